@@ -1,0 +1,234 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Exact median, min/max, bilateral, equalising and denoising filters for
+ * planes of u8, u16 and float samples, on any OpenCL 1.2 device.
+ *
+ * A zeroed struct member means the default. A function that takes a GError
+ * returns FALSE or NULL when it fails. Devices and buffers are thread-safe; a
+ * stream belongs to one thread at a time. */
+
+#pragma once
+
+#include <glib.h>
+
+G_BEGIN_DECLS
+
+#define CLF_API __attribute__ ((visibility ("default")))
+
+#define CLF_MAX_SIZE 16384
+#define CLF_MAX_PLANES 4
+#define CLF_MAX_MEDIAN_RADIUS 127
+#define CLF_MAX_MINMAX_RADIUS 255
+#define CLF_MAX_BILATERAL_RADIUS 31
+#define CLF_MAX_ITERATIONS 32
+#define CLF_MAX_TILES 64
+#define CLF_MAX_DENOISE_STRENGTH 4
+
+#define CLF_ERROR (clf_error_quark ())
+CLF_API GQuark clf_error_quark (void);
+
+typedef enum {
+  CLF_ERROR_NO_DEVICE,
+  CLF_ERROR_INVALID, /* a frame or a parameter */
+  CLF_ERROR_OPENCL, /* a build, an allocation, a transfer or a launch */
+} ClfError;
+
+/* Devices */
+
+typedef struct ClfDevice ClfDevice;
+
+/* One "index: name (kind)" line per device. Free with g_free(). */
+CLF_API gchar *clf_device_list (GError **error);
+
+/* `selector` is "auto" (or NULL), "gpu", "cpu", an index or part of a name, in
+ * any letter case. Everyone who opens a device shares its context. */
+CLF_API ClfDevice *clf_device_open (const gchar *selector, GError **error);
+CLF_API ClfDevice *clf_device_ref (ClfDevice *device);
+CLF_API void clf_device_unref (ClfDevice *device);
+CLF_API const gchar *clf_device_get_name (const ClfDevice *device);
+CLF_API guint clf_device_get_index (const ClfDevice *device);
+
+/* Buffers: bytes that move between host and device only when they must. Each
+ * side is allocated when it is first used. */
+
+typedef struct ClfBuffer ClfBuffer;
+
+/* Keeps the device open. The contents start as zeros. */
+CLF_API ClfBuffer *clf_buffer_new (ClfDevice *device, gsize size);
+CLF_API void clf_buffer_free (ClfBuffer *buffer);
+
+/* Waits for the contents and returns them in pinned host memory, always at the
+ * same address. Every successful map needs an unmap with the same `write`. */
+CLF_API gpointer clf_buffer_map (ClfBuffer *buffer, gboolean write, GError **error);
+CLF_API void clf_buffer_unmap (ClfBuffer *buffer, gboolean write);
+
+/* Keeps a copy on the device, so that several filters share one upload. */
+CLF_API gboolean clf_buffer_upload (ClfBuffer *buffer, GError **error);
+
+/* Starts the download that the next map would wait for. */
+CLF_API gboolean clf_buffer_prefetch (ClfBuffer *buffer, GError **error);
+
+/* Declares the contents unwanted, so that the next map downloads nothing. */
+CLF_API void clf_buffer_discard (ClfBuffer *buffer);
+
+/* Whether a filter on `device` can read the buffer without an upload. */
+CLF_API gboolean clf_buffer_is_on_device (ClfBuffer *buffer, const ClfDevice *device);
+
+/* Frames */
+
+typedef enum { CLF_SAMPLE_U8, CLF_SAMPLE_U16, CLF_SAMPLE_F32 } ClfSampleType;
+
+typedef struct {
+  ClfSampleType type;
+  guint depth; /* significant bits; 0: all of them */
+  guint shift; /* unused low bits */
+  gboolean swapped; /* not in the host's byte order */
+  gboolean limited_range; /* black is 16 and white 235, scaled to the depth */
+} ClfFormat;
+
+typedef enum {
+  CLF_ROLE_GRAY, /* also each site of a Bayer mosaic */
+  CLF_ROLE_LUMA,
+  CLF_ROLE_CHROMA, /* two of them, alike in size and step */
+  CLF_ROLE_RGB, /* three of them, alike, in the order R, G, B */
+  CLF_ROLE_COPY, /* alpha or filler */
+} ClfRole;
+
+/* One component. Interleaved components are planes that overlap. */
+typedef struct {
+  gsize offset; /* bytes to the first sample */
+  gssize stride; /* bytes from row to row; 0: no padding */
+  guint width, height;
+  guint step; /* samples from pixel to pixel, up to 4; 0: 1 */
+  ClfRole role;
+  guint log2_sub_x, log2_sub_y; /* subsampling */
+} ClfPlane;
+
+typedef struct {
+  ClfBuffer *buffer; /* where the samples are, or NULL for: */
+  gpointer data; /* host memory, which is only used during the call */
+  gsize size; /* of `data`, in bytes */
+  ClfFormat format;
+  gboolean interlaced; /* even and odd rows are filtered apart */
+  guint n_planes;
+  ClfPlane planes[CLF_MAX_PLANES];
+} ClfFrame;
+
+/* Streams: the kernels, scratch memory and history of one filter in one
+ * sequence of frames. */
+
+typedef struct ClfStream ClfStream;
+
+/* Keeps the device open. */
+CLF_API ClfStream *clf_stream_new (ClfDevice *device);
+CLF_API void clf_stream_free (ClfStream *stream);
+
+/* Forgets the frames seen so far, as after a seek. */
+CLF_API void clf_stream_reset (ClfStream *stream);
+
+/* Call once a frame to keep at most two frames queued on the device. */
+CLF_API gboolean clf_stream_throttle (ClfStream *stream, GError **error);
+
+/* Waits for the latest gray or luma noise sigma that clf_denoise() or an
+ * automatic clf_bilateral() has measured, in sample units; 0 before that. */
+CLF_API gboolean clf_stream_read_noise (ClfStream *stream, gdouble *sigma, GError **error);
+
+/* Filters
+ *
+ * `src` and `dst` do not overlap and differ only in where their planes lie. A
+ * `dst` in host memory is complete on return. A `dst` in a buffer is written
+ * in the background, and its bytes outside the planes become unspecified. */
+
+typedef enum { CLF_SHAPE_BOX, CLF_SHAPE_CROSS, CLF_SHAPE_DISK } ClfShape;
+
+typedef enum { CLF_BORDER_REPLICATE, CLF_BORDER_MIRROR, CLF_BORDER_CONSTANT } ClfBorder;
+
+/* Samples outside the range are holes, and so is every NaN. Gray only. */
+typedef struct {
+  gboolean enabled;
+  gdouble min, max; /* inclusive */
+} ClfValidRange;
+
+typedef struct {
+  guint radius_x, radius_y; /* in samples of a plane without subsampling */
+  ClfShape shape;
+  ClfBorder border;
+  gdouble border_value;
+  gboolean luma_only;
+  ClfValidRange valid;
+  gboolean fill_holes;
+} ClfWindow;
+
+typedef struct {
+  ClfWindow window;
+  gdouble percentile; /* 0 to 100, to six decimals: the median is 50 */
+  gdouble threshold; /* a sample this close to the result is kept */
+} ClfMedianParams;
+
+CLF_API gboolean clf_median (ClfStream *stream, const ClfFrame *src, const ClfFrame *dst, const ClfMedianParams *params, GError **error);
+
+typedef enum {
+  CLF_MINMAX_MIN,
+  CLF_MINMAX_MAX,
+  CLF_MINMAX_RANGE,
+  CLF_MINMAX_OPEN,
+  CLF_MINMAX_CLOSE,
+  CLF_MINMAX_TOPHAT,
+  CLF_MINMAX_BLACKHAT,
+} ClfMinmaxMode;
+
+typedef struct {
+  ClfWindow window;
+  ClfMinmaxMode mode;
+} ClfMinmaxParams;
+
+CLF_API gboolean clf_minmax (ClfStream *stream, const ClfFrame *src, const ClfFrame *dst, const ClfMinmaxParams *params, GError **error);
+
+/* The minimum and the maximum from one pass. Each goes to memory of its own. */
+CLF_API gboolean clf_extrema (ClfStream *stream, const ClfFrame *src, const ClfFrame *min, const ClfFrame *max, const ClfWindow *window, GError **error);
+
+typedef struct {
+  ClfWindow window;
+  gdouble sigma_space; /* pixels; 0: 2 */
+  gdouble sigma_range; /* sample units; 0: follow the measured noise */
+  guint iterations; /* 0: 1 */
+} ClfBilateralParams;
+
+/* Infinities are holes here. */
+CLF_API gboolean clf_bilateral (ClfStream *stream, const ClfFrame *src, const ClfFrame *dst, const ClfBilateralParams *params, GError **error);
+
+typedef enum { CLF_HISTEQ_GLOBAL, CLF_HISTEQ_CLAHE } ClfHisteqMethod;
+
+typedef enum { CLF_MAPPING_STRETCH, CLF_MAPPING_CDF } ClfMapping;
+
+typedef struct {
+  guint x, y, width, height; /* a size of 0 reaches to the frame's edge */
+} ClfRegion;
+
+typedef struct {
+  ClfHisteqMethod method;
+  ClfMapping mapping;
+  gdouble clip_limit; /* in mean bins; 0: none */
+  guint tiles_x, tiles_y; /* 0: 8 */
+  gdouble input_weight; /* 0 to 1: the share of the input in the output */
+  gdouble history_weight; /* 0 to 1: the share of the previous mapping */
+  ClfRegion region;
+  ClfValidRange valid;
+} ClfHisteqParams;
+
+/* Floats are equalised in 65,536 levels from 0 to 1, or across the valid range
+ * where that is finite. */
+CLF_API gboolean clf_histeq (ClfStream *stream, const ClfFrame *src, const ClfFrame *dst, const ClfHisteqParams *params, GError **error);
+
+typedef struct {
+  gdouble strength; /* scales the measured noise; 0: 1 */
+} ClfDenoiseParams;
+
+/* Integer samples only. */
+CLF_API gboolean clf_denoise (ClfStream *stream, const ClfFrame *src, const ClfFrame *dst, const ClfDenoiseParams *params, GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (ClfDevice, clf_device_unref)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (ClfBuffer, clf_buffer_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (ClfStream, clf_stream_free)
+
+G_END_DECLS

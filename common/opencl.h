@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* OpenCL's status codes and events, in GLib's terms. */
+
+#pragma once
+
+#include <CL/cl.h>
+
+#include "clfilters.h"
+
+/* Sets `error` to "Could not <action>: <reason>" unless `status` is success. */
+gboolean clf_check (cl_int status, const gchar *action, GError **error);
+
+/* Releases `*event`, if there is one, and sets it to NULL. */
+void clf_event_clear (cl_event *event);
+
+/* Releases `*mem`, if there is one, and sets it to NULL. */
+void clf_mem_clear (cl_mem *mem);
+
+/* Marks the end of what is in `queue` now, and sends it to the device. */
+gboolean clf_queue_mark (cl_command_queue queue, cl_event *event, GError **error);
+
+/* Holds back what `queue` gets next until `*event`, if any, is complete. */
+gboolean clf_queue_await (cl_command_queue queue, cl_event *event, GError **error);

@@ -1,0 +1,147 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Contrast-limited adaptive equalisation.
+ *
+ * The mapping starts with the range that the bins span. Cells follow, one
+ * between each four tile centres: for each edge of a bin, what the tiles at a
+ * cell's top left, top right, bottom left and bottom right map it to. */
+
+#define EDGES (CLF_TILE_BINS + 1)
+#define CELL(mapping, x, y, a) ((mapping) + 1 + ((y) * ((a)->tiles_x + 1) + (x)) * EDGES)
+
+#if DEEP
+/* Sixteen bits may hold a picture, or a few hundred codes of a thermal camera.
+ * The bins span all levels for the first, and close in on the second. Stray
+ * pixels, a thousandth at either end, have no say. */
+KERNEL (GROUP, 1) void
+find_range (global uint *counts, global float4 *mapping, ClfHisteqArgs a)
+{
+  local uint sums[GROUP];
+  local int ends[2];
+  const int2 own = a.finds_range ? own_levels (&a) : 0;
+  uint count = 0;
+  uint total;
+
+  for (int level = own.x; level < own.y; level++)
+    count += counts[level];
+  uint before = group_scan (sums, count, &total);
+  const uint strays = min (DIV_UP (total, 1000), total / 4);
+  for (int level = own.x; level < own.y; level++) {
+    const uint after = before + counts[level];
+    if (before <= strays && after > strays)
+      ends[0] = level;
+    if (before < total - strays && after >= total - strays)
+      ends[1] = level + 1;
+    before = after;
+    counts[level] = 0;
+  }
+  GROUP_SYNC ();
+  if (get_local_id (0) > 0)
+    return;
+
+  float2 range = (float2) (0, a.n_levels);
+  if (total > 0) {
+    const float margin = max (CLF_TILE_BINS - (ends[1] - ends[0]), 0) / 2.0f;
+    const float closeness = clamp (1.5f - 4.0f * (ends[1] - ends[0]) / a.n_levels, 0.0f, 1.0f);
+    range = mix (range, (float2) (ends[0] - margin, ends[1] + margin), closeness);
+  }
+  if (a.history_weight > 0)
+    range = mix (range, mapping->zw, a.history_weight);
+  *mapping = (float4) (range.x - 0.5f, CLF_TILE_BINS / (range.y - range.x), range);
+}
+#endif
+
+INLINE void
+set_cell_corners (global float4 *mapping, int2 tile, int edge, float value, const ClfHisteqArgs *a)
+{
+  for (int i = 0; i < 4; i++) {
+    const int2 cell = tile + (int2) (i & 1, i >> 1);
+    global float *corners = (global float *) (CELL (mapping, cell.x, cell.y, a) + edge);
+    for (int corner = 0; corner < 4; corner++) {
+      /* Beyond the outer centres the outer tiles stand on both sides. */
+      if (clamp (cell.x - 1 + (corner & 1), 0, a->tiles_x - 1) == tile.x && clamp (cell.y - 1 + (corner >> 1), 0, a->tiles_y - 1) == tile.y)
+        corners[corner] = value;
+    }
+  }
+}
+
+/* Clips one tile's counts as OpenCV does, accumulates them into the cells
+ * around it, and zeroes them for the next frame. */
+KERNEL (GROUP, 1) void
+make_cells (global uint *all_counts, global float4 *mapping, ClfHisteqArgs a)
+{
+  local uint sums[GROUP];
+  const int2 tile = (int2) (get_group_id (0), get_group_id (1));
+  global uint *counts = all_counts + (tile.y * a.tiles_x + tile.x) * CLF_TILE_BINS;
+  const float2 range = DEEP ? mapping->xy : (float2) (-0.5f, 1);
+  const int first_bin = (int) bin_position (a.black, range);
+  const int n_bins = (int) bin_position (a.white, range) - first_bin + 1;
+  const int own = get_local_id (0) * (CLF_TILE_BINS / GROUP);
+  uint bins[CLF_TILE_BINS / GROUP];
+  uint sum = 0;
+  uint total;
+
+  for (int i = 0; i < CLF_TILE_BINS / GROUP; i++) {
+    sum += bins[i] = DEEP ? counts[own + i] : valid_count (counts, own + i, &a);
+    counts[own + i] = 0;
+  }
+  group_scan (sums, sum, &total);
+
+  const uint limit = bin_limit (total, n_bins, &a);
+  uint kept;
+  sum = 0;
+  for (int i = 0; i < CLF_TILE_BINS / GROUP; i++)
+    sum += bins[i] = min (bins[i], limit);
+  sum = group_scan (sums, sum, &kept);
+
+  const uint share = (total - kept) / n_bins;
+  const uint remainder = (total - kept) % n_bins;
+  const uint gap = max (n_bins / max (remainder, 1u), 1u);
+  const float span = a.white - a.black;
+  const float scale = DEEP ? span / total : exact_quotient (span, max (total, 1u));
+  for (int i = get_local_id (0) ? 0 : -1; i < CLF_TILE_BINS / GROUP; i++) {
+    const int edge = own + i + 1;
+    const uint sharers = clamp (edge - first_bin, 0, n_bins);
+    sum += i < 0 ? 0 : bins[i];
+
+    float target = (sum + share * sharers + min (DIV_UP (sharers, gap), remainder)) * scale;
+    target = a.black + (DEEP ? target : rint (target));
+    if (total == 0)
+      target = clamp (range.x + edge / range.y, (float) a.black, (float) a.white);
+    if (a.history_weight > 0)
+      target = mix (target, ((global float *) (CELL (mapping, tile.x + 1, tile.y + 1, &a) + edge))[0], a.history_weight);
+    set_cell_corners (mapping, tile, edge, target, &a);
+  }
+}
+
+INLINE Pixel
+through_cells (Pixel pixel, int x, int y, const global float4 *restrict mapping, float2 per_pixel, const ClfHisteqArgs *a)
+{
+  const float across = fma ((float) x, per_pixel.x, 0.5f);
+  const float down = fma ((float) y, per_pixel.y, 0.5f);
+  const global float4 *cell = CELL (mapping, (int) across, (int) down, a);
+  const int level = level_of (pixel, a);
+
+#if DEEP
+  const float position = bin_position (level, mapping->xy);
+  const int bin = (int) position;
+  const float4 corners = mix (cell[bin], cell[bin + 1], position - bin);
+#else
+  const float4 corners = cell[level + 1];
+#endif
+  const float2 sides = fma (corners.hi - corners.lo, down - (int) down, corners.lo);
+  const float target = fma (sides.y - sides.x, across - (int) across, sides.x);
+  const int blended = (int) fma (target, 1 - a->input_weight, fma ((float) level, a->input_weight, 0.5f));
+  const bool hole = !DEEP && (uint) (level - a->first_valid) > (uint) (a->last_valid - a->first_valid);
+
+  return move_pixel (pixel, level, hole ? level : blended, a);
+}
+
+KERNEL (GROUP, 1) void
+apply_cells (const global uchar *restrict src, global uchar *restrict dst, const global float4 *restrict mapping, ClfHisteqArgs a)
+{
+  const float2 per_pixel = 1.0f / (float2) (a.tile_width, a.tile_height);
+
+#define THROUGH_CELLS(pixel, x, y) through_cells (pixel, x, y, mapping, per_pixel, &a)
+  MAP_BLOCK (src, dst, &a.planes, THROUGH_CELLS);
+}

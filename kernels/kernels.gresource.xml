@@ -1,0 +1,35 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<gresources>
+  <gresource prefix="/clfilters">
+    <file>args.h</file>
+    <file>bilateral.cl</file>
+    <file>bilateral_cpu.cl</file>
+    <file>bilateral_gpu.cl</file>
+    <file>box_gpu.cl</file>
+    <file>buckets.cl</file>
+    <file>chords_gpu.cl</file>
+    <file>clahe.cl</file>
+    <file>columns_cpu.cl</file>
+    <file>copy.cl</file>
+    <file>dct.cl</file>
+    <file>denoise.cl</file>
+    <file>histeq.cl</file>
+    <file>levels.cl</file>
+    <file>minmax_cpu.cl</file>
+    <file>motion.cl</file>
+    <file>network_cpu.cl</file>
+    <file>network_gpu.cl</file>
+    <file>noise.cl</file>
+    <file>order.cl</file>
+    <file>probe_ptx.cl</file>
+    <file>probe_vectors.cl</file>
+    <file>rows_cpu.cl</file>
+    <file>sample.cl</file>
+    <file>scan.cl</file>
+    <file>sliding.cl</file>
+    <file>tile_gpu.cl</file>
+    <file>values.cl</file>
+    <file>words_gpu.cl</file>
+    <file>working.cl</file>
+  </gresource>
+</gresources>

@@ -1,0 +1,272 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* The levels that are equalised: a pixel's code, its luma if it is RGB, or its
+ * place in the range if it is a float. Counts them, and maps pixels through a
+ * function of them. A work-item takes SPAN pixels at a time. */
+
+#define DEEP (SAMPLE_BYTES > 1)
+#define ITEMS_X (GROUP < 32 ? GROUP : 32)
+#define ITEMS_Y (GROUP / ITEMS_X)
+
+typedef struct {
+  sample channel[CHANNELS];
+} Pixel;
+
+typedef struct {
+  Pixel pixel[SPAN];
+} Span;
+
+/* The host sets WIDE where a span is contiguous and aligned to its size. */
+typedef union {
+#if SPAN * SAMPLE_BYTES == 16
+  uint4 bits;
+#else
+  uint bits;
+#endif
+  uint part[4];
+} Packed;
+
+#define PER_UINT (4 / SAMPLE_BYTES)
+
+INLINE Pixel
+load_pixel (const global uchar *src, int x, int y, const ClfChannels *planes)
+{
+  Pixel pixel;
+
+  UNROLL
+  for (int c = 0; c < CHANNELS; c++)
+    pixel.channel[c] = load_sample (ROW (src, planes->src[c], y), x * STEP);
+  return pixel;
+}
+
+INLINE void
+store_pixel (global uchar *dst, int x, int y, Pixel pixel, const ClfChannels *planes)
+{
+  UNROLL
+  for (int c = 0; c < CHANNELS; c++)
+    store_sample (ROW (dst, planes->dst[c], y), x * STEP, pixel.channel[c]);
+}
+
+INLINE Span
+load_span (const global uchar *src, int x, int y, const ClfChannels *planes)
+{
+  Span span;
+#if WIDE
+  UNROLL
+  for (int c = 0; c < CHANNELS; c++) {
+    Packed packed;
+    packed.bits = *(const global __typeof__ (packed.bits) *) (ROW (src, planes->src[c], y) + x * SAMPLE_BYTES);
+    UNROLL
+    for (int i = 0; i < SPAN; i++)
+      span.pixel[i].channel[c] = packed.part[i / PER_UINT] >> i % PER_UINT * 8 * SAMPLE_BYTES;
+  }
+#else
+  UNROLL
+  for (int i = 0; i < SPAN; i++)
+    span.pixel[i] = load_pixel (src, x + i, y, planes);
+#endif
+  return span;
+}
+
+INLINE void
+store_span (global uchar *dst, int x, int y, const Span *span, const ClfChannels *planes)
+{
+#if WIDE
+  UNROLL
+  for (int c = 0; c < CHANNELS; c++) {
+    Packed packed = { .part = { 0 } };
+    UNROLL
+    for (int i = 0; i < SPAN; i++)
+      packed.part[i / PER_UINT] |= (uint) span->pixel[i].channel[c] << i % PER_UINT * 8 * SAMPLE_BYTES;
+    *(global __typeof__ (packed.bits) *) (ROW (dst, planes->dst[c], y) + x * SAMPLE_BYTES) = packed.bits;
+  }
+#else
+  UNROLL
+  for (int i = 0; i < SPAN; i++)
+    store_pixel (dst, x + i, y, span->pixel[i], planes);
+#endif
+}
+
+INLINE uint
+code_of (sample stored)
+{
+  return (sample) SWAP (stored) >> SHIFT;
+}
+
+/* -1 for a deep sample that is a hole. The tables see to 8-bit holes. */
+INLINE int
+level_of (Pixel pixel, const ClfHisteqArgs *a)
+{
+#if IS_FLOAT
+  const float value = to_value (pixel.channel[0]);
+  return is_valid (value, &a->planes) ? (int) clamp ((value - a->origin) / a->unit + 0.5f, 0.0f, a->n_levels - 1.0f) : -1;
+#else
+  int level = code_of (pixel.channel[0]);
+#if CHANNELS == 3
+  level = (299 * level + 587 * code_of (pixel.channel[1]) + 114 * code_of (pixel.channel[2])) / 1000;
+#endif
+  if (!DEEP)
+    return level;
+  level = min (level, a->n_levels - 1);
+  return level >= a->first_valid && level <= a->last_valid ? level : -1;
+#endif
+}
+
+/* The pixel, moved from `level` to `target`. */
+INLINE Pixel
+move_pixel (Pixel pixel, int level, int target, const ClfHisteqArgs *a)
+{
+  if (DEEP && level < 0)
+    return pixel;
+
+  UNROLL
+  for (int c = 0; c < CHANNELS; c++) {
+#if IS_FLOAT
+    pixel.channel[c] = from_value (clamp (a->origin + target * a->unit, a->planes.valid_min, a->planes.valid_max), 0);
+#else
+    const int code = CHANNELS == 1 ? target : clamp ((int) code_of (pixel.channel[c]) + target - level, 0, a->n_levels - 1);
+    const sample bits = code << SHIFT;
+    pixel.channel[c] = SWAP (bits);
+#endif
+  }
+  return pixel;
+}
+
+/* Runs `VISIT (pixel, i)` on this work-group's share of tile `tile`, whose rows
+ * are dealt out along the second axis. The frame is mirrored to fill it. */
+#define VISIT_TILE(src, tile, a, VISIT) \
+  do { \
+    const int left = (a)->left + (tile) % max ((a)->tiles_x, 1) * (a)->tile_width; \
+    const int top = (a)->top + (tile) / max ((a)->tiles_x, 1) * (a)->tile_height; \
+    const int right = left + (a)->tile_width; \
+    const int whole_end = min (right, (a)->planes.width) - SPAN; \
+    const int share = DIV_UP ((a)->tile_height, (int) get_num_groups (1)); \
+    const int first = get_group_id (1) * share; \
+    for (int row = first + (int) get_local_id (0) / ITEMS_X; row < min (first + share, (a)->tile_height); row += ITEMS_Y) { \
+      const int y = border_index (top + row, (a)->planes.height, CLF_BORDER_MIRROR); \
+      for (int x = (left / SPAN + (int) get_local_id (0) % ITEMS_X) * SPAN; x < right; x += ITEMS_X * SPAN) { \
+        if (x >= left && x <= whole_end) { \
+          const Span span = load_span (src, x, y, &(a)->planes); \
+          UNROLL \
+          for (int i = 0; i < SPAN; i++) \
+            VISIT (span.pixel[i], i); \
+        } else { \
+          for (int at = max (x, left); at < min (x + SPAN, right); at++) \
+            VISIT (load_pixel (src, border_index (at, (a)->planes.width, CLF_BORDER_MIRROR), y, &(a)->planes), 0); \
+        } \
+      } \
+    } \
+  } while (0)
+
+/* Stores `MAP (pixel, x, y)` for each pixel of this work-group's block. */
+#define MAP_BLOCK(src, dst, planes, MAP) \
+  do { \
+    const int top = get_group_id (1) * BLOCK_HEIGHT + (int) get_local_id (0) / ITEMS_X; \
+    const int left = get_group_id (0) * BLOCK_WIDTH + (int) get_local_id (0) % ITEMS_X * SPAN; \
+    const int right = min ((int) (get_group_id (0) + 1) * BLOCK_WIDTH, (planes)->width); \
+    for (int y = top; y < min ((int) (get_group_id (1) + 1) * BLOCK_HEIGHT, (planes)->height); y += ITEMS_Y) { \
+      int x = left; \
+      for (; x + SPAN <= right; x += ITEMS_X * SPAN) { \
+        Span span = load_span (src, x, y, planes); \
+        UNROLL \
+        for (int i = 0; i < SPAN; i++) \
+          span.pixel[i] = MAP (span.pixel[i], x + i, y); \
+        store_span (dst, x, y, &span, planes); \
+      } \
+      for (; x < right; x++) \
+        store_pixel (dst, x, y, MAP (load_pixel (src, x, y, planes), x, y), planes); \
+    } \
+  } while (0)
+
+/* Which of a tile's bins, and where in it, a deep level falls. `range` is the
+ * level at the first bin's lower edge, and the bins to a level. */
+INLINE float
+bin_position (int level, float2 range)
+{
+  return clamp ((level - range.x) * range.y, 0.0f, CLF_TILE_BINS - 0x1p-10f);
+}
+
+/* The most that a bin may hold, of `count` samples in `n_bins`. */
+INLINE uint
+bin_limit (uint count, uint n_bins, const ClfHisteqArgs *a)
+{
+  const ulong limit = (ulong) a->clip_limit * count / max (n_bins, 1u) >> 16;
+
+  return a->clip_limit ? (uint) clamp (limit, 1ul, (ulong) UINT_MAX) : UINT_MAX;
+}
+
+/* a / b rounded correctly, which OpenCL's division need not be. */
+INLINE float
+exact_quotient (uint a, uint b)
+{
+  const ulong divisor = (ulong) (float) b;
+  const ulong scaled = (ulong) a << 55;
+
+  return (float) (scaled / divisor | (scaled % divisor != 0)) * 0x1p-55f;
+}
+
+/* Adds each tile's pixels to its CLF_TILE_BINS counts. There are COPIES of
+ * them in local memory, so that a flat frame does not queue for one. */
+KERNEL (GROUP, 1) void
+count_bins (const global uchar *restrict src, global uint *counts, const global float2 *mapping, ClfHisteqArgs a)
+{
+  local uint bins[CLF_TILE_BINS * COPIES];
+  const float2 range = *mapping;
+  const int item = get_local_id (0);
+
+  for (int i = item; i < CLF_TILE_BINS * COPIES; i += GROUP)
+    bins[i] = 0;
+  GROUP_SYNC ();
+
+#define COUNT_BIN(pixel, i) \
+  do { \
+    const int level = level_of (pixel, &a); \
+    const uint bin = DEEP ? (int) bin_position (level, range) : level; \
+    if (!DEEP || level >= 0) \
+      count_one (&bins[GROUP > 1 ? bin * COPIES + item % COPIES : (i) % COPIES * CLF_TILE_BINS + bin]); \
+  } while (0)
+  VISIT_TILE (src, (int) get_group_id (2), &a, COUNT_BIN);
+  GROUP_SYNC ();
+
+  for (int bin = item; bin < CLF_TILE_BINS; bin += GROUP) {
+    uint sum = 0;
+    for (int copy = 0; copy < COPIES; copy++)
+      sum += bins[GROUP > 1 ? bin * COPIES + (copy + bin / (32 / COPIES)) % COPIES : copy * CLF_TILE_BINS + bin];
+    if (sum)
+      atomic_add (&counts[get_group_id (2) * CLF_TILE_BINS + bin], sum);
+  }
+}
+
+#if DEEP
+/* Counts every level. Local memory takes the LOCAL_BINS around one of the
+ * work-group's own pixels, which is all of them for most deep cameras. */
+KERNEL (GROUP, 1) void
+count_levels (const global uchar *restrict src, global uint *counts, const global float2 *unused, ClfHisteqArgs a)
+{
+  local uint bins[LOCAL_BINS];
+  const int n_bins = min (LOCAL_BINS, a.n_levels);
+  const int middle = a.top + a.tile_height * (int) get_group_id (1) / (int) get_num_groups (1);
+  const int typical = level_of (load_pixel (src, a.left + a.tile_width / 2, middle, &a.planes), &a);
+  const int lowest = clamp (typical - n_bins / 2, 0, a.n_levels - n_bins);
+
+  for (int i = get_local_id (0); i < n_bins; i += GROUP)
+    bins[i] = 0;
+  GROUP_SYNC ();
+
+#define COUNT_LEVEL(pixel, i) \
+  do { \
+    const int level = level_of (pixel, &a); \
+    if ((uint) (level - lowest) < n_bins) \
+      count_one (&bins[level - lowest]); \
+    else if (level >= 0) \
+      atomic_inc (&counts[level]); \
+  } while (0)
+  VISIT_TILE (src, 0, &a, COUNT_LEVEL);
+  GROUP_SYNC ();
+
+  for (int i = get_local_id (0); i < n_bins; i += GROUP) {
+    if (bins[i])
+      atomic_add (&counts[lowest + i], bins[i]);
+  }
+}
+#endif

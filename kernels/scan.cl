@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* The sum of `value` over the work-items before this one; `*total` gets it
+ * over all of them. `sums` has room for GROUP. */
+INLINE uint
+group_scan (local uint *sums, uint value, uint *total)
+{
+  const int item = get_local_id (0);
+  uint sum = value;
+
+  for (int gap = 1; gap < GROUP; gap *= 2) {
+    sums[item] = sum;
+    GROUP_SYNC ();
+    sum += item >= gap ? sums[item - gap] : 0;
+    GROUP_SYNC ();
+  }
+  sums[item] = sum;
+  GROUP_SYNC ();
+  *total = sums[GROUP - 1];
+  GROUP_SYNC ();
+  return sum - value;
+}
+
+/* Adds one to a counter that the work-group shares; returns what it was. */
+INLINE uint
+count_one (local uint *counter)
+{
+  return GROUP > 1 ? atomic_inc (counter) : (*counter)++;
+}

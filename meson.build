@@ -1,0 +1,33 @@
+project('gst-clfilters', 'c',
+  version: '0.1.0',
+  license: 'LGPL-2.1-or-later',
+  meson_version: '>= 1.0',
+  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'])
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DCL_TARGET_OPENCL_VERSION=120',
+  cc.get_supported_arguments(
+    '-Wno-unused-parameter', '-Wno-missing-field-initializers',
+    '-Wmissing-prototypes', '-Wshadow', '-Wundef', '-Wwrite-strings'),
+  language: 'c')
+
+gst_version = '>= 1.22'
+glib_dep = dependency('glib-2.0', version: '>= 2.72')
+gio_dep = dependency('gio-2.0')
+opencl_dep = dependency('OpenCL')
+math_dep = cc.find_library('m', required: false)
+gst_deps = [
+  dependency('gstreamer-1.0', version: gst_version),
+  dependency('gstreamer-base-1.0', version: gst_version),
+  dependency('gstreamer-video-1.0', version: gst_version),
+]
+pkgconfig = import('pkgconfig')
+
+subdir('kernels')
+subdir('common')
+#subdir('gst')
+#subdir('tools')
+#subdir('pipelines')
+subdir('tests')

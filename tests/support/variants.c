@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "variants.h"
+
+#include <math.h>
+
+#include "stream.h"
+
+static const Variant all_variants[] = {
+  { "cpu-general", "cpu-shape,general" },
+  { "cpu", "cpu-shape,specialised" },
+  { "gpu-general", "gpu-shape,general" },
+  { "gpu-portable", "gpu-shape,specialised,portable" },
+  { "gpu-paired", "gpu-shape,specialised,paired" },
+  { "gpu-small-general", "gpu-shape,general,small" },
+  { "gpu-small", "gpu-shape,specialised,paired,small" },
+};
+
+typedef struct {
+  const Variant *variant;
+  void (*test) (Trial *trial);
+} Entry;
+
+ClfDevice *
+test_device (void)
+{
+  static ClfDevice *device;
+  g_autoptr (GError) error = NULL;
+
+  if (!device) {
+    device = clf_device_open (NULL, &error);
+    g_assert_no_error (error);
+    g_test_message ("Device: %s", clf_device_get_name (device));
+  }
+  return device;
+}
+
+static gdouble
+number_from_environment (const gchar *name, gdouble otherwise)
+{
+  const gchar *text = g_getenv (name);
+
+  return text ? g_ascii_strtod (text, NULL) : otherwise;
+}
+
+guint
+scaled_rounds (guint rounds)
+{
+  return (guint) ceil (rounds * number_from_environment ("CLFILTERS_TEST_EFFORT", 1));
+}
+
+static void
+run_entry (gconstpointer data)
+{
+  const Entry *entry = data;
+  g_autoptr (ClfStream) stream = clf_stream_new (test_device ());
+  g_autoptr (GRand) rand = g_rand_new_with_seed (g_str_hash (g_test_get_path ()) + (guint) number_from_environment ("CLFILTERS_TEST_SEED", 0));
+
+  clf_traits_impose (&stream->traits, entry->variant->flags);
+  if (stream->traits.cpu_shape && !test_device ()->info.is_cpu) {
+    g_test_skip ("The CPU shape is for CPU devices");
+    return;
+  }
+  entry->test (&(Trial){ entry->variant, stream, rand, stream->traits.specialise != CLF_SPECIALISE_NEVER });
+}
+
+void
+add_variant_tests (const gchar *path, const gchar *variants, void (*test) (Trial *trial))
+{
+  g_auto (GStrv) wanted = g_strsplit (variants ? variants : "", ",", -1);
+
+  for (guint i = 0; i < G_N_ELEMENTS (all_variants); i++) {
+    const Entry entry = { &all_variants[i], test };
+    g_autofree gchar *name = g_strconcat (path, "/", entry.variant->name, NULL);
+
+    if (!variants || g_strv_contains ((const gchar *const *) wanted, entry.variant->name))
+      g_test_add_data_func_full (name, g_memdup2 (&entry, sizeof (entry)), run_entry, g_free);
+  }
+}

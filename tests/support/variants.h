@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Runs a test once for each kernel variant. */
+
+#pragma once
+
+#include "reference.h"
+
+typedef struct {
+  const gchar *name;
+  const gchar *flags; /* as CLFILTERS_DEBUG takes them */
+} Variant;
+
+typedef struct {
+  const Variant *variant;
+  ClfStream *stream;
+  GRand *rand; /* from the test's name and CLFILTERS_TEST_SEED */
+  gboolean builds_per_window; /* so each new window is expensive */
+} Trial;
+
+/* Stays open until the program ends. */
+ClfDevice *test_device (void);
+
+/* `variants` is a comma-separated list of names, or NULL for all. */
+void add_variant_tests (const gchar *path, const gchar *variants, void (*test) (Trial *trial));
+
+/* `rounds`, times CLFILTERS_TEST_EFFORT. */
+guint scaled_rounds (guint rounds);
+
+#define PICK(rand, choices) ((choices)[g_rand_int_range (rand, 0, G_N_ELEMENTS (choices))])
+
+static inline gboolean
+one_in (GRand *rand, gint odds)
+{
+  return g_rand_int_range (rand, 0, odds) == 0;
+}
