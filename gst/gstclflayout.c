@@ -1,0 +1,213 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "gstclflayout.h"
+
+#include <string.h>
+
+#define RAW_FORMATS \
+  "GRAY8, GRAY16_LE, GRAY16_BE, I420, YV12, Y42B, Y444, NV12, NV21, NV16, " \
+  "NV24, YUY2, UYVY, YVYU, I420_10LE, I422_10LE, Y444_10LE, I420_12LE, " \
+  "I422_12LE, Y444_12LE, P010_10LE, P012_LE, P016_LE, AYUV, A420, " \
+  "RGB, BGR, RGBA, BGRA, ARGB, ABGR, RGBx, BGRx, xRGB, xBGR, GBR, RGBA64_LE"
+
+#define BAYER_ORDERS(depth) \
+  "bggr" depth ", gbrg" depth ", grbg" depth ", rggb" depth
+#define BAYER_DEPTH(bits) BAYER_ORDERS (bits "le") ", " BAYER_ORDERS (bits "be")
+/* clang-format off */
+#define BAYER_CAPS \
+  "video/x-bayer, format = (string) { " BAYER_ORDERS ("") ", " \
+  BAYER_DEPTH ("10") ", " BAYER_DEPTH ("12") ", " \
+  BAYER_DEPTH ("14") ", " BAYER_DEPTH ("16") " }, " \
+  "width = " GST_VIDEO_SIZE_RANGE ", height = " GST_VIDEO_SIZE_RANGE ", " \
+  "framerate = " GST_VIDEO_FPS_RANGE
+/* clang-format on */
+
+GstCaps *
+gst_clf_layout_all_caps (gboolean with_bayer)
+{
+  GstCaps *caps = gst_caps_from_string (GST_VIDEO_CAPS_MAKE ("{ " RAW_FORMATS " }"));
+
+  if (with_bayer)
+    gst_caps_append (caps, gst_caps_from_string (BAYER_CAPS));
+  return caps;
+}
+
+/* Formats are an order of four letters, then perhaps a depth and a byte order. */
+static gboolean
+parse_bayer (GstClfLayout *layout, const GstCaps *caps)
+{
+  g_autoptr (GstCaps) gray = gst_caps_copy (caps);
+  GstStructure *structure = gst_caps_get_structure (gray, 0);
+  const gchar *name = gst_structure_get_string (structure, "format");
+
+  if (!name || strlen (name) < 4)
+    return FALSE;
+  layout->bayer_depth = name[4] ? g_ascii_strtoull (name + 4, NULL, 10) : 8;
+  const gchar *deep = g_str_has_suffix (name, "be") ? "GRAY16_BE" : "GRAY16_LE";
+  gst_structure_set (structure, "format", G_TYPE_STRING, name[4] ? deep : "GRAY8", NULL);
+  gst_structure_set_name (structure, "video/x-raw");
+  gst_structure_remove_field (structure, "colorimetry");
+  if (!gst_video_info_from_caps (&layout->info, gray))
+    return FALSE;
+
+  /* Bayer rows are padded to four samples, not to four bytes. */
+  layout->info.stride[0] = GST_ROUND_UP_4 (layout->info.width) * GST_VIDEO_INFO_COMP_PSTRIDE (&layout->info, 0);
+  layout->info.size = (gsize) layout->info.stride[0] * layout->info.height;
+  return TRUE;
+}
+
+static gboolean
+refuse (GError **error, const gchar *reason)
+{
+  g_set_error_literal (error, CLF_ERROR, CLF_ERROR_INVALID, reason);
+  return FALSE;
+}
+
+gboolean
+gst_clf_layout_from_caps (GstClfLayout *layout, const GstCaps *caps, GError **error)
+{
+  const GstStructure *structure = gst_caps_get_structure (caps, 0);
+  gint width = 0;
+  gint height = 0;
+
+  *layout = (GstClfLayout){ 0 };
+  gst_structure_get_int (structure, "width", &width);
+  gst_structure_get_int (structure, "height", &height);
+  if (MIN (width, height) < 1 || MAX (width, height) > CLF_MAX_SIZE) {
+    g_set_error (error, CLF_ERROR, CLF_ERROR_INVALID, "The frame is %dx%d, but its size must be from 1x1 to %dx%d", width, height, CLF_MAX_SIZE, CLF_MAX_SIZE);
+    return FALSE;
+  }
+  if (gst_structure_has_name (structure, "video/x-bayer") ? !parse_bayer (layout, caps) : !gst_video_info_from_caps (&layout->info, caps))
+    return refuse (error, "The caps do not describe a video format");
+  if (layout->info.interlace_mode == GST_VIDEO_INTERLACE_MODE_FIELDS)
+    return refuse (error, "Fields must be interleaved: interlace-mode=fields is not supported");
+  layout->info.height = GST_VIDEO_INFO_FIELD_HEIGHT (&layout->info);
+  return TRUE;
+}
+
+/* Returns the size of a frame whose rows and planes have no padding. */
+static gsize
+pack_tightly (GstVideoInfo *info)
+{
+  gsize size = 0;
+
+  for (guint plane = 0; plane < GST_VIDEO_INFO_N_PLANES (info); plane++) {
+    gint rows = 0;
+    info->stride[plane] = 0;
+    for (guint c = 0; c < GST_VIDEO_INFO_N_COMPONENTS (info); c++) {
+      if (GST_VIDEO_INFO_COMP_PLANE (info, c) == plane) {
+        info->stride[plane] = MAX (info->stride[plane], GST_VIDEO_INFO_COMP_WIDTH (info, c) * GST_VIDEO_INFO_COMP_PSTRIDE (info, c));
+        rows = GST_VIDEO_INFO_COMP_HEIGHT (info, c);
+      }
+    }
+    info->offset[plane] = size;
+    size += (gsize) info->stride[plane] * rows;
+  }
+  return size;
+}
+
+GstClfLayout
+gst_clf_layout_of_buffer (const GstClfLayout *layout, GstBuffer *buffer)
+{
+  const GstVideoMeta *meta = gst_buffer_get_video_meta (buffer);
+  const guint n_planes = GST_VIDEO_INFO_N_PLANES (&layout->info);
+  GstClfLayout actual = *layout;
+
+  if (meta && meta->n_planes >= n_planes && meta->stride[0] != 0) {
+    memcpy (actual.info.offset, meta->offset, n_planes * sizeof (*meta->offset));
+    memcpy (actual.info.stride, meta->stride, n_planes * sizeof (*meta->stride));
+    return actual;
+  }
+  /* Cameras and applications leave out the padding without saying so. */
+  return pack_tightly (&actual.info) == gst_buffer_get_size (buffer) ? actual : *layout;
+}
+
+gboolean
+gst_clf_layout_is_equal (const GstClfLayout *a, const GstClfLayout *b)
+{
+  return gst_video_info_is_equal (&a->info, &b->info);
+}
+
+static ClfRole
+role_of (const GstVideoInfo *info, guint component)
+{
+  if (component == GST_VIDEO_COMP_A)
+    return CLF_ROLE_COPY;
+  if (GST_VIDEO_INFO_IS_YUV (info))
+    return component == GST_VIDEO_COMP_Y ? CLF_ROLE_LUMA : CLF_ROLE_CHROMA;
+  return GST_VIDEO_INFO_IS_RGB (info) ? CLF_ROLE_RGB : CLF_ROLE_GRAY;
+}
+
+static void
+split_into_sites (ClfFrame *frame, gsize sample_bytes)
+{
+  const ClfPlane mosaic = frame->planes[0];
+
+  frame->n_planes = 0;
+  for (guint y = 0; y < MIN (2, mosaic.height); y++) {
+    for (guint x = 0; x < MIN (2, mosaic.width); x++) {
+      frame->planes[frame->n_planes++] = (ClfPlane){
+        .offset = mosaic.offset + y * mosaic.stride + x * sample_bytes,
+        .stride = 2 * mosaic.stride,
+        .width = (mosaic.width + 1 - x) / 2,
+        .height = (mosaic.height + 1 - y) / 2,
+        .step = 2,
+      };
+    }
+  }
+}
+
+/* Three components in four places leave a filler byte, as in RGBx. */
+static void
+add_filler (ClfFrame *frame, const GstVideoInfo *info)
+{
+  const guint *places = info->finfo->poffset;
+  ClfPlane *filler = &frame->planes[frame->n_planes++];
+
+  *filler = frame->planes[0];
+  filler->offset = info->offset[0] + (0 + 1 + 2 + 3) - places[0] - places[1] - places[2];
+  filler->role = CLF_ROLE_COPY;
+}
+
+ClfFrame
+gst_clf_layout_to_frame (const GstClfLayout *layout, GstBufferFlags flags)
+{
+  const GstVideoInfo *info = &layout->info;
+  const GstVideoFormatInfo *format = info->finfo;
+  const guint bytes = format->bits > 8 ? 2 : 1;
+  const gboolean mixed = info->interlace_mode == GST_VIDEO_INTERLACE_MODE_MIXED;
+  ClfFrame frame = {
+    .format = {
+      .type = bytes > 1 ? CLF_SAMPLE_U16 : CLF_SAMPLE_U8,
+      .depth = layout->bayer_depth ? layout->bayer_depth : format->depth[0],
+      .shift = format->shift[0],
+      .swapped = !!GST_VIDEO_FORMAT_INFO_IS_LE (format) != (G_BYTE_ORDER == G_LITTLE_ENDIAN),
+      .limited_range = info->colorimetry.range == GST_VIDEO_COLOR_RANGE_16_235,
+    },
+    .interlaced = !layout->bayer_depth && (mixed ? (flags & GST_VIDEO_BUFFER_FLAG_INTERLACED) != 0 : info->interlace_mode == GST_VIDEO_INTERLACE_MODE_INTERLEAVED),
+    .n_planes = format->n_components,
+  };
+
+  for (guint c = 0; c < frame.n_planes; c++) {
+    frame.planes[c] = (ClfPlane){
+      .offset = GST_VIDEO_INFO_COMP_OFFSET (info, c),
+      .stride = GST_VIDEO_INFO_COMP_STRIDE (info, c),
+      .width = GST_VIDEO_INFO_COMP_WIDTH (info, c),
+      .height = GST_VIDEO_INFO_COMP_HEIGHT (info, c),
+      .step = GST_VIDEO_INFO_COMP_PSTRIDE (info, c) / bytes,
+      .role = role_of (info, c),
+      .log2_sub_x = format->w_sub[c],
+      .log2_sub_y = format->h_sub[c],
+    };
+  }
+  if (layout->bayer_depth)
+    split_into_sites (&frame, bytes);
+  else if (frame.n_planes == 3 && frame.planes[0].step == 4)
+    add_filler (&frame, info);
+
+  for (const ClfPlane *plane = frame.planes; plane < frame.planes + frame.n_planes; plane++) {
+    const gsize last_row = plane->offset + (gsize) MAX (plane->stride, 0) * (plane->height - 1);
+    frame.size = MAX (frame.size, last_row + ((gsize) (plane->width - 1) * plane->step + 1) * bytes);
+  }
+  return frame;
+}

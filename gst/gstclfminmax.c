@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/**
+ * SECTION:element-minmaxfilter
+ *
+ * Takes the minimum or maximum of the window around each sample, or one of the
+ * morphological operations that are made of them.
+ *
+ * |[
+ * gst-launch-1.0 videotestsrc ! minmaxfilter mode=close ! autovideosink
+ * ]|
+ */
+
+#include "gstclfelements.h"
+#include "gstclfwindowfilter.h"
+
+G_DECLARE_FINAL_TYPE (GstClfMinmax, gst_clf_minmax, GST, CLF_MINMAX, GstClfWindowFilter)
+
+struct _GstClfMinmax {
+  GstClfWindowFilter parent;
+  ClfMinmaxMode mode;
+  ClfMinmaxParams params;
+};
+
+G_DEFINE_FINAL_TYPE (GstClfMinmax, gst_clf_minmax, GST_TYPE_CLF_WINDOW_FILTER)
+GST_ELEMENT_REGISTER_DEFINE (minmaxfilter, "minmaxfilter", GST_RANK_NONE, gst_clf_minmax_get_type ());
+
+static const GEnumValue modes[] = {
+  { CLF_MINMAX_MIN, "The minimum (erosion)", "min" },
+  { CLF_MINMAX_MAX, "The maximum (dilation)", "max" },
+  { CLF_MINMAX_RANGE, "The maximum less the minimum", "range" },
+  { CLF_MINMAX_OPEN, "The minimum, then the maximum", "open" },
+  { CLF_MINMAX_CLOSE, "The maximum, then the minimum", "close" },
+  { CLF_MINMAX_TOPHAT, "The input less its opening", "tophat" },
+  { CLF_MINMAX_BLACKHAT, "The closing less the input", "blackhat" },
+  { 0 },
+};
+
+static gboolean
+gst_clf_minmax_prepare (GstClfFilter *filter)
+{
+  GstClfMinmax *self = GST_CLF_MINMAX (filter);
+
+  self->params.mode = self->mode;
+  return gst_clf_window_filter_prepare (&self->parent, 0, &self->params.window);
+}
+
+static gboolean
+gst_clf_minmax_apply (GstClfFilter *filter, const ClfFrame *src, const ClfFrame *dst, GError **error)
+{
+  return clf_minmax (filter->stream, src, dst, &GST_CLF_MINMAX (filter)->params, error);
+}
+
+static void
+gst_clf_minmax_class_init (GstClfMinmaxClass *klass)
+{
+  klass->parent_class.parent.prepare = gst_clf_minmax_prepare;
+  klass->parent_class.parent.apply = gst_clf_minmax_apply;
+  gst_clf_window_filter_class_describe (klass, "OpenCL minimum and maximum filter", "Erodes, dilates, opens or closes, or takes a difference of those", 1, CLF_MAX_MINMAX_RADIUS);
+  gst_clf_install_setting (klass, offsetof (GstClfMinmax, mode), g_param_spec_enum ("mode", "Mode", "What to make of the window", gst_clf_enum_type ("GstClfMinmaxMode", modes), CLF_MINMAX_MIN, GST_CLF_SETTING));
+}
+
+static void
+gst_clf_minmax_init (GstClfMinmax *self)
+{
+}

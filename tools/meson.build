@@ -1,0 +1,4 @@
+list_devices = executable('clfilters-devices', 'clfilters-devices.c',
+  dependencies: clfilters_dep,
+  install: true,
+  install_rpath: '$ORIGIN/..' / get_option('libdir'))
