@@ -6,7 +6,7 @@
 #include "frame.h"
 
 /* Kernels take the start of their memory to be this well aligned. */
-#define ALIGNMENT 16
+#define ALIGNMENT(traits) ((traits).cpu_shape ? 4 : 16)
 
 /* Where to put an error without overwriting an earlier one. */
 static GError **
@@ -21,7 +21,7 @@ try_wrap (ClfTransfer *transfer, ClfStream *stream, cl_mem_flags access)
   const ClfDevice *device = stream->device;
   cl_int status;
 
-  if (!device->shares_memory || (guintptr) transfer->frame.data % ALIGNMENT)
+  if (!device->shares_memory || (guintptr) transfer->frame.data % ALIGNMENT (stream->traits))
     return FALSE;
   transfer->mem = clCreateBuffer (device->context, access | CL_MEM_USE_HOST_PTR, transfer->frame.size, transfer->frame.data, &status);
   transfer->wrapped = clf_check (status, "use a frame's memory", &stream->error);

@@ -91,8 +91,6 @@ filter (const global uchar *restrict src, global uchar *restrict dst, const glob
   const int2 place = (int2) ((uint) get_local_id (0) % TILE_WIDTH, (uint) get_local_id (0) / TILE_WIDTH * OUTPUTS);
   const int2 at = origin + place;
 
-  if (planes->width == 0)
-    return;
 #ifdef AREA
   local float tile[CHANNELS * TILE_SIZE];
   stage_tile (tile, src, origin - (int2) (RX, RY), scale, &a);

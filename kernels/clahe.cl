@@ -51,9 +51,14 @@ find_range (global uint *counts, global float4 *mapping, ClfHisteqArgs a)
 }
 #endif
 
+/* Moves a tile's value for `edge` towards `target`, in all its cells. */
 INLINE void
-set_cell_corners (global float4 *mapping, int2 tile, int edge, float value, const ClfHisteqArgs *a)
+set_edge (global float4 *mapping, int2 tile, int edge, float target, const ClfHisteqArgs *a)
 {
+  float value = clamp (target, (float) a->black, (float) a->white);
+
+  if (a->history_weight > 0)
+    value = mix (value, *(global float *) (CELL (mapping, tile.x + 1, tile.y + 1, a) + edge), a->history_weight);
   for (int i = 0; i < 4; i++) {
     const int2 cell = tile + (int2) (i & 1, i >> 1);
     global float *corners = (global float *) (CELL (mapping, cell.x, cell.y, a) + edge);
@@ -99,18 +104,15 @@ make_cells (global uint *all_counts, global float4 *mapping, ClfHisteqArgs a)
   const uint gap = max (n_bins / max (remainder, 1u), 1u);
   const float span = a.white - a.black;
   const float scale = DEEP ? span / total : exact_quotient (span, max (total, 1u));
-  for (int i = get_local_id (0) ? 0 : -1; i < CLF_TILE_BINS / GROUP; i++) {
+  if (own == 0)
+    set_edge (mapping, tile, 0, total ? a.black : range.x, &a);
+  for (int i = 0; i < CLF_TILE_BINS / GROUP; i++) {
     const int edge = own + i + 1;
     const uint sharers = clamp (edge - first_bin, 0, n_bins);
-    sum += i < 0 ? 0 : bins[i];
+    sum += bins[i];
 
-    float target = (sum + share * sharers + min (DIV_UP (sharers, gap), remainder)) * scale;
-    target = a.black + (DEEP ? target : rint (target));
-    if (total == 0)
-      target = clamp (range.x + edge / range.y, (float) a.black, (float) a.white);
-    if (a.history_weight > 0)
-      target = mix (target, ((global float *) (CELL (mapping, tile.x + 1, tile.y + 1, &a) + edge))[0], a.history_weight);
-    set_cell_corners (mapping, tile, edge, target, &a);
+    const float rise = (sum + share * sharers + min (DIV_UP (sharers, gap), remainder)) * scale;
+    set_edge (mapping, tile, edge, total ? a.black + (DEEP ? rise : rint (rise)) : range.x + edge / range.y, &a);
   }
 }
 

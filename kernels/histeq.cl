@@ -47,7 +47,7 @@ KERNEL (GROUP, 1) void
 make_table (global uint *counts, global float *mapping, ClfHisteqArgs a)
 {
   local uint sums[GROUP];
-  local uint first_count;
+  local uint first_count, flat;
   global ushort *table = (global ushort *) (mapping + a.n_levels);
   const int2 own = own_levels (&a);
   uint kept = 0;
@@ -56,6 +56,8 @@ make_table (global uint *counts, global float *mapping, ClfHisteqArgs a)
   uint n_sharers = 1;
   uint limit = UINT_MAX;
 
+  if (get_local_id (0) == 0)
+    flat = false;
   for (int level = own.x; level < own.y; level++) {
     const uint count = valid_count (counts, level, &a);
     kept += count;
@@ -83,12 +85,14 @@ make_table (global uint *counts, global float *mapping, ClfHisteqArgs a)
     sharers += takes_share (level, count, &a);
     cumulative = kept_before + (excess ? (uint) ((ulong) excess * sharers / n_sharers) : 0);
     if (before == 0 && cumulative > 0)
-      first_count = count == total ? total : cumulative;
+      first_count = cumulative;
+    if (count > 0 && count == total)
+      flat = true;
     counts[level] = cumulative;
   }
   GROUP_SYNC ();
 
-  const bool unchanged = total == 0 || (!a.use_cdf && first_count == total);
+  const bool unchanged = total == 0 || (!a.use_cdf && (flat || first_count == total));
   for (int level = get_local_id (0); level < a.n_levels; level += GROUP) {
     float target = unchanged ? level : equalised (counts[level], first_count, total, &a);
     if (a.history_weight > 0)

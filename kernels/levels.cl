@@ -17,12 +17,14 @@ typedef struct {
 } Span;
 
 /* The host sets WIDE where a span is contiguous and aligned to its size. */
-typedef union {
 #if SPAN * SAMPLE_BYTES == 16
-  uint4 bits;
+typedef uint4 span_bits;
 #else
-  uint bits;
+typedef uint span_bits;
 #endif
+
+typedef union {
+  span_bits bits;
   uint part[4];
 } Packed;
 
@@ -55,7 +57,7 @@ load_span (const global uchar *src, int x, int y, const ClfChannels *planes)
   UNROLL
   for (int c = 0; c < CHANNELS; c++) {
     Packed packed;
-    packed.bits = *(const global __typeof__ (packed.bits) *) (ROW (src, planes->src[c], y) + x * SAMPLE_BYTES);
+    packed.bits = *(const global span_bits *) (ROW (src, planes->src[c], y) + x * SAMPLE_BYTES);
     UNROLL
     for (int i = 0; i < SPAN; i++)
       span.pixel[i].channel[c] = packed.part[i / PER_UINT] >> i % PER_UINT * 8 * SAMPLE_BYTES;
@@ -78,7 +80,7 @@ store_span (global uchar *dst, int x, int y, const Span *span, const ClfChannels
     UNROLL
     for (int i = 0; i < SPAN; i++)
       packed.part[i / PER_UINT] |= (uint) span->pixel[i].channel[c] << i % PER_UINT * 8 * SAMPLE_BYTES;
-    *(global __typeof__ (packed.bits) *) (ROW (dst, planes->dst[c], y) + x * SAMPLE_BYTES) = packed.bits;
+    *(global span_bits *) (ROW (dst, planes->dst[c], y) + x * SAMPLE_BYTES) = packed.bits;
   }
 #else
   UNROLL

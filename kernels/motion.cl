@@ -102,8 +102,6 @@ search_coarsely (global uchar *work, global uchar *past, const global ClfNoise *
   /* Among matches that only noise tells apart, the shortest wins. */
   const float toll = noise->sigma * noise->sigma * (a.p[0] / 16) + 1e-3f;
 
-  if (a.width == 0)
-    return;
   for (int y = get_local_id (0); y < 8; y += GROUP)
     block[y] = load_row (miniature_at (past, a.miniature[1], &a), at.x, at.y + y);
   if (get_local_id (0) == 0)
@@ -170,8 +168,6 @@ search_finely (global uchar *work, global uchar *past, const global ClfNoise *no
   const int2 at = BLOCK * index;
   const int item = get_local_id (0);
 
-  if (a.width == 0)
-    return;
   for (int i = item; i < BLOCK * BLOCK / 8; i += GROUP)
     block[i] = load_row (plane_at (work, a.current, &a), at.x + i % (BLOCK / 8) * 8, at.y + i / (BLOCK / 8));
   if (item == 0)

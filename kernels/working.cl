@@ -6,11 +6,13 @@
 #if SAMPLE_BYTES == 1
 /* Fixed point, with room for ringing at either end. */
 typedef ushort fine;
+typedef ushort4 fine4;
 typedef ushort8 fine8;
 #define FROM_FINE(v) fma (v, 1 / 128.0f, -128.0f)
 #define TO_FINE(v) CONVERT (as_uint8 (BOUND (fma (v, 128.0f, 16384.0f), 65535.0f) + 0x1p23f), ushort8)
 #else
 typedef float fine;
+typedef float4 fine4;
 typedef float8 fine8;
 #define FROM_FINE(v) (v)
 #define TO_FINE(v) (v)
@@ -25,7 +27,7 @@ typedef fine8 loose_fine8 __attribute__ ((aligned (2)));
 #else
 #define CONVERT(v, type) convert_##type (v)
 #define LOAD8(from) vload8 (0, from)
-#define FOURS(from) ((const global __typeof__ (((fine8) 0).lo) *) (from))
+#define FOURS(from) ((const global fine4 *) (from))
 #define LOAD8_BY_FOURS(from) ((fine8) (FOURS (from)[0], FOURS (from)[1]))
 #define STORE8(to, v) (*(global fine8 *) (to) = (v))
 #endif

@@ -1,11 +1,20 @@
+test_deps = [
+  core_dep, gst_deps,
+  dependency('gstreamer-app-1.0'),
+  dependency('gstreamer-check-1.0'),
+  dependency('gstreamer-controller-1.0'),
+]
 support = static_library('support',
+  'support/description.c',
+  'support/photo.c',
   'support/picture.c',
   'support/reference.c',
   'support/reference-histeq.c',
   'support/variants.c',
-  dependencies: core_dep)
+  dependencies: test_deps)
 support_dep = declare_dependency(
   link_with: support,
   include_directories: 'support',
-  dependencies: core_dep)
+  dependencies: test_deps)
 executable('core-kernels', 'core/kernels.c', dependencies: support_dep)
+executable('bench-filters', 'bench/filters.c', 'bench/hardware.c', dependencies: support_dep)

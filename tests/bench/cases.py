@@ -1,0 +1,150 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""The benchmark's cases, and the goals that they are held to."""
+
+import re
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Case:
+    """`line` is what bench-filters reads. A goal of 0 is no goal."""
+
+    name: str
+    line: str
+    gpu_ratio: float = 0
+    gpu_microseconds: float = 0
+    cpu_ratio: float = 0
+
+    def text(self, key: str, otherwise: str) -> str:
+        found = re.findall(rf" {key}=(\S+)", self.line)
+        return found[-1] if found else otherwise
+
+    @property
+    def element(self) -> str:
+        return self.line.split()[0]
+
+    @property
+    def format(self) -> str:
+        return self.text("format", "GRAY8")
+
+    @property
+    def size(self) -> tuple[int, int]:
+        width, height = self.text("size", "3840x2160").split("x")
+        return int(width), int(height)
+
+    @property
+    def radii(self) -> tuple[int, int]:
+        radius = self.text("radius", "1")
+        return int(self.text("radius-x", radius)), int(self.text("radius-y", radius))
+
+    @property
+    def window(self) -> tuple[int, int]:
+        return 2 * self.radii[0] + 1, 2 * self.radii[1] + 1
+
+    @property
+    def frame_file(self) -> str:
+        content = self.text("content", "photo")
+        return f"{self.format}-{self.size[0]}x{self.size[1]}-{content}.raw"
+
+
+U16 = "format=GRAY16_LE"
+F32 = "format=F32"
+MEDIAN = "medianfilter radius"
+MAX = "minmaxfilter mode=max radius"
+BILATERAL = "bilateral sigma-range=20 radius"
+
+PLANES = [
+    Case("median 3x3 u8", f"{MEDIAN}=1 |", 4, 10, 3),
+    Case("median 5x5 u8", f"{MEDIAN}=2 |", 6, 23, 3),
+    Case("median 7x7 u8", f"{MEDIAN}=3 |", 25, 42, 20),
+    Case("median 9x9 u8", f"{MEDIAN}=4 |", 75, 61, 20),
+    Case("median 15x15 u8", f"{MEDIAN}=7 |", 50, 310, 4),
+    Case("median 31x31 u8", f"{MEDIAN}=15 |", 0, 1500, 1.5),
+    Case("median 101x101 u8", f"{MEDIAN}=50 |", 0, 2750),
+    Case("median 31 disk u8", f"{MEDIAN}=15 shape=disk |", 0, 1700),
+    Case("median 101 disk u8", f"{MEDIAN}=50 shape=disk |", 0, 3600),
+    Case("median 3x3 u16", f"{MEDIAN}=1 | {U16}", 4, 15),
+    Case("median 5x5 u16", f"{MEDIAN}=2 | {U16}", 8, 29),
+    Case("median 9x9 u16", f"{MEDIAN}=4 | {U16}", 110, 72),
+    Case("median 31x31 u16", f"{MEDIAN}=15 | {U16}", 0, 2500),
+    Case("median 101x101 u16", f"{MEDIAN}=50 | {U16}", 0, 5000),
+    Case("median 31 disk u16", f"{MEDIAN}=15 shape=disk | {U16}", 0, 2100),
+    Case("median 101 disk u16", f"{MEDIAN}=50 shape=disk | {U16}", 0, 4150),
+    Case("median 3x3 f32", f"{MEDIAN}=1 | {F32}", 3, 32),
+    Case("median 9x9 f32", f"{MEDIAN}=4 | {F32}", 130, 140),
+    Case("max 3x3 u8", f"{MAX}=1 |", 2, 8, 2),
+    Case("max 31x19 u8", f"{MAX}-x=15 radius-y=9 |", 15, 20, 2),
+    Case("max 101x101 u8", f"{MAX}=50 |", 25, 43, 2),
+    Case(
+        "min and max 31x19 f32, holes",
+        f"extrema radius-x=15 radius-y=9 valid-min=0.001 | {F32} content=holes",
+        4,
+        78,
+    ),
+    Case("bilateral r=2 u8", f"{BILATERAL}=2 |", 3, 65),
+    Case("bilateral r=5 u8", f"{BILATERAL}=5 |", 2.6, 300),
+    Case("bilateral r=5 RGB", f"{BILATERAL}=5 | format=BGR", 3.4, 550),
+    Case("bilateral r=2 disk u8", f"{BILATERAL}=2 shape=disk |", cpu_ratio=2),
+    Case("bilateral r=5 disk u8", f"{BILATERAL}=5 shape=disk |", cpu_ratio=2),
+    Case(
+        "bilateral r=15 disk u8",
+        f"{BILATERAL}=15 shape=disk sigma-space=7.5 |",
+        2.5,
+        1750,
+    ),
+    Case("histeq u8", "histeq |", 4.5, 25, 1.2),
+    Case("CLAHE 8x8 u8", "histeq method=clahe |", 3, 45, 1.5),
+]
+
+EVERYDAY = {
+    "median 5x5": f"{MEDIAN}=2",
+    "max 31x19": f"{MAX}-x=15 radius-y=9",
+    "bilateral r=2": f"{BILATERAL}=2",
+    "histeq": "histeq",
+}
+FRAMES = {
+    "1080p": "size=1920x1080",
+    "flat": "content=flat",
+    "NV12": "format=NV12",
+    "YUY2": "format=YUY2",
+    "RGBA": "format=RGBA",
+}
+
+OTHERS = [
+    *(
+        Case(f"{name} {frame}", f"{element} | {setting}")
+        for frame, setting in FRAMES.items()
+        for name, element in EVERYDAY.items()
+    ),
+    *(
+        Case(f"median {2 * r + 1}x{2 * r + 1} {kind}", f"{MEDIAN}={r} {setting}")
+        for kind, setting in {
+            "cross u8": "shape=cross |",
+            "disk u8": "shape=disk |",
+            "u16, holes": f"valid-min=1 | {U16} content=holes",
+        }.items()
+        for r in (1, 2, 4)
+    ),
+    Case("median 3x3 f32 2000x1300", f"{MEDIAN}=1 | {F32} size=2000x1300"),
+    Case("median 9x9 f32 2000x1300", f"{MEDIAN}=4 | {F32} size=2000x1300"),
+    Case("histeq u16", f"histeq | {U16}"),
+    Case("CLAHE 8x8 u16", f"histeq method=clahe | {U16}"),
+    Case("denoise 720p NV12", "cameradenoise | format=NV12 size=1280x720"),
+    Case("denoise 1080p NV12", "cameradenoise | format=NV12 size=1920x1080", 0, 500),
+]
+
+ALL = PLANES + OTHERS
+
+SWEPT_FILTERS = {"median": (MEDIAN, 127), "max": (MAX, 255), "bilateral": (BILATERAL, 31)}
+SWEPT_DEPTHS = {"u8": "", "u16": U16, "f32": F32}
+SWEPT_SHAPES = ("box", "cross", "disk")
+SWEPT_RADII = (1, 2, 3, 4, 5, 7, 8, 11, 16, 17, 31, 64, 127, 255)
+
+RADIUS_SWEEP = [
+    Case(f"{name} {depth} {shape}", f"{element}={radius} shape={shape} | {setting}")
+    for depth, setting in SWEPT_DEPTHS.items()
+    for name, (element, largest) in SWEPT_FILTERS.items()
+    for shape in SWEPT_SHAPES
+    for radius in SWEPT_RADII
+    if radius <= largest
+]

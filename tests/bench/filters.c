@@ -1,0 +1,262 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Checks, then times, each case that standard input lists, one to a line:
+ *
+ *   medianfilter radius=2 | format=NV12 size=1920x1080 content=flat
+ *
+ * Left of the bar is an element with its properties. To its right `variant`
+ * takes the flags of CLFILTERS_DEBUG, `tile` takes four numbers that override
+ * the tuning tables, and `through=element` times the element instead of the
+ * library. Prints the device, then a line of tab-separated values each. */
+
+#include <gst/check/gstharness.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "description.h"
+#include "hardware.h"
+#include "photo.h"
+#include "stream.h"
+
+#define CHECKED_SAMPLES 2000
+
+static gchar *photo_path, *dump_directory;
+static gdouble noise = 10, budget = 0.3;
+static gboolean with_limits;
+
+typedef struct {
+  ClfFrame picture;
+  Grid grids[CLF_MAX_PLANES];
+  gchar *name;
+} Input;
+
+/* Blobs and speckle, as a depth camera leaves them. */
+static void
+punch_holes (const ClfFrame *picture, GRand *rand)
+{
+  for (guint y = 0; y < picture->planes[0].height; y++) {
+    for (guint x = 0; x < picture->planes[0].width; x++) {
+      if (sin (x / 40.0) * sin (y / 30.0) > 0.8 || g_rand_double (rand) < 0.02)
+        picture_set (picture, 0, x, y, 0);
+    }
+  }
+}
+
+static void
+load_input (Input *input, const gchar *line)
+{
+  const gchar *format = description_text (line, "format", "GRAY8");
+  const gchar *size = description_text (line, "size", "3840x2160");
+  const gchar *content = description_text (line, "content", "photo");
+  g_autofree gchar *name = g_strdup_printf ("%s-%s-%s.raw", format, size, content);
+  g_autoptr (GRand) rand = g_rand_new_with_seed (1);
+  gchar *end;
+  const guint width = strtoul (size, &end, 10);
+  const guint height = *end ? strtoul (end + 1, NULL, 10) : 0;
+
+  if (g_strcmp0 (name, input->name) == 0)
+    return;
+  if (!layout_find (format) || width < 1 || height < 1)
+    g_error ("Unknown format or size in: %s", line);
+  picture_clear (&input->picture);
+  input->picture = picture_new (layout_find (format), width, height, (Packing){ 0 });
+
+  g_autofree gchar *path = dump_directory ? g_build_filename (dump_directory, name, NULL) : NULL;
+  g_autoptr (GMappedFile) dumped = path ? g_mapped_file_new (path, FALSE, NULL) : NULL;
+  if (dumped && g_mapped_file_get_length (dumped) == input->picture.size) {
+    memcpy (input->picture.data, g_mapped_file_get_contents (dumped), input->picture.size);
+  } else if (g_str_equal (content, "flat")) {
+    picture_fill (&input->picture, PATTERN_FLAT, rand);
+  } else {
+    g_auto (ClfFrame) photo = photo_load (photo_path, width, height);
+    photo_render (&photo, 0, 0, &input->picture, noise, rand);
+    if (g_str_equal (content, "holes"))
+      punch_holes (&input->picture, rand);
+  }
+  if (path && !dumped)
+    g_assert_true (g_file_set_contents (path, input->picture.data, (gssize) input->picture.size, NULL));
+
+  for (guint i = 0; i < input->picture.n_planes; i++) {
+    grid_clear (&input->grids[i]);
+    input->grids[i] = grid_from_picture (&input->picture, i, 0);
+  }
+  g_free (input->name);
+  input->name = g_steal_pointer (&name);
+}
+
+/* A quarter of the samples lie at the edges. */
+static gboolean
+samples_agree (const Filter *filter, const Input *input, const ClfFrame *output)
+{
+  g_autoptr (GRand) rand = g_rand_new_with_seed (2);
+
+  for (guint i = 0; i < CHECKED_SAMPLES; i++) {
+    const guint plane = g_rand_int (rand) % output->n_planes;
+    const Grid *grid = &input->grids[plane];
+    const gint x = i % 8 == 0 ? (gint) (i / 8 % 2) * (grid->width - 1) : g_rand_int_range (rand, 0, grid->width);
+    const gint y = i % 8 == 1 ? (gint) (i / 8 % 2) * (grid->height - 1) : g_rand_int_range (rand, 0, grid->height);
+    if (fabs (picture_get (output, plane, x, y) - reference_sample (filter, input->grids, &input->picture, plane, x, y)) > filter_tolerance (filter, output))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+static const gchar *
+check (const Filter *filter, const Input *input, gpointer data)
+{
+  ClfFrame output = input->picture;
+  const gboolean adaptive = filter->kind == FILTER_DENOISE || (filter->kind == FILTER_BILATERAL && filter->bilateral.sigma_range == 0);
+
+  output.data = data;
+  if (adaptive || (filter->kind == FILTER_BILATERAL && filter->bilateral.iterations > 1))
+    return "unchecked";
+  if (filter->kind != FILTER_HISTEQ && (filter->kind != FILTER_MINMAX || filter->minmax.mode < CLF_MINMAX_OPEN))
+    return samples_agree (filter, input, &output) ? "right" : "WRONG";
+
+  g_auto (ClfFrame) expected = input->picture;
+  expected.data = g_malloc (expected.size);
+  reference_run (filter, &input->picture, &expected);
+  g_autofree gchar *difference = pictures_differ (&output, &expected, filter_tolerance (filter, &output));
+  return difference ? "WRONG" : "right";
+}
+
+typedef struct {
+  Filter filter;
+  ClfStream *stream;
+  ClfFrame src, dst, min;
+  GstHarness *harness;
+  GstBuffer *input, *output;
+} Case;
+
+static void
+call_library (gpointer data)
+{
+  const Case *c = data;
+  GError *error = NULL;
+
+  if (c->min.buffer)
+    clf_extrema (c->stream, &c->src, &c->min, &c->dst, &c->filter.window, &error);
+  else
+    filter_run (&c->filter, c->stream, &c->src, &c->dst, &error);
+  g_assert_no_error (error);
+}
+
+static gdouble
+time_library (ClfDevice *device, const gchar *line, const Input *input, const gchar **verdict)
+{
+  g_autoptr (ClfStream) stream = clf_stream_new (device);
+  g_autoptr (ClfBuffer) src = clf_buffer_new (device, input->picture.size);
+  g_autoptr (ClfBuffer) dst = clf_buffer_new (device, input->picture.size);
+  g_autoptr (ClfBuffer) min = g_str_has_prefix (line, "extrema") ? clf_buffer_new (device, input->picture.size) : NULL;
+  g_auto (GStrv) tile = g_strsplit (description_text (line, "tile", ""), ",", 4);
+  Case c = { description_filter (line), stream, input->picture, input->picture, input->picture };
+
+  clf_traits_impose (&stream->traits, description_text (line, "variant", ""));
+  for (guint i = 0; tile[i]; i++)
+    stream->traits.tile_override[i] = strtoul (tile[i], NULL, 10);
+  c.src.buffer = src;
+  c.dst.buffer = dst;
+  c.min.buffer = min;
+  memcpy (clf_buffer_map (src, TRUE, NULL), input->picture.data, input->picture.size);
+  clf_buffer_unmap (src, TRUE);
+  g_assert_true (clf_buffer_upload (src, NULL));
+
+  call_library (&c);
+  if (budget == 0)
+    return 0;
+  *verdict = check (&c.filter, input, clf_buffer_map (dst, FALSE, NULL));
+  c.filter.minmax.mode = min ? CLF_MINMAX_MIN : c.filter.minmax.mode;
+  if (min && g_str_equal (*verdict, "right"))
+    *verdict = check (&c.filter, input, clf_buffer_map (min, FALSE, NULL));
+  return time_queued (device, call_library, &c, budget);
+}
+
+/* From system memory to a result that the CPU has mapped. */
+static void
+call_element (gpointer data)
+{
+  Case *c = data;
+  GstMapInfo map;
+
+  gst_clear_buffer (&c->output);
+  c->output = gst_harness_push_and_pull (c->harness, gst_buffer_ref (c->input));
+  g_assert_true (gst_buffer_map (c->output, &map, GST_MAP_READ));
+  gst_buffer_unmap (c->output, &map);
+}
+
+static gdouble
+time_element (ClfDevice *device, const gchar *line, const Input *input, const gchar **verdict)
+{
+  const ClfFrame *picture = &input->picture;
+  g_autofree gchar *element = g_strndup (line, strcspn (line, "|"));
+  g_autofree gchar *caps = g_strdup_printf ("video/x-raw,format=%s,width=%u,height=%u,framerate=30/1", description_text (line, "format", "GRAY8"), picture->planes[0].width, picture->planes[0].height);
+  Case c = { .harness = gst_harness_new_parse (element), .input = gst_buffer_new_memdup (picture->data, picture->size) };
+  GstMapInfo map;
+
+  gst_harness_set_src_caps_str (c.harness, caps);
+  call_element (&c);
+  if (!g_str_has_prefix (line, "videomedian") && gst_buffer_map (c.output, &map, GST_MAP_READ)) {
+    c.filter = description_filter (line);
+    *verdict = check (&c.filter, input, map.data);
+    gst_buffer_unmap (c.output, &map);
+  }
+
+  const gdouble seconds = time_queued (device, call_element, &c, budget);
+  gst_buffer_unref (c.input);
+  gst_buffer_unref (c.output);
+  gst_harness_teardown (c.harness);
+  return seconds;
+}
+
+static gboolean
+run_case (ClfDevice *device, const gchar *line, Input *input)
+{
+  const gboolean through_element = g_str_equal (description_text (line, "through", ""), "element");
+  const gchar *verdict = "unchecked";
+  const gchar *bound = "";
+  gdouble floor = 0;
+
+  load_input (input, line);
+  const gdouble seconds = (through_element ? time_element : time_library) (device, line, input, &verdict);
+  if (with_limits && device->info.is_gpu) {
+    const Filter filter = description_filter (line);
+    floor = hardware_floor (device, &filter, &input->picture, 1 + g_str_has_prefix (line, "extrema"), &bound);
+  }
+  g_print ("%s\t%.1f\t%s\t%.1f\t%s\n", line, seconds * 1e6, verdict, floor * 1e6, bound);
+  return !g_str_equal (verdict, "WRONG");
+}
+
+int
+main (int argc, char **argv)
+{
+  const GOptionEntry options[] = {
+    { "photo", 0, 0, G_OPTION_ARG_FILENAME, &photo_path, "The picture to filter", "FILE" },
+    { "noise", 0, 0, G_OPTION_ARG_DOUBLE, &noise, "Noise to add, on an 8-bit scale", "SIGMA" },
+    { "frames", 0, 0, G_OPTION_ARG_FILENAME, &dump_directory, "Keep the input frames here", "DIRECTORY" },
+    { "seconds", 0, 0, G_OPTION_ARG_DOUBLE, &budget, "Time for each case; 0 only builds", "SECONDS" },
+    { "limits", 0, 0, G_OPTION_ARG_NONE, &with_limits, "Measure the hardware's limit too", NULL },
+    { NULL },
+  };
+  g_autoptr (GOptionContext) context = g_option_context_new ("< CASES");
+  g_autofree gchar *debug = g_strjoin (",", "specialised", g_getenv ("CLFILTERS_DEBUG"), NULL);
+  g_autoptr (GError) error = NULL;
+  static Input input;
+  gboolean right = TRUE;
+  gchar line[512];
+
+  g_setenv ("CLFILTERS_DEBUG", debug, TRUE);
+  gst_init (NULL, NULL);
+  g_option_context_add_main_entries (context, options, NULL);
+  g_autoptr (ClfDevice) device = g_option_context_parse (context, &argc, &argv, &error) ? clf_device_open (NULL, &error) : NULL;
+  if (!device || !photo_path) {
+    g_printerr ("%s\n", error ? error->message : "--photo is needed");
+    return EXIT_FAILURE;
+  }
+
+  g_print ("%s\t%s\t%u\n", clf_device_get_name (device), device->info.is_gpu ? "gpu" : "cpu", device->info.compute_units);
+  while (fgets (line, sizeof (line), stdin))
+    right &= run_case (device, g_strstrip (line), &input);
+  return right ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,152 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""The other implementations, each timed on the frame that ours was."""
+
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+from cases import Case
+from npp import Npp
+
+Call = Callable[[], object]
+
+# The formats that the peers take: their sample type and channels.
+FORMATS = {
+    "GRAY8": ("u1", ()),
+    "GRAY16_LE": ("<u2", ()),
+    "F32": ("f4", ()),
+    "BGR": ("u1", (3,)),
+    "RGBA": ("u1", (4,)),
+}
+
+
+class Peer(Protocol):
+    name: str
+    version: str
+
+    def prepare(self, case: Case, frame: np.ndarray) -> Call | None:
+        """A call that queues the case once, or None if it is not supported."""
+
+    def finish(self) -> None: ...
+
+
+class CuPy:
+    name = "CuPy"
+
+    def __init__(self) -> None:
+        import cupy
+        from cupyx.scipy import ndimage
+
+        self.cupy, self.ndimage = cupy, ndimage
+        self.version: str = cupy.__version__
+
+    def finish(self) -> None:
+        self.cupy.cuda.Device().synchronize()
+
+    def prepare(self, case: Case, frame: np.ndarray) -> Call | None:
+        if case.element == "medianfilter" and case.radii[0] <= 7:
+            function = self.ndimage.median_filter
+        elif case.element in ("minmaxfilter", "extrema"):
+            function = self.ndimage.maximum_filter
+        else:
+            return None
+        if frame.ndim > 2 or case.text("shape", "box") != "box":
+            return None
+        src = self.cupy.asarray(frame)
+        dst = self.cupy.empty_like(src)
+        return lambda: function(src, case.window[::-1], output=dst, mode="nearest")
+
+
+class OpenCV:
+    name = "OpenCV"
+
+    def __init__(self, on_gpu: bool) -> None:
+        import cv2
+
+        self.cv: Any = cv2
+        self.on_gpu = on_gpu
+        self.cv.ocl.setUseOpenCL(on_gpu)
+        if on_gpu and not self.cv.ocl.useOpenCL():
+            raise RuntimeError("it has no OpenCL")
+        place = self.cv.ocl.Device.getDefault().name() if on_gpu else "the CPU"
+        self.version = f"{self.cv.__version__} on {place}"
+
+    def finish(self) -> None:
+        if self.on_gpu:
+            self.cv.ocl.finish()
+
+    def prepare(self, case: Case, frame: np.ndarray) -> Call | None:
+        cv, is_bytes = self.cv, frame.dtype == np.uint8
+        src, dst = (cv.UMat(a) if self.on_gpu else a for a in (frame, frame.copy()))
+        width, height = case.window
+        if case.element == "bilateral" and frame.shape[2:] != (4,):
+            sigmas = case.text("sigma-range", "20"), case.text("sigma-space", "2")
+            return lambda: cv.bilateralFilter(src, width, *map(float, sigmas), dst)
+        if case.text("shape", "box") != "box":
+            return None
+        if case.element == "medianfilter":
+            supported = width <= 5 or (is_bytes and not self.on_gpu)
+            return (lambda: cv.medianBlur(src, width, dst)) if supported else None
+        if case.element in ("minmaxfilter", "extrema"):
+            box = np.ones((height, width), np.uint8)
+            return lambda: cv.dilate(src, box, dst)
+        if case.element != "histeq" or frame.ndim > 2:
+            return None
+        if case.text("method", "global") == "clahe":
+            clahe = cv.createCLAHE(2, (8, 8))
+            return lambda: clahe.apply(src, dst)
+        return (lambda: cv.equalizeHist(src, dst)) if is_bytes else None
+
+
+def installed(on_gpu: bool) -> list[Peer]:
+    makers: list[Callable[[], Peer]] = [Npp, CuPy] if on_gpu else []
+    peers = []
+    for make in [*makers, lambda: OpenCV(on_gpu)]:
+        try:
+            peers.append(make())
+        except (ImportError, OSError, RuntimeError) as error:
+            print(f"A peer is left out: {error}", file=sys.stderr)
+    return peers
+
+
+def time_queued(call: Call, finish: Call, budget: float) -> float:
+    """Microseconds a call, by the same method as bench-filters."""
+    times, calls = [], 1
+    for _ in range(5):
+        start = time.perf_counter()
+        for _ in range(calls):
+            call()
+        finish()
+        times.append((time.perf_counter() - start) / calls)
+        calls = min(max(int(budget / 3 / times[-1]), 1), 2000)
+    return min(times[2:]) * 1e6
+
+
+def time_peer(peer: Peer, case: Case, frames: Path, budget: float) -> float | None:
+    if case.format not in FORMATS:
+        return None
+    sample, channels = FORMATS[case.format]
+    frame = np.fromfile(frames / case.frame_file, sample)
+    call = peer.prepare(case, frame.reshape(*case.size[::-1], *channels))
+    return time_queued(call, peer.finish, budget) if call else None
+
+
+def time_ffmpeg(case: Case, frames: Path) -> float | None:
+    """FFmpeg's median, less the time that it takes with no filter."""
+    plain = case.format == "GRAY8" and case.text("shape", "box") == "box"
+    if case.element != "medianfilter" or not plain or not shutil.which("ffmpeg"):
+        return None
+    count, times = 4, []
+    for graph in ("null", f"median=radius={case.radii[0]}"):
+        command = ["ffmpeg", "-nostdin", "-v", "error", "-stream_loop", str(count - 1)]
+        command += ["-f", "rawvideo", "-pix_fmt", "gray", "-s", "%dx%d" % case.size]
+        command += ["-i", str(frames / case.frame_file), "-vf", graph]
+        start = time.perf_counter()
+        subprocess.run([*command, "-f", "null", "-"], check=True)
+        times.append(time.perf_counter() - start)
+    return (times[1] - times[0]) / count * 1e6

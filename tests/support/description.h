@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Filters written as in gst-launch, so that one line of text can set up both
+ * an element and its reference. */
+
+#pragma once
+
+#include "reference.h"
+
+/* The value of `key` in "name key=value ...", or `otherwise`. Interned. */
+const gchar *description_text (const gchar *description, const gchar *key, const gchar *otherwise);
+gdouble description_number (const gchar *description, const gchar *key, gdouble otherwise);
+
+/* Ignores keys that are not the element's properties. */
+Filter description_filter (const gchar *description);
