@@ -7,7 +7,8 @@
 #include "compile.h"
 
 /* A build that nobody has asked after for this long is not started. */
-#define PATIENCE (G_TIME_SPAN_SECOND)
+#define PATIENCE G_TIME_SPAN_SECOND
+#define MAX_EXIT_HANDLERS 256
 
 typedef enum { STATE_WANTED, STATE_BUILDING, STATE_DONE } State;
 
@@ -73,6 +74,27 @@ find_or_add (ClfDevice *device, const ClfSource *source, gboolean *added)
   return program;
 }
 
+static void
+park_builder (void)
+{
+  static gboolean parked;
+
+  if (!parked)
+    g_mutex_lock (&driver_lock);
+  parked = TRUE;
+}
+
+/* Exit handlers run last to first, and compilers add theirs as they go. */
+static void
+enter_driver (void)
+{
+  static guint handlers;
+
+  g_mutex_lock (&driver_lock);
+  if (handlers < MAX_EXIT_HANDLERS && atexit (park_builder) == 0)
+    handlers++;
+}
+
 /* Called with the lock, which it gives up meanwhile. */
 static void
 build (ClfDevice *device, Program *program, gboolean in_background)
@@ -86,7 +108,7 @@ build (ClfDevice *device, Program *program, gboolean in_background)
   if (in_background && device->info.is_cpu)
     clf_precompile (device, text, args_size);
   if (in_background)
-    g_mutex_lock (&driver_lock);
+    enter_driver ();
   program->handle = clf_compile_fully (device, text, args_size, &program->error);
   if (in_background)
     g_mutex_unlock (&driver_lock);
@@ -120,15 +142,9 @@ build_next (gpointer data, gpointer user_data)
     build (device, next, TRUE);
   g_mutex_unlock (&lock);
 
-  g_mutex_lock (&driver_lock);
+  enter_driver ();
   clf_device_unref (device);
   g_mutex_unlock (&driver_lock);
-}
-
-static void
-park_builder (void)
-{
-  g_mutex_lock (&driver_lock);
 }
 
 static void
@@ -136,10 +152,8 @@ wake_builder (ClfDevice *device)
 {
   static GThreadPool *builder;
 
-  if (!builder) {
+  if (!builder)
     builder = g_thread_pool_new (build_next, NULL, 1, FALSE, NULL);
-    (void) atexit (park_builder);
-  }
   g_thread_pool_push (builder, device, NULL);
 }
 

@@ -169,7 +169,8 @@ static void
 follow_time (GstClfFilter *self, GstBuffer *buffer)
 {
   const GstVideoInfo *info = &self->layout.info;
-  const GstClockTime time = gst_segment_to_stream_time (&self->parent.segment, GST_FORMAT_TIME, GST_BUFFER_PTS (buffer));
+  const GstSegment *segment = &self->parent.segment;
+  const GstClockTime time = segment->format == GST_FORMAT_TIME ? gst_segment_to_stream_time (segment, GST_FORMAT_TIME, GST_BUFFER_PTS (buffer)) : GST_BUFFER_PTS (buffer);
 
   if (GST_CLOCK_TIME_IS_VALID (time))
     gst_object_sync_values (GST_OBJECT (self), time);

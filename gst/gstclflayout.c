@@ -189,8 +189,9 @@ gst_clf_layout_to_frame (const GstClfLayout *layout, GstBufferFlags flags)
   };
 
   for (guint c = 0; c < frame.n_planes; c++) {
+    /* GStreamer 1.22 has P010's V one byte after its U, rather than two. */
     frame.planes[c] = (ClfPlane){
-      .offset = GST_VIDEO_INFO_COMP_OFFSET (info, c),
+      .offset = info->offset[format->plane[c]] + GST_ROUND_UP_N (format->poffset[c], bytes),
       .stride = GST_VIDEO_INFO_COMP_STRIDE (info, c),
       .width = GST_VIDEO_INFO_COMP_WIDTH (info, c),
       .height = GST_VIDEO_INFO_COMP_HEIGHT (info, c),

@@ -10,7 +10,9 @@ support = static_library('support',
   'support/picture.c',
   'support/reference.c',
   'support/reference-histeq.c',
+  'support/rig.c',
   'support/variants.c',
+  'support/video.c',
   dependencies: test_deps)
 support_dep = declare_dependency(
   link_with: support,
@@ -18,3 +20,6 @@ support_dep = declare_dependency(
   dependencies: test_deps)
 executable('core-kernels', 'core/kernels.c', dependencies: support_dep)
 executable('bench-filters', 'bench/filters.c', 'bench/hardware.c', dependencies: support_dep)
+foreach name : ['formats', 'residency', 'streaming', 'faults', 'stress']
+executable('elements-' + name, 'elements' / name + '.c', name in ['faults', 'stress'] ? 'support/intercept.c' : [], dependencies: support_dep)
+endforeach

@@ -3,7 +3,6 @@
 """Checks and times the filters beside whichever peers are installed."""
 
 import argparse
-import csv
 import os
 import re
 import subprocess
@@ -16,6 +15,7 @@ from pathlib import Path
 import cases
 import peers
 from cases import Case
+from table import report
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -127,17 +127,6 @@ def sweep(chosen: list[Case], ours: Ours) -> list[dict[str, str]]:
         }
         for case, timing in zip(chosen, ours.time([case.line for case in chosen]))
     ]
-
-
-def report(rows: list[dict[str, str]], path: Path | None) -> None:
-    widths = {key: max(len(key), *(len(row[key]) for row in rows)) for key in rows[0]}
-    for row in [{key: key for key in widths}, *rows]:
-        print("  ".join(row[key].ljust(width) for key, width in widths.items()))
-    if path:
-        with path.open("w", newline="") as file:
-            writer = csv.DictWriter(file, rows[0], delimiter="\t", lineterminator="\n")
-            writer.writeheader()
-            writer.writerows(rows)
 
 
 def main() -> int:

@@ -1,0 +1,246 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Negotiation, every format and property, and frames as users bring them. */
+
+#include <string.h>
+
+#include "rig.h"
+
+static const gchar *const all_elements[] = { "medianfilter", "minmaxfilter", "bilateral", "histeq", "cameradenoise" };
+
+static void
+test_every_format (gconstpointer chain)
+{
+  g_autoptr (Rig) rig = rig_new (chain, NULL, 0, 0);
+  g_autoptr (GstCaps) all = gst_caps_normalize (gst_pad_peer_query_caps (rig->harness->srcpad, NULL));
+
+  g_assert_cmpuint (gst_caps_get_size (all), >=, 36);
+  for (guint i = 0; i < gst_caps_get_size (all); i++) {
+    static const guint sizes[][2] = { { 37, 21 }, { 1, 1 }, { 2, 3 }, { 64, 8 } };
+    const gchar *format = gst_structure_get_string (gst_caps_get_structure (all, i), "format");
+
+    for (guint size = 0; size < G_N_ELEMENTS (sizes); size++) {
+      rig_set_caps (rig, video_caps (format, sizes[size][0], sizes[size][1]));
+      rig_check (rig, i);
+    }
+  }
+}
+
+static void
+test_properties (void)
+{
+  static const gchar *const cases[][2] = {
+    { "NV12", "medianfilter radius-x=3 radius-y=1 percentile=20 luma-only=true" },
+    { "NV12", "medianfilter radius=2 shape=cross border=mirror threshold=60" },
+    { "NV12", "medianfilter radius=100 shape=disk border=constant border-value=77" },
+    { "GRAY8", "medianfilter valid-min=60 valid-max=200 fill-holes=true" },
+    { "rggb", "minmaxfilter mode=max valid-max=200" },
+    { "NV12", "minmaxfilter radius=255 mode=range" },
+    { "NV12", "minmaxfilter mode=open ! minmaxfilter radius=2 mode=close" },
+    { "NV12", "minmaxfilter mode=tophat ! minmaxfilter mode=blackhat" },
+    { "NV12", "bilateral sigma-space=1.2 sigma-range=50" },
+    { "GRAY8", "histeq mapping=cdf roi-x=3 roi-y=2 roi-width=20 roi-height=9" },
+    { "GRAY8", "histeq clip-limit=1.5 strength=0.4 valid-min=9" },
+    { "NV12", "histeq method=clahe tiles-x=3 tiles-y=2" },
+  };
+
+  for (guint i = 0; i < G_N_ELEMENTS (cases); i++) {
+    g_autoptr (Rig) rig = rig_new (cases[i][1], cases[i][0], 37, 21);
+    rig_check (rig, i);
+  }
+}
+
+static void
+assert_same_samples (const GstCaps *caps, GstBuffer *a, GstBuffer *b)
+{
+  assert_filtered ("", caps, a, b);
+}
+
+static void
+test_iterations (void)
+{
+  g_autoptr (Rig) one = rig_new ("bilateral sigma-range=40 iterations=3", "NV12", 37, 21);
+  g_autoptr (Rig) three = rig_new ("bilateral sigma-range=40 ! bilateral sigma-range=40 ! bilateral sigma-range=40", "NV12", 37, 21);
+  g_autoptr (GstBuffer) in = video_random (one->caps, 1);
+  g_autoptr (GstBuffer) expected = rig_filter (three, in);
+  g_autoptr (GstBuffer) out = rig_filter (one, in);
+
+  assert_same_samples (one->caps, expected, out);
+}
+
+static void
+test_interlaced (void)
+{
+  g_autoptr (Rig) rig = rig_new ("medianfilter ! histeq", NULL, 0, 0);
+  g_autoptr (GstCaps) progressive = video_caps ("I420", 36, 24);
+  g_autoptr (GstCaps) interleaved = gst_caps_copy (progressive);
+  GstCaps *mixed = gst_caps_copy (progressive);
+
+  gst_caps_set_simple (interleaved, "interlace-mode", G_TYPE_STRING, "interleaved", NULL);
+  rig_set_caps (rig, gst_caps_ref (interleaved));
+  rig_check (rig, 1);
+
+  gst_caps_set_simple (mixed, "interlace-mode", G_TYPE_STRING, "mixed", NULL);
+  rig_set_caps (rig, mixed);
+  for (guint flagged = 0; flagged < 2; flagged++) {
+    g_autoptr (GstBuffer) in = video_random (mixed, 2);
+    GST_BUFFER_FLAG_SET (in, flagged ? GST_VIDEO_BUFFER_FLAG_INTERLACED : 0);
+    g_autoptr (GstBuffer) out = rig_filter (rig, in);
+    assert_filtered (rig->chain, flagged ? interleaved : progressive, in, out);
+  }
+}
+
+static void
+test_full_range (void)
+{
+  g_autoptr (Rig) rig = rig_new ("histeq", NULL, 0, 0);
+  GstCaps *caps = video_caps ("I420", 36, 24);
+
+  gst_caps_set_simple (caps, "colorimetry", G_TYPE_STRING, "1:4:0:0", NULL);
+  rig_set_caps (rig, caps);
+  rig_check (rig, 1);
+}
+
+typedef struct {
+  const gchar *name, *format;
+  guint width, height;
+  guint stride; /* of every plane */
+  guint stored_rows;
+  gboolean separate, without_meta;
+} Storage;
+
+static GstBuffer *
+store (const Storage *storage, const GstCaps *caps, GstBuffer *samples)
+{
+  GstVideoInfo info = video_info (caps);
+  GstVideoInfo stored = info;
+  GstBuffer *buffer = gst_buffer_new ();
+  GstVideoFrame from;
+  GstVideoFrame to;
+
+  stored.size = 0;
+  for (guint plane = 0; plane < GST_VIDEO_INFO_N_PLANES (&info); plane++) {
+    const gsize size = (gsize) storage->stride * GST_VIDEO_SUB_SCALE (info.finfo->h_sub[plane], (gint) storage->stored_rows);
+    stored.stride[plane] = (gint) storage->stride;
+    stored.offset[plane] = stored.size;
+    stored.size += size;
+    gst_buffer_append_memory (buffer, gst_allocator_alloc (NULL, size, NULL));
+  }
+  if (!storage->separate)
+    gst_buffer_replace_all_memory (buffer, gst_buffer_get_all_memory (buffer));
+  gst_buffer_memset (buffer, 0, 0xee, stored.size);
+  if (!storage->without_meta)
+    gst_buffer_add_video_meta_full (buffer, 0, GST_VIDEO_INFO_FORMAT (&info), info.width, storage->stored_rows, GST_VIDEO_INFO_N_PLANES (&info), stored.offset, stored.stride);
+
+  g_assert_true (gst_video_frame_map (&from, &info, samples, GST_MAP_READ));
+  g_assert_true (gst_video_frame_map (&to, &stored, buffer, GST_MAP_WRITE));
+  to.info.height = info.height;
+  g_assert_true (gst_video_frame_copy (&to, &from));
+  gst_video_frame_unmap (&from);
+  gst_video_frame_unmap (&to);
+  return buffer;
+}
+
+static const Storage storages[] = {
+  { "1080-rows-in-1088", "NV12", 1920, 1080, 1920, 1088 },
+  { "wide-stride", "I420", 37, 21, 4099, 21 },
+  { "odd-width-unpadded", "RGB", 37, 21, 111, 21 },
+  { "unpadded-without-meta", "GRAY8", 37, 21, 37, 21, .without_meta = TRUE },
+  { "odd-stride-16-bit", "GRAY16_LE", 37, 21, 77, 21 },
+  { "separate-memories", "I420", 37, 21, 64, 22, .separate = TRUE },
+};
+
+static void
+test_storage (gconstpointer data)
+{
+  static const gchar *const chains[] = { "medianfilter", "minmaxfilter", "bilateral", "histeq", "cameradenoise", "medianfilter radius=0" };
+  const Storage *storage = data;
+
+  for (guint i = 0; i < G_N_ELEMENTS (chains); i++) {
+    g_autoptr (Rig) rig = rig_new (chains[i], storage->format, storage->width, storage->height);
+    g_autoptr (GstBuffer) clean = video_random (rig->caps, i);
+    g_autoptr (GstBuffer) stored = store (storage, rig->caps, clean);
+    g_autoptr (GstBuffer) expected = rig_filter (rig, clean);
+
+    rig_flush (rig);
+    g_autoptr (GstBuffer) out = rig_filter (rig, stored);
+    g_assert_null (gst_buffer_get_video_meta (out));
+    assert_same_samples (rig->caps, expected, out);
+  }
+}
+
+static void
+test_largest_sides (void)
+{
+  g_autoptr (Rig) rig = rig_new ("medianfilter ! minmaxfilter ! histeq", "GRAY8", CLF_MAX_SIZE, 3);
+
+  rig_check (rig, 1);
+  rig_set_caps (rig, video_caps ("GRAY8", 3, CLF_MAX_SIZE));
+  rig_check (rig, 2);
+}
+
+static void
+test_short_buffer (void)
+{
+  for (guint i = 0; i < G_N_ELEMENTS (all_elements); i++) {
+    g_autoptr (Rig) rig = rig_new (all_elements[i], "NV12", 64, 48);
+    g_autoptr (GstBuffer) in = video_random (rig->caps, 1);
+
+    gst_buffer_set_size (in, 64 * 72 - 1);
+    g_assert_cmpint (rig_push (rig, in), ==, GST_FLOW_ERROR);
+    assert_contains (bus_error (rig->bus), "holds 4607 bytes, but its frame needs 4608");
+  }
+}
+
+static void
+test_refusals (void)
+{
+  static const gchar *const cases[][2] = {
+    { "width=16385,height=2 ! medianfilter", "must be from 1x1 to 16384x16384" },
+    { "format=NV12 ! medianfilter valid-min=1", "gray and Bayer formats" },
+    { "format=RGB ! histeq valid-max=9", "gray and Bayer formats" },
+    { "format=GRAY8 ! bilateral valid-min=300", "No 8-bit sample lies between" },
+    { "format=GRAY8 ! histeq device=nonesuch", "The devices are:\n0: " },
+  };
+
+  for (guint i = 0; i < G_N_ELEMENTS (cases); i++) {
+    g_autoptr (GstElement) pipeline = pipeline_new ("videotestsrc num-buffers=1 ! video/x-raw,%s ! fakesink", cases[i][0]);
+    assert_contains (pipeline_run (pipeline), cases[i][1]);
+  }
+}
+
+static void
+test_caps_pass_through (void)
+{
+  for (guint i = 0; i < G_N_ELEMENTS (all_elements); i++) {
+    g_autoptr (Rig) rig = rig_new (all_elements[i], NULL, 0, 0);
+    g_autoptr (GstCaps) wanted = video_caps ("YUY2", 64, 48);
+
+    gst_harness_set_sink_caps (rig->harness, gst_caps_ref (wanted));
+    g_autoptr (GstCaps) offered = gst_pad_peer_query_caps (rig->harness->srcpad, NULL);
+    g_assert_true (gst_caps_is_equal (offered, wanted));
+  }
+}
+
+int
+main (int argc, char **argv)
+{
+  rig_init (&argc, &argv);
+  g_test_add_data_func ("/formats/medianfilter", "medianfilter", test_every_format);
+  g_test_add_data_func ("/formats/minmaxfilter", "minmaxfilter mode=range radius=2", test_every_format);
+  g_test_add_data_func ("/formats/bilateral", "bilateral radius=2 sigma-range=200", test_every_format);
+  g_test_add_data_func ("/formats/histeq", "histeq", test_every_format);
+  g_test_add_func ("/formats/interlaced", test_interlaced);
+  g_test_add_func ("/formats/full-range", test_full_range);
+  g_test_add_func ("/formats/largest-sides", test_largest_sides);
+  g_test_add_func ("/formats/caps-pass-through", test_caps_pass_through);
+  g_test_add_func ("/properties/reach-the-filters", test_properties);
+  g_test_add_func ("/properties/iterations", test_iterations);
+  for (guint i = 0; i < G_N_ELEMENTS (storages); i++) {
+    g_autofree gchar *path = g_strconcat ("/storage/", storages[i].name, NULL);
+    g_test_add_data_func (path, &storages[i], test_storage);
+  }
+  g_test_add_func ("/errors/short-buffer", test_short_buffer);
+  g_test_add_func ("/errors/refusals", test_refusals);
+  return g_test_run ();
+}

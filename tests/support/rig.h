@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Elements under test: in a GstHarness, or in a whole pipeline. */
+
+#pragma once
+
+#include <gst/check/gstharness.h>
+
+#include "video.h"
+
+typedef struct {
+  GstHarness *harness;
+  GstBus *bus;
+  gchar *chain;
+  GstCaps *caps;
+  guint frames;
+} Rig;
+
+/* Initialises GLib's test framework and GStreamer. */
+void rig_init (int *argc, char ***argv);
+
+/* A chain of elements in gst-launch's words. */
+Rig *rig_new (const gchar *chain, const gchar *format, guint width, guint height);
+void rig_free (Rig *rig);
+
+/* Takes the caps. */
+void rig_set_caps (Rig *rig, GstCaps *caps);
+
+/* Pushes a shallow copy, stamped at 30 frames a second. */
+GstFlowReturn rig_push (Rig *rig, GstBuffer *in);
+GstBuffer *rig_filter (Rig *rig, GstBuffer *in);
+ClfFrame rig_filter_picture (Rig *rig, const ClfFrame *picture);
+
+/* Asserts that a random frame comes out as the references make it. */
+void rig_check (Rig *rig, guint32 seed);
+
+void rig_flush (Rig *rig);
+
+/* The element called `name` in a bin or a rig's; borrowed. */
+GstElement *element_named (GstElement *bin, const gchar *name);
+#define rig_element(rig, name) element_named ((rig)->harness->element, name)
+
+/* "frames/uploads/downloads"; interned. */
+const gchar *element_stats (GstElement *element);
+
+/* The first error on the bus, or "". Interned. */
+const gchar *bus_error (GstBus *bus);
+
+#define assert_contains(text, part) \
+  G_STMT_START \
+  { \
+    const gchar *whole = (text); \
+    g_assert_cmpstr (strstr (whole, part) ? (part) : whole, ==, part); \
+  } \
+  G_STMT_END
+
+G_GNUC_PRINTF (1, 2) GstElement *pipeline_new (const gchar *format, ...);
+
+/* Plays to the end and stops. Returns the first error, or "". */
+const gchar *pipeline_run (GstElement *pipeline);
+
+/* Skips the test and returns FALSE unless the elements are installed. */
+gboolean have_elements (const gchar *names);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Rig, rig_free)
