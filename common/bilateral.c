@@ -13,7 +13,7 @@
 #define CPU_TILE_HEIGHT 64
 
 /* The automatic sigma-range, in sigmas of the noise in one channel. */
-#define RANGE_PER_NOISE 3.0
+#define RANGE_PER_NOISE 2.75
 
 static const ClfSourceKind gpu_kind = { { "values.cl", "bilateral.cl", "bilateral_gpu.cl" }, sizeof (ClfBilateralArgs), NULL };
 static const ClfSourceKind cpu_kind = { { "values.cl", "bilateral.cl", "bilateral_cpu.cl" }, sizeof (ClfBilateralArgs), NULL };

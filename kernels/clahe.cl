@@ -2,12 +2,12 @@
 
 /* Contrast-limited adaptive equalisation.
  *
- * The mapping starts with the range that the bins span. Cells follow, one
- * between each four tile centres: for each edge of a bin, what the tiles at a
+ * The mapping starts with the range that the bins span, in this frame and in
+ * the last. Cells follow, one between each four tile centres: for each edge of a bin, what the tiles at a
  * cell's top left, top right, bottom left and bottom right map it to. */
 
 #define EDGES (CLF_TILE_BINS + 1)
-#define CELL(mapping, x, y, a) ((mapping) + 1 + ((y) * ((a)->tiles_x + 1) + (x)) * EDGES)
+#define CELL(mapping, x, y, a) ((mapping) + 2 + ((y) * ((a)->tiles_x + 1) + (x)) * EDGES)
 
 #if DEEP
 /* Sixteen bits may hold a picture, or a few hundred codes of a thermal camera.
@@ -47,18 +47,34 @@ find_range (global uint *counts, global float4 *mapping, ClfHisteqArgs a)
   }
   if (a.history_weight > 0)
     range = mix (range, mapping->zw, a.history_weight);
-  *mapping = (float4) (range.x - 0.5f, CLF_TILE_BINS / (range.y - range.x), range);
+  mapping[1] = mapping[0];
+  mapping[0] = (float4) (range.x - 0.5f, CLF_TILE_BINS / (range.y - range.x), range);
 }
 #endif
 
+/* What the last frame mapped the level at `edge` to; its bins lay elsewhere. */
+INLINE float
+past_value (const local float *past, const global float4 *mapping, int edge)
+{
+  const float4 now = mapping[0];
+  const float4 then = mapping[1];
+
+  if (!DEEP || all (now == then))
+    return past[edge];
+
+  const float position = clamp ((now.x + edge / now.y - then.x) * then.y, 0.0f, (float) CLF_TILE_BINS);
+  const int bin = min ((int) position, CLF_TILE_BINS - 1);
+  return mix (past[bin], past[bin + 1], position - bin);
+}
+
 /* Moves a tile's value for `edge` towards `target`, in all its cells. */
 INLINE void
-set_edge (global float4 *mapping, int2 tile, int edge, float target, const ClfHisteqArgs *a)
+set_edge (global float4 *mapping, const local float *past, int2 tile, int edge, float target, const ClfHisteqArgs *a)
 {
   float value = clamp (target, (float) a->black, (float) a->white);
 
   if (a->history_weight > 0)
-    value = mix (value, *(global float *) (CELL (mapping, tile.x + 1, tile.y + 1, a) + edge), a->history_weight);
+    value = mix (value, past_value (past, mapping, edge), a->history_weight);
   for (int i = 0; i < 4; i++) {
     const int2 cell = tile + (int2) (i & 1, i >> 1);
     global float *corners = (global float *) (CELL (mapping, cell.x, cell.y, a) + edge);
@@ -76,6 +92,7 @@ KERNEL (GROUP, 1) void
 make_cells (global uint *all_counts, global float4 *mapping, ClfHisteqArgs a)
 {
   local uint sums[GROUP];
+  local float past[EDGES];
   const int2 tile = (int2) (get_group_id (0), get_group_id (1));
   global uint *counts = all_counts + (tile.y * a.tiles_x + tile.x) * CLF_TILE_BINS;
   const float2 range = DEEP ? mapping->xy : (float2) (-0.5f, 1);
@@ -86,6 +103,8 @@ make_cells (global uint *all_counts, global float4 *mapping, ClfHisteqArgs a)
   uint sum = 0;
   uint total;
 
+  for (int edge = get_local_id (0); a.history_weight > 0 && edge < EDGES; edge += GROUP)
+    past[edge] = *(global float *) (CELL (mapping, tile.x + 1, tile.y + 1, &a) + edge);
   for (int i = 0; i < CLF_TILE_BINS / GROUP; i++) {
     sum += bins[i] = DEEP ? counts[own + i] : valid_count (counts, own + i, &a);
     counts[own + i] = 0;
@@ -105,14 +124,14 @@ make_cells (global uint *all_counts, global float4 *mapping, ClfHisteqArgs a)
   const float span = a.white - a.black;
   const float scale = DEEP ? span / total : exact_quotient (span, max (total, 1u));
   if (own == 0)
-    set_edge (mapping, tile, 0, total ? a.black : range.x, &a);
+    set_edge (mapping, past, tile, 0, total ? a.black : range.x, &a);
   for (int i = 0; i < CLF_TILE_BINS / GROUP; i++) {
     const int edge = own + i + 1;
     const uint sharers = clamp (edge - first_bin, 0, n_bins);
     sum += bins[i];
 
     const float rise = (sum + share * sharers + min (DIV_UP (sharers, gap), remainder)) * scale;
-    set_edge (mapping, tile, edge, total ? a.black + (DEEP ? rise : rint (rise)) : range.x + edge / range.y, &a);
+    set_edge (mapping, past, tile, edge, total ? a.black + (DEEP ? rise : rint (rise)) : range.x + edge / range.y, &a);
   }
 }
 

@@ -20,6 +20,8 @@ support_dep = declare_dependency(
   dependencies: test_deps)
 executable('core-kernels', 'core/kernels.c', dependencies: support_dep)
 executable('bench-filters', 'bench/filters.c', 'bench/hardware.c', dependencies: support_dep)
-foreach name : ['formats', 'residency', 'streaming', 'faults', 'stress']
+foreach name : ['formats', 'scenes', 'residency', 'streaming', 'faults', 'stress']
 executable('elements-' + name, 'elements' / name + '.c', name in ['faults', 'stress'] ? 'support/intercept.c' : [], dependencies: support_dep)
 endforeach
+executable('bench-pipeline', 'bench/pipeline.c', 'bench/hardware.c', 'support/intercept.c', dependencies: support_dep)
+executable('core-library', 'core/library.c', dependencies: support_dep)
