@@ -2,7 +2,6 @@
 
 /* Motion-compensated denoising: lays out its memory and runs its kernels. */
 
-#include <stdio.h>
 #include "copy.h"
 #include "noise.h"
 
@@ -142,7 +141,6 @@ denoise_field (const ClfJob *job, gconstpointer data)
   gsize past_bytes = 0;
   gsize motion_bytes = 0;
   gsize work_bytes = 0;
-{ static const float d[16]={0.03,0.03,0.01,30,0.9, 30,1.2,0.003,0.5,1.5,8,0.1,1.5,5,0.2,0}; memcpy(args[0].p,d,sizeof d); const char *e=getenv("P"); if(e){char*q=(char*)e; for(int i=0;i<16;i++) args[0].p[i]=strtod(q,&q);} } /*TUNE*/
 
   /* The first set's motion serves them all. */
   lay_out_motion (args, job, sets[0].first, &past_bytes, &motion_bytes);

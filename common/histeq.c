@@ -179,7 +179,7 @@ equalise_set (const ClfJob *job, const ClfChannelSet *set, const ClfHisteqParams
   require_kernels (&eq, set->count);
 
   const gsize levels = eq.args.n_levels;
-  const gsize cell_bytes = (2 + (tiles_x + 1) * (tiles_y + 1) * (CLF_TILE_BINS + 1)) * sizeof (cl_float4);
+  const gsize cell_bytes = (3 + (tiles_x + 1) * (tiles_y + 1) * (CLF_TILE_BINS + 1)) * sizeof (cl_float4);
   eq.counts = clf_stream_scratch (job->stream, CLF_SCRATCH_HISTOGRAM, MAX (levels, tiles_x * tiles_y * CLF_TILE_BINS) * sizeof (cl_uint));
   eq.mapping = clf_stream_scratch (job->stream, CLF_SCRATCH_MAPPING + job->field, clahe ? cell_bytes : levels * (sizeof (cl_float) + sizeof (cl_ushort)));
   if (clahe)

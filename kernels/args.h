@@ -148,7 +148,6 @@ typedef struct {
   cl_uint average, uncertainty[2], miniature[2], vectors[2], mismatches;
   /* and into the memory that does not: */
   cl_uint current, warped, phases, coarse_vectors;
-  cl_float p[16];
 } ClfDenoiseArgs;
 
 #endif

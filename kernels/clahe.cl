@@ -3,21 +3,33 @@
 /* Contrast-limited adaptive equalisation.
  *
  * The mapping starts with the range that the bins span, in this frame and in
- * the last. Cells follow, one between each four tile centres: for each edge of a bin, what the tiles at a
+ * the last, and the range of the bulk. Cells follow, one between each four tile centres: for each edge of a bin, what the tiles at a
  * cell's top left, top right, bottom left and bottom right map it to. */
 
 #define EDGES (CLF_TILE_BINS + 1)
-#define CELL(mapping, x, y, a) ((mapping) + 2 + ((y) * ((a)->tiles_x + 1) + (x)) * EDGES)
+#define CELL(mapping, x, y, a) ((mapping) + 3 + ((y) * ((a)->tiles_x + 1) + (x)) * EDGES)
 
 #if DEEP
+#define FEWEST_BULK_LEVELS 64
+
+/* The levels `ends`, at least `least` apart, as far as `closeness` says. */
+INLINE float2
+close_in (const local int *ends, int least, float closeness, const ClfHisteqArgs *a)
+{
+  const float margin = max (least - (ends[1] - ends[0]), 0) / 2.0f;
+
+  return mix ((float2) (0, a->n_levels), (float2) (ends[0] - margin, ends[1] + margin), closeness);
+}
+
 /* Sixteen bits may hold a picture, or a few hundred codes of a thermal camera.
  * The bins span all levels for the first, and close in on the second. Stray
- * pixels, a thousandth at either end, have no say. */
+ * pixels, a thousandth at either end, have no say. What is clipped goes to the
+ * bulk, which leaves out a hundredth, lest a small hot object take it all. */
 KERNEL (GROUP, 1) void
 find_range (global uint *counts, global float4 *mapping, ClfHisteqArgs a)
 {
   local uint sums[GROUP];
-  local int ends[2];
+  local int ends[2][2];
   const int2 own = a.finds_range ? own_levels (&a) : 0;
   uint count = 0;
   uint total;
@@ -25,13 +37,16 @@ find_range (global uint *counts, global float4 *mapping, ClfHisteqArgs a)
   for (int level = own.x; level < own.y; level++)
     count += counts[level];
   uint before = group_scan (sums, count, &total);
-  const uint strays = min (DIV_UP (total, 1000), total / 4);
-  for (int level = own.x; level < own.y; level++) {
+  const uint strays[2] = { min (DIV_UP (total, 1000), total / 4), min (DIV_UP (total, 100), total / 4) };
+  for (int level = own.x; count > 0 && level < own.y; level++) {
     const uint after = before + counts[level];
-    if (before <= strays && after > strays)
-      ends[0] = level;
-    if (before < total - strays && after >= total - strays)
-      ends[1] = level + 1;
+    UNROLL
+    for (int i = 0; i < 2; i++) {
+      if (before <= strays[i] && after > strays[i])
+        ends[i][0] = level;
+      if (before < total - strays[i] && after >= total - strays[i])
+        ends[i][1] = level + 1;
+    }
     before = after;
     counts[level] = 0;
   }
@@ -40,15 +55,17 @@ find_range (global uint *counts, global float4 *mapping, ClfHisteqArgs a)
     return;
 
   float2 range = (float2) (0, a.n_levels);
+  float2 bulk = range;
   if (total > 0) {
-    const float margin = max (CLF_TILE_BINS - (ends[1] - ends[0]), 0) / 2.0f;
-    const float closeness = clamp (1.5f - 4.0f * (ends[1] - ends[0]) / a.n_levels, 0.0f, 1.0f);
-    range = mix (range, (float2) (ends[0] - margin, ends[1] + margin), closeness);
+    const float closeness = clamp (1.5f - 4.0f * (ends[0][1] - ends[0][0]) / a.n_levels, 0.0f, 1.0f);
+    range = close_in (ends[0], CLF_TILE_BINS, closeness, &a);
+    bulk = close_in (ends[1], FEWEST_BULK_LEVELS, closeness, &a);
   }
   if (a.history_weight > 0)
     range = mix (range, mapping->zw, a.history_weight);
   mapping[1] = mapping[0];
   mapping[0] = (float4) (range.x - 0.5f, CLF_TILE_BINS / (range.y - range.x), range);
+  mapping[2].xy = clamp (bulk, (float) a.black, (float) a.white);
 }
 #endif
 
@@ -96,8 +113,9 @@ make_cells (global uint *all_counts, global float4 *mapping, ClfHisteqArgs a)
   const int2 tile = (int2) (get_group_id (0), get_group_id (1));
   global uint *counts = all_counts + (tile.y * a.tiles_x + tile.x) * CLF_TILE_BINS;
   const float2 range = DEEP ? mapping->xy : (float2) (-0.5f, 1);
-  const int first_bin = (int) bin_position (a.black, range);
-  const int n_bins = (int) bin_position (a.white, range) - first_bin + 1;
+  const int2 bulk = DEEP ? convert_int2 (mapping[2].xy) : (int2) (a.black, a.white);
+  const int first_bin = (int) bin_position (bulk.x, range);
+  const int n_bins = (int) bin_position (bulk.y, range) - first_bin + 1;
   const int own = get_local_id (0) * (CLF_TILE_BINS / GROUP);
   uint bins[CLF_TILE_BINS / GROUP];
   uint sum = 0;

@@ -11,6 +11,18 @@
  * Blocks lie 4 apart, from 4 before the plane. Each of the four phases of that
  * grid tiles a plane of its own, once for the average and once for the output. */
 
+/* Fitted for PSNR on fixed and hand-held footage; in variances of the noise.
+ * A surprise beyond its threshold adds to the doubt in the average. */
+#define MAX_SURPRISE 30.0f
+#define BLOCK_SURPRISE 1.3f
+#define BLOCK_DOUBT 1.45f
+#define COEFFICIENT_SURPRISE 4.7f
+#define COEFFICIENT_DOUBT 0.125f
+#define NEIGHBOUR_SURPRISE 0.9f
+#define DRIFT 0.04f /* the doubt that any frame adds */
+#define NEIGHBOUR_POWER 2.55f
+#define HALF_POWER 14.5f /* at which a coefficient is halved */
+
 #define BLOCKS_X(a) ((a)->width / 4 + 1)
 #define BLOCKS_Y(a) ((a)->height / 4 + 1)
 
@@ -76,7 +88,7 @@ neighbourhood (const float8 *values, int row)
 
 /* Moves `average` towards `block`, which it leaves holding the gains. */
 INLINE void
-average_over_time (float8 *average, float8 *block, const float8 *per_variance, float uncertainty, const ClfDenoiseArgs *a)
+average_over_time (float8 *average, float8 *block, const float8 *per_variance, float uncertainty)
 {
   /* Squared differences are in units of what noise alone would give. */
   const float per_expected = native_recip (1 + uncertainty);
@@ -87,15 +99,15 @@ average_over_time (float8 *average, float8 *block, const float8 *per_variance, f
   for (int i = 0; i < 8; i++) {
     block[i] -= average[i];
     surprise[i] = block[i] * block[i] * per_variance[i] * per_expected;
-    total += at_most (surprise[i], a->p[5]);
+    total += at_most (surprise[i], MAX_SURPRISE);
   }
 
-  const float overall = fmax (sum_of (total) / 64 - a->p[6], 0.0f);
-  const float prior = uncertainty + a->p[7] + a->p[8] * overall;
+  const float overall = fmax (sum_of (total) / 64 - BLOCK_SURPRISE, 0.0f);
+  const float prior = uncertainty + DRIFT + BLOCK_DOUBT * overall;
   UNROLL
   for (int i = 0; i < 8; i++) {
-    const float8 change = at_least (fma (neighbourhood (surprise, i), a->p[9], surprise[i]) - a->p[10] * native_recip (1 + overall), 0.0f);
-    const float8 doubt = fma (change, a->p[11], prior);
+    const float8 change = at_least (fma (neighbourhood (surprise, i), NEIGHBOUR_SURPRISE, surprise[i]) - COEFFICIENT_SURPRISE * native_recip (1 + overall), 0.0f);
+    const float8 doubt = fma (change, COEFFICIENT_DOUBT, prior);
     const float8 gain = 1 - native_recip (1 + doubt);
     average[i] = fma (gain, block[i], average[i]);
     block[i] = gain;
@@ -104,7 +116,7 @@ average_over_time (float8 *average, float8 *block, const float8 *per_variance, f
 
 /* Turns `gains` into the output's coefficients. */
 INLINE void
-filter_spatially (float8 *gains, const float8 *average, const float8 *per_variance, const ClfDenoiseArgs *a)
+filter_spatially (float8 *gains, const float8 *average, const float8 *per_variance)
 {
   float8 power[8];
 
@@ -115,9 +127,9 @@ filter_spatially (float8 *gains, const float8 *average, const float8 *per_varian
 
   UNROLL
   for (int i = 0; i < 8; i++) {
-    const float8 estimate = fma (neighbourhood (power, i), a->p[12], power[i]);
+    const float8 estimate = fma (neighbourhood (power, i), NEIGHBOUR_POWER, power[i]);
     const float8 signal = estimate * estimate;
-    const float8 noise = gains[i] * (a->p[13] + a->p[14] * ((float8) (0, 1, 2, 3, 4, 5, 6, 7) + i));
+    const float8 noise = gains[i] * HALF_POWER;
     gains[i] = average[i] * signal * native_recip (fma (noise, noise, signal) + 1e-12f);
   }
   gains[0].x = average[0].x;
@@ -153,7 +165,7 @@ filter_blocks (global uchar *restrict work, global uchar *restrict past, const g
     if (has_past) {
       load_block (average, plane_at (work, a.warped, &a), 4 * x - 4, 4 * y - 4);
       forward_dct (average);
-      average_over_time (average, block, per_variance, past_uncertainty (past, x, y, &a), &a);
+      average_over_time (average, block, per_variance, past_uncertainty (past, x, y, &a));
     } else {
       UNROLL
       for (int i = 0; i < 8; i++) {
@@ -164,7 +176,7 @@ filter_blocks (global uchar *restrict work, global uchar *restrict past, const g
 
     const float8 gains = ((block[0] + block[1]) + (block[2] + block[3])) + ((block[4] + block[5]) + (block[6] + block[7]));
     uncertainties (past, a.uncertainty[1], &a)[y * BLOCKS_X (&a) + x] = (int) (sum_of (gains) * (65535.0f / 64));
-    filter_spatially (block, average, per_variance, &a);
+    filter_spatially (block, average, per_variance);
     store_block (phase_plane (work, y % 2 * 2 + x % 2, false, &a), x, y, average);
     store_block (phase_plane (work, y % 2 * 2 + x % 2, true, &a), x, y, block);
   }

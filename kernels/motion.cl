@@ -9,6 +9,16 @@
 #define COARSE_REACH 8
 #define BLOCK CLF_MOTION_BLOCK
 
+/* What a match has to gain, in variances of the noise, for each pixel of a
+ * coarse vector, for moving at all, and for each pixel away from the guess.
+ * Without these, flat blocks would match each other's noise. */
+#define COARSE_TOLL 0.05f
+#define MOVING_TOLL 0.4f
+#define STEP_TOLL 0.3f
+
+#define DAMPING 1.25f
+#define STEP_SHARE 0.8f
+
 INLINE Plane
 miniature_at (global uchar *past, uint offset, const ClfDenoiseArgs *a)
 {
@@ -99,8 +109,7 @@ search_coarsely (global uchar *work, global uchar *past, const global ClfNoise *
   local uint best;
   const Plane before = miniature_at (past, a.miniature[0], &a);
   const int2 at = 8 * (int2) (get_group_id (0), get_group_id (1));
-  /* Among matches that only noise tells apart, the shortest wins. */
-  const float toll = noise->sigma * noise->sigma * (a.p[0] / 16) + 1e-3f;
+  const float toll = noise->sigma * noise->sigma * (COARSE_TOLL / 16) + 1e-3f;
 
   for (int y = get_local_id (0); y < 8; y += GROUP)
     block[y] = load_row (miniature_at (past, a.miniature[1], &a), at.x, at.y + y);
@@ -177,14 +186,14 @@ search_finely (global uchar *work, global uchar *past, const global ClfNoise *no
   const float variance = noise_variance (noise, sum_of (block[BLOCK] + block[BLOCK + 3]) / 16, &a);
   for (int i = item; i < N_GUESSES; i += GROUP) {
     const int2 vector = guess (i, index, coarse, earlier, &a);
-    propose (&best[0], mismatch (block, BLOCK, average, at + vector) + (i > 0) * a.p[1] * variance, i);
+    propose (&best[0], mismatch (block, BLOCK, average, at + vector) + (i > 0) * MOVING_TOLL * variance, i);
   }
   GROUP_SYNC ();
 
   const int2 centre = guess (best[0] & CANDIDATE_BITS, index, coarse, earlier, &a);
   for (int i = item; i < 25; i += GROUP) {
     const int2 step = around (i, 2);
-    propose (&best[1], fma (a.p[2] * variance, length_of (step), mismatch (block, BLOCK, average, at + centre + step)), i);
+    propose (&best[1], fma (STEP_TOLL * variance, length_of (step), mismatch (block, BLOCK, average, at + centre + step)), i);
   }
   GROUP_SYNC ();
 
@@ -200,9 +209,9 @@ search_finely (global uchar *work, global uchar *past, const global ClfNoise *no
     s += row_sums[y];
   /* Damped, so that a flat block stays where it is. */
   s /= variance;
-  s.s02 += a.p[3];
+  s.s02 += DAMPING;
   const float2 fraction = (float2) (s.s2 * s.s3 - s.s1 * s.s4, s.s0 * s.s4 - s.s1 * s.s3) / fmax (s.s0 * s.s2 - s.s1 * s.s1, 1.0f);
-  ((global float2 *) (past + a.vectors[1]))[index.y * a.motion_width + index.x] = convert_float2 (vector) + clamp (a.p[4] * fraction, -0.75f, 0.75f);
+  ((global float2 *) (past + a.vectors[1]))[index.y * a.motion_width + index.x] = convert_float2 (vector) + clamp (STEP_SHARE * fraction, -0.75f, 0.75f);
 
   if (as_float (best[1]) > 3 * variance + 0.15f * variance * (s.s0 + s.s2) / (BLOCK * BLOCK))
     atomic_inc ((global uint *) (past + a.mismatches) + a.parity);

@@ -96,34 +96,47 @@ map_globally (const Scene *scene, ClfRegion region, Grid *targets)
   }
 }
 
-/* The level at the first bin's lower edge, and the bins to a level. */
 typedef struct {
-  gfloat start, density;
+  gfloat start; /* the level at the first bin's lower edge */
+  gfloat density; /* bins to a level */
+  gint bulk[2]; /* the levels that share what is clipped */
 } Range;
+
+/* The levels left without one in `odds` pixels at either end. */
+static void
+trim (const Scene *scene, gint64 odds, gint *ends)
+{
+  gint64 total;
+  g_autofree gint64 *counts = count_levels (scene, (ClfRegion){ 0 }, &total);
+  const gint64 strays = MIN ((total + odds - 1) / odds, total / 4);
+
+  ends[0] = 0;
+  ends[1] = scene->n_levels;
+  if (scene->n_levels <= 4096 || total == 0)
+    return;
+  for (gint64 sum = counts[0]; sum <= strays; sum += counts[ends[0]])
+    ends[0]++;
+  for (gint64 sum = counts[ends[1] - 1]; sum <= strays; sum += counts[ends[1] - 1])
+    ends[1]--;
+}
 
 static Range
 find_range (const Scene *scene)
 {
-  gint64 total;
-  g_autofree gint64 *counts = count_levels (scene, (ClfRegion){ 0 }, &total);
-  const gint64 strays = MIN ((total + 999) / 1000, total / 4);
-  gfloat low = 0;
-  gfloat high = (gfloat) scene->n_levels;
+  const gfloat all = (gfloat) scene->n_levels;
+  gint ends[2][2];
+  gfloat low[2];
+  gfloat high[2];
 
-  if (scene->n_levels > 4096 && total > 0) {
-    gint first = 0;
-    gint end = scene->n_levels;
-    for (gint64 sum = counts[first]; sum <= strays; sum += counts[first])
-      first++;
-    for (gint64 sum = counts[end - 1]; sum <= strays; sum += counts[end - 1])
-      end--;
-
-    const gfloat margin = (gfloat) MAX (BINS - (end - first), 0) / 2;
-    const gfloat closeness = CLAMP (1.5F - 4 * (gfloat) (end - first) / high, 0, 1);
-    low = ((gfloat) first - margin) * closeness;
-    high += ((gfloat) end + margin - high) * closeness;
+  trim (scene, 1000, ends[0]);
+  trim (scene, 100, ends[1]);
+  const gfloat closeness = CLAMP (1.5F - 4 * (gfloat) (ends[0][1] - ends[0][0]) / all, 0, 1);
+  for (guint i = 0; i < 2; i++) {
+    const gfloat margin = (gfloat) MAX ((i ? 64 : BINS) - (ends[i][1] - ends[i][0]), 0) / 2;
+    low[i] = ((gfloat) ends[i][0] - margin) * closeness;
+    high[i] = all + ((gfloat) ends[i][1] + margin - all) * closeness;
   }
-  return (Range){ low - 0.5F, BINS / (high - low) };
+  return (Range){ low[0] - 0.5F, BINS / (high[0] - low[0]), { CLAMP ((gint) low[1], scene->black, scene->white), CLAMP ((gint) high[1], scene->black, scene->white) } };
 }
 
 static gdouble
@@ -137,8 +150,8 @@ static void
 make_tile_table (const Scene *scene, Range range, ClfRegion tile, gdouble *table)
 {
   const Grid *levels = &scene->levels;
-  const gint first_bin = (gint) bin_position (range, scene->black);
-  const gint n_bins = (gint) bin_position (range, scene->white) - first_bin + 1;
+  const gint first_bin = (gint) bin_position (range, range.bulk[0]);
+  const gint n_bins = (gint) bin_position (range, range.bulk[1]) - first_bin + 1;
   gint64 counts[BINS] = { 0 };
   gint64 total = 0;
   gint64 excess = 0;
