@@ -29,5 +29,13 @@ subdir('kernels')
 subdir('common')
 subdir('gst')
 subdir('tools')
-#subdir('pipelines')
-subdir('tests')
+
+examples = []
+if get_option('examples').disable_auto_if(meson.is_subproject()).allowed()
+  subdir('pipelines')
+endif
+check_dep = dependency('gstreamer-check-1.0',
+  required: get_option('tests').disable_auto_if(meson.is_subproject()))
+if check_dep.found() and get_option('default_library') != 'static'
+  subdir('tests')
+endif

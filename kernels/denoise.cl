@@ -17,7 +17,8 @@
 #define BLOCK_SURPRISE 1.3f
 #define BLOCK_DOUBT 1.45f
 #define COEFFICIENT_SURPRISE 4.7f
-#define COEFFICIENT_DOUBT 0.125f
+#define COEFFICIENT_DOUBT 0.11f
+#define GROWING_DOUBT 0.08f /* in the coarsest, where a trail would show */
 #define NEIGHBOUR_SURPRISE 0.9f
 #define DRIFT 0.04f /* the doubt that any frame adds */
 #define NEIGHBOUR_POWER 2.55f
@@ -98,7 +99,7 @@ average_over_time (float8 *average, float8 *block, const float8 *per_variance, f
   UNROLL
   for (int i = 0; i < 8; i++) {
     block[i] -= average[i];
-    surprise[i] = block[i] * block[i] * per_variance[i] * per_expected;
+    surprise[i] = at_most (block[i] * block[i] * per_variance[i] * per_expected, 1e6f);
     total += at_most (surprise[i], MAX_SURPRISE);
   }
 
@@ -107,7 +108,8 @@ average_over_time (float8 *average, float8 *block, const float8 *per_variance, f
   UNROLL
   for (int i = 0; i < 8; i++) {
     const float8 change = at_least (fma (neighbourhood (surprise, i), NEIGHBOUR_SURPRISE, surprise[i]) - COEFFICIENT_SURPRISE * native_recip (1 + overall), 0.0f);
-    const float8 doubt = fma (change, COEFFICIENT_DOUBT, prior);
+    const float8 growing = (int8) (0, 1, 2, 3, 4, 5, 6, 7) + i <= 1 ? GROWING_DOUBT : 0.0f;
+    const float8 doubt = fma (change, fma (change, growing, COEFFICIENT_DOUBT), prior);
     const float8 gain = 1 - native_recip (1 + doubt);
     average[i] = fma (gain, block[i], average[i]);
     block[i] = gain;

@@ -11,6 +11,7 @@
 #define FIXED_POINT 512.0f
 #define FLATTEST_SHARE 0.1f
 #define FEWEST_BLOCKS 24
+#define MAX_EVEN_EXCESS 5.0f
 
 /* Which sum takes the coefficients with an even u + v, and how many each has. */
 #define SUM_OF(frequency) min ((frequency) / 2 - 1, CLF_NOISE_SUMS - 1)
@@ -81,6 +82,9 @@ count_block (const global uchar *src, global ClfNoiseCounts *counts, ClfRows row
     else if (frequency <= 7)
       flatness += values[i] * (frequency == 1 ? 0.01f : 0.05f);
   }
+
+  /* A regular texture can lie in the even coefficients alone. */
+  flatness = fmax (flatness, (sums[0] + sums[1] + sums[2]) / (15 * MAX_EVEN_EXCESS));
 
   const int bin = (int) clamp ((native_log2 (flatness) - LOWEST_OCTAVE) * BINS_PER_OCTAVE, 0.0f, CLF_NOISE_BINS - 1.0f);
   const int band = (int) clamp (block[0].x / 8 * CLF_NOISE_BANDS / a->planes.max_code, 0.0f, CLF_NOISE_BANDS - 1.0f);
@@ -187,6 +191,13 @@ band_variance (const local Band *bands, int band)
   return fine_variance (all);
 }
 
+/* Unlike mix(), leaves nothing of a far larger `before` at a weight of 1. */
+INLINE float
+towards (float before, float now, float weight)
+{
+  return before * (1 - weight) + now * weight;
+}
+
 INLINE void
 update_noise (global ClfNoise *noise, const local Band *bands, uint noiseless_blocks, const ClfNoiseArgs *a)
 {
@@ -207,11 +218,11 @@ update_noise (global ClfNoise *noise, const local Band *bands, uint noiseless_bl
   /* Steady, yet at once with a change of gain or of scene. */
   const float before = noise->sigma * noise->sigma;
   const float weight = variance > 2 * before || before > 2 * variance ? 1 : a->least_weight;
-  noise->sigma = sqrt (mix (before, variance, weight));
+  noise->sigma = sqrt (towards (before, variance, weight));
   for (int i = 0; i < CLF_NOISE_BANDS; i++)
-    noise->variance[i] = mix (noise->variance[i], now.variance[i], weight);
+    noise->variance[i] = towards (noise->variance[i], now.variance[i], weight);
   for (int i = 0; i < 15; i++)
-    noise->spectrum[i] = mix (noise->spectrum[i], now.spectrum[i], weight);
+    noise->spectrum[i] = towards (noise->spectrum[i], now.spectrum[i], weight);
 }
 
 /* One work-group for each set. Zeroes the counts for the next frame. */

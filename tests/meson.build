@@ -1,7 +1,6 @@
 test_deps = [
-  core_dep, gst_deps,
+  core_dep, gst_deps, check_dep,
   dependency('gstreamer-app-1.0'),
-  dependency('gstreamer-check-1.0'),
   dependency('gstreamer-controller-1.0'),
 ]
 support = static_library('support',
@@ -9,6 +8,7 @@ support = static_library('support',
   'support/photo.c',
   'support/picture.c',
   'support/reference.c',
+  'support/reference-denoise.c',
   'support/reference-histeq.c',
   'support/rig.c',
   'support/variants.c',
@@ -18,10 +18,93 @@ support_dep = declare_dependency(
   link_with: support,
   include_directories: 'support',
   dependencies: test_deps)
-executable('core-kernels', 'core/kernels.c', dependencies: support_dep)
-executable('bench-filters', 'bench/filters.c', 'bench/hardware.c', dependencies: support_dep)
-foreach name : ['formats', 'scenes', 'residency', 'streaming', 'faults', 'stress']
-executable('elements-' + name, 'elements' / name + '.c', name in ['faults', 'stress'] ? 'support/intercept.c' : [], dependencies: support_dep)
+intercept = files('support/intercept.c')
+
+programs = {}
+foreach name, more : {
+  'core/denoise': [], 'core/kernels': [], 'core/library': [], 'core/noise': [],
+  'elements/faults': intercept, 'elements/formats': [],
+  'elements/residency': [], 'elements/scenes': [], 'elements/streaming': [],
+  'elements/stress': intercept,
+  'bench/filters': 'bench/hardware.c',
+  'bench/pipeline': ['bench/hardware.c', intercept],
+}
+  programs += {name: executable(name.replace('/', '-'), name + '.c', more,
+    dependencies: support_dep)}
 endforeach
-executable('bench-pipeline', 'bench/pipeline.c', 'bench/hardware.c', 'support/intercept.c', dependencies: support_dep)
-executable('core-library', 'core/library.c', dependencies: support_dep)
+
+locales = []
+localedef = find_program('localedef', required: false)
+if localedef.found() and import('fs').exists('/usr/share/i18n/locales/tr_TR')
+  locales = custom_target(output: 'tr_TR.UTF-8', build_by_default: true,
+    command: [localedef, '-i', 'tr_TR', '-f', 'UTF-8', '@OUTPUT@'])
+endif
+
+here = meson.current_source_dir()
+sanitised = get_option('b_sanitize') != 'none'
+common_env = {
+  'G_TEST_SRCDIR': here,
+  'GST_PLUGIN_PATH': meson.project_build_root() / 'gst',
+  'GST_REGISTRY': meson.current_build_dir() / 'registry.bin',
+  'LSAN_OPTIONS': 'suppressions=@0@/support/lsan.supp'.format(here),
+  'TSAN_OPTIONS': 'suppressions=@0@/support/tsan.supp:ignore_noninstrumented_modules=1'.format(here),
+  'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
+}
+# "general" leaves out the builds for each window, which core/kernels covers.
+# "copy" makes a CPU device transfer frames as a discrete GPU does.
+general = {'CLFILTERS_DEBUG': 'general'}
+copying = {'CLFILTERS_DEBUG': 'general,copy'}
+two_devices = {'POCL_DEVICES': 'pthread pthread cpu cpu'}
+
+# A name, a program, the tests to take of it, an environment, further suites.
+foreach entry : [
+  ['small medians', 'core/kernels', '/median/small', {}, []],
+  ['large medians', 'core/kernels', '/median/large', {}, []],
+  ['minmax', 'core/kernels', '/minmax', {}, []],
+  ['bilateral', 'core/kernels', '/bilateral', {}, []],
+  ['histeq', 'core/kernels', '/histeq', {}, []],
+  ['denoise', 'core/denoise', '', {}, []],
+  ['noise', 'core/noise', '', {}, []],
+  ['library', 'core/library', '', {}, ['asan']],
+  ['formats', 'elements/formats', '', general, ['asan']],
+  ['scenes', 'elements/scenes', '', general, []],
+  ['streaming', 'elements/streaming', '', {'LOCPATH': meson.current_build_dir()}, ['asan', 'tsan']],
+  ['residency', 'elements/residency', '', general + two_devices, ['asan', 'tsan']],
+  ['residency, copying', 'elements/residency', '', copying + two_devices, ['asan', 'tsan']],
+  ['faults', 'elements/faults', '', general, ['asan']],
+  ['faults, copying', 'elements/faults', '', copying, ['asan']],
+  ['stress', 'elements/stress', '', copying, ['asan', 'tsan']],
+]
+  test(entry[0], programs[entry[1]],
+    args: ['--tap', '--keep-going'] + (entry[2] == '' ? [] : ['-p', entry[2]]),
+    env: common_env + entry[3],
+    suite: [entry[1].split('/')[0]] + entry[4],
+    depends: [plugin, precompiler, locales],
+    protocol: 'tap',
+    timeout: 900)
+endforeach
+
+# Sanitised plugins do not load into gst-launch.
+if sanitised
+  subdir_done()
+endif
+
+script = {'env': common_env + general, 'protocol': 'tap', 'timeout': 900, 'suite': 'scripts'}
+test('packaging', find_program('scripts/packaging'), kwargs: script)
+if examples.length() > 0
+  test('pipelines', find_program('scripts/pipelines'), args: meson.project_build_root(),
+    depends: [plugin, examples, list_devices], kwargs: script)
+endif
+if find_program('oclgrind', required: false).found()
+  test('oclgrind', find_program('scripts/oclgrind'),
+    args: [programs['core/kernels'].full_path(), programs['core/denoise'].full_path()],
+    depends: [programs['core/kernels'], programs['core/denoise']], kwargs: script)
+endif
+
+# The distribution's, which is the one that has its SciPy and OpenCV.
+python = find_program('/usr/bin/python3', 'python3')
+if run_command(python, '-c', 'import cv2, scipy', check: false).returncode() == 0
+  test('conformance', python, args: files('conformance.py'), depends: plugin, kwargs: script)
+else
+  warning('The conformance test needs SciPy and OpenCV for Python')
+endif

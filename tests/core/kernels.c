@@ -246,7 +246,7 @@ int
 main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
-  add_variant_tests ("/median/small", NULL, test_small_median);
+  add_variant_tests ("/median/small", "cpu-general,cpu,gpu-general,gpu-portable,gpu-paired,gpu-small", test_small_median);
   add_variant_tests ("/median/large", "cpu,gpu-general,gpu-small-general", test_large_median);
   add_variant_tests ("/minmax", "cpu-general,cpu,gpu-general,gpu-portable,gpu-paired,gpu-small", test_minmax);
   add_variant_tests ("/bilateral", "cpu,gpu-general,gpu-portable,gpu-small", test_bilateral);

@@ -33,6 +33,12 @@ photo_load (const gchar *path, guint width, guint height)
   return photo;
 }
 
+ClfFrame
+test_photo (const gchar *name, guint width, guint height)
+{
+  return photo_load (g_test_get_filename (G_TEST_DIST, "data", name, NULL), width, height);
+}
+
 static gdouble
 component (const ClfFrame *photo, ClfRole role, guint index, guint x, guint y)
 {

@@ -9,6 +9,9 @@
 /* The first frame of a file as a GBR picture of that size. */
 ClfFrame photo_load (const gchar *path, guint width, guint height);
 
+/* Likewise for a file of tests/data. */
+ClfFrame test_photo (const gchar *name, guint width, guint height);
+
 /* Fills `picture` with the part of `photo` from `left`, `top` on, and adds
  * Gaussian noise of `sigma` on an 8-bit scale. */
 void photo_render (const ClfFrame *photo, guint left, guint top, const ClfFrame *picture, gdouble sigma, GRand *rand);

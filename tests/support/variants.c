@@ -7,6 +7,7 @@
 #include "stream.h"
 
 static const Variant all_variants[] = {
+  { "default", "general" },
   { "cpu-general", "cpu-shape,general" },
   { "cpu", "cpu-shape,specialised" },
   { "gpu-general", "gpu-shape,general" },
@@ -67,13 +68,13 @@ run_entry (gconstpointer data)
 void
 add_variant_tests (const gchar *path, const gchar *variants, void (*test) (Trial *trial))
 {
-  g_auto (GStrv) wanted = g_strsplit (variants ? variants : "", ",", -1);
+  g_auto (GStrv) wanted = g_strsplit (variants, ",", -1);
 
   for (guint i = 0; i < G_N_ELEMENTS (all_variants); i++) {
     const Entry entry = { &all_variants[i], test };
     g_autofree gchar *name = g_strconcat (path, "/", entry.variant->name, NULL);
 
-    if (!variants || g_strv_contains ((const gchar *const *) wanted, entry.variant->name))
+    if (g_strv_contains ((const gchar *const *) wanted, entry.variant->name))
       g_test_add_data_func_full (name, g_memdup2 (&entry, sizeof (entry)), run_entry, g_free);
   }
 }

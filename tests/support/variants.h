@@ -21,7 +21,7 @@ typedef struct {
 /* Stays open until the program ends. */
 ClfDevice *test_device (void);
 
-/* `variants` is a comma-separated list of names, or NULL for all. */
+/* `variants` is a comma-separated list of the names in variants.c. */
 void add_variant_tests (const gchar *path, const gchar *variants, void (*test) (Trial *trial));
 
 /* `rounds`, times CLFILTERS_TEST_EFFORT. */

@@ -1,0 +1,46 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+# shellcheck shell=bash
+# TAP output, and a directory to work in, for the tests that are scripts.
+set -uo pipefail
+
+# shellcheck disable=SC2034
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+work=$(mktemp -d)
+checks=0
+failures=0
+trap 'rm -rf "$work"; echo "1..$checks"; exit $((failures > 0))' EXIT
+cd "$work" || exit
+
+# check NAME COMMAND...: the command stops at its first failure.
+check() {
+  local name=$1 status
+  shift
+
+  (
+    set -e
+    "$@"
+  ) >"$work/log" 2>&1
+  status=$?
+  checks=$((checks + 1))
+  if ((status == 0)); then
+    echo "ok $checks $name"
+  else
+    failures=$((failures + 1))
+    echo "not ok $checks $name"
+    sed 's/^/# /' "$work/log"
+  fi
+}
+
+# prints TEXT COMMAND...: the command succeeds and says TEXT.
+prints() {
+  "${@:2}" 2>&1 | tee "$work/said"
+  grep -qF -- "$1" "$work/said"
+}
+
+# refuses TEXT COMMAND...: the command fails and says TEXT.
+refuses() {
+  if "${@:2}" 2>&1 | tee "$work/said"; then
+    return 1
+  fi
+  grep -qF -- "$1" "$work/said"
+}
