@@ -11,7 +11,7 @@
 /* At greater depths CLAHE's bins follow the levels that a frame uses. */
 #define MAX_FIXED_RANGE_DEPTH 12
 
-static const ClfSourceKind kind = { { "values.cl", "scan.cl", "levels.cl", "histeq.cl", "clahe.cl" }, sizeof (ClfHisteqArgs), NULL };
+static const ClfSourceKind kind = { { "values.cl", "scan.cl", "levels.cl", "histeq.cl", "clahe.cl", "remap.cl" }, sizeof (ClfHisteqArgs), NULL };
 
 typedef struct {
   const ClfJob *job;
@@ -48,7 +48,7 @@ require_kernels (Equaliser *eq, guint channels)
 
   eq->rows_at_once = MAX (group / 32, 1);
   eq->block_width = traits->cpu_shape ? CLF_MAX_SIZE : 32 * MAX (span, 8);
-  eq->block_height = override[0] ? override[0] : traits->cpu_shape ? 4 : eq->rows_at_once;
+  eq->block_height = override[0] ? override[0] : traits->cpu_shape ? 8 : eq->rows_at_once;
   clf_source_define (&source, "CHANNELS", channels);
   clf_source_define (&source, "STEP", eq->args.planes.step);
   clf_source_define (&source, "GROUP", group);
@@ -179,7 +179,7 @@ equalise_set (const ClfJob *job, const ClfChannelSet *set, const ClfHisteqParams
   require_kernels (&eq, set->count);
 
   const gsize levels = eq.args.n_levels;
-  const gsize cell_bytes = (3 + (tiles_x + 1) * (tiles_y + 1) * (CLF_TILE_BINS + 1)) * sizeof (cl_float4);
+  const gsize cell_bytes = 4 * sizeof (cl_float4) + (tiles_x + 1) * (tiles_y + 1) * (CLF_TILE_BINS + 1) * (sizeof (cl_float) + sizeof (cl_float4));
   eq.counts = clf_stream_scratch (job->stream, CLF_SCRATCH_HISTOGRAM, MAX (levels, tiles_x * tiles_y * CLF_TILE_BINS) * sizeof (cl_uint));
   eq.mapping = clf_stream_scratch (job->stream, CLF_SCRATCH_MAPPING + job->field, clahe ? cell_bytes : levels * (sizeof (cl_float) + sizeof (cl_ushort)));
   if (clahe)

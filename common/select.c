@@ -5,6 +5,9 @@
 #include "network.h"
 
 #define CPU_TILE_BYTES 1024
+/* Smaller windows cost so little that staging their rows would show. */
+#define MAX_DIRECT_AREA 25
+#define DIRECT_TILE_BYTES 4096
 #define CPU_TILE_HEIGHT 64
 #define CPU_VECTOR_BYTES 32
 
@@ -99,17 +102,29 @@ select_on_gpu (const ClfPass *pass, Tuning tuning)
   return kernels != NULL;
 }
 
+/* And results need no more than storing. */
+static gboolean
+samples_are_keys (const ClfPass *pass)
+{
+  const ClfFormat *format = &pass->job->format;
+
+  return !pass->args.finish && !pass->holes && !format->swapped && !format->shift && pass->args.lanes + 1 == 1U << pass->args.step;
+}
+
 static gboolean
 select_on_cpu (const ClfPass *pass, const Tuning *tuning)
 {
   const ClfWindowArgs *window = &pass->args.window;
   const guint bytes = clf_sample_bytes (&pass->job->format);
   const guint vector = CPU_VECTOR_BYTES / bytes;
-  const guint widest = (tuning->items_x ? tuning->items_x : CPU_TILE_BYTES) / bytes;
+  const gboolean direct = clf_window_area (window) <= MAX_DIRECT_AREA && samples_are_keys (pass);
+  const guint widest = (tuning->items_x ? tuning->items_x : direct ? DIRECT_TILE_BYTES : CPU_TILE_BYTES) / bytes;
   const gsize pitch = widest + 2 * clf_round_up ((gsize) window->rx * pass->args.step, vector) + 2 * (gsize) vector;
   ClfSource source = clf_job_source (pass->job, &cpu_kind);
 
   clf_source_define (&source, "VECTOR_KEYS", 1);
+  clf_source_define (&source, "DIRECT", direct);
+  clf_source_define (&source, "REVERSED", direct && pass->args.pick);
   clf_source_define (&source, "STEP", pass->args.step);
   clf_source_define (&source, "RX", window->rx);
   clf_source_define (&source, "RY", window->ry);

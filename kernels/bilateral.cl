@@ -36,7 +36,7 @@ typedef float16 real;
 #define OUTPUTS 1
 #define ANY(mask) any (mask)
 
-/* 2^x for x <= 0: to 1e-4 for bytes, and to 4e-6 for deeper samples. */
+/* 2^x for x <= 0: to 2e-3 for bytes, and to 4e-6 for deeper samples. */
 INLINE real
 weight_of (real x)
 {
@@ -44,8 +44,7 @@ weight_of (real x)
   const real whole = x + 0x1.8p23f;
   const real f = x - (whole - 0x1.8p23f);
 #if SAMPLE_BYTES == 1
-  real power = fma (f, 0.05500893f, 0.24221096f);
-  power = fma (power, f, 0.69328293f);
+  const real power = fma (f, 0.23985936f, 0.70294179f);
 #else
   real power = fma (f, 0.00958285f, 0.05590643f);
   power = fma (power, f, 0.24024099f);

@@ -3,11 +3,22 @@
 /* Contrast-limited adaptive equalisation.
  *
  * The mapping starts with the range that the bins span, in this frame and in
- * the last, and the range of the bulk. Cells follow, one between each four tile centres: for each edge of a bin, what the tiles at a
- * cell's top left, top right, bottom left and bottom right map it to. */
+ * the last, and the range of the bulk. What each tile maps each edge of a bin
+ * to follows. Last come cells, one between each four tile centres, with the
+ * same for the tiles at their top left, top right, bottom left and right. */
 
 #define EDGES (CLF_TILE_BINS + 1)
-#define CELL(mapping, x, y, a) ((mapping) + 3 + ((y) * ((a)->tiles_x + 1) + (x)) * EDGES)
+#define TILE(mapping, tile, a) ((global float *) ((mapping) + 3) + ((tile).y * (a)->tiles_x + (tile).x) * EDGES)
+#define CELLS(mapping, a) ((global Corners *) ((mapping) + 3 + DIV_UP ((a)->tiles_x * (a)->tiles_y * EDGES, 4)))
+#define CELL(mapping, x, y, a) (CELLS (mapping, a) + ((y) * ((a)->tiles_x + 1) + (x)) * EDGES)
+
+#if DEEP
+typedef float Corner;
+typedef float4 Corners;
+#else
+typedef uchar Corner;
+typedef uint Corners;
+#endif
 
 #if DEEP
 #define FEWEST_BULK_LEVELS 64
@@ -92,13 +103,14 @@ set_edge (global float4 *mapping, const local float *past, int2 tile, int edge, 
 
   if (a->history_weight > 0)
     value = mix (value, past_value (past, mapping, edge), a->history_weight);
+  TILE (mapping, tile, a)[edge] = value;
   for (int i = 0; i < 4; i++) {
     const int2 cell = tile + (int2) (i & 1, i >> 1);
-    global float *corners = (global float *) (CELL (mapping, cell.x, cell.y, a) + edge);
+    global Corner *corners = (global Corner *) (CELL (mapping, cell.x, cell.y, a) + edge);
     for (int corner = 0; corner < 4; corner++) {
       /* Beyond the outer centres the outer tiles stand on both sides. */
       if (clamp (cell.x - 1 + (corner & 1), 0, a->tiles_x - 1) == tile.x && clamp (cell.y - 1 + (corner >> 1), 0, a->tiles_y - 1) == tile.y)
-        corners[corner] = value;
+        corners[corner] = DEEP ? value : value + 0.5f;
     }
   }
 }
@@ -122,7 +134,7 @@ make_cells (global uint *all_counts, global float4 *mapping, ClfHisteqArgs a)
   uint total;
 
   for (int edge = get_local_id (0); a.history_weight > 0 && edge < EDGES; edge += GROUP)
-    past[edge] = *(global float *) (CELL (mapping, tile.x + 1, tile.y + 1, &a) + edge);
+    past[edge] = TILE (mapping, tile, &a)[edge];
   for (int i = 0; i < CLF_TILE_BINS / GROUP; i++) {
     sum += bins[i] = DEEP ? counts[own + i] : valid_count (counts, own + i, &a);
     counts[own + i] = 0;
@@ -151,36 +163,4 @@ make_cells (global uint *all_counts, global float4 *mapping, ClfHisteqArgs a)
     const float rise = (sum + share * sharers + min (DIV_UP (sharers, gap), remainder)) * scale;
     set_edge (mapping, past, tile, edge, total ? a.black + (DEEP ? rise : rint (rise)) : range.x + edge / range.y, &a);
   }
-}
-
-INLINE Pixel
-through_cells (Pixel pixel, int x, int y, const global float4 *restrict mapping, float2 per_pixel, const ClfHisteqArgs *a)
-{
-  const float across = fma ((float) x, per_pixel.x, 0.5f);
-  const float down = fma ((float) y, per_pixel.y, 0.5f);
-  const global float4 *cell = CELL (mapping, (int) across, (int) down, a);
-  const int level = level_of (pixel, a);
-
-#if DEEP
-  const float position = bin_position (level, mapping->xy);
-  const int bin = (int) position;
-  const float4 corners = mix (cell[bin], cell[bin + 1], position - bin);
-#else
-  const float4 corners = cell[level + 1];
-#endif
-  const float2 sides = fma (corners.hi - corners.lo, down - (int) down, corners.lo);
-  const float target = fma (sides.y - sides.x, across - (int) across, sides.x);
-  const int blended = (int) fma (target, 1 - a->input_weight, fma ((float) level, a->input_weight, 0.5f));
-  const bool hole = !DEEP && (uint) (level - a->first_valid) > (uint) (a->last_valid - a->first_valid);
-
-  return move_pixel (pixel, level, hole ? level : blended, a);
-}
-
-KERNEL (GROUP, 1) void
-apply_cells (const global uchar *restrict src, global uchar *restrict dst, const global float4 *restrict mapping, ClfHisteqArgs a)
-{
-  const float2 per_pixel = 1.0f / (float2) (a.tile_width, a.tile_height);
-
-#define THROUGH_CELLS(pixel, x, y) through_cells (pixel, x, y, mapping, per_pixel, &a)
-  MAP_BLOCK (src, dst, &a.planes, THROUGH_CELLS);
 }

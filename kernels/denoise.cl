@@ -14,14 +14,16 @@
 /* Fitted for PSNR on fixed and hand-held footage; in variances of the noise.
  * A surprise beyond its threshold adds to the doubt in the average. */
 #define MAX_SURPRISE 30.0f
-#define BLOCK_SURPRISE 1.3f
-#define BLOCK_DOUBT 1.45f
-#define COEFFICIENT_SURPRISE 4.7f
-#define COEFFICIENT_DOUBT 0.11f
+#define BLOCK_SURPRISE 1.35f
+#define BLOCK_DOUBT 2.6f
+#define COEFFICIENT_SURPRISE 6.5f
+#define COEFFICIENT_DOUBT 0.03f
 #define GROWING_DOUBT 0.08f /* in the coarsest, where a trail would show */
-#define NEIGHBOUR_SURPRISE 0.9f
-#define DRIFT 0.04f /* the doubt that any frame adds */
-#define NEIGHBOUR_POWER 2.55f
+#define NEIGHBOUR_SURPRISE 1.6f
+#define STILL_DRIFT 0.003f /* the doubt that any frame adds */
+#define MOVING_DRIFT 0.05f /* and that motion adds */
+#define DRIFT_PER_PIXEL 0.1f
+#define NEIGHBOUR_POWER 3.3f
 #define HALF_POWER 14.5f /* at which a coefficient is halved */
 
 #define BLOCKS_X(a) ((a)->width / 4 + 1)
@@ -89,7 +91,7 @@ neighbourhood (const float8 *values, int row)
 
 /* Moves `average` towards `block`, which it leaves holding the gains. */
 INLINE void
-average_over_time (float8 *average, float8 *block, const float8 *per_variance, float uncertainty)
+average_over_time (float8 *average, float8 *block, const float8 *per_variance, float uncertainty, float drift)
 {
   /* Squared differences are in units of what noise alone would give. */
   const float per_expected = native_recip (1 + uncertainty);
@@ -104,7 +106,7 @@ average_over_time (float8 *average, float8 *block, const float8 *per_variance, f
   }
 
   const float overall = fmax (sum_of (total) / 64 - BLOCK_SURPRISE, 0.0f);
-  const float prior = uncertainty + DRIFT + BLOCK_DOUBT * overall;
+  const float prior = uncertainty + drift + BLOCK_DOUBT * overall;
   UNROLL
   for (int i = 0; i < 8; i++) {
     const float8 change = at_least (fma (neighbourhood (surprise, i), NEIGHBOUR_SURPRISE, surprise[i]) - COEFFICIENT_SURPRISE * native_recip (1 + overall), 0.0f);
@@ -165,9 +167,11 @@ filter_blocks (global uchar *restrict work, global uchar *restrict past, const g
       per_variance[i] = vload8 (0, per_spectrum + i) * scale;
 
     if (has_past) {
+      const float2 motion = fabs (vector_at (past, 4 * x, 4 * y, &a));
+      const float drift = STILL_DRIFT + fmin (DRIFT_PER_PIXEL * (motion.x + motion.y), MOVING_DRIFT);
       load_block (average, plane_at (work, a.warped, &a), 4 * x - 4, 4 * y - 4);
       forward_dct (average);
-      average_over_time (average, block, per_variance, past_uncertainty (past, x, y, &a));
+      average_over_time (average, block, per_variance, past_uncertainty (past, x, y, &a), drift);
     } else {
       UNROLL
       for (int i = 0; i < 8; i++) {

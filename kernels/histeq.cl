@@ -102,13 +102,3 @@ make_table (global uint *counts, global float *mapping, ClfHisteqArgs a)
     table[level] = level >= a.first_valid && level <= a.last_valid ? (int) (mix (target, (float) level, a.input_weight) + 0.5f) : level;
   }
 }
-
-KERNEL (GROUP, 1) void
-apply_table (const global uchar *restrict src, global uchar *restrict dst, const global float *restrict mapping, ClfHisteqArgs a)
-{
-  const global ushort *restrict table = (const global ushort *) (mapping + a.n_levels);
-
-#define THROUGH_TABLE(pixel, x, y) \
-  move_pixel (pixel, level_of (pixel, &a), table[max (level_of (pixel, &a), 0)], &a)
-  MAP_BLOCK (src, dst, &a.planes, THROUGH_TABLE);
-}

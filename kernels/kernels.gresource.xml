@@ -23,6 +23,7 @@
     <file>order.cl</file>
     <file>probe_ptx.cl</file>
     <file>probe_vectors.cl</file>
+    <file>remap.cl</file>
     <file>rows_cpu.cl</file>
     <file>sample.cl</file>
     <file>scan.cl</file>

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
 /* The levels that are equalised: a pixel's code, its luma if it is RGB, or its
- * place in the range if it is a float. Counts them, and maps pixels through a
- * function of them. A work-item takes SPAN pixels at a time. */
+ * place in the range if it is a float. Counts them.
+ * A work-item takes SPAN pixels at a time. */
 
 #define DEEP (SAMPLE_BYTES > 1)
 #define ITEMS_X (GROUP < 32 ? GROUP : 32)
@@ -157,26 +157,6 @@ move_pixel (Pixel pixel, int level, int target, const ClfHisteqArgs *a)
             VISIT (load_pixel (src, border_index (at, (a)->planes.width, CLF_BORDER_MIRROR), y, &(a)->planes), 0); \
         } \
       } \
-    } \
-  } while (0)
-
-/* Stores `MAP (pixel, x, y)` for each pixel of this work-group's block. */
-#define MAP_BLOCK(src, dst, planes, MAP) \
-  do { \
-    const int top = get_group_id (1) * BLOCK_HEIGHT + (int) get_local_id (0) / ITEMS_X; \
-    const int left = get_group_id (0) * BLOCK_WIDTH + (int) get_local_id (0) % ITEMS_X * SPAN; \
-    const int right = min ((int) (get_group_id (0) + 1) * BLOCK_WIDTH, (planes)->width); \
-    for (int y = top; y < min ((int) (get_group_id (1) + 1) * BLOCK_HEIGHT, (planes)->height); y += ITEMS_Y) { \
-      int x = left; \
-      for (; x + SPAN <= right; x += ITEMS_X * SPAN) { \
-        Span span = load_span (src, x, y, planes); \
-        UNROLL \
-        for (int i = 0; i < SPAN; i++) \
-          span.pixel[i] = MAP (span.pixel[i], x + i, y); \
-        store_span (dst, x, y, &span, planes); \
-      } \
-      for (; x < right; x++) \
-        store_pixel (dst, x, y, MAP (load_pixel (src, x, y, planes), x, y), planes); \
     } \
   } while (0)
 

@@ -18,6 +18,7 @@
 
 #define DAMPING 1.25f
 #define STEP_SHARE 0.8f
+#define NOISE_STEP 5.0f
 
 INLINE Plane
 miniature_at (global uchar *past, uint offset, const ClfDenoiseArgs *a)
@@ -211,7 +212,9 @@ search_finely (global uchar *work, global uchar *past, const global ClfNoise *no
   s /= variance;
   s.s02 += DAMPING;
   const float2 fraction = (float2) (s.s2 * s.s3 - s.s1 * s.s4, s.s0 * s.s4 - s.s1 * s.s3) / fmax (s.s0 * s.s2 - s.s1 * s.s1, 1.0f);
-  ((global float2 *) (past + a.vectors[1]))[index.y * a.motion_width + index.x] = convert_float2 (vector) + clamp (STEP_SHARE * fraction, -0.75f, 0.75f);
+  /* A step that noise could explain would only blur a still picture. */
+  const float share = STEP_SHARE * fmax (1 - NOISE_STEP / fmax (dot (fraction, s.s34), 1e-3f), 0.0f);
+  ((global float2 *) (past + a.vectors[1]))[index.y * a.motion_width + index.x] = convert_float2 (vector) + clamp (share * fraction, -0.75f, 0.75f);
 
   if (as_float (best[1]) > 3 * variance + 0.15f * variance * (s.s0 + s.s2) / (BLOCK * BLOCK))
     atomic_inc ((global uint *) (past + a.mismatches) + a.parity);

@@ -122,7 +122,9 @@ follow_block (const Step *step, const Point *coarse, Point block)
     s.x += across * difference / variance;
     s.y += down * difference / variance;
   }
-  const gdouble scale = 0.8 / fmax (s.xx * s.yy - s.xy * s.xy, 1);
+  const gdouble determinant = fmax (s.xx * s.yy - s.xy * s.xy, 1);
+  const gdouble explained = (s.yy * s.x * s.x - 2 * s.xy * s.x * s.y + s.xx * s.y * s.y) / determinant;
+  const gdouble scale = 0.8 * fmax (1 - 5 / fmax (explained, 1e-3), 0) / determinant;
   GRID_AT (&step->past->across, block.x, block.y) = shift.x + CLAMP (scale * (s.yy * s.x - s.xy * s.y), -0.75, 0.75);
   GRID_AT (&step->past->down, block.x, block.y) = shift.y + CLAMP (scale * (s.xx * s.y - s.xy * s.x), -0.75, 0.75);
   return cost > variance * (3 + 0.15 * (s.xx + s.yy) / 256);
@@ -224,10 +226,10 @@ neighbours (Block block, gint u, gint v)
 }
 
 static void
-find_gains (Block gains, Block now, Block before, Block variance, gdouble uncertainty)
+find_gains (Block gains, Block now, Block before, Block variance, gdouble uncertainty, gdouble drift)
 {
   Block surprise;
-  gdouble overall = -1.3;
+  gdouble overall = -1.35;
 
   FOR_XY (u, v, 8, 8) {
     surprise[v][u] = pow (now[v][u] - before[v][u], 2) / variance[v][u] / (1 + uncertainty);
@@ -235,8 +237,8 @@ find_gains (Block gains, Block now, Block before, Block variance, gdouble uncert
   }
   overall = fmax (overall, 0);
   FOR_XY (u, v, 8, 8) {
-    const gdouble change = fmax (surprise[v][u] + 0.9 * neighbours (surprise, u, v) - 4.7 / (1 + overall), 0);
-    const gdouble doubt = uncertainty + 0.04 + 1.45 * overall + (0.11 + (u + v <= 1) * 0.08 * change) * change;
+    const gdouble change = fmax (surprise[v][u] + 1.6 * neighbours (surprise, u, v) - 6.5 / (1 + overall), 0);
+    const gdouble doubt = uncertainty + drift + 2.6 * overall + (0.03 + (u + v <= 1) * 0.08 * change) * change;
     gains[v][u] = doubt / (1 + doubt);
   }
 }
@@ -260,10 +262,11 @@ filter_block (const Step *step, const Grid *warped, Point index, const Grid *ave
     gains[v][u] = 1;
   }
   if (warped->values) {
-    const gdouble x = index.x + 0.5 + at (&past->across, index.x / 4, index.y / 4) / 4;
-    const gdouble y = index.y + 0.5 + at (&past->down, index.x / 4, index.y / 4) / 4;
+    const gdouble across = at (&past->across, index.x / 4, index.y / 4);
+    const gdouble down = at (&past->down, index.x / 4, index.y / 4);
+    const Point from = { (gint) (index.x + 0.5 + across / 4), (gint) (index.y + 0.5 + down / 4) };
     transform (before, warped, corner);
-    find_gains (gains, now, before, variance, at (&past->uncertainty, (gint) x, (gint) y));
+    find_gains (gains, now, before, variance, at (&past->uncertainty, from.x, from.y), 0.003 + fmin (0.1 * (fabs (across) + fabs (down)), 0.05));
   }
   FOR_XY (u, v, 8, 8) {
     now[v][u] = before[v][u] + gains[v][u] * (now[v][u] - before[v][u]);
@@ -274,7 +277,7 @@ filter_block (const Step *step, const Grid *warped, Point index, const Grid *ave
 
   power[0][0] = (power[0][1] + power[1][0]) / 2;
   FOR_XY (u, v, 8, 8) {
-    const gdouble signal = pow (power[v][u] + 2.55 * neighbours (power, u, v), 2);
+    const gdouble signal = pow (power[v][u] + 3.3 * neighbours (power, u, v), 2);
     now[v][u] *= u + v ? signal / (signal + pow (14.5 * gains[v][u], 2)) : 1;
   }
   overlap (output, corner, now);
