@@ -8,7 +8,7 @@
 
 #define GPU_TILE_WIDTH 32
 #define GPU_OUTPUTS 8
-#define CPU_VECTOR 16
+#define CPU_VECTOR 32
 #define CPU_TILE_WIDTH 512
 #define CPU_TILE_HEIGHT 64
 
@@ -44,8 +44,9 @@ require_general (const ClfJob *job, const ClfChannelSet *set)
 
 /* Sets `*group` to the largest whose tile fits local memory. */
 static const ClfKernels *
-prefer_tiled (const ClfJob *job, const ClfChannelSet *set, const ClfWindowArgs *window, guint *group)
+prefer_tiled (const ClfJob *job, const ClfChannelSet *set, const ClfBilateralArgs *args, guint *group)
 {
+  const ClfWindowArgs *window = &args->window;
   const ClfTraits *traits = &job->stream->traits;
   const gsize row_bytes = (GPU_TILE_WIDTH + 2 * (gsize) window->rx) * set->count * sizeof (cl_float);
 
@@ -56,6 +57,7 @@ prefer_tiled (const ClfJob *job, const ClfChannelSet *set, const ClfWindowArgs *
     return NULL;
 
   ClfSource source = make_source (job, set, *group);
+  clf_source_define (&source, "HOLES", args->has_holes);
   clf_source_define (&source, "RX", window->rx);
   clf_source_define (&source, "RY", window->ry);
   clf_source_define (&source, "SHAPE", window->shape);
@@ -66,7 +68,7 @@ static void
 launch_on_gpu (const ClfJob *job, const ClfChannelSet *set, const cl_mem *buffers, const ClfBilateralArgs *args)
 {
   guint group;
-  const ClfKernels *kernels = prefer_tiled (job, set, &args->window, &group);
+  const ClfKernels *kernels = prefer_tiled (job, set, args, &group);
 
   if (!kernels) {
     kernels = require_general (job, set);
@@ -111,6 +113,7 @@ filter_set (const ClfJob *job, const ClfChannelSet *set, const ClfBilateralParam
     .space_y = space_exponent (params->sigma_space, set->first->log2_sub_y),
     .sigma_range = (gfloat) (automatic ? RANGE_PER_NOISE * pow (set->count, 0.25) : fmin (params->sigma_range, 1e30)),
     .noise_set = automatic ? (cl_int) clf_noise_set (set) : -1,
+    .has_holes = params->window.valid.enabled || job->format.type == CLF_SAMPLE_F32,
     .fill_holes = params->window.fill_holes,
   };
   ClfImage src = job->src;

@@ -85,7 +85,7 @@ typedef struct {
   cl_float space_x, space_y; /* log2 of the weight one pixel away */
   cl_float sigma_range;
   cl_int noise_set; /* if not negative, its sigma scales sigma_range */
-  cl_uint fill_holes;
+  cl_uint has_holes, fill_holes;
   cl_int tile_width, tile_height, tiles_x, n_tiles, pitch;
   cl_uint slab_bytes;
 } ClfBilateralArgs;

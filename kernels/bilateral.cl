@@ -4,7 +4,7 @@
  *
  * Samples are scaled so that a tap's weight is exp2 (spatial - difference^2).
  * A hole is scaled to a value so remote that its weight vanishes. Every variant
- * adds the taps in the same order, so that they round alike. */
+ * adds the taps column by column, so that they round alike. */
 
 #define HOLE 1e15f
 #define MAX_SCALED 1e14f
@@ -13,19 +13,8 @@
 
 #ifdef RX
 #define AREA ((2 * RX + 1) * (2 * RY + 1))
-#if AREA <= 25
-#define UNROLL_COLUMNS UNROLL
 #else
-#define UNROLL_COLUMNS _Pragma ("unroll 1")
-#endif
-#if AREA <= 25 || (SHAPE == 0 && RY <= 7)
-#define UNROLL_ROWS UNROLL
-#else
-#define UNROLL_ROWS _Pragma ("unroll 4")
-#endif
-#else
-#define UNROLL_COLUMNS _Pragma ("unroll 1")
-#define UNROLL_ROWS _Pragma ("unroll 1")
+#define HOLES ((CHANNELS == 1 || IS_FLOAT) && a->has_holes)
 #define RX (a->window.rx)
 #define RY (a->window.ry)
 #define SHAPE (a->window.shape)
@@ -33,7 +22,6 @@
 
 #if CPU_SHAPE
 typedef float16 real;
-#define OUTPUTS 1
 #define ANY(mask) any (mask)
 
 /* 2^x for x <= 0: to 2e-3 for bytes, and to 4e-6 for deeper samples. */
@@ -54,7 +42,6 @@ weight_of (real x)
 }
 #else
 typedef float real;
-#define OUTPUTS 8
 #define ANY(mask) (mask)
 #define weight_of native_exp2
 #endif
@@ -77,13 +64,14 @@ range_scale (const global ClfNoise *noise, const ClfBilateralArgs *a)
 }
 
 INLINE real
-to_scaled (real value, float scale, const ClfChannels *planes)
+to_scaled (real value, float scale, const ClfBilateralArgs *a)
 {
+  const ClfChannels *planes = &a->planes;
   real scaled = value * scale;
 
   if (IS_FLOAT)
     scaled = clamp (scaled, -MAX_SCALED, MAX_SCALED);
-  if (CHANNELS == 1 || IS_FLOAT)
+  if (HOLES)
     scaled = value >= planes->valid_min && value <= planes->valid_max ? scaled : HOLE;
   return scaled;
 }
@@ -109,74 +97,52 @@ nearest_valid (const Source *source, int row, const ClfBilateralArgs *a)
   return nearest;
 }
 
-/* Gives each output's scaled centre, and how far the filter moves it. */
-INLINE void
-filter_outputs (const Source *source, Pixel *centres, Pixel *shifts, const ClfBilateralArgs *a)
+/* One output on its way. */
+typedef struct {
+  Pixel centre;
+  Pixel shift; /* the weighted differences from the centre */
+  real weight;
+} Sum;
+
+INLINE Sum
+start_sum (const Source *source, int row, const ClfBilateralArgs *a)
 {
-  real weights[OUTPUTS];
-  Pixel window[OUTPUTS];
+  Sum sum = { fetch (source, 0, row, a) };
 
-  UNROLL
-  for (int i = 0; i < OUTPUTS; i++) {
-    centres[i] = fetch (source, 0, i, a);
-    if (CHANNELS == 1 && a->fill_holes && ANY (centres[i].channel[0] == HOLE))
-      centres[i].channel[0] = nearest_valid (source, i, a);
-    weights[i] = 0;
-    UNROLL
-    for (int c = 0; c < CHANNELS; c++)
-      shifts[i].channel[c] = 0;
-  }
-
-  UNROLL_COLUMNS
-  for (int dx = -RX; dx <= RX; dx++) {
-    const int reach = window_reach (SHAPE, abs (dx), RY, RX);
-    const float column = a->space_x * (dx * dx);
-    float y = -reach;
-
-    UNROLL
-    for (int i = 1; i < OUTPUTS; i++)
-      window[i] = fetch (source, dx, i - 1 - reach, a);
-
-    UNROLL_ROWS
-    for (int dy = -reach; dy <= reach; dy++, y += 1.0f) {
-      const float spatial = fma (y * y, a->space_y, column);
-
-      UNROLL
-      for (int i = 0; i < OUTPUTS; i++) {
-        real exponent = spatial;
-        Pixel difference;
-
-        window[i] = i + 1 < OUTPUTS ? window[(i + 1) % OUTPUTS] : fetch (source, dx, dy + i, a);
-        UNROLL
-        for (int c = 0; c < CHANNELS; c++) {
-          difference.channel[c] = window[i].channel[c] - centres[i].channel[c];
-          exponent = fma (-difference.channel[c], difference.channel[c], exponent);
-        }
-        const real weight = weight_of (exponent);
-        weights[i] += weight;
-        UNROLL
-        for (int c = 0; c < CHANNELS; c++)
-          shifts[i].channel[c] = fma (weight, difference.channel[c], shifts[i].channel[c]);
-      }
-    }
-  }
-
-  UNROLL
-  for (int i = 0; i < OUTPUTS; i++) {
-    const real share = weights[i] > MIN_WEIGHT ? native_recip (weights[i]) : 0.0f;
-    UNROLL
-    for (int c = 0; c < CHANNELS; c++)
-      shifts[i].channel[c] *= share;
-  }
+  if (HOLES && CHANNELS == 1 && a->fill_holes && ANY (sum.centre.channel[0] == HOLE))
+    sum.centre.channel[0] = nearest_valid (source, row, a);
+  return sum;
 }
 
-/* In sample units; `original` is the unscaled input. */
-INLINE real
-output_value (real original, real centre, real shift, float unscale, const ClfChannels *planes)
+INLINE void
+add_tap (Sum *sum, Pixel tap, float spatial)
 {
-  const real borrowed = centre == HOLE ? original : centre * unscale;
-  const real start = original >= planes->valid_min && original <= planes->valid_max ? original : borrowed;
-  const real value = clamp (fma (shift, unscale, start), planes->valid_min, planes->valid_max);
+  real exponent = spatial;
 
+  UNROLL
+  for (int c = 0; c < CHANNELS; c++) {
+    tap.channel[c] -= sum->centre.channel[c];
+    exponent = fma (-tap.channel[c], tap.channel[c], exponent);
+  }
+  const real weight = weight_of (exponent);
+  sum->weight += weight;
+  UNROLL
+  for (int c = 0; c < CHANNELS; c++)
+    sum->shift.channel[c] = fma (weight, tap.channel[c], sum->shift.channel[c]);
+}
+
+/* Channel `c` in sample units; `original` is its unscaled input. */
+INLINE real
+output_value (real original, const Sum *sum, int c, float unscale, const ClfBilateralArgs *a)
+{
+  const ClfChannels *planes = &a->planes;
+  const real step = sum->weight > MIN_WEIGHT ? native_recip (sum->weight) * unscale : 0.0f;
+
+  if (!HOLES)
+    return fma (sum->shift.channel[c], step, original);
+
+  const real centre = sum->centre.channel[c];
+  const real start = original >= planes->valid_min && original <= planes->valid_max ? original : centre * unscale;
+  const real value = clamp (fma (sum->shift.channel[c], step, start), planes->valid_min, planes->valid_max);
   return centre == HOLE ? original : value;
 }

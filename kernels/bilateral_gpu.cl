@@ -3,6 +3,20 @@
 /* Each work-item makes OUTPUTS pixels of a column. A kernel that is made for
  * its window stages a tile in local memory; the general one reads the frame. */
 
+#if defined(AREA) && AREA <= 25
+#define UNROLL_COLUMNS UNROLL
+#else
+#define UNROLL_COLUMNS _Pragma ("unroll 1")
+#endif
+#if !defined(AREA)
+#define UNROLL_ROWS _Pragma ("unroll 1")
+#elif AREA <= 25 || (SHAPE == 0 && RY <= 7)
+#define UNROLL_ROWS UNROLL
+#else
+#define UNROLL_ROWS _Pragma ("unroll 8")
+#endif
+
+#define OUTPUTS 8
 #define TILE_WIDTH 32
 #define ITEM_ROWS (GROUP / TILE_WIDTH)
 #define TILE_HEIGHT (ITEM_ROWS * OUTPUTS)
@@ -13,7 +27,7 @@ load_scaled (const global uchar *src, int c, int x, int y, float scale, const Cl
   const ClfChannels *planes = &a->planes;
   const sample stored = load_bordered (src, planes->src[c], planes->step, (int2) (planes->width, planes->height), x, y, a->window);
 
-  return to_scaled (to_value (stored), scale, planes);
+  return to_scaled (to_value (stored), scale, a);
 }
 
 #ifdef AREA
@@ -49,7 +63,7 @@ stage_tile (local float *tile, const global uchar *src, int2 start, float scale,
       const int y = clamp (start.y + (int) (i / PITCH), 0, planes->height - 1);
       UNROLL
       for (int c = 0; c < CHANNELS; c++) {
-        const float scaled = to_scaled (to_value (load_sample (ROW (src, planes->src[c], y), x * planes->step)), scale, planes);
+        const float scaled = to_scaled (to_value (load_sample (ROW (src, planes->src[c], y), x * planes->step)), scale, a);
         if ((round + 1) * GROUP <= TILE_SIZE || round * GROUP + get_local_id (0) < TILE_SIZE)
           tile[c * TILE_SIZE + i] = scaled;
       }
@@ -82,6 +96,35 @@ fetch (const Source *source, int dx, int dy, const ClfBilateralArgs *a)
 }
 #endif
 
+/* A column's outputs share its samples, which pass through a window. */
+INLINE void
+add_taps (Sum *sums, const Source *source, const ClfBilateralArgs *a)
+{
+  Pixel window[OUTPUTS];
+
+  UNROLL_COLUMNS
+  for (int dx = -RX; dx <= RX; dx++) {
+    const int reach = window_reach (SHAPE, abs (dx), RY, RX);
+    const float column = a->space_x * (dx * dx);
+    float y = -reach;
+
+    UNROLL
+    for (int i = 1; i < OUTPUTS; i++)
+      window[i] = fetch (source, dx, i - 1 - reach, a);
+
+    UNROLL_ROWS
+    for (int dy = -reach; dy <= reach; dy++, y += 1.0f) {
+      const float spatial = fma (y * y, a->space_y, column);
+
+      UNROLL
+      for (int i = 0; i < OUTPUTS; i++) {
+        window[i] = i + 1 < OUTPUTS ? window[(i + 1) % OUTPUTS] : fetch (source, dx, dy + i, a);
+        add_tap (&sums[i], window[i], spatial);
+      }
+    }
+  }
+}
+
 KERNEL (GROUP, 1) void
 filter (const global uchar *restrict src, global uchar *restrict dst, const global ClfNoise *noise, ClfBilateralArgs a)
 {
@@ -101,11 +144,13 @@ filter (const global uchar *restrict src, global uchar *restrict dst, const glob
   if (at.x >= planes->width || at.y >= planes->height)
     return;
 
-  Pixel centres[OUTPUTS];
-  Pixel shifts[OUTPUTS];
+  Sum sums[OUTPUTS];
   Pixel originals[OUTPUTS];
   const float unscale = 1.0f / scale;
-  filter_outputs (&source, centres, shifts, &a);
+  UNROLL
+  for (int i = 0; i < OUTPUTS; i++)
+    sums[i] = start_sum (&source, i, &a);
+  add_taps (sums, &source, &a);
 
   UNROLL
   for (int i = 0; i < OUTPUTS * CHANNELS; i++) {
@@ -116,7 +161,7 @@ filter (const global uchar *restrict src, global uchar *restrict dst, const glob
   for (int i = 0; i < OUTPUTS; i++) {
     UNROLL
     for (int c = 0; c < CHANNELS; c++) {
-      const float value = output_value (originals[i].channel[c], centres[i].channel[c], shifts[i].channel[c], unscale, planes);
+      const float value = output_value (originals[i].channel[c], &sums[i], c, unscale, &a);
       if (at.y + i < planes->height)
         store_sample (ROW (dst, planes->dst[c], at.y + i), at.x * planes->step, from_value (value, planes->max_code));
     }

@@ -134,6 +134,13 @@ move_pixel (Pixel pixel, int level, int target, const ClfHisteqArgs *a)
   return pixel;
 }
 
+/* A tile's rows are too short for a CPU to see the next one coming. */
+#if CPU_SHAPE
+#define LOOK_AHEAD(address) __builtin_prefetch ((const void *) (size_t) (address))
+#else
+#define LOOK_AHEAD(address) (void) 0
+#endif
+
 /* Runs `VISIT (pixel, i)` on this work-group's share of tile `tile`, whose rows
  * are dealt out along the second axis. The frame is mirrored to fill it. */
 #define VISIT_TILE(src, tile, a, VISIT) \
@@ -149,6 +156,8 @@ move_pixel (Pixel pixel, int level, int target, const ClfHisteqArgs *a)
       for (int x = (left / SPAN + (int) get_local_id (0) % ITEMS_X) * SPAN; x < right; x += ITEMS_X * SPAN) { \
         if (x >= left && x <= whole_end) { \
           const Span span = load_span (src, x, y, &(a)->planes); \
+          if ((a)->tiles_x > 1) \
+            LOOK_AHEAD (ROW (src, (a)->planes.src[0], y + 3) + x * STEP * SAMPLE_BYTES); \
           UNROLL \
           for (int i = 0; i < SPAN; i++) \
             VISIT (span.pixel[i], i); \

@@ -145,10 +145,11 @@ apply_cells_by_vectors (const global uchar *restrict src, global uchar *restrict
       for (int i = 0; i < 8; i++)
         levels[i] = from[(x + i) * STEP];
       if (index.s0 == index.s7) {
-        const global Corners *cell = cells + index.s0 * EDGES;
+        /* Volatile, or these become a gather, which many CPUs are slow at. */
+        const volatile global Corners *cell = cells + index.s0 * EDGES;
         UNROLL
         for (int i = 0; i < 8; i++)
-          corners[i] = cell[((const volatile global uchar *) from)[(x + i) * STEP]];
+          corners[i] = cell[((const volatile global uchar *) from)[x * STEP + (size_t) i * STEP]];
       } else {
         for (int i = 0; i < 8; i++)
           corners[i] = cells[index[i] * EDGES + levels[i]];
