@@ -25,6 +25,7 @@ make_source (const ClfJob *job, const ClfChannelSet *set, guint group)
 
   clf_source_define (&source, "CHANNELS", set->count);
   clf_source_define (&source, "GROUP", group);
+  clf_source_define (&source, "NVIDIA", job->stream->traits.nvidia);
   return source;
 }
 

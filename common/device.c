@@ -46,7 +46,7 @@ clf_traits_impose (ClfTraits *traits, const gchar *flags)
   if (set & (DEBUG_GPU_SHAPE | DEBUG_CPU_SHAPE))
     traits->cpu_shape = (set & DEBUG_CPU_SHAPE) != 0;
   if (set & DEBUG_PORTABLE)
-    traits->ptx = traits->paired = FALSE;
+    traits->nvidia = traits->ptx = traits->paired = FALSE;
   if (set & DEBUG_PAIRED)
     traits->paired = TRUE;
   if (set & DEBUG_SMALL) {
@@ -74,10 +74,12 @@ choose_traits (ClfDevice *device)
 {
   const ClfDeviceInfo *info = &device->info;
   const gchar *flags = g_getenv ("CLFILTERS_DEBUG");
-  const gboolean ptx = info->vendor_id == NVIDIA_VENDOR_ID && clf_device_can_build (device, "probe_ptx.cl");
+  const gboolean ptx = info->vendor_id == NVIDIA_VENDOR_ID && clf_device_can_build (device, "probe_pairs.cl");
+  const gboolean nvidia = ptx || (info->vendor_id == NVIDIA_VENDOR_ID && clf_device_can_build (device, "probe_ptx.cl"));
 
   device->traits = (ClfTraits){
     .cpu_shape = info->is_cpu && clf_device_can_build (device, "probe_vectors.cl"),
+    .nvidia = nvidia,
     .paired = ptx,
     .ptx = ptx,
     .group_size = 1U << (g_bit_storage (MIN (info->max_group_size, 256)) - 1),
@@ -128,6 +130,7 @@ clf_device_open (const gchar *selector, GError **error)
 {
   ClfDeviceInfo info;
 
+  clf_programs_guard_exit ();
   if (!clf_discover (selector, &info, error))
     return NULL;
 

@@ -15,6 +15,7 @@ typedef enum {
 /* What picks a kernel variant. Tests impose their own on a stream. */
 typedef struct {
   gboolean cpu_shape; /* lone work-items with explicit vectors */
+  gboolean nvidia; /* takes inline PTX */
   gboolean paired; /* two 16-bit keys to a word */
   gboolean ptx; /* with NVIDIA's instructions for such pairs */
   guint group_size; /* a power of two, at most 256 */

@@ -17,7 +17,7 @@
 #define MAX_LINE_RADIUS 64
 #define MAX_BOX_PASSES (2 * (CLF_MAX_MINMAX_RADIUS / MAX_LINE_RADIUS + 1))
 
-static const ClfSourceKind box_kind = { { "order.cl", "words_gpu.cl", "tile_gpu.cl", "box_gpu.cl" }, sizeof (ClfOrderArgs), NULL };
+static const ClfSourceKind box_kind = { { "order.cl", "words_gpu.cl", "quads_gpu.cl", "tile_gpu.cl", "emit_gpu.cl", "box_gpu.cl" }, sizeof (ClfOrderArgs), NULL };
 static const ClfSourceKind chords_kind = { { "order.cl", "chords_gpu.cl" }, sizeof (ClfOrderArgs), NULL };
 static const ClfSourceKind cpu_kind = { { "order.cl", "rows_cpu.cl", "minmax_cpu.cl" }, sizeof (ClfOrderArgs), NULL };
 
@@ -90,12 +90,12 @@ prefer_box (BoxPass *box)
   const guint *override = stream->traits.tile_override;
   const ClfWindowArgs *window = &box->pass.args.window;
   ClfTile *tile = &box->tile;
-  guint span = 2;
+  guint span = 1;
 
   if (window->ry == 0)
-    *tile = (ClfTile){ 512, 8, 256 };
+    *tile = (ClfTile){ 256, 8, 128 };
   else if (window->rx == 0)
-    *tile = (ClfTile){ 32, 128, 256 };
+    *tile = (ClfTile){ 64, 80, 256 };
   else
     *tile = (ClfTile){ 128, 32, 256 };
   if (override[0] && (override[1] > override[2]) == (tile->width > tile->height)) {
@@ -104,15 +104,15 @@ prefer_box (BoxPass *box)
   }
 
   tile->group = MIN (tile->group, stream->traits.group_size);
-  while (clf_pass_tile_bytes (&box->pass, tile) > stream->traits.local_bytes) {
-    const gboolean narrow = tile->width > 8 && (tile->height == 1 || tile->width * (2 * window->ry + 2) > tile->height * (2 * window->rx + 8));
+  while (!clf_pass_tile_fits (&box->pass, tile)) {
+    const gboolean narrow = tile->width > 8 && (tile->height == 1 || tile->width > 4 * tile->group || tile->width * (2 * window->ry + 2) > tile->height * (2 * window->rx + 8));
     if (!narrow && tile->height == 1)
       return FALSE;
     *(narrow ? &tile->width : &tile->height) /= 2;
   }
 
   ClfSource source = clf_pass_tile_source (&box->pass, &box_kind, tile);
-  clf_source_define (&source, "RUN", MIN (tile->height, window->ry >= 8 ? 16 : 8));
+  clf_source_define (&source, "RUN", MIN (tile->height & -tile->height, window->ry >= 8 ? 16 : 8));
   clf_source_define (&source, "SPAN", span);
   box->kernels = clf_stream_prefer (stream, &source);
   return box->kernels != NULL;

@@ -68,19 +68,23 @@ slide_lane (const ClfPass *pass, const ClfKernels *kernels, ClfOrderArgs *args)
   }
 }
 
-static gboolean
-select_by_columns (const ClfPass *pass)
+/* NULL unless the job is one of bytes on a CPU. */
+static const ClfKernels *
+require_columns (const ClfJob *job)
 {
-  const ClfJob *job = pass->job;
+  const ClfSource source = clf_job_source (job, &columns_kind);
+  const gboolean suits = job->stream->traits.cpu_shape && job->format.type == CLF_SAMPLE_U8;
+
+  return suits ? clf_stream_require (job->stream, &source) : NULL;
+}
+
+static gboolean
+select_by_columns (const ClfPass *pass, const ClfKernels *kernels)
+{
   const ClfWindowArgs *window = &pass->args.window;
   ClfOrderArgs lanes[CLF_MAX_PLANES];
 
-  if (!job->stream->traits.cpu_shape || job->format.type != CLF_SAMPLE_U8 || pass->holes || window->shape != CLF_SHAPE_BOX || window->rx < 8)
-    return FALSE;
-
-  const ClfSource source = clf_job_source (job, &columns_kind);
-  const ClfKernels *kernels = clf_stream_prefer (job->stream, &source);
-  if (!kernels)
+  if (!kernels || pass->holes || window->shape != CLF_SHAPE_BOX)
     return FALSE;
 
   for (guint i = 0, count = clf_pass_bind_lanes (pass, lanes); i < count; i++) {
@@ -98,6 +102,7 @@ filter_field (const ClfJob *job, gconstpointer data)
 {
   const ClfMedianParams *params = data;
   const ClfKernels *sliding = require_sliding (job);
+  const ClfKernels *columns = require_columns (job);
   const gboolean is_float = job->format.type == CLF_SAMPLE_F32;
   ClfPass passes[CLF_MAX_PLANES];
   const guint n_passes = clf_passes_init (passes, job, &params->window, clf_job_filtered_planes (job, &params->window));
@@ -110,7 +115,7 @@ filter_field (const ClfJob *job, gconstpointer data)
       pass->args.finish = CLF_FINISH_THRESHOLD;
       pass->args.threshold = clf_job_sample_bits (job, is_float ? params->threshold : floor (params->threshold));
     }
-    if (clf_select_by_network (pass) || select_by_columns (pass))
+    if (clf_select_by_network (pass) || select_by_columns (pass, columns))
       continue;
     for (guint i = 0, count = clf_pass_bind_lanes (pass, lanes); i < count; i++)
       slide_lane (pass, sliding, &lanes[i]);

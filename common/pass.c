@@ -162,14 +162,16 @@ is_paired (const ClfPass *pass)
   return pass->job->stream->traits.paired && pass->job->format.type != CLF_SAMPLE_F32;
 }
 
-gsize
-clf_pass_tile_bytes (const ClfPass *pass, const ClfTile *tile)
+gboolean
+clf_pass_tile_fits (const ClfPass *pass, const ClfTile *tile)
 {
   const ClfWindowArgs *window = &pass->args.window;
-  const gsize words = (tile->width + 2 * clf_round_up (window->rx, 4)) * (tile->height + 2 * window->ry);
+  const ClfTraits *traits = &pass->job->stream->traits;
+  const gsize halo = 2 * clf_round_up (window->rx, 4);
+  const gsize words = (tile->width + halo) * (tile->height + 2 * window->ry);
 
   /* Kernels and drivers keep a few words of their own. */
-  return words * __builtin_popcount (pass->args.lanes) * sizeof (cl_uint) + 64;
+  return words * __builtin_popcount (pass->args.lanes) * sizeof (cl_uint) + 64 <= traits->local_bytes && tile->group <= traits->group_size && MAX (tile->width, halo) / 4 <= tile->group;
 }
 
 /* The widest load that suits every quad. */

@@ -36,7 +36,7 @@ typedef struct {
   guint group;
 } ClfTile;
 
-gsize clf_pass_tile_bytes (const ClfPass *pass, const ClfTile *tile);
+gboolean clf_pass_tile_fits (const ClfPass *pass, const ClfTile *tile);
 ClfSource clf_pass_tile_source (const ClfPass *pass, const ClfSourceKind *kind, const ClfTile *tile);
 void clf_pass_launch_tiles (const ClfPass *pass, const ClfKernels *kernels, const ClfTile *tile);
 

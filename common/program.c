@@ -3,6 +3,7 @@
 #include "program.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "compile.h"
 
@@ -84,7 +85,27 @@ park_builder (void)
   parked = TRUE;
 }
 
-/* Exit handlers run last to first, and compilers add theirs as they go. */
+/* What C++ runs thread_local destructors with, where the C library has it. */
+extern int __cxa_thread_atexit_impl (void (*) (void *), void *, void *) __attribute__ ((weak));
+
+static void
+park_builder_first (gpointer unused)
+{
+  park_builder ();
+}
+
+/* A compiler's first build registers exit handlers, which then run before any
+ * of ours. Only the exiting thread's own destructors come earlier. */
+void
+clf_programs_guard_exit (void)
+{
+  static gboolean guarded;
+
+  if (gettid () == getpid () && !guarded && __cxa_thread_atexit_impl)
+    guarded = __cxa_thread_atexit_impl (park_builder_first, NULL, &guarded) == 0;
+}
+
+/* For an exit from elsewhere, stays ahead of the handlers of earlier builds. */
 static void
 enter_driver (void)
 {

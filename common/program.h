@@ -14,5 +14,8 @@
  * no error mean that it is being built: ask again with the next frame. */
 cl_program clf_program_get (ClfDevice *device, const ClfSource *source, gboolean wait, GError **error);
 
+/* Call on any thread that may be the one to end the process. */
+void clf_programs_guard_exit (void);
+
 /* Empties the cache of a device that nobody uses any more. */
 void clf_programs_clear (ClfDevice *device);

@@ -20,7 +20,7 @@ typedef struct {
 } Tuning;
 
 static const Tuning gpu_plain[] = {
-  { 9, 4, 32, 4, 4 }, { 25, 4, 32, 4, 4 }, { 81, 4, 32, 4, 5 }, { 225, 4, 32, 4, 5 }, { 0 },
+  { 9, 4, 32, 4, 6 }, { 25, 2, 16, 8, 5 }, { 49, 4, 32, 8, 4 }, { 81, 2, 32, 8, 5 }, { 169, 2, 32, 8, 4 }, { 0 },
 };
 static const Tuning gpu_holes[] = {
   { 9, 4, 32, 4, 4 }, { 81, 2, 32, 4, 5 }, { 169, 1, 32, 4, 5 }, { 0 },
@@ -48,7 +48,7 @@ generate (const ClfSource *source, GString *text)
   clf_network_write (&network, text);
 }
 
-static const ClfSourceKind gpu_kind = { { "order.cl", "words_gpu.cl", "tile_gpu.cl", "network_gpu.cl" }, sizeof (ClfOrderArgs), generate };
+static const ClfSourceKind gpu_kind = { { "order.cl", "words_gpu.cl", "quads_gpu.cl", "tile_gpu.cl", "emit_gpu.cl", "network_gpu.cl" }, sizeof (ClfOrderArgs), generate };
 static const ClfSourceKind cpu_kind = { { "order.cl", "rows_cpu.cl", "network_cpu.cl" }, sizeof (ClfOrderArgs), generate };
 
 /* Holes have the highest keys, so they leave the lowest rank where it is. */
@@ -85,7 +85,7 @@ select_on_gpu (const ClfPass *pass, Tuning tuning)
     tuning.derived_share = 0;
   for (;;) {
     tile = (ClfTile){ 4 * tuning.items_x, tuning.item_height * tuning.items_y, tuning.items_x * tuning.items_y };
-    if (tile.group <= traits->group_size && clf_pass_tile_bytes (pass, &tile) <= traits->local_bytes)
+    if (clf_pass_tile_fits (pass, &tile))
       break;
     if (tile.group <= 16)
       return FALSE;

@@ -43,7 +43,18 @@ weight_of (real x)
 #else
 typedef float real;
 #define ANY(mask) (mask)
-#define weight_of native_exp2
+
+INLINE real
+weight_of (real x)
+{
+#if NVIDIA
+  /* Their native_exp2() spends three more instructions on denormals. */
+  asm ("ex2.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
+#else
+  return native_exp2 (x);
+#endif
+}
 #endif
 
 typedef struct {

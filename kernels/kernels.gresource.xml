@@ -13,6 +13,7 @@
     <file>copy.cl</file>
     <file>dct.cl</file>
     <file>denoise.cl</file>
+    <file>emit_gpu.cl</file>
     <file>histeq.cl</file>
     <file>levels.cl</file>
     <file>minmax_cpu.cl</file>
@@ -21,8 +22,10 @@
     <file>network_gpu.cl</file>
     <file>noise.cl</file>
     <file>order.cl</file>
+    <file>probe_pairs.cl</file>
     <file>probe_ptx.cl</file>
     <file>probe_vectors.cl</file>
+    <file>quads_gpu.cl</file>
     <file>remap.cl</file>
     <file>rows_cpu.cl</file>
     <file>sample.cl</file>

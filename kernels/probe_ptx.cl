@@ -1,11 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Builds where NVIDIA's instructions for pairs of 16-bit integers exist. */
+/* Builds where the compiler takes NVIDIA's assembly language. */
 kernel void
-probe (global uint *words)
+probe (global float *values)
 {
-  uint low;
-
-  asm ("min.u16x2 %0, %1, %2;" : "=r"(low) : "r"(words[1]), "r"(words[2]));
-  words[0] = low;
+  asm ("ex2.approx.ftz.f32 %0, %1;" : "=f"(values[0]) : "f"(values[1]));
 }

@@ -80,7 +80,7 @@ apply_table_by_vectors (const global uchar *restrict src, global uchar *restrict
   return width;
 }
 #else
-#define apply_table_by_vectors(...) 0
+#define apply_table_by_vectors(src, dst, table, planes) 0
 #endif
 
 KERNEL (GROUP, 1) void
@@ -165,7 +165,7 @@ apply_cells_by_vectors (const global uchar *restrict src, global uchar *restrict
   return width;
 }
 #else
-#define apply_cells_by_vectors(...) 0
+#define apply_cells_by_vectors(src, dst, mapping, per_pixel, a) 0
 #endif
 
 KERNEL (GROUP, 1) void

@@ -100,7 +100,7 @@ push_for (Rig *rig, GstBuffer *frame, gboolean pooled, gdouble seconds)
 static Rig *
 warm_up (guint width, guint height)
 {
-  Rig *rig = rig_new (CHAIN " ! " SINK, "NV12", width, height);
+  Rig *rig = rig_new (CHAIN " ! " SINK "async=false", "NV12", width, height);
   g_autoptr (GstBuffer) frame = video_random (rig->caps, 1);
 
   for (gint builds = -1; builds != intercept_usage ().builds;) {
@@ -115,7 +115,7 @@ measure_rate (const gchar *name, gboolean pooled, gdouble bus_seconds)
 {
   const Usage idle = intercept_usage ();
   Arrivals arrivals = { 0 };
-  g_autoptr (Rig) rig = rig_new (CHAIN " ! queue ! " SINK, "NV12", 3840, 2160);
+  g_autoptr (Rig) rig = rig_new (CHAIN " ! queue ! " SINK "async=false", "NV12", 3840, 2160);
   g_autoptr (GstBuffer) frame = video_random (rig->caps, 1);
 
   watch (rig->harness->element, &arrivals);
