@@ -25,7 +25,8 @@ make_source (const ClfJob *job, const ClfChannelSet *set, guint group)
 
   clf_source_define (&source, "CHANNELS", set->count);
   clf_source_define (&source, "GROUP", group);
-  clf_source_define (&source, "NVIDIA", job->stream->traits.nvidia);
+  clf_source_define (&source, "NVIDIA", job->stream->traits.nvidia && !job->stream->traits.cpu_shape);
+  clf_source_define (&source, "POLYNOMIALS", job->stream->traits.tile_override[1]);
   return source;
 }
 

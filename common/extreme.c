@@ -11,7 +11,8 @@
 
 /* Boxes this small go to a network. */
 #define MAX_NETWORK_BOX_AREA 25
-/* A larger box costs less as a row and a column. */
+/* A larger box costs less as a row and a column; sooner with three lanes,
+ * whose tiles are smaller. */
 #define MAX_ONE_PASS_RADIUS 16
 /* Lines that are longer still are made of several passes. */
 #define MAX_LINE_RADIUS 64
@@ -127,7 +128,7 @@ split_box (const ClfPass *pass, BoxPass *boxes)
   const guint down = clf_div_up (window->ry, MAX_LINE_RADIUS);
 
   boxes[0].pass = *pass;
-  if (MAX (window->rx, window->ry) <= MAX_ONE_PASS_RADIUS)
+  if (MAX (window->rx, window->ry) <= MAX_ONE_PASS_RADIUS / (__builtin_popcount (pass->args.lanes) > 2 ? 2 : 1))
     return 1;
 
   for (guint i = 0; i < across + down; i++) {

@@ -22,27 +22,47 @@ typedef struct {
   cl_mem counts, mapping;
 } Equaliser;
 
-/* The bytes that a GPU's work-item can load at once, or 0. */
-static guint
-wide_bytes (const ClfChannels *planes, guint count)
+/* How a GPU's work-item loads several pixels at once. */
+typedef struct {
+  guint bytes; /* 0 if it cannot */
+  guint lanes; /* each channel's place in a pixel, two bits each */
+  guint carried; /* the planes that those bytes hold */
+} Wide;
+
+static Wide
+find_wide (const ClfJob *job, const ClfChannelSet *set)
 {
+  const ClfCluster cluster = clf_cluster (job, clf_first_plane (set->planes));
+  const guint step = set->first->step;
+  const guint sample_bytes = clf_sample_bytes (&job->format);
+  Wide wide = { .carried = cluster.planes };
   guint bits = 0;
 
-  for (guint c = 0; c < count; c++)
-    bits |= planes->src[c].offset | planes->dst[c].offset | (guint) (planes->src[c].stride | planes->dst[c].stride);
-  if (planes->step > 1 || bits % 4)
-    return 0;
-  return bits % 16 ? 4 : 16;
+  for (guint i = 0, channel = 0; i < job->n_planes; i++) {
+    if (!(set->planes & 1U << i))
+      continue;
+
+    const ClfRows src = clf_cluster_rows (job, &job->src, i);
+    const ClfRows dst = clf_cluster_rows (job, &job->dst, i);
+    bits |= src.offset | dst.offset | (guint) (src.stride | dst.stride);
+    wide.lanes |= (job->src.planes[i].offset - src.offset) / sample_bytes << 2 * channel++;
+  }
+
+  /* Interleaved rows have to end with a whole span, and be all ours. */
+  const gboolean whole = bits % 16 == 0 && step != 3 && cluster.samples == set->first->width * step && cluster.samples * sample_bytes % 16 == 0 && !(set->planes & ~cluster.planes);
+  if (job->stream->traits.cpu_shape || bits % 4 || (step > 1 && !whole))
+    return (Wide){ 0 };
+  wide.bytes = bits % 16 ? 4 : 16;
+  return wide;
 }
 
 static void
-require_kernels (Equaliser *eq, guint channels)
+require_kernels (Equaliser *eq, guint channels, const Wide *wide)
 {
   const ClfTraits *traits = &eq->job->stream->traits;
   const guint *override = traits->tile_override;
-  const guint wide = traits->cpu_shape ? 0 : wide_bytes (&eq->args.planes, channels);
   const guint group = traits->cpu_shape ? 1 : traits->group_size;
-  const guint span = traits->cpu_shape ? 8 : MAX (wide / clf_sample_bytes (&eq->job->format), 1);
+  const guint span = traits->cpu_shape ? 8 : MAX (wide->bytes / clf_sample_bytes (&eq->job->format) / eq->args.planes.step, 1);
   const guint local_words = 1U << (g_bit_storage (traits->local_bytes / sizeof (cl_uint) - 1) - 1);
   ClfSource source = clf_job_source (eq->job, &kind);
 
@@ -52,11 +72,12 @@ require_kernels (Equaliser *eq, guint channels)
   clf_source_define (&source, "CHANNELS", channels);
   clf_source_define (&source, "STEP", eq->args.planes.step);
   clf_source_define (&source, "GROUP", group);
-  clf_source_define (&source, "WIDE", wide > 0);
+  clf_source_define (&source, "WIDE", wide->bytes > 0);
+  clf_source_define (&source, "LANES", wide->lanes);
   clf_source_define (&source, "SPAN", span);
   clf_source_define (&source, "BLOCK_WIDTH", eq->block_width);
   clf_source_define (&source, "BLOCK_HEIGHT", eq->block_height);
-  clf_source_define (&source, "COPIES", override[0] ? override[1] : traits->cpu_shape ? 4 : 8);
+  clf_source_define (&source, "COPIES", override[0] ? override[1] : traits->cpu_shape || !traits->nvidia ? 4 : 1);
   clf_source_define (&source, "LOCAL_BINS", MIN (local_words, 65536));
   eq->kernels = clf_stream_require (eq->job->stream, &source);
 }
@@ -176,7 +197,9 @@ equalise_set (const ClfJob *job, const ClfChannelSet *set, const ClfHisteqParams
   };
 
   set_levels (&eq.args, job, &params->valid);
-  require_kernels (&eq, set->count);
+  const Wide wide = find_wide (job, set);
+  clf_copy_planes (job, &job->dst, ~(set->planes | wide.carried));
+  require_kernels (&eq, set->count, &wide);
 
   const gsize levels = eq.args.n_levels;
   const gsize cell_bytes = 4 * sizeof (cl_float4) + (tiles_x + 1) * (tiles_y + 1) * (CLF_TILE_BINS + 1) * (sizeof (cl_float) + sizeof (cl_float4));
@@ -199,9 +222,10 @@ equalise_field (const ClfJob *job, gconstpointer params)
     (void) clf_invalid (&job->stream->error, "Equalising needs one gray or luma plane, or integer RGB");
     return;
   }
-  clf_copy_planes (job, &job->dst, ~planes);
   if (n_sets)
     equalise_set (job, sets, params);
+  else
+    clf_copy_planes (job, &job->dst, ~0U);
 }
 
 gboolean

@@ -16,7 +16,7 @@ static const ClfSourceKind columns_kind = { { "order.cl", "columns_cpu.cl" }, si
 static guint
 sliding_columns (const ClfTraits *traits)
 {
-  guint columns = MIN (32, traits->group_size);
+  guint columns = MIN (traits->tile_override[0] > 32 ? traits->tile_override[0] : 32, traits->group_size);
 
   while (columns > 1 && (gsize) (columns + 1) * SLIDING_HISTOGRAM_BYTES > traits->local_bytes)
     columns /= 2;
@@ -39,16 +39,20 @@ require_sliding (const ClfJob *job)
 static void
 slide_lane (const ClfPass *pass, const ClfKernels *kernels, ClfOrderArgs *args)
 {
-  /* A bucket; for deep samples also a position and a key; for floats a spare. */
-  static const guint bytes_per_sample[] = { 1, 7, 13 };
+  /* A bucket; for deep samples also a position and a key; for floats two pairs. */
+  static const guint bytes_per_sample[] = { 1, 7, 25 };
   ClfStream *stream = pass->job->stream;
   const ClfSampleType type = pass->job->format.type;
   const guint *override = stream->traits.tile_override;
   const guint columns = sliding_columns (&stream->traits);
 
-  args->tile_width = (cl_int) MIN ((guint) args->width, override[0] ? override[1] : 128);
-  args->tile_height = (cl_int) clf_even_part (args->height, override[0] ? override[2] : 128, 1);
-  args->run = (cl_int) clf_even_part (args->tile_height, override[0] ? override[3] : 128, 1);
+  /* Larger tiles spend less on their margins, but have fuller buckets. */
+  const guint reach = MAX (args->window.rx, args->window.ry);
+  const guint side = reach < 24 ? 64 : 128;
+
+  args->tile_width = (cl_int) MIN ((guint) args->width, override[0] ? override[1] : side);
+  args->tile_height = (cl_int) clf_even_part (args->height, override[0] ? override[2] : side, 1);
+  args->run = (cl_int) clf_even_part (args->tile_height, override[0] ? override[3] : side, 1);
   args->pitch = (cl_int) clf_round_up (args->tile_width + 2 * args->window.rx, 8);
   args->tiles_x = (cl_int) clf_div_up (args->width, args->tile_width);
 

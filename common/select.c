@@ -4,6 +4,9 @@
 
 #include "network.h"
 
+/* Sliding histograms of bytes need no sort, and so overtake sooner. */
+#define MAX_GPU_BYTE_AREA 169
+
 #define CPU_TILE_BYTES 1024
 /* Smaller windows cost so little that staging their rows would show. */
 #define MAX_DIRECT_AREA 25
@@ -20,12 +23,12 @@ typedef struct {
 } Tuning;
 
 static const Tuning gpu_plain[] = {
-  { 9, 4, 32, 4, 6 }, { 25, 2, 16, 8, 5 }, { 49, 4, 32, 8, 4 }, { 81, 2, 32, 8, 5 }, { 169, 2, 32, 8, 4 }, { 0 },
+  { 9, 4, 32, 4, 8 }, { 25, 4, 32, 8, 6 }, { 49, 4, 32, 8, 4 }, { 81, 4, 32, 8, 5 }, { 121, 4, 32, 8, 3 }, { 169, 2, 32, 8, 3 }, { 225, 4, 32, 4, 2 }, { 0 },
 };
 static const Tuning gpu_holes[] = {
-  { 9, 4, 32, 4, 4 }, { 81, 2, 32, 4, 5 }, { 169, 1, 32, 4, 5 }, { 0 },
+  { 81, 2, 32, 4, 4 }, { 169, 1, 32, 8, 4 }, { 0 },
 };
-static const Tuning gpu_extreme[] = { { 1089, 4, 32, 4, 0 }, { 0 } };
+static const Tuning gpu_extreme[] = { { 9, 8, 32, 4, 0 }, { 1089, 4, 32, 4, 0 }, { 0 } };
 static const Tuning cpu_plain[] = { { 9, 4 }, { 225, 8 }, { 0 } };
 static const Tuning cpu_holes[] = { { 169, 4 }, { 0 } };
 
@@ -156,7 +159,7 @@ clf_select_by_network (const ClfPass *pass)
     tuning = ranks_among_holes (pass) ? gpu_holes : gpu_plain;
   while (tuning->area && tuning->area < area)
     tuning++;
-  if (!tuning->area)
+  if (!tuning->area || (!traits->cpu_shape && pass->percentile > 0 && pass->job->format.type == CLF_SAMPLE_U8 && area > MAX_GPU_BYTE_AREA))
     return FALSE;
 
   const Tuning chosen = override[0] ? (Tuning){ area, override[0], override[1], override[2], override[3] } : *tuning;

@@ -41,8 +41,10 @@ clf_stream_free (ClfStream *stream)
   g_queue_clear_full (&stream->programs, instance_free);
   for (guint slot = 0; slot < CLF_N_SCRATCH; slot++)
     clf_mem_clear (&stream->scratch[slot].mem);
-  clf_event_clear (&stream->input_done[0]);
-  clf_event_clear (&stream->input_done[1]);
+  for (guint slot = 0; slot < 2; slot++) {
+    clf_event_clear (&stream->input_done[slot]);
+    g_clear_pointer (&stream->pinned[slot], clf_buffer_free);
+  }
   clf_event_clear (&stream->previous_frame);
   clf_device_unref (stream->device);
   g_free (stream);

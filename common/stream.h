@@ -44,6 +44,7 @@ struct ClfStream {
     gsize size;
   } scratch[CLF_N_SCRATCH];
   ClfHistory history[CLF_N_HISTORIES][2];
+  ClfBuffer *pinned[2]; /* on the way to each input slot */
   guint next_input;
   cl_event input_done[2]; /* the last kernels to read each input slot */
   cl_event previous_frame;

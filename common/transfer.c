@@ -4,6 +4,10 @@
 
 #include "buffer.h"
 #include "frame.h"
+#include "parallel.h"
+
+/* Below this, waking threads costs more than it saves. */
+#define PARALLEL_BYTES (4 << 20)
 
 /* Kernels take the start of their memory to be this well aligned. */
 #define ALIGNMENT(traits) ((traits).cpu_shape ? 4 : 16)
@@ -59,6 +63,26 @@ upload (const ClfTransfer *transfer, ClfStream *stream, gconstpointer data)
   clf_device_wait (device, &sent, first_error (stream));
 }
 
+/* Drivers pin pageable memory by copying it, but with one thread. */
+static void
+upload_through_pinned (const ClfTransfer *transfer, ClfStream *stream)
+{
+  ClfBuffer **pinned = &stream->pinned[stream->next_input % 2];
+  const gsize size = transfer->frame.size;
+
+  if (*pinned && clf_buffer_get_size (*pinned) < size)
+    g_clear_pointer (pinned, clf_buffer_free);
+  if (!*pinned)
+    *pinned = clf_buffer_new (stream->device, size);
+
+  gpointer data = clf_buffer_map (*pinned, TRUE, &stream->error);
+  if (!data)
+    return;
+  clf_parallel_copy (data, transfer->frame.data, size);
+  clf_buffer_unmap (*pinned, TRUE);
+  clf_buffer_send (*pinned, transfer->mem, size, &stream->error);
+}
+
 void
 clf_transfer_begin_input (ClfTransfer *transfer, ClfStream *stream)
 {
@@ -71,7 +95,9 @@ clf_transfer_begin_input (ClfTransfer *transfer, ClfStream *stream)
   if ((!buffer && try_wrap (transfer, stream, CL_MEM_READ_ONLY)) || !claim_input_slot (transfer, stream))
     return;
 
-  if (!buffer) {
+  if (!buffer && transfer->frame.size >= PARALLEL_BYTES && !stream->device->shares_memory) {
+    upload_through_pinned (transfer, stream);
+  } else if (!buffer) {
     upload (transfer, stream, transfer->frame.data);
   } else if (clf_buffer_get_device (buffer) == stream->device) {
     clf_buffer_send (buffer, transfer->mem, transfer->frame.size, &stream->error);

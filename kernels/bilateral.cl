@@ -23,10 +23,18 @@
 #if CPU_SHAPE
 typedef float16 real;
 #define ANY(mask) any (mask)
+#define AS_REAL as_float16
+#define AS_BITS as_int16
+#else
+typedef float real;
+#define ANY(mask) (mask)
+#define AS_REAL as_float
+#define AS_BITS as_int
+#endif
 
 /* 2^x for x <= 0: to 2e-3 for bytes, and to 4e-6 for deeper samples. */
 INLINE real
-weight_of (real x)
+polynomial_exp2 (real x)
 {
   x = x > -120.0f ? x : -120.0f;
   const real whole = x + 0x1.8p23f;
@@ -38,24 +46,21 @@ weight_of (real x)
   power = fma (power, f, 0.24024099f);
   power = fma (power, f, 0.69312419f);
 #endif
-  return as_float16 (as_int16 (fma (power, f, 1.0f)) + (as_int16 (whole) << 23));
+  return AS_REAL (AS_BITS (fma (power, f, 1.0f)) + (AS_BITS (whole) << 23));
 }
-#else
-typedef float real;
-#define ANY(mask) (mask)
 
 INLINE real
-weight_of (real x)
+hardware_exp2 (real x)
 {
 #if NVIDIA
   /* Their native_exp2() spends three more instructions on denormals. */
-  asm ("ex2.approx.ftz.f32 %0, %0;" : "+f"(x));
-  return x;
+  float power;
+  asm ("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(x));
+  return power;
 #else
   return native_exp2 (x);
 #endif
 }
-#endif
 
 typedef struct {
   real channel[CHANNELS];
@@ -125,34 +130,35 @@ start_sum (const Source *source, int row, const ClfBilateralArgs *a)
   return sum;
 }
 
+/* A tap and its centre weigh each other alike. Taking the difference from the
+ * same end for both, by `reversed`, lets a compiler see that. */
 INLINE void
-add_tap (Sum *sum, Pixel tap, float spatial)
+add_tap (Sum *sum, Pixel tap, float spatial, const bool reversed, const bool by_polynomial)
 {
   real exponent = spatial;
 
   UNROLL
   for (int c = 0; c < CHANNELS; c++) {
-    tap.channel[c] -= sum->centre.channel[c];
+    tap.channel[c] = reversed ? sum->centre.channel[c] - tap.channel[c] : tap.channel[c] - sum->centre.channel[c];
     exponent = fma (-tap.channel[c], tap.channel[c], exponent);
   }
-  const real weight = weight_of (exponent);
+  const real weight = by_polynomial ? polynomial_exp2 (exponent) : hardware_exp2 (exponent);
   sum->weight += weight;
   UNROLL
   for (int c = 0; c < CHANNELS; c++)
-    sum->shift.channel[c] = fma (weight, tap.channel[c], sum->shift.channel[c]);
+    sum->shift.channel[c] = fma (reversed ? -weight : weight, tap.channel[c], sum->shift.channel[c]);
 }
 
-/* Channel `c` in sample units; `original` is its unscaled input. */
+/* Channel `c` in sample units; `original`, its input, matters only to holes. */
 INLINE real
 output_value (real original, const Sum *sum, int c, float unscale, const ClfBilateralArgs *a)
 {
   const ClfChannels *planes = &a->planes;
   const real step = sum->weight > MIN_WEIGHT ? native_recip (sum->weight) * unscale : 0.0f;
-
-  if (!HOLES)
-    return fma (sum->shift.channel[c], step, original);
-
   const real centre = sum->centre.channel[c];
+  if (!HOLES)
+    return fma (sum->shift.channel[c], step, centre * unscale);
+
   const real start = original >= planes->valid_min && original <= planes->valid_max ? original : centre * unscale;
   const real value = clamp (fma (sum->shift.channel[c], step, start), planes->valid_min, planes->valid_max);
   return centre == HOLE ? original : value;

@@ -82,14 +82,14 @@ filter_pixels (const global float *centre, const Tap *taps, int n_taps, const gl
     const Source moved = { centre + tap->offset };
     UNROLL
     for (int i = 0; i < VECTORS; i++)
-      add_tap (&sums[i], fetch (&moved, 16 * i, 0, a), tap->spatial);
+      add_tap (&sums[i], fetch (&moved, 16 * i, 0, a), tap->spatial, false, true);
   }
   UNROLL
   for (int i = 0; i < VECTORS * CHANNELS; i++) {
     const int c = i % CHANNELS;
     const int x = 16 * (i / CHANNELS);
     if (x < count) {
-      const float16 value = output_value (load_anywhere (src, c, at.x + x, at.y, a), &sums[i / CHANNELS], c, unscale, a);
+      const float16 value = output_value (HOLES ? load_anywhere (src, c, at.x + x, at.y, a) : 0.0f, &sums[i / CHANNELS], c, unscale, a);
       store_values (ROW (dst, planes->dst[c], at.y), at.x + x, planes->step, count - x, value, planes->max_code);
     }
   }

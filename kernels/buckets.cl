@@ -3,11 +3,14 @@
 /* Turns each padded tile into bytes that a sliding histogram can count.
  *
  * 8-bit keys serve as they are. Deeper ones are sorted: a byte then says which
- * of 255 equally full buckets a sample is in, and the sorted positions say
+ * of up to 255 equally full buckets a sample is in, and the sorted positions say
  * what a bucket holds. Holes get a bucket of their own. */
 
 #define DEEP (SAMPLE_BYTES > 1)
 #define HOLE_BUCKET 255
+/* Buckets are searched this many positions at a time. */
+#define CHUNK 8
+#define NOWHERE 0x7fff7fffu
 
 /* One tile's part of the scratch memory. */
 typedef struct {
@@ -17,7 +20,7 @@ typedef struct {
   global uchar *buckets;
   global uint *sorted; /* x | y << 16 */
   global sample *keys;
-  global uint *spare;
+  global uint2 *pairs; /* of a key and a position; twice `size` */
 } Slab;
 
 INLINE Slab
@@ -34,7 +37,7 @@ slab_at (global uchar *scratch, int index, const ClfOrderArgs *a)
   slab.buckets = start + 32;
   slab.sorted = (global uint *) (slab.buckets + DIV_UP (slab.size, 32) * 32);
   slab.keys = (global sample *) (slab.sorted + slab.size);
-  slab.spare = (global uint *) (slab.keys + slab.size);
+  slab.pairs = (global uint2 *) (slab.keys + slab.size);
   return slab;
 }
 
@@ -103,24 +106,38 @@ sort_tile (Slab slab, uint pitch, uint lowest, uint highest, uint bucket_size, l
 #define DIGIT_BITS (GROUP > 1 ? 4 : 8)
 #define DIGITS (1 << DIGIT_BITS)
 
+/* Runs `VISIT` on each key and position of a stretch, four at a time. */
+#define FOR_STRETCH(pair, from, begin, end, VISIT) \
+  for (uint at = (begin); at < (end); at += 4) { \
+    const uint8 four = *(global uint8 *) ((from) + at); \
+    const uint2 pairs[] = { four.s01, four.s23, four.s45, four.s67 }; \
+    UNROLL \
+    for (int i = 0; i < 4; i++) { \
+      const uint2 pair = pairs[i]; \
+      VISIT; \
+    } \
+  }
+
 /* A radix sort. Each work-item has a stretch and counters of its own, which
  * keeps it stable. Holes end up last. */
 INLINE void
 sort_tile (Slab slab, uint pitch, uint valid, uint bucket_size, local uint *bins, local uint *sums)
 {
   const uint item = get_local_id (0);
-  const uint begin = min (item * DIV_UP (slab.size, GROUP), slab.size);
-  const uint end = min (begin + DIV_UP (slab.size, GROUP), slab.size);
-  global uint *from = slab.sorted;
-  global uint *to = slab.spare;
+  const uint share = DIV_UP (slab.size, 4 * GROUP) * 4;
+  const uint begin = min (item * share, slab.size);
+  const uint end = min (begin + share, slab.size);
+  global uint2 *from = slab.pairs;
+  global uint2 *to = slab.pairs + slab.size;
 
-  for (uint i = begin; i < end; i++)
-    from[i] = i;
+  for (uint at = item; at < slab.size; at += GROUP)
+    from[at] = (uint2) (slab.keys[at], at % pitch | at / pitch << 16);
+  GROUP_SYNC ();
   for (int shift = 0; shift < 32; shift += DIGIT_BITS) {
+#define COUNTER(pair) bins[((pair).x >> shift & DIGITS - 1) * GROUP + item]
     for (int digit = 0; digit < DIGITS; digit++)
       bins[digit * GROUP + item] = 0;
-    for (uint i = begin; i < end; i++)
-      bins[(slab.keys[from[i]] >> shift & DIGITS - 1) * GROUP + item]++;
+    FOR_STRETCH (pair, from, begin, end, COUNTER (pair)++);
     GROUP_SYNC ();
 
     uint sum = 0;
@@ -135,18 +152,16 @@ sort_tile (Slab slab, uint pitch, uint valid, uint bucket_size, local uint *bins
     }
     GROUP_SYNC ();
 
-    for (uint i = begin; i < end; i++)
-      to[bins[(slab.keys[from[i]] >> shift & DIGITS - 1) * GROUP + item]++] = from[i];
+    FOR_STRETCH (pair, from, begin, end, to[COUNTER (pair)++] = pair);
     GROUP_SYNC ();
-    global uint *filled = to;
+    global uint2 *filled = to;
     to = from;
     from = filled;
   }
 
   for (uint rank = item; rank < valid; rank += GROUP) {
-    const uint at = slab.sorted[rank];
-    slab.buckets[at] = rank / bucket_size;
-    slab.sorted[rank] = at % pitch | at / pitch << 16;
+    const uint position = slab.sorted[rank] = from[rank].y;
+    slab.buckets[(position >> 16) * pitch + (position & 0xffff)] = rank / bucket_size;
   }
 }
 #endif
@@ -201,9 +216,12 @@ make_buckets (const global uchar *restrict src, global uchar *scratch, ClfOrderA
 #if DEEP
   local uint sums[GROUP];
   group_scan (sums, valid, &valid);
-  const uint bucket_size = max (DIV_UP (valid, HOLE_BUCKET), 1u);
-  if (get_local_id (0) == 0)
+  const uint bucket_size = max (DIV_UP (valid, HOLE_BUCKET * CHUNK), 1u) * CHUNK;
+  if (get_local_id (0) == 0) {
     vstore2 ((uint2) (bucket_size, valid), 0, slab.counts);
+    for (uint rank = valid; rank % CHUNK; rank++)
+      slab.sorted[rank] = NOWHERE;
+  }
 #if IS_FLOAT
   local uint bins[DIGITS * GROUP];
   sort_tile (slab, a.pitch, valid, bucket_size, bins, sums);

@@ -12,12 +12,9 @@ typedef struct {
   sample channel[CHANNELS];
 } Pixel;
 
-typedef struct {
-  Pixel pixel[SPAN];
-} Span;
-
-/* The host sets WIDE where a span is contiguous and aligned to its size. */
-#if SPAN * SAMPLE_BYTES == 16
+/* The host sets WIDE where a span's bytes are aligned to their number. With a
+ * STEP they hold all the channels, at LANES, and whatever lies between. */
+#if SPAN * STEP * SAMPLE_BYTES == 16
 typedef uint4 span_bits;
 #else
 typedef uint span_bits;
@@ -29,6 +26,15 @@ typedef union {
 } Packed;
 
 #define PER_UINT (4 / SAMPLE_BYTES)
+#define LANE(c) (LANES >> 2 * (c) & 3)
+#define BLOCKS (STEP > 1 ? 1 : CHANNELS)
+#define PART(span, i, c) (span).blocks[(c) % BLOCKS].part[((i) * STEP + LANE (c)) / PER_UINT]
+#define PART_SHIFT(i, c) (((i) * STEP + LANE (c)) % PER_UINT * 8 * SAMPLE_BYTES)
+
+typedef struct {
+  Pixel pixel[SPAN];
+  Packed blocks[BLOCKS];
+} Span;
 
 INLINE Pixel
 load_pixel (const global uchar *src, int x, int y, const ClfChannels *planes)
@@ -56,11 +62,11 @@ load_span (const global uchar *src, int x, int y, const ClfChannels *planes)
 #if WIDE
   UNROLL
   for (int c = 0; c < CHANNELS; c++) {
-    Packed packed;
-    packed.bits = *(const global span_bits *) (ROW (src, planes->src[c], y) + x * SAMPLE_BYTES);
+    if (c < BLOCKS)
+      span.blocks[c].bits = *(const global span_bits *) (ROW (src, planes->src[c], y) + (x * STEP - LANE (c)) * SAMPLE_BYTES);
     UNROLL
     for (int i = 0; i < SPAN; i++)
-      span.pixel[i].channel[c] = packed.part[i / PER_UINT] >> i % PER_UINT * 8 * SAMPLE_BYTES;
+      span.pixel[i].channel[c] = PART (span, i, c) >> PART_SHIFT (i, c);
   }
 #else
   UNROLL
@@ -71,17 +77,18 @@ load_span (const global uchar *src, int x, int y, const ClfChannels *planes)
 }
 
 INLINE void
-store_span (global uchar *dst, int x, int y, const Span *span, const ClfChannels *planes)
+store_span (global uchar *dst, int x, int y, Span *span, const ClfChannels *planes)
 {
 #if WIDE
   UNROLL
   for (int c = 0; c < CHANNELS; c++) {
-    Packed packed = { .part = { 0 } };
     UNROLL
     for (int i = 0; i < SPAN; i++)
-      packed.part[i / PER_UINT] |= (uint) span->pixel[i].channel[c] << i % PER_UINT * 8 * SAMPLE_BYTES;
-    *(global span_bits *) (ROW (dst, planes->dst[c], y) + x * SAMPLE_BYTES) = packed.bits;
+      PART (*span, i, c) = bitselect (PART (*span, i, c), (uint) span->pixel[i].channel[c] << PART_SHIFT (i, c), (uint) (sample) ~0u << PART_SHIFT (i, c));
   }
+  UNROLL
+  for (int c = 0; c < BLOCKS; c++)
+    *(global span_bits *) (ROW (dst, planes->dst[c], y) + (x * STEP - LANE (c)) * SAMPLE_BYTES) = span->blocks[c].bits;
 #else
   UNROLL
   for (int i = 0; i < SPAN; i++)

@@ -9,41 +9,109 @@
 #if COLUMNS > 1
 /* Two counts to a word, and each work-item in its own bank. The updates are
  * atomic only because nothing then waits for them. */
+#define BATCH 16
 #define HISTOGRAM_WORDS 128
 #define WORD_OF(bucket) histogram[((bucket) >> 1) * COLUMNS]
 #define COUNT(bucket) (WORD_OF (bucket) >> ((bucket) & 1) * 16 & 0xffff)
 #define ADD(bucket) atomic_add (&WORD_OF (bucket), 1u << ((bucket) & 1) * 16)
 #define REMOVE(bucket) atomic_add (&WORD_OF (bucket), ~0u << ((bucket) & 1) * 16)
 #else
+#define BATCH 8
 #define HISTOGRAM_WORDS 256
 #define COUNT(bucket) histogram[bucket]
 #define ADD(bucket) histogram[bucket]++
 #define REMOVE(bucket) histogram[bucket]--
 #endif
 
-/* Of the `count` samples that a bucket has in the window around `centre`, the
+/* Which of a chunk's positions lie in the window at `corner`, a bit each. */
+INLINE uint
+chunk_in_window (const global uint *chunk, uint corner, const local uchar *reaches, const ClfOrderArgs *a)
+{
+  const uint signs = 0x80008000u;
+  const uint far_corner = corner + 2 * (a->window.rx | a->window.ry << 16);
+  uint positions[CHUNK];
+  uint inside = 0;
+
+  vstore8 (*(const global uint8 *) chunk, 0, positions);
+  UNROLL
+  for (int i = 0; i < CHUNK; i++) {
+    /* Both axes at once: a half keeps its top bit unless it borrows. */
+    const uint from = positions[i] + (signs - corner);
+    const uint to = (far_corner + signs) - positions[i];
+    inside |= ((from & to & signs) == signs) << i;
+  }
+  if (a->window.shape == CLF_SHAPE_BOX)
+    return inside;
+
+  UNROLL
+  for (int i = 0; i < CHUNK; i++) {
+    const uint offset = positions[i] - corner;
+    inside &= ~((abs ((int) (offset >> 16) - a->window.ry) > reaches[offset & 0xff]) << i);
+  }
+  return inside;
+}
+
+/* Of the `count` samples that a bucket has in the window at `corner`, the
  * position of the one at `rank`. Walks from the nearer end. */
 INLINE uint
-find_in_bucket (const global uint *entries, int n_entries, int rank, int count, int2 centre, const local uchar *reaches, const ClfOrderArgs *a)
+find_in_bucket (const global uint *entries, int n_entries, int rank, int count, uint corner, const local uchar *reaches, const ClfOrderArgs *a)
 {
-  const int direction = 2 * rank < count ? 1 : -1;
-  const uint width = 2 * a->window.rx;
-  const uint height = 2 * a->window.ry;
-  const uint left = centre.x - a->window.rx;
-  const uint top = centre.y - a->window.ry;
-  int to_pass = direction > 0 ? rank : count - 1 - rank;
+  const bool forwards = 2 * rank < count;
+  int to_pass = forwards ? rank : count - 1 - rank;
+  uint inside;
 
-  for (entries += direction > 0 ? 0 : n_entries - 1;; entries += direction) {
-    const uint position = *entries;
-    const uint x = (position & 0xffff) - left;
-    const uint y = (position >> 16) - top;
-    bool inside = (x <= width) & (y <= height);
-    if (a->window.shape != CLF_SHAPE_BOX)
-      inside &= abs ((int) y - a->window.ry) <= reaches[min (x, width)];
-    to_pass -= inside;
-    if (to_pass < 0)
-      return position;
+  entries += forwards ? 0 : (n_entries - 1) & -CHUNK;
+  for (;; entries += forwards ? CHUNK : -CHUNK) {
+    inside = chunk_in_window (entries, corner, reaches, a);
+    if (to_pass < (int) popcount (inside))
+      break;
+    to_pass -= popcount (inside);
   }
+  for (int i = forwards ? to_pass : popcount (inside) - 1 - to_pass; i > 0; i--)
+    inside &= inside - 1;
+  return entries[31 - clz (inside & -inside)];
+}
+
+/* Moves the window, whose left centre is `line`, down a row. Returns how the
+ * count below `pivot` changes. A batch's loads come first, to overlap. */
+INLINE int
+move_down (local uint *histogram, const global uchar *restrict line, uint pivot, const bool box, const local uchar *reaches, const ClfOrderArgs *a)
+{
+  const int width = 2 * a->window.rx + 1;
+  int change = 0;
+
+#define EXCHANGE(count) \
+  do { \
+    uint leaving[count]; \
+    uint entering[count]; \
+    UNROLL \
+    for (int i = 0; i < (count); i++) { \
+      const int up = (box ? a->window.ry : reaches[x + i]) * a->pitch; \
+      leaving[i] = (line + x - up)[i]; \
+      entering[i] = (line + x + up + a->pitch)[i]; \
+    } \
+    UNROLL \
+    for (int i = 0; i < (count); i++) { \
+      REMOVE (leaving[i]); \
+      ADD (entering[i]); \
+      change += (int) (leaving[i] - pivot) >> 31; \
+      change += (entering[i] - pivot) >> 31; \
+    } \
+    x += (count); \
+  } while (0)
+
+  int x = 0;
+  while (x + BATCH < width)
+    EXCHANGE (BATCH);
+  if (BATCH > 8 && x + 8 < width)
+    EXCHANGE (8);
+  if (x + 4 < width)
+    EXCHANGE (4);
+  if (x + 2 < width)
+    EXCHANGE (3);
+  else
+    EXCHANGE (1);
+  return change;
 }
 
 KERNEL (COLUMNS, 1) void
@@ -59,8 +127,8 @@ slide (global uchar *scratch, global uchar *dst, const global uchar *original, C
   const int top = get_group_id (1) * a.run;
   const int bottom = min (min (top + a.run, a.tile_height), a.height - slab.origin.y);
 
-  for (int i = get_local_id (0); i < width; i += COLUMNS)
-    reaches[i] = window_reach (a.window.shape, abs (i - a.window.rx), a.window.ry, a.window.rx);
+  for (int i = get_local_id (0); i < 256; i += COLUMNS)
+    reaches[i] = i < width ? window_reach (a.window.shape, abs (i - a.window.rx), a.window.ry, a.window.rx) : 0;
   if (COLUMNS > 1)
     barrier (CLK_LOCAL_MEM_FENCE);
   if (x >= a.tile_width || slab.origin.x + x >= a.width || top >= bottom)
@@ -101,7 +169,7 @@ slide (global uchar *scratch, global uchar *dst, const global uchar *original, C
       key = pivot;
       if (DEEP) {
         const uint first = pivot * bucket_size;
-        const uint position = find_in_bucket (slab.sorted + first, min (bucket_size, n_sorted - first), rank - below, count, (int2) (x + a.window.rx, y + a.window.ry), reaches, &a);
+        const uint position = find_in_bucket (slab.sorted + first, min (bucket_size, n_sorted - first), rank - below, count, x | y << 16, reaches, &a);
         key = slab.keys[(position >> 16) * a.pitch + (position & 0xffff)];
       }
     }
@@ -109,29 +177,10 @@ slide (global uchar *scratch, global uchar *dst, const global uchar *original, C
     if (++y == bottom)
       break;
 
-#define EXCHANGE(leaving, entering) \
-  do { \
-    const uint old = (leaving); \
-    const uint new = (entering); \
-    REMOVE (old); \
-    ADD (new); \
-    below += (int) (old - pivot) >> 31; \
-    below += (new - pivot) >> 31; \
-  } while (0)
-
-    if (a.window.shape == CLF_SHAPE_BOX) {
-      const global uchar *restrict leaving = line - a.window.ry * a.pitch;
-      const global uchar *restrict entering = line + (a.window.ry + 1) * a.pitch;
-#pragma unroll 8
-      for (int i = 0; i < width; i++)
-        EXCHANGE (leaving[i], entering[i]);
-    } else {
-#pragma unroll 8
-      for (int i = 0; i < width; i++) {
-        const int up = reaches[i] * a.pitch;
-        EXCHANGE (line[i - up], line[i + up + a.pitch]);
-      }
-    }
+    if (a.window.shape == CLF_SHAPE_BOX)
+      below += move_down (histogram, line, pivot, true, reaches, &a);
+    else
+      below += move_down (histogram, line, pivot, false, reaches, &a);
     line += a.pitch;
   }
 }

@@ -84,7 +84,8 @@ class OpenCV:
         cv, is_bytes = self.cv, frame.dtype == np.uint8
         src, dst = (cv.UMat(a) if self.on_gpu else a for a in (frame, frame.copy()))
         width, height = case.window
-        if case.element == "bilateral" and frame.shape[2:] != (4,):
+        # Its bilateral window is always a disk, and a smaller one than ours.
+        if case.element == "bilateral" and case.text("shape", "box") == "disk":
             sigmas = case.text("sigma-range", "20"), case.text("sigma-space", "2")
             return lambda: cv.bilateralFilter(src, width, *map(float, sigmas), dst)
         if case.text("shape", "box") != "box":

@@ -10,7 +10,7 @@
 /* Samples times taps that the reference gets through in about 0.1 s. */
 #define BUDGET 6e6
 /* Oclgrind interprets, and needs smaller frames. */
-#define MAX_PIXELS (g_getenv ("CLFILTERS_TEST_TINY") ? 150 : 40000)
+#define MAX_PIXELS (g_getenv ("CLFILTERS_TEST_TINY") ? 150 : 100000)
 
 typedef struct {
   const Layout *layout;

@@ -68,6 +68,16 @@ test_tee (void)
   g_assert_cmpstr (element_stats (element_named (pipeline, "c")), ==, "12/12/0");
 }
 
+/* These go up by another route than small ones. */
+static void
+test_large_pageable_frames (void)
+{
+  g_autoptr (Rig) rig = rig_new ("histeq", "GRAY8", 2100, 2001);
+
+  for (guint i = 0; i < 3; i++)
+    rig_check (rig, i);
+}
+
 static void
 test_unread_results_stay (void)
 {
@@ -267,6 +277,7 @@ main (int argc, char **argv)
   g_test_add_data_func ("/residency/neutral-filter", "medianfilter radius=0", test_chain);
   g_test_add_func ("/residency/branches", test_tee);
   g_test_add_func ("/residency/unread-results", test_unread_results_stay);
+  g_test_add_func ("/memory/large-pageable", test_large_pageable_frames);
   g_test_add_func ("/memory/offered-pool", test_offered_pool);
   g_test_add_func ("/memory/after-the-pipeline", test_after_the_pipeline);
   for (guint i = 0; i < G_N_ELEMENTS (neighbours); i++) {
