@@ -21,12 +21,16 @@ static const ClfSourceKind cpu_kind = { { "values.cl", "bilateral.cl", "bilatera
 static ClfSource
 make_source (const ClfJob *job, const ClfChannelSet *set, guint group)
 {
-  ClfSource source = clf_job_source (job, job->stream->traits.cpu_shape ? &cpu_kind : &gpu_kind);
+  const ClfTraits *traits = &job->stream->traits;
+  /* With one channel the exponential unit is the bottleneck, so one output in
+   * eight goes round it. */
+  const guint polynomials = traits->tile_override[0] ? traits->tile_override[1] : traits->nvidia && set->count == 1 && job->format.type == CLF_SAMPLE_U8;
+  ClfSource source = clf_job_source (job, traits->cpu_shape ? &cpu_kind : &gpu_kind);
 
   clf_source_define (&source, "CHANNELS", set->count);
   clf_source_define (&source, "GROUP", group);
-  clf_source_define (&source, "NVIDIA", job->stream->traits.nvidia && !job->stream->traits.cpu_shape);
-  clf_source_define (&source, "POLYNOMIALS", job->stream->traits.tile_override[1]);
+  clf_source_define (&source, "NVIDIA", traits->nvidia && !traits->cpu_shape);
+  clf_source_define (&source, "POLYNOMIALS", polynomials);
   return source;
 }
 

@@ -2,10 +2,7 @@
 
 #include "compile.h"
 
-#include <dlfcn.h>
-#include <gio/gio.h>
-
-#define PRECOMPILER "clfilters-precompile"
+#define OPTIONS "-cl-std=CL1.2 -w"
 #define MAX_BUFFER_ARGS 12
 
 static void
@@ -28,7 +25,8 @@ clf_compile (const ClfDevice *device, const gchar *text, GError **error)
 
   if (!clf_check (status, "create a program", error))
     return NULL;
-  status = clBuildProgram (program, 1, &device->info.id, "-cl-std=CL1.2 -cl-denorms-are-zero -w", NULL, NULL);
+  /* CPUs are slow at denormals; on NVIDIA's GPUs flushing them costs more. */
+  status = clBuildProgram (program, 1, &device->info.id, device->info.is_cpu ? OPTIONS " -cl-denorms-are-zero" : OPTIONS, NULL, NULL);
   if (clf_check (status, "build a kernel", error))
     return program;
   if (error)
@@ -62,42 +60,14 @@ clf_compile_fully (const ClfDevice *device, const gchar *text, gsize args_size, 
   cl_program program = clf_compile (device, text, error);
   ClfKernels kernels;
 
-  if (!program || !device->info.is_cpu)
+  if (!program)
     return program;
-  if (!clf_kernels_init (&kernels, device, program, args_size, error) || !launch_each_once (device, &kernels, error)) {
+  if (!clf_kernels_init (&kernels, device, program, args_size, error) || (device->info.is_cpu && !launch_each_once (device, &kernels, error))) {
     clReleaseProgram (program);
     program = NULL;
   }
   clf_kernels_clear (&kernels);
   return program;
-}
-
-/* In a build directory the helper lies beside the library. */
-static gchar *
-find_precompiler (void)
-{
-  Dl_info library;
-
-  if (dladdr (PRECOMPILER, &library)) {
-    g_autofree gchar *directory = g_path_get_dirname (library.dli_fname);
-    g_autofree gchar *path = g_build_filename (directory, PRECOMPILER, NULL);
-    if (g_file_test (path, G_FILE_TEST_IS_EXECUTABLE))
-      return g_steal_pointer (&path);
-  }
-  return g_build_filename (CLF_LIBEXECDIR, PRECOMPILER, NULL);
-}
-
-void
-clf_precompile (const ClfDevice *device, const gchar *text, gsize args_size)
-{
-  g_autofree gchar *path = find_precompiler ();
-  g_autofree gchar *index = g_strdup_printf ("%u", device->info.index);
-  g_autofree gchar *size = g_strdup_printf ("%" G_GSIZE_FORMAT, args_size);
-  g_autoptr (GError) error = NULL;
-  g_autoptr (GSubprocess) helper = g_subprocess_new (G_SUBPROCESS_FLAGS_STDIN_PIPE | G_SUBPROCESS_FLAGS_STDOUT_SILENCE | G_SUBPROCESS_FLAGS_STDERR_SILENCE, &error, path, index, size, NULL);
-
-  if (!helper || !g_subprocess_communicate_utf8 (helper, text, NULL, NULL, NULL, &error))
-    g_debug ("Building in this process instead: %s", error->message);
 }
 
 static cl_int

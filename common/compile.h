@@ -27,10 +27,6 @@ cl_program clf_compile (const ClfDevice *device, const gchar *text, GError **err
 /* As clf_compile(), and leaves the driver nothing to do at the first launch. */
 cl_program clf_compile_fully (const ClfDevice *device, const gchar *text, gsize args_size, GError **error);
 
-/* Fills a CPU driver's disk cache from another process. PoCL stops every
- * launch in a process while it generates code there. */
-void clf_precompile (const ClfDevice *device, const gchar *text, gsize args_size);
-
 /* Call clf_kernels_clear() even if this fails. */
 gboolean clf_kernels_init (ClfKernels *kernels, const ClfDevice *device, cl_program program, gsize args_size, GError **error);
 void clf_kernels_clear (ClfKernels *kernels);

@@ -16,7 +16,7 @@ static const ClfSourceKind columns_kind = { { "order.cl", "columns_cpu.cl" }, si
 static guint
 sliding_columns (const ClfTraits *traits)
 {
-  guint columns = MIN (traits->tile_override[0] > 32 ? traits->tile_override[0] : 32, traits->group_size);
+  guint columns = MIN (32, traits->group_size);
 
   while (columns > 1 && (gsize) (columns + 1) * SLIDING_HISTOGRAM_BYTES > traits->local_bytes)
     columns /= 2;
@@ -28,11 +28,14 @@ require_sliding (const ClfJob *job)
 {
   const ClfTraits *traits = &job->stream->traits;
   const gsize local_words = traits->local_bytes / sizeof (cl_uint);
+  const guint group = traits->cpu_shape ? 1 : MIN (traits->group_size, local_words / 32);
+  /* An even number each, after a word for the scan and one for a gap. */
+  const guint bins = ((local_words - 16) / group - 2) / 2 * 2 * group;
   ClfSource source = clf_job_source (job, &sliding_kind);
 
-  clf_source_define (&source, "GROUP", traits->cpu_shape ? 1 : MIN (traits->group_size, local_words / 32));
+  clf_source_define (&source, "GROUP", group);
   clf_source_define (&source, "COLUMNS", sliding_columns (traits));
-  clf_source_define (&source, "BINS", MIN (65536, 1 << (g_bit_storage (local_words * 3 / 4) - 1)));
+  clf_source_define (&source, "BINS", MIN (65536, bins));
   return clf_stream_require (job->stream, &source);
 }
 
@@ -48,7 +51,7 @@ slide_lane (const ClfPass *pass, const ClfKernels *kernels, ClfOrderArgs *args)
 
   /* Larger tiles spend less on their margins, but have fuller buckets. */
   const guint reach = MAX (args->window.rx, args->window.ry);
-  const guint side = reach < 24 ? 64 : 128;
+  const guint side = reach < 24 ? 64 : reach < 80 ? 96 : 128;
 
   args->tile_width = (cl_int) MIN ((guint) args->width, override[0] ? override[1] : side);
   args->tile_height = (cl_int) clf_even_part (args->height, override[0] ? override[2] : side, 1);

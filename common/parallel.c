@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#define MAX_PARTS 6
+#define MAX_PARTS 8
 
 typedef struct {
   guint8 *to;
@@ -26,7 +26,7 @@ copy_part (gpointer data, gpointer unused)
 static gpointer
 create_pool (gpointer unused)
 {
-  return g_thread_pool_new (copy_part, NULL, (gint) g_get_num_processors (), FALSE, NULL);
+  return g_thread_pool_new (copy_part, NULL, MAX_PARTS - 1, TRUE, NULL);
 }
 
 void

@@ -1,31 +1,34 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* clfilters-precompile DEVICE ARGS_SIZE <SOURCE: see clf_precompile(). */
+/* The other end of helper.h. */
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "compile.h"
+#include "helper.h"
 
 int
-main (int argc, char **argv)
+main (void)
 {
-  g_autoptr (GError) error = NULL;
   g_autoptr (ClfDevice) device = NULL;
-  g_autofree gchar *text = NULL;
-  cl_program program = NULL;
+  ClfHelperRequest request;
 
-  if (argc != 3) {
-    g_printerr ("This is a helper that libclfilters runs by itself.\n");
-    return EXIT_FAILURE;
+  while (fread (&request, sizeof (request), 1, stdin) == 1) {
+    g_autofree gchar *index = g_strdup_printf ("%" G_GSIZE_FORMAT, request.device_index);
+    g_autofree gchar *text = g_malloc0 (request.text_size + 1);
+    g_autoptr (ClfDevice) previous = device;
+
+    device = clf_device_open (index, NULL);
+    if (!device || fread (text, request.text_size, 1, stdin) != 1)
+      return EXIT_FAILURE;
+
+    cl_program program = clf_compile_fully (device, text, request.args_size, NULL);
+    if (program)
+      clReleaseProgram (program);
+    if (write (STDIN_FILENO, "", 1) != 1)
+      return EXIT_FAILURE;
   }
-  if (g_file_get_contents ("/dev/stdin", &text, NULL, &error))
-    device = clf_device_open (argv[1], &error);
-  if (device)
-    program = clf_compile_fully (device, text, g_ascii_strtoull (argv[2], NULL, 10), &error);
-  if (!program) {
-    g_printerr ("%s\n", error->message);
-    return EXIT_FAILURE;
-  }
-  clReleaseProgram (program);
   return EXIT_SUCCESS;
 }

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "compile.h"
+#include "helper.h"
 
 /* A build that nobody has asked after for this long is not started. */
 #define PATIENCE G_TIME_SPAN_SECOND
@@ -23,6 +24,7 @@ typedef struct {
 
 static GMutex lock;
 static GCond built;
+static GThreadPool *builder;
 
 /* Held while the builder is inside a driver, and for good once the process
  * exits: compilers crash if their globals are destroyed under them. */
@@ -126,10 +128,10 @@ build (ClfDevice *device, Program *program, gboolean in_background)
   g_mutex_unlock (&lock);
 
   g_autofree gchar *text = clf_source_to_text (&program->source);
-  if (in_background && device->info.is_cpu)
-    clf_precompile (device, text, args_size);
-  if (in_background)
+  if (in_background) {
+    clf_helper_build (device, text, args_size);
     enter_driver ();
+  }
   program->handle = clf_compile_fully (device, text, args_size, &program->error);
   if (in_background)
     g_mutex_unlock (&driver_lock);
@@ -161,6 +163,8 @@ build_next (gpointer data, gpointer user_data)
   }
   if (next)
     build (device, next, TRUE);
+  if (g_thread_pool_unprocessed (builder) == 0)
+    clf_helper_dismiss ();
   g_mutex_unlock (&lock);
 
   enter_driver ();
@@ -171,8 +175,6 @@ build_next (gpointer data, gpointer user_data)
 static void
 wake_builder (ClfDevice *device)
 {
-  static GThreadPool *builder;
-
   if (!builder)
     builder = g_thread_pool_new (build_next, NULL, 1, FALSE, NULL);
   g_thread_pool_push (builder, device, NULL);
