@@ -43,9 +43,11 @@ reclaim_host (ClfBuffer *buffer, GError **error)
 {
   const ClfDevice *device = buffer->device;
 
-  if (!clf_device_wait (device, &buffer->upload, error) || !clf_device_wait (device, &buffer->download, error))
+  if (!clf_device_wait (device, &buffer->upload, error) ||
+      !clf_device_wait (device, &buffer->download, error))
     return FALSE;
-  if (device->shares_memory && buffer->kernels_pending && !clf_device_finish (device, error))
+  if (device->shares_memory && buffer->kernels_pending &&
+      !clf_device_finish (device, error))
     return FALSE;
   buffer->kernels_pending &= !device->shares_memory;
   return TRUE;
@@ -58,7 +60,8 @@ clf_buffer_free (ClfBuffer *buffer)
   clf_event_clear (&buffer->download);
   clf_mem_clear (&buffer->mem);
   if (buffer->pinned) {
-    clEnqueueUnmapMemObject (buffer->device->download, buffer->pinned, buffer->host, 0, NULL, NULL);
+    clEnqueueUnmapMemObject (buffer->device->download, buffer->pinned,
+        buffer->host, 0, NULL, NULL);
     clFlush (buffer->device->download);
     clf_mem_clear (&buffer->pinned);
   } else {
@@ -96,9 +99,12 @@ ensure_host (ClfBuffer *buffer, GError **error)
     return TRUE;
   }
 
-  buffer->pinned = clCreateBuffer (device->context, CL_MEM_ALLOC_HOST_PTR, buffer->size, NULL, &status);
+  buffer->pinned = clCreateBuffer (device->context, CL_MEM_ALLOC_HOST_PTR,
+      buffer->size, NULL, &status);
   if (status == CL_SUCCESS)
-    buffer->host = clEnqueueMapBuffer (device->download, buffer->pinned, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, buffer->size, 0, NULL, NULL, &status);
+    buffer->host = clEnqueueMapBuffer (device->download, buffer->pinned,
+        CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, buffer->size, 0, NULL, NULL,
+        &status);
   if (!clf_check (status, "allocate pinned memory", error)) {
     clf_mem_clear (&buffer->pinned);
     return FALSE;
@@ -122,7 +128,8 @@ ensure_mem (ClfBuffer *buffer, GError **error)
   }
   if (!ensure_host (buffer, error))
     return FALSE;
-  buffer->mem = clCreateBuffer (buffer->device->context, CL_MEM_USE_HOST_PTR, buffer->size, buffer->host, &status);
+  buffer->mem = clCreateBuffer (buffer->device->context, CL_MEM_USE_HOST_PTR,
+      buffer->size, buffer->host, &status);
   return clf_check (status, "allocate a frame", error);
 }
 
@@ -131,7 +138,8 @@ static gboolean
 await_kernels (const ClfDevice *device, cl_command_queue queue, GError **error)
 {
   cl_event done = NULL;
-  const gboolean ok = clf_queue_mark (device->compute, &done, error) && clf_queue_await (queue, &done, error);
+  const gboolean ok = clf_queue_mark (device->compute, &done, error) &&
+      clf_queue_await (queue, &done, error);
 
   clf_event_clear (&done);
   return ok;
@@ -146,8 +154,11 @@ start_download (ClfBuffer *buffer, GError **error)
     return TRUE;
 
   cl_event received = NULL;
-  if (!ensure_host (buffer, error) || !await_kernels (device, device->download, error) ||
-      !clf_check (clEnqueueReadBuffer (device->download, buffer->mem, CL_FALSE, 0, buffer->size, buffer->host, 0, NULL, &received), "download a frame", error))
+  if (!ensure_host (buffer, error) ||
+      !await_kernels (device, device->download, error) ||
+      !clf_check (clEnqueueReadBuffer (device->download, buffer->mem, CL_FALSE,
+                      0, buffer->size, buffer->host, 0, NULL, &received),
+          "download a frame", error))
     return FALSE;
   clf_event_clear (&buffer->download);
   buffer->download = received;
@@ -163,15 +174,19 @@ start_upload (ClfBuffer *buffer, cl_mem target, gsize size, GError **error)
   const ClfDevice *device = buffer->device;
 
   /* A download that was discarded may still be writing to the host side. */
-  if (!ensure_host (buffer, error) || !clf_queue_await (device->upload, &buffer->download, error))
+  if (!ensure_host (buffer, error) ||
+      !clf_queue_await (device->upload, &buffer->download, error))
     return FALSE;
 
   cl_event sent = NULL;
-  if (!clf_check (clEnqueueWriteBuffer (device->upload, target, CL_FALSE, 0, size, buffer->host, 0, NULL, &sent), "upload a frame", error))
+  if (!clf_check (clEnqueueWriteBuffer (device->upload, target, CL_FALSE, 0,
+                      size, buffer->host, 0, NULL, &sent),
+          "upload a frame", error))
     return FALSE;
   clf_event_clear (&buffer->upload);
   buffer->upload = sent;
-  return clf_check (clFlush (device->upload), "upload a frame", error) && clf_queue_await (device->compute, &buffer->upload, error);
+  return clf_check (clFlush (device->upload), "upload a frame", error) &&
+      clf_queue_await (device->compute, &buffer->upload, error);
 }
 
 gpointer
@@ -180,7 +195,9 @@ clf_buffer_map (ClfBuffer *buffer, gboolean write, GError **error)
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&buffer->lock);
 
   /* A write may be partial, so it needs the contents too. */
-  const gboolean ok = ensure_host (buffer, error) && start_download (buffer, error) && clf_device_wait (buffer->device, &buffer->download, error);
+  const gboolean ok = ensure_host (buffer, error) &&
+      start_download (buffer, error) &&
+      clf_device_wait (buffer->device, &buffer->download, error);
   buffer->host_is_coming = FALSE;
   if (!ok)
     return NULL;
@@ -210,7 +227,10 @@ make_device_current (ClfBuffer *buffer, GError **error)
 
   if (buffer->device_is_current)
     return TRUE;
-  return ensure_mem (buffer, error) && (!buffer->kernels_pending || await_kernels (device, device->upload, error)) && start_upload (buffer, buffer->mem, buffer->size, error);
+  return ensure_mem (buffer, error) &&
+      (!buffer->kernels_pending ||
+          await_kernels (device, device->upload, error)) &&
+      start_upload (buffer, buffer->mem, buffer->size, error);
 }
 
 gboolean
@@ -252,7 +272,8 @@ clf_buffer_is_on_device (ClfBuffer *buffer, const ClfDevice *device)
 gboolean
 clf_buffer_is_reachable (ClfBuffer *buffer, const ClfDevice *device)
 {
-  return clf_buffer_is_on_device (buffer, device) || (buffer->device == device && device->shares_memory);
+  return clf_buffer_is_on_device (buffer, device) ||
+      (buffer->device == device && device->shares_memory);
 }
 
 cl_mem
@@ -277,10 +298,12 @@ clf_buffer_begin_write (ClfBuffer *buffer, GError **error)
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&buffer->lock);
   cl_command_queue compute = buffer->device->compute;
 
-  if (!ensure_mem (buffer, error) || !clf_queue_await (compute, &buffer->download, error))
+  if (!ensure_mem (buffer, error) ||
+      !clf_queue_await (compute, &buffer->download, error))
     return NULL;
   buffer->host_is_coming = FALSE;
-  buffer->host_is_stale = buffer->device_is_current = buffer->kernels_pending = TRUE;
+  buffer->host_is_stale = buffer->device_is_current = buffer->kernels_pending =
+      TRUE;
   return buffer->mem;
 }
 

@@ -22,4 +22,5 @@ cl_mem clf_buffer_begin_write (ClfBuffer *buffer, GError **error);
 
 /* Copies the first `size` bytes to `target` on the upload queue, in the
  * background, and makes the compute queue wait for them. */
-gboolean clf_buffer_send (ClfBuffer *buffer, cl_mem target, gsize size, GError **error);
+gboolean clf_buffer_send (ClfBuffer *buffer, cl_mem target, gsize size,
+    GError **error);

@@ -12,17 +12,21 @@ clf_channel_sets (const ClfJob *job, guint planes, ClfChannelSet *sets)
   while (planes) {
     const guint index = clf_first_plane (planes);
     const ClfPlane *first = &job->src.planes[index];
-    const gboolean joint = first->role == CLF_ROLE_CHROMA || first->role == CLF_ROLE_RGB;
-    const guint members = joint ? clf_job_planes (job, first->role) : 1U << index;
+    const gboolean joint = first->role == CLF_ROLE_CHROMA ||
+        first->role == CLF_ROLE_RGB;
+    const guint members = joint ? clf_job_planes (job, first->role)
+                                : 1U << index;
 
-    sets[count++] = (ClfChannelSet){ members, __builtin_popcount (members), first };
+    sets[count++] =
+        (ClfChannelSet){ members, __builtin_popcount (members), first };
     planes &= ~members;
   }
   return count;
 }
 
 ClfChannels
-clf_channels (const ClfJob *job, const ClfChannelSet *set, const ClfImage *src, const ClfImage *dst, const ClfValidRange *valid)
+clf_channels (const ClfJob *job, const ClfChannelSet *set, const ClfImage *src,
+    const ClfImage *dst, const ClfValidRange *valid)
 {
   const ClfValidRange everything = { 0 };
   gdouble min;

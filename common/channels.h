@@ -17,4 +17,5 @@ typedef struct {
 guint clf_channel_sets (const ClfJob *job, guint planes, ClfChannelSet *sets);
 
 /* `valid` may be NULL. Infinities are never valid. */
-ClfChannels clf_channels (const ClfJob *job, const ClfChannelSet *set, const ClfImage *src, const ClfImage *dst, const ClfValidRange *valid);
+ClfChannels clf_channels (const ClfJob *job, const ClfChannelSet *set,
+    const ClfImage *src, const ClfImage *dst, const ClfValidRange *valid);

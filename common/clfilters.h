@@ -59,7 +59,8 @@ CLF_API void clf_buffer_free (ClfBuffer *buffer);
 
 /* Waits for the contents and returns them in pinned host memory, always at the
  * same address. Every successful map needs an unmap with the same `write`. */
-CLF_API gpointer clf_buffer_map (ClfBuffer *buffer, gboolean write, GError **error);
+CLF_API gpointer clf_buffer_map (ClfBuffer *buffer, gboolean write,
+    GError **error);
 CLF_API void clf_buffer_unmap (ClfBuffer *buffer, gboolean write);
 
 /* Keeps a copy on the device, so that several filters share one upload. */
@@ -72,7 +73,8 @@ CLF_API gboolean clf_buffer_prefetch (ClfBuffer *buffer, GError **error);
 CLF_API void clf_buffer_discard (ClfBuffer *buffer);
 
 /* Whether a filter on `device` can read the buffer without an upload. */
-CLF_API gboolean clf_buffer_is_on_device (ClfBuffer *buffer, const ClfDevice *device);
+CLF_API gboolean clf_buffer_is_on_device (ClfBuffer *buffer,
+    const ClfDevice *device);
 
 /* Frames */
 
@@ -131,7 +133,8 @@ CLF_API gboolean clf_stream_throttle (ClfStream *stream, GError **error);
 
 /* Waits for the latest gray or luma noise sigma that clf_denoise() or an
  * automatic clf_bilateral() has measured, in sample units; 0 before that. */
-CLF_API gboolean clf_stream_read_noise (ClfStream *stream, gdouble *sigma, GError **error);
+CLF_API gboolean clf_stream_read_noise (ClfStream *stream, gdouble *sigma,
+    GError **error);
 
 /* Filters
  *
@@ -141,7 +144,11 @@ CLF_API gboolean clf_stream_read_noise (ClfStream *stream, gdouble *sigma, GErro
 
 typedef enum { CLF_SHAPE_BOX, CLF_SHAPE_CROSS, CLF_SHAPE_DISK } ClfShape;
 
-typedef enum { CLF_BORDER_REPLICATE, CLF_BORDER_MIRROR, CLF_BORDER_CONSTANT } ClfBorder;
+typedef enum {
+  CLF_BORDER_REPLICATE,
+  CLF_BORDER_MIRROR,
+  CLF_BORDER_CONSTANT
+} ClfBorder;
 
 /* Samples outside the range are holes, and so is every NaN. Gray only. */
 typedef struct {
@@ -165,7 +172,8 @@ typedef struct {
   gdouble threshold; /* a sample this close to the result is kept */
 } ClfMedianParams;
 
-CLF_API gboolean clf_median (ClfStream *stream, const ClfFrame *src, const ClfFrame *dst, const ClfMedianParams *params, GError **error);
+CLF_API gboolean clf_median (ClfStream *stream, const ClfFrame *src,
+    const ClfFrame *dst, const ClfMedianParams *params, GError **error);
 
 typedef enum {
   CLF_MINMAX_MIN,
@@ -182,10 +190,13 @@ typedef struct {
   ClfMinmaxMode mode;
 } ClfMinmaxParams;
 
-CLF_API gboolean clf_minmax (ClfStream *stream, const ClfFrame *src, const ClfFrame *dst, const ClfMinmaxParams *params, GError **error);
+CLF_API gboolean clf_minmax (ClfStream *stream, const ClfFrame *src,
+    const ClfFrame *dst, const ClfMinmaxParams *params, GError **error);
 
 /* The minimum and the maximum from one pass. Each goes to memory of its own. */
-CLF_API gboolean clf_extrema (ClfStream *stream, const ClfFrame *src, const ClfFrame *min, const ClfFrame *max, const ClfWindow *window, GError **error);
+CLF_API gboolean clf_extrema (ClfStream *stream, const ClfFrame *src,
+    const ClfFrame *min, const ClfFrame *max, const ClfWindow *window,
+    GError **error);
 
 typedef struct {
   ClfWindow window;
@@ -195,7 +206,8 @@ typedef struct {
 } ClfBilateralParams;
 
 /* Infinities are holes here. */
-CLF_API gboolean clf_bilateral (ClfStream *stream, const ClfFrame *src, const ClfFrame *dst, const ClfBilateralParams *params, GError **error);
+CLF_API gboolean clf_bilateral (ClfStream *stream, const ClfFrame *src,
+    const ClfFrame *dst, const ClfBilateralParams *params, GError **error);
 
 typedef enum { CLF_HISTEQ_GLOBAL, CLF_HISTEQ_CLAHE } ClfHisteqMethod;
 
@@ -218,14 +230,16 @@ typedef struct {
 
 /* Floats are equalised in 65,536 levels from 0 to 1, or across the valid range
  * where that is finite. */
-CLF_API gboolean clf_histeq (ClfStream *stream, const ClfFrame *src, const ClfFrame *dst, const ClfHisteqParams *params, GError **error);
+CLF_API gboolean clf_histeq (ClfStream *stream, const ClfFrame *src,
+    const ClfFrame *dst, const ClfHisteqParams *params, GError **error);
 
 typedef struct {
   gdouble strength; /* scales the measured noise; 0: 1 */
 } ClfDenoiseParams;
 
 /* Integer samples only. */
-CLF_API gboolean clf_denoise (ClfStream *stream, const ClfFrame *src, const ClfFrame *dst, const ClfDenoiseParams *params, GError **error);
+CLF_API gboolean clf_denoise (ClfStream *stream, const ClfFrame *src,
+    const ClfFrame *dst, const ClfDenoiseParams *params, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ClfDevice, clf_device_unref)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ClfBuffer, clf_buffer_free)

@@ -22,14 +22,19 @@ typedef struct {
   ClfKernel kernels[CLF_MAX_KERNELS];
 } ClfKernels;
 
-cl_program clf_compile (const ClfDevice *device, const gchar *text, GError **error);
+cl_program clf_compile (const ClfDevice *device, const gchar *text,
+    GError **error);
 
 /* As clf_compile(), and leaves the driver nothing to do at the first launch. */
-cl_program clf_compile_fully (const ClfDevice *device, const gchar *text, gsize args_size, GError **error);
+cl_program clf_compile_fully (const ClfDevice *device, const gchar *text,
+    gsize args_size, GError **error);
 
 /* Call clf_kernels_clear() even if this fails. */
-gboolean clf_kernels_init (ClfKernels *kernels, const ClfDevice *device, cl_program program, gsize args_size, GError **error);
+gboolean clf_kernels_init (ClfKernels *kernels, const ClfDevice *device,
+    cl_program program, gsize args_size, GError **error);
 void clf_kernels_clear (ClfKernels *kernels);
 
 /* `groups` counts work-groups along three axes. */
-gboolean clf_kernels_launch (const ClfKernels *kernels, const gchar *name, cl_command_queue queue, const cl_mem *buffers, gconstpointer args, const gsize *groups, GError **error);
+gboolean clf_kernels_launch (const ClfKernels *kernels, const gchar *name,
+    cl_command_queue queue, const cl_mem *buffers, gconstpointer args,
+    const gsize *groups, GError **error);

@@ -4,7 +4,8 @@
 
 #define COPY_GROUP 64
 
-static const ClfSourceKind copy_kind = { { "copy.cl" }, sizeof (ClfCopyArgs), NULL };
+static const ClfSourceKind copy_kind = { { "copy.cl" }, sizeof (ClfCopyArgs),
+  NULL };
 
 static gsize
 pixel_start (const ClfJob *job, const ClfImage *image, guint plane)
@@ -23,9 +24,11 @@ clf_cluster (const ClfJob *job, guint plane)
     if (member->height == 0 || pixel_start (job, &job->src, i) != start)
       continue;
 
-    const guint lane = (member->offset - start) / clf_sample_bytes (&job->format);
+    const guint lane = (member->offset - start) /
+        clf_sample_bytes (&job->format);
     cluster.planes |= 1U << i;
-    cluster.samples = MAX (cluster.samples, lane + (member->width - 1) * member->step + 1);
+    cluster.samples =
+        MAX (cluster.samples, lane + (member->width - 1) * member->step + 1);
   }
   return cluster;
 }
@@ -33,7 +36,8 @@ clf_cluster (const ClfJob *job, guint plane)
 ClfRows
 clf_cluster_rows (const ClfJob *job, const ClfImage *image, guint plane)
 {
-  return (ClfRows){ (cl_uint) pixel_start (job, image, plane), (cl_int) image->planes[plane].stride };
+  return (ClfRows){ (cl_uint) pixel_start (job, image, plane),
+    (cl_int) image->planes[plane].stride };
 }
 
 static const ClfKernels *
@@ -41,18 +45,28 @@ copy_kernels (const ClfJob *job)
 {
   ClfSource source = clf_job_source (job, &copy_kind);
 
-  clf_source_define (&source, "GROUP", job->stream->traits.cpu_shape ? 1 : MIN (COPY_GROUP, job->stream->traits.group_size));
+  clf_source_define (&source, "GROUP",
+      job->stream->traits.cpu_shape
+          ? 1
+          : MIN (COPY_GROUP, job->stream->traits.group_size));
   return clf_stream_require (job->stream, &source);
 }
 
-/* Launches one work-item for each `unit` of a row on a GPU, or each row on a CPU. */
+/* Launches one work-item for each `unit` of a row on a GPU, or each row on a
+ * CPU. */
 static void
-launch (const ClfJob *job, const gchar *name, const ClfImage *dst, const ClfCopyArgs *args, guint unit, guint height)
+launch (const ClfJob *job, const gchar *name, const ClfImage *dst,
+    const ClfCopyArgs *args, guint unit, guint height)
 {
   const ClfTraits *traits = &job->stream->traits;
-  const guint columns = traits->cpu_shape ? 1 : clf_div_up (args->width, (gsize) unit * MIN (COPY_GROUP, traits->group_size));
+  const guint columns = traits->cpu_shape
+      ? 1
+      : clf_div_up (args->width,
+            (gsize) unit * MIN (COPY_GROUP, traits->group_size));
 
-  clf_stream_launch (job->stream, copy_kernels (job), name, CLF_BUFFERS (job->src.mem, dst->mem), args, CLF_GROUPS (columns, height, 1));
+  clf_stream_launch (job->stream, copy_kernels (job), name,
+      CLF_BUFFERS (job->src.mem, dst->mem), args,
+      CLF_GROUPS (columns, height, 1));
 }
 
 void
@@ -82,7 +96,10 @@ clf_fill_planes (const ClfJob *job, guint planes, gdouble value)
 {
   for (guint i = 0; i < job->n_planes; i++) {
     const ClfPlane *plane = &job->dst.planes[i];
-    const ClfCopyArgs args = { .dst = clf_rows (plane), .width = (cl_int) plane->width, .step = (cl_int) plane->step, .value = clf_job_sample_bits (job, value) };
+    const ClfCopyArgs args = { .dst = clf_rows (plane),
+      .width = (cl_int) plane->width,
+      .step = (cl_int) plane->step,
+      .value = clf_job_sample_bits (job, value) };
 
     if (planes & 1U << i)
       launch (job, "fill_plane", &job->dst, &args, 4, plane->height);

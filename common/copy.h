@@ -15,7 +15,8 @@ typedef struct {
 ClfCluster clf_cluster (const ClfJob *job, guint plane);
 
 /* Where the pixels start that `plane` is a part of. */
-ClfRows clf_cluster_rows (const ClfJob *job, const ClfImage *image, guint plane);
+ClfRows clf_cluster_rows (const ClfJob *job, const ClfImage *image,
+    guint plane);
 
 /* Copies the source's `planes` to `dst`, and all that is interleaved with
  * them: so copy first, then filter. */

@@ -74,11 +74,15 @@ choose_traits (ClfDevice *device)
 {
   const ClfDeviceInfo *info = &device->info;
   const gchar *flags = g_getenv ("CLFILTERS_DEBUG");
-  const gboolean ptx = info->vendor_id == NVIDIA_VENDOR_ID && clf_device_can_build (device, "probe_pairs.cl");
-  const gboolean nvidia = ptx || (info->vendor_id == NVIDIA_VENDOR_ID && clf_device_can_build (device, "probe_ptx.cl"));
+  const gboolean ptx = info->vendor_id == NVIDIA_VENDOR_ID &&
+      clf_device_can_build (device, "probe_pairs.cl");
+  const gboolean nvidia = ptx ||
+      (info->vendor_id == NVIDIA_VENDOR_ID &&
+          clf_device_can_build (device, "probe_ptx.cl"));
 
   device->traits = (ClfTraits){
-    .cpu_shape = info->is_cpu && clf_device_can_build (device, "probe_vectors.cl"),
+    .cpu_shape = info->is_cpu &&
+        clf_device_can_build (device, "probe_vectors.cl"),
     .nvidia = nvidia,
     .paired = ptx,
     .ptx = ptx,
@@ -86,13 +90,15 @@ choose_traits (ClfDevice *device)
     .local_bytes = info->local_bytes,
   };
   clf_traits_impose (&device->traits, flags);
-  device->shares_memory = info->unified_memory && !(parse_flags (flags) & DEBUG_COPY);
+  device->shares_memory = info->unified_memory &&
+      !(parse_flags (flags) & DEBUG_COPY);
 }
 
 static void
 device_free (ClfDevice *device)
 {
-  const cl_command_queue queues[] = { device->upload, device->compute, device->download };
+  const cl_command_queue queues[] = { device->upload, device->compute,
+    device->download };
 
   for (guint i = 0; i < G_N_ELEMENTS (queues); i++) {
     if (queues[i]) {
@@ -110,7 +116,8 @@ static ClfDevice *
 device_new (const ClfDeviceInfo *info, GError **error)
 {
   ClfDevice *device = g_new0 (ClfDevice, 1);
-  cl_command_queue *queues[] = { &device->upload, &device->compute, &device->download };
+  cl_command_queue *queues[] = { &device->upload, &device->compute,
+    &device->download };
   cl_int status;
 
   device->info = *info;
@@ -193,7 +200,9 @@ sleep_until_settled (cl_event event)
   const gint64 start = g_get_monotonic_time ();
   cl_int state;
 
-  while (clGetEventInfo (event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof (state), &state, NULL) == CL_SUCCESS && state > CL_COMPLETE)
+  while (clGetEventInfo (event, CL_EVENT_COMMAND_EXECUTION_STATUS,
+             sizeof (state), &state, NULL) == CL_SUCCESS &&
+      state > CL_COMPLETE)
     g_usleep (1 + (g_get_monotonic_time () - start) / 8);
 }
 
@@ -234,10 +243,12 @@ clf_device_allocate (const ClfDevice *device, gsize size, GError **error)
   const cl_uint zero = 0;
   const gsize padded = (size + 3) & ~(gsize) 3;
   cl_int status;
-  cl_mem mem = clCreateBuffer (device->context, CL_MEM_READ_WRITE, padded, NULL, &status);
+  cl_mem mem = clCreateBuffer (device->context, CL_MEM_READ_WRITE, padded, NULL,
+      &status);
 
   if (status == CL_SUCCESS)
-    status = clEnqueueFillBuffer (device->compute, mem, &zero, sizeof (zero), 0, padded, 0, NULL, NULL);
+    status = clEnqueueFillBuffer (device->compute, mem, &zero, sizeof (zero), 0,
+        padded, 0, NULL, NULL);
   if (!clf_check (status, "allocate device memory", error))
     clf_mem_clear (&mem);
   return mem;

@@ -41,10 +41,12 @@ void clf_traits_impose (ClfTraits *traits, const gchar *flags);
 gboolean clf_device_can_build (ClfDevice *device, const gchar *file);
 
 /* Sleeps until `*event`, if there is one, is complete; then clears it. */
-gboolean clf_device_wait (const ClfDevice *device, cl_event *event, GError **error);
+gboolean clf_device_wait (const ClfDevice *device, cl_event *event,
+    GError **error);
 
 /* Waits for all the kernels that were queued so far. */
 gboolean clf_device_finish (const ClfDevice *device, GError **error);
 
 /* Device memory, which is zero by the time that a kernel sees it. */
-cl_mem clf_device_allocate (const ClfDevice *device, gsize size, GError **error);
+cl_mem clf_device_allocate (const ClfDevice *device, gsize size,
+    GError **error);

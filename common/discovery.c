@@ -12,7 +12,10 @@ static gboolean
 query (cl_device_id id, ClfDeviceInfo *info, GError **error)
 {
   cl_device_type type = 0;
-#define FIELD(name, field) { name, sizeof (field), &(field) }
+#define FIELD(name, field) \
+  { \
+    name, sizeof (field), &(field) \
+  }
   const struct {
     cl_device_info name;
     gsize size;
@@ -31,7 +34,9 @@ query (cl_device_id id, ClfDeviceInfo *info, GError **error)
 #undef FIELD
 
   for (guint i = 0; i < G_N_ELEMENTS (fields); i++) {
-    if (!clf_check (clGetDeviceInfo (id, fields[i].name, fields[i].size, fields[i].value, NULL), "query a device", error))
+    if (!clf_check (clGetDeviceInfo (id, fields[i].name, fields[i].size,
+                        fields[i].value, NULL),
+            "query a device", error))
       return FALSE;
   }
   g_strstrip (info->name);
@@ -47,12 +52,15 @@ enumerate (GError **error)
   /* Drivers initialise on the first of these calls, and not all lock that. */
   static GMutex lock;
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
-  g_autoptr (GArray) devices = g_array_new (FALSE, FALSE, sizeof (ClfDeviceInfo));
+  g_autoptr (GArray)
+      devices = g_array_new (FALSE, FALSE, sizeof (ClfDeviceInfo));
   cl_platform_id platforms[MAX_PLATFORMS];
   cl_uint n_platforms = 0;
 
-  const cl_int status = clGetPlatformIDs (MAX_PLATFORMS, platforms, &n_platforms);
-  if (status != CL_PLATFORM_NOT_FOUND_KHR && !clf_check (status, "list the OpenCL drivers", error))
+  const cl_int status =
+      clGetPlatformIDs (MAX_PLATFORMS, platforms, &n_platforms);
+  if (status != CL_PLATFORM_NOT_FOUND_KHR &&
+      !clf_check (status, "list the OpenCL drivers", error))
     return NULL;
 
   for (guint p = 0; p < MIN (n_platforms, MAX_PLATFORMS); p++) {
@@ -60,7 +68,8 @@ enumerate (GError **error)
     cl_uint n_ids = 0;
 
     /* A driver without its hardware must not hide the others. */
-    if (clGetDeviceIDs (platforms[p], CL_DEVICE_TYPE_ALL, MAX_PLATFORM_DEVICES, ids, &n_ids) != CL_SUCCESS)
+    if (clGetDeviceIDs (platforms[p], CL_DEVICE_TYPE_ALL, MAX_PLATFORM_DEVICES,
+            ids, &n_ids) != CL_SUCCESS)
       continue;
     for (guint d = 0; d < MIN (n_ids, MAX_PLATFORM_DEVICES); d++) {
       ClfDeviceInfo info = { .index = devices->len };
@@ -72,7 +81,9 @@ enumerate (GError **error)
 
   if (devices->len == 0) {
     g_set_error_literal (error, CLF_ERROR, CLF_ERROR_NO_DEVICE,
-        "No OpenCL device found. Install your GPU's OpenCL driver (nvidia-opencl-icd, intel-opencl-icd or mesa-opencl-icd), or pocl-opencl-icd to run on the CPU");
+        "No OpenCL device found. Install your GPU's OpenCL driver "
+        "(nvidia-opencl-icd, intel-opencl-icd or mesa-opencl-icd), or "
+        "pocl-opencl-icd to run on the CPU");
     return NULL;
   }
   return g_steal_pointer (&devices);
@@ -86,7 +97,8 @@ format_list (const GArray *devices)
   for (guint i = 0; i < devices->len; i++) {
     const ClfDeviceInfo *info = &g_array_index (devices, ClfDeviceInfo, i);
     const gchar *other_kind = info->is_cpu ? "cpu" : "accelerator";
-    g_string_append_printf (text, "%s%u: %s (%s)", i ? "\n" : "", i, info->name, info->is_gpu ? "gpu" : other_kind);
+    g_string_append_printf (text, "%s%u: %s (%s)", i ? "\n" : "", i, info->name,
+        info->is_gpu ? "gpu" : other_kind);
   }
   return g_string_free (text, FALSE);
 }
@@ -111,7 +123,8 @@ matches (const ClfDeviceInfo *info, const gchar *selector, guint n_devices)
   if (g_str_equal (selector, "cpu"))
     return info->is_cpu;
   /* Longer numbers, such as 4090, are parts of names. */
-  if (g_ascii_string_to_unsigned (selector, 10, 0, MAX (n_devices, 99), &index, NULL))
+  if (g_ascii_string_to_unsigned (selector, 10, 0, MAX (n_devices, 99), &index,
+          NULL))
     return index == info->index;
 
   g_autofree gchar *name = g_ascii_strdown (info->name, -1);
@@ -154,12 +167,14 @@ clf_discover (const gchar *selector, ClfDeviceInfo *info, GError **error)
 
   for (guint i = 0; i < devices->len; i++) {
     const ClfDeviceInfo *candidate = &g_array_index (devices, ClfDeviceInfo, i);
-    if (matches (candidate, wanted, devices->len) && (!best || merit (candidate) > merit (best)))
+    if (matches (candidate, wanted, devices->len) &&
+        (!best || merit (candidate) > merit (best)))
       best = candidate;
   }
   if (!best) {
     g_autofree gchar *list = format_list (devices);
-    g_set_error (error, CLF_ERROR, CLF_ERROR_NO_DEVICE, "No OpenCL device matches \"%s\". The devices are:\n%s", wanted, list);
+    g_set_error (error, CLF_ERROR, CLF_ERROR_NO_DEVICE,
+        "No OpenCL device matches \"%s\". The devices are:\n%s", wanted, list);
     return FALSE;
   }
   *info = *best;

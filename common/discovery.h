@@ -22,4 +22,5 @@ typedef struct {
 } ClfDeviceInfo;
 
 /* See clf_device_open() for `selector`. */
-gboolean clf_discover (const gchar *selector, ClfDeviceInfo *info, GError **error);
+gboolean clf_discover (const gchar *selector, ClfDeviceInfo *info,
+    GError **error);

@@ -9,41 +9,56 @@
 static gboolean
 check_format (ClfFormat *format, GError **error)
 {
-  if (!clf_check_range ("The sample type", format->type, 0, CLF_SAMPLE_F32, error))
+  if (!clf_check_range ("The sample type", format->type, 0, CLF_SAMPLE_F32,
+          error))
     return FALSE;
 
   const guint bits = 8 * clf_sample_bytes (format);
   const gboolean adjustable = format->type == CLF_SAMPLE_U16;
-  if (!clf_check_range ("The shift", format->shift, 0, adjustable ? 8 : 0, error))
+  if (!clf_check_range ("The shift", format->shift, 0, adjustable ? 8 : 0,
+          error))
     return FALSE;
   if (format->depth == 0)
     format->depth = bits - format->shift;
   format->swapped = format->swapped && bits > 8;
   format->limited_range = format->limited_range && bits < 32;
-  return clf_check_range ("The depth", format->depth, adjustable ? 8 : bits, bits - format->shift, error);
+  return clf_check_range ("The depth", format->depth, adjustable ? 8 : bits,
+      bits - format->shift, error);
 }
 
 /* Moves `*end` past the plane's last byte. */
 static gboolean
 check_plane (ClfPlane *plane, gssize sample_bytes, gsize *end, GError **error)
 {
-  if (plane->width < 1 || plane->height < 1 || plane->width > CLF_MAX_SIZE || plane->height > CLF_MAX_SIZE)
-    return clf_invalid (error, "The frame is %ux%u, but its size must be from 1x1 to %dx%d", plane->width, plane->height, CLF_MAX_SIZE, CLF_MAX_SIZE);
+  if (plane->width < 1 || plane->height < 1 || plane->width > CLF_MAX_SIZE ||
+      plane->height > CLF_MAX_SIZE)
+    return clf_invalid (error,
+        "The frame is %ux%u, but its size must be from 1x1 to %dx%d",
+        plane->width, plane->height, CLF_MAX_SIZE, CLF_MAX_SIZE);
   if (!clf_check_range ("A plane's step", plane->step, 0, 4, error) ||
-      !clf_check_range ("A plane's role", plane->role, 0, CLF_ROLE_COPY, error) ||
-      !clf_check_range ("A plane's subsampling", MAX (plane->log2_sub_x, plane->log2_sub_y), 0, 2, error) ||
-      !clf_check_range ("A plane's offset", (gdouble) plane->offset, 0, G_MAXUINT32, error) ||
-      !clf_check_range ("A plane's stride", (gdouble) plane->stride, -G_MAXINT32 / 2.0, G_MAXINT32 / 2.0, error))
+      !clf_check_range ("A plane's role", plane->role, 0, CLF_ROLE_COPY,
+          error) ||
+      !clf_check_range ("A plane's subsampling",
+          MAX (plane->log2_sub_x, plane->log2_sub_y), 0, 2, error) ||
+      !clf_check_range ("A plane's offset", (gdouble) plane->offset, 0,
+          G_MAXUINT32, error) ||
+      !clf_check_range ("A plane's stride", (gdouble) plane->stride,
+          -G_MAXINT32 / 2.0, G_MAXINT32 / 2.0, error))
     return FALSE;
 
   plane->step = MAX (plane->step, 1);
   if (plane->stride == 0)
     plane->stride = sample_bytes * plane->width * plane->step;
 
-  const gint64 row_bytes = ((gint64) (plane->width - 1) * plane->step + 1) * sample_bytes;
-  const gint64 last_row = (gint64) plane->offset + (gint64) (plane->height - 1) * plane->stride;
+  const gint64 row_bytes = ((gint64) (plane->width - 1) * plane->step + 1) *
+      sample_bytes;
+  const gint64 last_row = (gint64) plane->offset +
+      (gint64) (plane->height - 1) * plane->stride;
   if (ABS (plane->stride) < row_bytes)
-    return clf_invalid (error, "A stride of %" G_GSSIZE_FORMAT " bytes is too short for a row of %u pixels", plane->stride, plane->width);
+    return clf_invalid (error,
+        "A stride of %" G_GSSIZE_FORMAT
+        " bytes is too short for a row of %u pixels",
+        plane->stride, plane->width);
   if (last_row < 0)
     return clf_invalid (error, "A plane's last row lies before its memory");
   *end = MAX (*end, MAX (plane->offset, (gsize) last_row) + row_bytes);
@@ -52,7 +67,8 @@ check_plane (ClfPlane *plane, gssize sample_bytes, gsize *end, GError **error)
 
 /* Chroma and RGB planes are filtered together, so they come as a set. */
 static gboolean
-check_set (const ClfFrame *frame, ClfRole role, guint expected, const gchar *name, GError **error)
+check_set (const ClfFrame *frame, ClfRole role, guint expected,
+    const gchar *name, GError **error)
 {
   const ClfPlane *first = NULL;
   guint count = 0;
@@ -63,38 +79,51 @@ check_set (const ClfFrame *frame, ClfRole role, guint expected, const gchar *nam
       continue;
     first = first ? first : plane;
     count++;
-    if (plane->width != first->width || plane->height != first->height || plane->step != first->step)
+    if (plane->width != first->width || plane->height != first->height ||
+        plane->step != first->step)
       return clf_invalid (error, "The %s planes differ in size or step", name);
   }
   if (count != 0 && count != expected)
-    return clf_invalid (error, "A frame with %s planes needs %u of them", name, expected);
+    return clf_invalid (error, "A frame with %s planes needs %u of them", name,
+        expected);
   return TRUE;
 }
 
 gboolean
-clf_frame_check (const ClfFrame *frame, const gchar *name, ClfFrame *checked, GError **error)
+clf_frame_check (const ClfFrame *frame, const gchar *name, ClfFrame *checked,
+    GError **error)
 {
-  const gsize available = frame->buffer ? clf_buffer_get_size (frame->buffer) : frame->size;
+  const gsize available = frame->buffer ? clf_buffer_get_size (frame->buffer)
+                                        : frame->size;
 
   *checked = *frame;
   checked->size = 0;
   if (!frame->buffer && !frame->data)
-    return clf_invalid (error, "The %s frame has neither a buffer nor data", name);
-  if (!check_format (&checked->format, error) || !clf_check_range ("The number of planes", frame->n_planes, 1, CLF_MAX_PLANES, error))
+    return clf_invalid (error, "The %s frame has neither a buffer nor data",
+        name);
+  if (!check_format (&checked->format, error) ||
+      !clf_check_range ("The number of planes", frame->n_planes, 1,
+          CLF_MAX_PLANES, error))
     return FALSE;
   for (guint i = 0; i < frame->n_planes; i++) {
-    if (!check_plane (&checked->planes[i], clf_sample_bytes (&frame->format), &checked->size, error))
+    if (!check_plane (&checked->planes[i], clf_sample_bytes (&frame->format),
+            &checked->size, error))
       return FALSE;
   }
   if (checked->size > available)
-    return clf_invalid (error, "The %s buffer holds %" G_GSIZE_FORMAT " bytes, but its frame needs %" G_GSIZE_FORMAT, name, available, checked->size);
+    return clf_invalid (error,
+        "The %s buffer holds %" G_GSIZE_FORMAT
+        " bytes, but its frame needs %" G_GSIZE_FORMAT,
+        name, available, checked->size);
   if (checked->size > G_MAXUINT32)
     return clf_invalid (error, "The %s frame spans more than 4 GiB", name);
-  return check_set (checked, CLF_ROLE_CHROMA, 2, "chroma", error) && check_set (checked, CLF_ROLE_RGB, 3, "RGB", error);
+  return check_set (checked, CLF_ROLE_CHROMA, 2, "chroma", error) &&
+      check_set (checked, CLF_ROLE_RGB, 3, "RGB", error);
 }
 
 gsize
-clf_pixel_start (const ClfFormat *format, const ClfPlane *planes, guint n_planes, guint index)
+clf_pixel_start (const ClfFormat *format, const ClfPlane *planes,
+    guint n_planes, guint index)
 {
   const ClfPlane *plane = &planes[index];
   const gsize bytes = clf_sample_bytes (format);
@@ -102,7 +131,9 @@ clf_pixel_start (const ClfFormat *format, const ClfPlane *planes, guint n_planes
 
   for (guint i = 0; i < n_planes; i++) {
     const ClfPlane *other = &planes[i];
-    if (other->offset < start && plane->offset - other->offset < plane->step * bytes && other->stride == plane->stride && other->height == plane->height)
+    if (other->offset < start &&
+        plane->offset - other->offset < plane->step * bytes &&
+        other->stride == plane->stride && other->height == plane->height)
       start = other->offset;
   }
   return start;
@@ -111,7 +142,8 @@ clf_pixel_start (const ClfFormat *format, const ClfPlane *planes, guint n_planes
 static gsize
 place_in_pixel (const ClfFrame *frame, guint index)
 {
-  return frame->planes[index].offset - clf_pixel_start (&frame->format, frame->planes, frame->n_planes, index);
+  return frame->planes[index].offset -
+      clf_pixel_start (&frame->format, frame->planes, frame->n_planes, index);
 }
 
 static gboolean
@@ -128,31 +160,40 @@ overlap (const ClfFrame *a, const ClfFrame *b)
 gboolean
 clf_frame_check_pair (const ClfFrame *src, const ClfFrame *dst, GError **error)
 {
-  gboolean alike = src->format.type == dst->format.type && src->format.depth == dst->format.depth &&
-      src->format.shift == dst->format.shift && src->format.swapped == dst->format.swapped && src->n_planes == dst->n_planes;
+  gboolean alike = src->format.type == dst->format.type &&
+      src->format.depth == dst->format.depth &&
+      src->format.shift == dst->format.shift &&
+      src->format.swapped == dst->format.swapped &&
+      src->n_planes == dst->n_planes;
 
   for (guint i = 0; alike && i < src->n_planes; i++) {
     const ClfPlane *a = &src->planes[i];
     const ClfPlane *b = &dst->planes[i];
-    alike = a->width == b->width && a->height == b->height && a->step == b->step && a->role == b->role && place_in_pixel (src, i) == place_in_pixel (dst, i);
+    alike = a->width == b->width && a->height == b->height &&
+        a->step == b->step && a->role == b->role &&
+        place_in_pixel (src, i) == place_in_pixel (dst, i);
   }
   if (!alike)
-    return clf_invalid (error, "The frames differ in format, size or interleaving");
+    return clf_invalid (error,
+        "The frames differ in format, size or interleaving");
   if (overlap (src, dst))
     return clf_invalid (error, "The frames overlap: no filter works in place");
   return TRUE;
 }
 
 gboolean
-clf_check_range (const gchar *name, gdouble value, gdouble min, gdouble max, GError **error)
+clf_check_range (const gchar *name, gdouble value, gdouble min, gdouble max,
+    GError **error)
 {
   if (value >= min && value <= max)
     return TRUE;
-  return clf_invalid (error, "%s is %.10g, but must be from %.10g to %.10g", name, value, min, max);
+  return clf_invalid (error, "%s is %.10g, but must be from %.10g to %.10g",
+      name, value, min, max);
 }
 
 gboolean
-clf_check_valid_range (const ClfValidRange *valid, const ClfFrame *frame, GError **error)
+clf_check_valid_range (const ClfValidRange *valid, const ClfFrame *frame,
+    GError **error)
 {
   ClfFormat format = frame->format;
 
@@ -162,20 +203,31 @@ clf_check_valid_range (const ClfValidRange *valid, const ClfFrame *frame, GError
     return FALSE;
   for (guint i = 0; i < MIN (frame->n_planes, CLF_MAX_PLANES); i++) {
     if (frame->planes[i].role != CLF_ROLE_GRAY)
-      return clf_invalid (error, "valid-min and valid-max apply to gray and Bayer formats, not to colour");
+      return clf_invalid (error,
+          "valid-min and valid-max apply to gray and Bayer formats, not to "
+          "colour");
   }
 
-  const gboolean any = format.type == CLF_SAMPLE_F32 ? valid->min <= valid->max : valid->min <= valid->max && fmax (ceil (valid->min), 0) <= fmin (valid->max, clf_max_code (&format));
+  const gboolean any = format.type == CLF_SAMPLE_F32
+      ? valid->min <= valid->max
+      : valid->min <= valid->max &&
+          fmax (ceil (valid->min), 0) <=
+              fmin (valid->max, clf_max_code (&format));
   if (!any)
-    return clf_invalid (error, "No %u-bit sample lies between valid-min %.10g and valid-max %.10g", format.depth, valid->min, valid->max);
+    return clf_invalid (error,
+        "No %u-bit sample lies between valid-min %.10g and valid-max %.10g",
+        format.depth, valid->min, valid->max);
   return TRUE;
 }
 
 gboolean
-clf_check_window (const ClfWindow *window, guint max_radius, const ClfFrame *frame, GError **error)
+clf_check_window (const ClfWindow *window, guint max_radius,
+    const ClfFrame *frame, GError **error)
 {
-  return clf_check_range ("The radius", MAX (window->radius_x, window->radius_y), 0, max_radius, error) &&
+  return clf_check_range ("The radius",
+             MAX (window->radius_x, window->radius_y), 0, max_radius, error) &&
       clf_check_range ("The shape", window->shape, 0, CLF_SHAPE_DISK, error) &&
-      clf_check_range ("The border", window->border, 0, CLF_BORDER_CONSTANT, error) &&
+      clf_check_range ("The border", window->border, 0, CLF_BORDER_CONSTANT,
+          error) &&
       clf_check_valid_range (&window->valid, frame, error);
 }

@@ -32,7 +32,9 @@ static gboolean
 start_helper (void)
 {
   g_autofree gchar *path = find_precompiler ();
-  g_autoptr (GSubprocessLauncher) launcher = g_subprocess_launcher_new (G_SUBPROCESS_FLAGS_STDOUT_SILENCE | G_SUBPROCESS_FLAGS_STDERR_SILENCE);
+  g_autoptr (GSubprocessLauncher)
+      launcher = g_subprocess_launcher_new (G_SUBPROCESS_FLAGS_STDOUT_SILENCE |
+          G_SUBPROCESS_FLAGS_STDERR_SILENCE);
   g_autoptr (GError) error = NULL;
   gint ends[2];
 
@@ -41,7 +43,8 @@ start_helper (void)
   helper = ends[0];
   g_subprocess_launcher_take_stdin_fd (launcher, ends[1]);
 
-  g_autoptr (GSubprocess) process = g_subprocess_launcher_spawn (launcher, &error, path, NULL);
+  g_autoptr (GSubprocess)
+      process = g_subprocess_launcher_spawn (launcher, &error, path, NULL);
   if (!process)
     g_debug ("Building in this process instead: %s", error->message);
   return process != NULL;
@@ -50,16 +53,21 @@ start_helper (void)
 static gboolean
 send_all (gconstpointer data, gsize size)
 {
-  return TEMP_FAILURE_RETRY (send (helper, data, size, MSG_NOSIGNAL)) == (gssize) size;
+  return TEMP_FAILURE_RETRY (send (helper, data, size, MSG_NOSIGNAL)) ==
+      (gssize) size;
 }
 
 void
 clf_helper_build (const ClfDevice *device, const gchar *text, gsize args_size)
 {
-  const ClfHelperRequest request = { device->info.index, args_size, strlen (text) };
+  const ClfHelperRequest request = { device->info.index, args_size,
+    strlen (text) };
   gchar done;
 
-  if ((helper < 0 && !start_helper ()) || !send_all (&request, sizeof (request)) || !send_all (text, request.text_size) || TEMP_FAILURE_RETRY (read (helper, &done, 1)) != 1)
+  if ((helper < 0 && !start_helper ()) ||
+      !send_all (&request, sizeof (request)) ||
+      !send_all (text, request.text_size) ||
+      TEMP_FAILURE_RETRY (read (helper, &done, 1)) != 1)
     clf_helper_dismiss ();
 }
 

@@ -16,7 +16,8 @@ typedef struct {
 } ClfHelperRequest;
 
 /* For one thread only. Failures show when the caller builds `text` itself. */
-void clf_helper_build (const ClfDevice *device, const gchar *text, gsize args_size);
+void clf_helper_build (const ClfDevice *device, const gchar *text,
+    gsize args_size);
 
 /* Lets the helper go, and its context with it. */
 void clf_helper_dismiss (void);

@@ -11,7 +11,9 @@
 /* At greater depths CLAHE's bins follow the levels that a frame uses. */
 #define MAX_FIXED_RANGE_DEPTH 12
 
-static const ClfSourceKind kind = { { "values.cl", "scan.cl", "levels.cl", "histeq.cl", "clahe.cl", "remap.cl" }, sizeof (ClfHisteqArgs), NULL };
+static const ClfSourceKind kind = { { "values.cl", "scan.cl", "levels.cl",
+                                        "histeq.cl", "clahe.cl", "remap.cl" },
+  sizeof (ClfHisteqArgs), NULL };
 
 typedef struct {
   const ClfJob *job;
@@ -45,11 +47,15 @@ find_wide (const ClfJob *job, const ClfChannelSet *set)
     const ClfRows src = clf_cluster_rows (job, &job->src, i);
     const ClfRows dst = clf_cluster_rows (job, &job->dst, i);
     bits |= src.offset | dst.offset | (guint) (src.stride | dst.stride);
-    wide.lanes |= (job->src.planes[i].offset - src.offset) / sample_bytes << 2 * channel++;
+    wide.lanes |= (job->src.planes[i].offset - src.offset) / sample_bytes
+        << 2 * channel++;
   }
 
   /* Interleaved rows have to end with a whole span, and be all ours. */
-  const gboolean whole = bits % 16 == 0 && step != 3 && cluster.samples == set->first->width * step && cluster.samples * sample_bytes % 16 == 0 && !(set->planes & ~cluster.planes);
+  const gboolean whole = bits % 16 == 0 && step != 3 &&
+      cluster.samples == set->first->width * step &&
+      cluster.samples * sample_bytes % 16 == 0 &&
+      !(set->planes & ~cluster.planes);
   if (job->stream->traits.cpu_shape || bits % 4 || (step > 1 && !whole))
     return (Wide){ 0 };
   wide.bytes = bits % 16 ? 4 : 16;
@@ -62,13 +68,20 @@ require_kernels (Equaliser *eq, guint channels, const Wide *wide)
   const ClfTraits *traits = &eq->job->stream->traits;
   const guint *override = traits->tile_override;
   const guint group = traits->cpu_shape ? 1 : traits->group_size;
-  const guint span = traits->cpu_shape ? 8 : MAX (wide->bytes / clf_sample_bytes (&eq->job->format) / eq->args.planes.step, 1);
-  const guint local_words = 1U << (g_bit_storage (traits->local_bytes / sizeof (cl_uint) - 1) - 1);
+  const guint span = traits->cpu_shape
+      ? 8
+      : MAX (wide->bytes / clf_sample_bytes (&eq->job->format) /
+                eq->args.planes.step,
+            1);
+  const guint local_words = 1U
+      << (g_bit_storage (traits->local_bytes / sizeof (cl_uint) - 1) - 1);
   ClfSource source = clf_job_source (eq->job, &kind);
 
   eq->rows_at_once = MAX (group / 32, 1);
   eq->block_width = traits->cpu_shape ? CLF_MAX_SIZE : 32 * MAX (span, 8);
-  eq->block_height = override[0] ? override[0] : traits->cpu_shape ? 8 : eq->rows_at_once;
+  eq->block_height = override[0] ? override[0]
+      : traits->cpu_shape        ? 8
+                                 : eq->rows_at_once;
   clf_source_define (&source, "CHANNELS", channels);
   clf_source_define (&source, "STEP", eq->args.planes.step);
   clf_source_define (&source, "GROUP", group);
@@ -77,7 +90,10 @@ require_kernels (Equaliser *eq, guint channels, const Wide *wide)
   clf_source_define (&source, "SPAN", span);
   clf_source_define (&source, "BLOCK_WIDTH", eq->block_width);
   clf_source_define (&source, "BLOCK_HEIGHT", eq->block_height);
-  clf_source_define (&source, "COPIES", override[0] ? override[1] : traits->cpu_shape || !traits->nvidia ? 4 : 1);
+  clf_source_define (&source, "COPIES",
+      override[0]                                ? override[1]
+          : traits->cpu_shape || !traits->nvidia ? 4
+                                                 : 1);
   clf_source_define (&source, "LOCAL_BINS", MIN (local_words, 65536));
   eq->kernels = clf_stream_require (eq->job->stream, &source);
 }
@@ -88,9 +104,11 @@ set_levels (ClfHisteqArgs *args, const ClfJob *job, const ClfValidRange *valid)
   const ClfFormat *format = &job->format;
 
   if (format->type == CLF_SAMPLE_F32) {
-    const gboolean bounded = valid->enabled && isfinite (valid->max - valid->min) && valid->max > valid->min;
+    const gboolean bounded = valid->enabled &&
+        isfinite (valid->max - valid->min) && valid->max > valid->min;
     args->origin = bounded ? (gfloat) valid->min : 0;
-    args->unit = (gfloat) ((bounded ? valid->max - valid->min : 1) / (FLOAT_LEVELS - 1));
+    args->unit =
+        (gfloat) ((bounded ? valid->max - valid->min : 1) / (FLOAT_LEVELS - 1));
     args->n_levels = FLOAT_LEVELS;
     args->white = args->last_valid = FLOAT_LEVELS - 1;
     return;
@@ -100,14 +118,18 @@ set_levels (ClfHisteqArgs *args, const ClfJob *job, const ClfValidRange *valid)
   args->first_valid = (cl_int) args->planes.valid_min;
   args->last_valid = MIN ((cl_int) args->planes.valid_max, args->n_levels - 1);
   /* A valid sample must not turn into a hole. */
-  args->black = CLAMP ((cl_int) clf_black_code (format), args->first_valid, args->last_valid);
-  args->white = CLAMP ((cl_int) clf_white_code (format), args->first_valid, args->last_valid);
+  args->black = CLAMP ((cl_int) clf_black_code (format), args->first_valid,
+      args->last_valid);
+  args->white = CLAMP ((cl_int) clf_white_code (format), args->first_valid,
+      args->last_valid);
 }
 
 static void
-launch (const Equaliser *eq, const gchar *name, const cl_mem *buffers, const gsize *groups)
+launch (const Equaliser *eq, const gchar *name, const cl_mem *buffers,
+    const gsize *groups)
 {
-  clf_stream_launch (eq->job->stream, eq->kernels, name, buffers, &eq->args, groups);
+  clf_stream_launch (eq->job->stream, eq->kernels, name, buffers, &eq->args,
+      groups);
 }
 
 static void
@@ -115,11 +137,18 @@ count (const Equaliser *eq, const gchar *name)
 {
   const ClfStream *stream = eq->job->stream;
   const guint n_tiles = eq->args.tiles_x * eq->args.tiles_y;
-  const guint per_unit = stream->traits.tile_override[0] ? stream->traits.tile_override[2] : stream->traits.cpu_shape ? 16 : 4;
-  const guint slices = clf_div_up ((gsize) stream->device->info.compute_units * per_unit, n_tiles);
-  const guint rows = clf_round_up (clf_div_up (eq->args.tile_height, slices), eq->rows_at_once);
+  const guint per_unit = stream->traits.tile_override[0]
+      ? stream->traits.tile_override[2]
+      : stream->traits.cpu_shape ? 16
+                                 : 4;
+  const guint slices =
+      clf_div_up ((gsize) stream->device->info.compute_units * per_unit,
+          n_tiles);
+  const guint rows = clf_round_up (clf_div_up (eq->args.tile_height, slices),
+      eq->rows_at_once);
 
-  launch (eq, name, CLF_BUFFERS (eq->job->src.mem, eq->counts, eq->mapping), CLF_GROUPS (1, clf_div_up (eq->args.tile_height, rows), n_tiles));
+  launch (eq, name, CLF_BUFFERS (eq->job->src.mem, eq->counts, eq->mapping),
+      CLF_GROUPS (1, clf_div_up (eq->args.tile_height, rows), n_tiles));
 }
 
 static void
@@ -127,10 +156,14 @@ apply (const Equaliser *eq, const gchar *name)
 {
   const ClfChannels *planes = &eq->args.planes;
 
-  launch (eq, name, CLF_BUFFERS (eq->job->src.mem, eq->job->dst.mem, eq->mapping), CLF_GROUPS (clf_div_up (planes->width, eq->block_width), clf_div_up (planes->height, eq->block_height), 1));
+  launch (eq, name,
+      CLF_BUFFERS (eq->job->src.mem, eq->job->dst.mem, eq->mapping),
+      CLF_GROUPS (clf_div_up (planes->width, eq->block_width),
+          clf_div_up (planes->height, eq->block_height), 1));
 }
 
-/* Clips one axis of the region to the frame, which leaves at least one pixel. */
+/* Clips one axis of the region to the frame, which leaves at least one pixel.
+ */
 static void
 clip_region (guint start, guint size, gint limit, cl_int *first, cl_int *count)
 {
@@ -144,10 +177,14 @@ equalise_globally (Equaliser *eq, const ClfRegion *region)
   ClfHisteqArgs *args = &eq->args;
   const guint fields = eq->job->interlaced ? 2 : 1;
 
-  clip_region (region->x, region->width, args->planes.width, &args->left, &args->tile_width);
-  clip_region (region->y / fields, clf_div_up (region->height, fields), args->planes.height, &args->top, &args->tile_height);
-  count (eq, eq->job->format.type == CLF_SAMPLE_U8 ? "count_bins" : "count_levels");
-  launch (eq, "make_table", CLF_BUFFERS (eq->counts, eq->mapping), CLF_GROUPS (1, 1, 1));
+  clip_region (region->x, region->width, args->planes.width, &args->left,
+      &args->tile_width);
+  clip_region (region->y / fields, clf_div_up (region->height, fields),
+      args->planes.height, &args->top, &args->tile_height);
+  count (eq,
+      eq->job->format.type == CLF_SAMPLE_U8 ? "count_bins" : "count_levels");
+  launch (eq, "make_table", CLF_BUFFERS (eq->counts, eq->mapping),
+      CLF_GROUPS (1, 1, 1));
   apply (eq, "apply_table");
 }
 
@@ -162,7 +199,8 @@ equalise_tiles (Equaliser *eq, gint tiles_x, gint tiles_y)
     args->finds_range = eq->job->format.depth > MAX_FIXED_RANGE_DEPTH;
     if (args->finds_range)
       count (eq, "count_levels");
-    launch (eq, "find_range", CLF_BUFFERS (eq->counts, eq->mapping), CLF_GROUPS (1, 1, 1));
+    launch (eq, "find_range", CLF_BUFFERS (eq->counts, eq->mapping),
+        CLF_GROUPS (1, 1, 1));
   }
 
   /* As in OpenCV, if either side does not divide then both grow. */
@@ -172,18 +210,25 @@ equalise_tiles (Equaliser *eq, gint tiles_x, gint tiles_y)
   args->tile_width = width / tiles_x + grows;
   args->tile_height = height / tiles_y + grows;
   count (eq, "count_bins");
-  launch (eq, "make_cells", CLF_BUFFERS (eq->counts, eq->mapping), CLF_GROUPS (tiles_x, tiles_y, 1));
+  launch (eq, "make_cells", CLF_BUFFERS (eq->counts, eq->mapping),
+      CLF_GROUPS (tiles_x, tiles_y, 1));
   apply (eq, "apply_cells");
 }
 
 static void
-equalise_set (const ClfJob *job, const ClfChannelSet *set, const ClfHisteqParams *params)
+equalise_set (const ClfJob *job, const ClfChannelSet *set,
+    const ClfHisteqParams *params)
 {
   const gboolean clahe = params->method == CLF_HISTEQ_CLAHE;
-  const gsize tiles_x = clahe ? MIN (params->tiles_x ? params->tiles_x : 8, set->first->width) : 0;
-  const gsize tiles_y = clahe ? MIN (params->tiles_y ? params->tiles_y : 8, set->first->height) : 0;
+  const gsize tiles_x = clahe
+      ? MIN (params->tiles_x ? params->tiles_x : 8, set->first->width)
+      : 0;
+  const gsize tiles_y = clahe
+      ? MIN (params->tiles_y ? params->tiles_y : 8, set->first->height)
+      : 0;
   const guint64 layout = tiles_x << 16 | tiles_y << 8 | job->format.depth;
-  const gboolean has_history = clf_stream_remember (job->stream, CLF_HISTORY_MAPPING, job->field, layout) > 0;
+  const gboolean has_history = clf_stream_remember (job->stream,
+                                   CLF_HISTORY_MAPPING, job->field, layout) > 0;
   Equaliser eq = {
     .job = job,
     .args = {
@@ -202,9 +247,14 @@ equalise_set (const ClfJob *job, const ClfChannelSet *set, const ClfHisteqParams
   require_kernels (&eq, set->count, &wide);
 
   const gsize levels = eq.args.n_levels;
-  const gsize cell_bytes = 4 * sizeof (cl_float4) + (tiles_x + 1) * (tiles_y + 1) * (CLF_TILE_BINS + 1) * (sizeof (cl_float) + sizeof (cl_float4));
-  eq.counts = clf_stream_scratch (job->stream, CLF_SCRATCH_HISTOGRAM, MAX (levels, tiles_x * tiles_y * CLF_TILE_BINS) * sizeof (cl_uint));
-  eq.mapping = clf_stream_scratch (job->stream, CLF_SCRATCH_MAPPING + job->field, clahe ? cell_bytes : levels * (sizeof (cl_float) + sizeof (cl_ushort)));
+  const gsize cell_bytes = 4 * sizeof (cl_float4) +
+      (tiles_x + 1) * (tiles_y + 1) * (CLF_TILE_BINS + 1) *
+          (sizeof (cl_float) + sizeof (cl_float4));
+  eq.counts = clf_stream_scratch (job->stream, CLF_SCRATCH_HISTOGRAM,
+      MAX (levels, tiles_x * tiles_y * CLF_TILE_BINS) * sizeof (cl_uint));
+  eq.mapping = clf_stream_scratch (job->stream,
+      CLF_SCRATCH_MAPPING + job->field,
+      clahe ? cell_bytes : levels * (sizeof (cl_float) + sizeof (cl_ushort)));
   if (clahe)
     equalise_tiles (&eq, (gint) tiles_x, (gint) tiles_y);
   else
@@ -214,12 +264,15 @@ equalise_set (const ClfJob *job, const ClfChannelSet *set, const ClfHisteqParams
 static void
 equalise_field (const ClfJob *job, gconstpointer params)
 {
-  const guint planes = clf_job_filtered_planes (job, &(const ClfWindow){ .luma_only = TRUE });
+  const guint planes =
+      clf_job_filtered_planes (job, &(const ClfWindow){ .luma_only = TRUE });
   ClfChannelSet sets[CLF_MAX_PLANES];
   const guint n_sets = clf_channel_sets (job, planes, sets);
 
-  if (n_sets > 1 || (n_sets && sets[0].count > 1 && job->format.type == CLF_SAMPLE_F32)) {
-    (void) clf_invalid (&job->stream->error, "Equalising needs one gray or luma plane, or integer RGB");
+  if (n_sets > 1 ||
+      (n_sets && sets[0].count > 1 && job->format.type == CLF_SAMPLE_F32)) {
+    (void) clf_invalid (&job->stream->error,
+        "Equalising needs one gray or luma plane, or integer RGB");
     return;
   }
   if (n_sets)
@@ -229,14 +282,21 @@ equalise_field (const ClfJob *job, gconstpointer params)
 }
 
 gboolean
-clf_histeq (ClfStream *stream, const ClfFrame *src, const ClfFrame *dst, const ClfHisteqParams *params, GError **error)
+clf_histeq (ClfStream *stream, const ClfFrame *src, const ClfFrame *dst,
+    const ClfHisteqParams *params, GError **error)
 {
   return clf_check_valid_range (&params->valid, src, error) &&
-      clf_check_range ("The method", params->method, 0, CLF_HISTEQ_CLAHE, error) &&
-      clf_check_range ("The mapping", params->mapping, 0, CLF_MAPPING_CDF, error) &&
-      clf_check_range ("The clip limit", params->clip_limit, 0, INFINITY, error) &&
-      clf_check_range ("The number of tiles", MAX (params->tiles_x, params->tiles_y), 0, CLF_MAX_TILES, error) &&
-      clf_check_range ("The input's weight", params->input_weight, 0, 1, error) &&
-      clf_check_range ("The history's weight", params->history_weight, 0, 1, error) &&
+      clf_check_range ("The method", params->method, 0, CLF_HISTEQ_CLAHE,
+          error) &&
+      clf_check_range ("The mapping", params->mapping, 0, CLF_MAPPING_CDF,
+          error) &&
+      clf_check_range ("The clip limit", params->clip_limit, 0, INFINITY,
+          error) &&
+      clf_check_range ("The number of tiles",
+          MAX (params->tiles_x, params->tiles_y), 0, CLF_MAX_TILES, error) &&
+      clf_check_range ("The input's weight", params->input_weight, 0, 1,
+          error) &&
+      clf_check_range ("The history's weight", params->history_weight, 0, 1,
+          error) &&
       clf_job_run (stream, src, dst, NULL, equalise_field, params, error);
 }

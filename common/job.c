@@ -34,14 +34,19 @@ field_image (const ClfTransfer *transfer, gboolean interlaced, guint field)
 }
 
 static void
-run_fields (ClfStream *stream, const ClfTransfer *transfers, ClfJobFunc func, gconstpointer params)
+run_fields (ClfStream *stream, const ClfTransfer *transfers, ClfJobFunc func,
+    gconstpointer params)
 {
   const ClfFrame *src = &transfers[0].frame;
-  ClfJob job = { .stream = stream, .format = src->format, .interlaced = src->interlaced, .n_planes = src->n_planes };
+  ClfJob job = { .stream = stream,
+    .format = src->format,
+    .interlaced = src->interlaced,
+    .n_planes = src->n_planes };
 
   for (guint i = 0; i < 3; i++)
     job.unaligned |= is_unaligned (&transfers[i].frame);
-  for (; job.field <= (src->interlaced ? 1 : 0) && !stream->error; job.field++) {
+  for (; job.field <= (src->interlaced ? 1 : 0) && !stream->error;
+       job.field++) {
     job.src = field_image (&transfers[0], src->interlaced, job.field);
     job.dst = field_image (&transfers[1], src->interlaced, job.field);
     job.second_dst = field_image (&transfers[2], src->interlaced, job.field);
@@ -50,17 +55,21 @@ run_fields (ClfStream *stream, const ClfTransfer *transfers, ClfJobFunc func, gc
 }
 
 gboolean
-clf_job_run (ClfStream *stream, const ClfFrame *src, const ClfFrame *dst, const ClfFrame *second_dst, ClfJobFunc func, gconstpointer params, GError **error)
+clf_job_run (ClfStream *stream, const ClfFrame *src, const ClfFrame *dst,
+    const ClfFrame *second_dst, ClfJobFunc func, gconstpointer params,
+    GError **error)
 {
   const ClfFrame *frames[] = { src, dst, second_dst };
   const guint n_frames = second_dst ? 3 : 2;
   ClfTransfer transfers[3] = { 0 };
 
   for (guint i = 0; i < n_frames; i++) {
-    if (!clf_frame_check (frames[i], i ? "output" : "input", &transfers[i].frame, error))
+    if (!clf_frame_check (frames[i], i ? "output" : "input",
+            &transfers[i].frame, error))
       return FALSE;
     for (guint other = 0; other < i; other++) {
-      if (!clf_frame_check_pair (&transfers[other].frame, &transfers[i].frame, error))
+      if (!clf_frame_check_pair (&transfers[other].frame, &transfers[i].frame,
+              error))
         return FALSE;
     }
   }
@@ -76,7 +85,8 @@ clf_job_run (ClfStream *stream, const ClfFrame *src, const ClfFrame *dst, const 
   if (!stream->error)
     return TRUE;
   /* A frame that stopped halfway leaves counts and history half written. */
-  for (guint slot = CLF_SCRATCH_HISTOGRAM; slot <= CLF_SCRATCH_NOISE_COUNTS; slot++)
+  for (guint slot = CLF_SCRATCH_HISTOGRAM; slot <= CLF_SCRATCH_NOISE_COUNTS;
+       slot++)
     clf_mem_clear (&stream->scratch[slot].mem);
   clf_stream_reset (stream);
   g_propagate_error (error, g_steal_pointer (&stream->error));
@@ -120,29 +130,38 @@ clf_job_planes (const ClfJob *job, ClfRole role)
 guint
 clf_job_filtered_planes (const ClfJob *job, const ClfWindow *window)
 {
-  return clf_job_planes (job, CLF_ROLE_GRAY) | clf_job_planes (job, CLF_ROLE_LUMA) | clf_job_planes (job, CLF_ROLE_RGB) |
+  return clf_job_planes (job, CLF_ROLE_GRAY) |
+      clf_job_planes (job, CLF_ROLE_LUMA) | clf_job_planes (job, CLF_ROLE_RGB) |
       (window->luma_only ? 0 : clf_job_planes (job, CLF_ROLE_CHROMA));
 }
 
 ClfWindowArgs
-clf_job_window (const ClfJob *job, const ClfWindow *window, const ClfPlane *plane)
+clf_job_window (const ClfJob *job, const ClfWindow *window,
+    const ClfPlane *plane)
 {
   return (ClfWindowArgs){
-    .rx = (cl_int) clf_div_up (window->radius_x, (gsize) 1 << plane->log2_sub_x),
-    .ry = (cl_int) clf_div_up (window->radius_y, (gsize) 1 << plane->log2_sub_y),
-    .shape = window->radius_x && window->radius_y ? window->shape : CLF_SHAPE_BOX,
+    .rx =
+        (cl_int) clf_div_up (window->radius_x, (gsize) 1 << plane->log2_sub_x),
+    .ry =
+        (cl_int) clf_div_up (window->radius_y, (gsize) 1 << plane->log2_sub_y),
+    .shape = window->radius_x && window->radius_y ? window->shape
+                                                  : CLF_SHAPE_BOX,
     .border = window->border,
-    .border_sample = clf_job_sample_bits (job, plane->role == CLF_ROLE_CHROMA ? clf_job_neutral_chroma (job) : window->border_value),
+    .border_sample = clf_job_sample_bits (job,
+        plane->role == CLF_ROLE_CHROMA ? clf_job_neutral_chroma (job)
+                                       : window->border_value),
   };
 }
 
 void
-clf_job_valid_range (const ClfJob *job, const ClfValidRange *valid, gdouble *min, gdouble *max)
+clf_job_valid_range (const ClfJob *job, const ClfValidRange *valid,
+    gdouble *min, gdouble *max)
 {
   *min = valid->enabled ? valid->min : -INFINITY;
   *max = valid->enabled ? valid->max : INFINITY;
   if (job->format.type != CLF_SAMPLE_F32) {
-    const guint storable = 8 * clf_sample_bytes (&job->format) - job->format.shift;
+    const guint storable = 8 * clf_sample_bytes (&job->format) -
+        job->format.shift;
     *min = fmax (ceil (*min), 0);
     *max = fmin (floor (*max), (1U << storable) - 1);
   }
@@ -158,5 +177,6 @@ clf_job_sample_bits (const ClfJob *job, gdouble value)
 
   if (job->format.type == CLF_SAMPLE_F32)
     return number.bits;
-  return (guint32) lround (fmin (fmax (value, 0), clf_max_code (&job->format))) << job->format.shift;
+  return (guint32) lround (fmin (fmax (value, 0), clf_max_code (&job->format)))
+      << job->format.shift;
 }

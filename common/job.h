@@ -26,8 +26,11 @@ typedef struct {
 
 typedef void (*ClfJobFunc) (const ClfJob *job, gconstpointer params);
 
-/* Checks the frames and calls `func` for each field. `second_dst` is optional. */
-gboolean clf_job_run (ClfStream *stream, const ClfFrame *src, const ClfFrame *dst, const ClfFrame *second_dst, ClfJobFunc func, gconstpointer params, GError **error);
+/* Checks the frames and calls `func` for each field. `second_dst` is optional.
+ */
+gboolean clf_job_run (ClfStream *stream, const ClfFrame *src,
+    const ClfFrame *dst, const ClfFrame *second_dst, ClfJobFunc func,
+    gconstpointer params, GError **error);
 
 /* A recipe that has the sample format and the stream's traits defined. */
 ClfSource clf_job_source (const ClfJob *job, const ClfSourceKind *kind);
@@ -42,10 +45,12 @@ guint clf_job_planes (const ClfJob *job, ClfRole role);
 guint clf_job_filtered_planes (const ClfJob *job, const ClfWindow *window);
 
 /* The window that applies to one plane. */
-ClfWindowArgs clf_job_window (const ClfJob *job, const ClfWindow *window, const ClfPlane *plane);
+ClfWindowArgs clf_job_window (const ClfJob *job, const ClfWindow *window,
+    const ClfPlane *plane);
 
 /* The valid range in sample units; for integers, whole and within the type. */
-void clf_job_valid_range (const ClfJob *job, const ClfValidRange *valid, gdouble *min, gdouble *max);
+void clf_job_valid_range (const ClfJob *job, const ClfValidRange *valid,
+    gdouble *min, gdouble *max);
 
 /* A value in sample units as the bits of a sample in the host's byte order. */
 guint32 clf_job_sample_bits (const ClfJob *job, gdouble value);
@@ -53,7 +58,8 @@ guint32 clf_job_sample_bits (const ClfJob *job, gdouble value);
 static inline gdouble
 clf_job_neutral_chroma (const ClfJob *job)
 {
-  return job->format.type == CLF_SAMPLE_F32 ? 0.5 : clf_neutral_code (&job->format);
+  return job->format.type == CLF_SAMPLE_F32 ? 0.5
+                                            : clf_neutral_code (&job->format);
 }
 
 static inline ClfRows

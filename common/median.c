@@ -10,15 +10,19 @@
 #define MAX_BATCH_BYTES ((gsize) 224 << 20)
 #define SLIDING_HISTOGRAM_BYTES 512
 
-static const ClfSourceKind sliding_kind = { { "order.cl", "scan.cl", "buckets.cl", "sliding.cl" }, sizeof (ClfOrderArgs), NULL };
-static const ClfSourceKind columns_kind = { { "order.cl", "columns_cpu.cl" }, sizeof (ClfOrderArgs), NULL };
+static const ClfSourceKind sliding_kind = { { "order.cl", "scan.cl",
+                                                "buckets.cl", "sliding.cl" },
+  sizeof (ClfOrderArgs), NULL };
+static const ClfSourceKind columns_kind = { { "order.cl", "columns_cpu.cl" },
+  sizeof (ClfOrderArgs), NULL };
 
 static guint
 sliding_columns (const ClfTraits *traits)
 {
   guint columns = MIN (32, traits->group_size);
 
-  while (columns > 1 && (gsize) (columns + 1) * SLIDING_HISTOGRAM_BYTES > traits->local_bytes)
+  while (columns > 1 &&
+      (gsize) (columns + 1) * SLIDING_HISTOGRAM_BYTES > traits->local_bytes)
     columns /= 2;
   return traits->cpu_shape ? 1 : columns;
 }
@@ -28,7 +32,8 @@ require_sliding (const ClfJob *job)
 {
   const ClfTraits *traits = &job->stream->traits;
   const gsize local_words = traits->local_bytes / sizeof (cl_uint);
-  const guint group = traits->cpu_shape ? 1 : MIN (traits->group_size, local_words / 32);
+  const guint group =
+      traits->cpu_shape ? 1 : MIN (traits->group_size, local_words / 32);
   /* An even number each, after a word for the scan and one for a gap. */
   const guint bins = ((local_words - 16) / group - 2) / 2 * 2 * group;
   ClfSource source = clf_job_source (job, &sliding_kind);
@@ -42,7 +47,8 @@ require_sliding (const ClfJob *job)
 static void
 slide_lane (const ClfPass *pass, const ClfKernels *kernels, ClfOrderArgs *args)
 {
-  /* A bucket; for deep samples also a position and a key; for floats two pairs. */
+  /* A bucket; for deep samples also a position and a key; for floats two pairs.
+   */
   static const guint bytes_per_sample[] = { 1, 7, 25 };
   ClfStream *stream = pass->job->stream;
   const ClfSampleType type = pass->job->format.type;
@@ -53,25 +59,39 @@ slide_lane (const ClfPass *pass, const ClfKernels *kernels, ClfOrderArgs *args)
   const guint reach = MAX (args->window.rx, args->window.ry);
   const guint side = reach < 24 ? 64 : reach < 80 ? 96 : 128;
 
-  args->tile_width = (cl_int) MIN ((guint) args->width, override[0] ? override[1] : side);
-  args->tile_height = (cl_int) clf_even_part (args->height, override[0] ? override[2] : side, 1);
-  args->run = (cl_int) clf_even_part (args->tile_height, override[0] ? override[3] : side, 1);
-  args->pitch = (cl_int) clf_round_up (args->tile_width + 2 * args->window.rx, 8);
+  args->tile_width =
+      (cl_int) MIN ((guint) args->width, override[0] ? override[1] : side);
+  args->tile_height = (cl_int) clf_even_part (args->height,
+      override[0] ? override[2] : side, 1);
+  args->run = (cl_int) clf_even_part (args->tile_height,
+      override[0] ? override[3] : side, 1);
+  args->pitch =
+      (cl_int) clf_round_up (args->tile_width + 2 * args->window.rx, 8);
   args->tiles_x = (cl_int) clf_div_up (args->width, args->tile_width);
 
-  const gsize samples = (gsize) args->pitch * (args->tile_height + 2 * args->window.ry);
+  const gsize samples = (gsize) args->pitch *
+      (args->tile_height + 2 * args->window.ry);
   args->slab_bytes = clf_round_up (samples * bytes_per_sample[type] + 64, 128);
 
-  const guint n_tiles = args->tiles_x * clf_div_up (args->height, args->tile_height);
-  const guint batch = clf_even_part (n_tiles, MAX_BATCH_BYTES / args->slab_bytes, 1);
-  const guint sharers = type == CLF_SAMPLE_U8 && columns > 1 ? clf_div_up (samples, 8192) : 1;
-  cl_mem scratch = clf_stream_scratch (stream, CLF_SCRATCH_WORK, (gsize) batch * args->slab_bytes);
+  const guint n_tiles = args->tiles_x *
+      clf_div_up (args->height, args->tile_height);
+  const guint batch =
+      clf_even_part (n_tiles, MAX_BATCH_BYTES / args->slab_bytes, 1);
+  const guint sharers =
+      type == CLF_SAMPLE_U8 && columns > 1 ? clf_div_up (samples, 8192) : 1;
+  cl_mem scratch = clf_stream_scratch (stream, CLF_SCRATCH_WORK,
+      (gsize) batch * args->slab_bytes);
 
   for (guint first = 0; first < n_tiles; first += batch) {
     const guint count = MIN (batch, n_tiles - first);
     args->first_tile = (cl_int) first;
-    clf_stream_launch (stream, kernels, "make_buckets", CLF_BUFFERS (pass->src.mem, scratch), args, CLF_GROUPS (count, sharers, 1));
-    clf_stream_launch (stream, kernels, "slide", CLF_BUFFERS (scratch, pass->dst.mem, pass->src.mem), args, CLF_GROUPS (clf_div_up (args->tile_width, columns), clf_div_up (args->tile_height, args->run), count));
+    clf_stream_launch (stream, kernels, "make_buckets",
+        CLF_BUFFERS (pass->src.mem, scratch), args,
+        CLF_GROUPS (count, sharers, 1));
+    clf_stream_launch (stream, kernels, "slide",
+        CLF_BUFFERS (scratch, pass->dst.mem, pass->src.mem), args,
+        CLF_GROUPS (clf_div_up (args->tile_width, columns),
+            clf_div_up (args->tile_height, args->run), count));
   }
 }
 
@@ -80,7 +100,8 @@ static const ClfKernels *
 require_columns (const ClfJob *job)
 {
   const ClfSource source = clf_job_source (job, &columns_kind);
-  const gboolean suits = job->stream->traits.cpu_shape && job->format.type == CLF_SAMPLE_U8;
+  const gboolean suits = job->stream->traits.cpu_shape &&
+      job->format.type == CLF_SAMPLE_U8;
 
   return suits ? clf_stream_require (job->stream, &source) : NULL;
 }
@@ -96,10 +117,13 @@ select_by_columns (const ClfPass *pass, const ClfKernels *kernels)
 
   for (guint i = 0, count = clf_pass_bind_lanes (pass, lanes); i < count; i++) {
     ClfOrderArgs *args = &lanes[i];
-    args->tile_width = (cl_int) clf_even_part (args->width, MAX (512, 8 * window->rx), 1);
-    args->tile_height = (cl_int) clf_even_part (args->height, MAX (256, 8 * window->ry), 1);
+    args->tile_width =
+        (cl_int) clf_even_part (args->width, MAX (512, 8 * window->rx), 1);
+    args->tile_height =
+        (cl_int) clf_even_part (args->height, MAX (256, 8 * window->ry), 1);
     args->pitch = args->tile_width + 2 * window->rx + 1;
-    clf_pass_launch_workers (pass, kernels, args, args->width, (gsize) args->pitch * (17 * 16 + 2 * window->ry + 2));
+    clf_pass_launch_workers (pass, kernels, args, args->width,
+        (gsize) args->pitch * (17 * 16 + 2 * window->ry + 2));
   }
   return TRUE;
 }
@@ -112,15 +136,18 @@ filter_field (const ClfJob *job, gconstpointer data)
   const ClfKernels *columns = require_columns (job);
   const gboolean is_float = job->format.type == CLF_SAMPLE_F32;
   ClfPass passes[CLF_MAX_PLANES];
-  const guint n_passes = clf_passes_init (passes, job, &params->window, clf_job_filtered_planes (job, &params->window));
+  const guint n_passes = clf_passes_init (passes, job, &params->window,
+      clf_job_filtered_planes (job, &params->window));
 
   for (ClfPass *pass = passes; pass < passes + n_passes; pass++) {
     ClfOrderArgs lanes[CLF_MAX_PLANES];
 
-    pass->percentile = lround (params->percentile * (CLF_WHOLE_PERCENTILE / 100.0));
+    pass->percentile =
+        lround (params->percentile * (CLF_WHOLE_PERCENTILE / 100.0));
     if (params->threshold > 0) {
       pass->args.finish = CLF_FINISH_THRESHOLD;
-      pass->args.threshold = clf_job_sample_bits (job, is_float ? params->threshold : floor (params->threshold));
+      pass->args.threshold = clf_job_sample_bits (job,
+          is_float ? params->threshold : floor (params->threshold));
     }
     if (clf_select_by_network (pass) || select_by_columns (pass, columns))
       continue;
@@ -130,10 +157,13 @@ filter_field (const ClfJob *job, gconstpointer data)
 }
 
 gboolean
-clf_median (ClfStream *stream, const ClfFrame *src, const ClfFrame *dst, const ClfMedianParams *params, GError **error)
+clf_median (ClfStream *stream, const ClfFrame *src, const ClfFrame *dst,
+    const ClfMedianParams *params, GError **error)
 {
-  return clf_check_window (&params->window, CLF_MAX_MEDIAN_RADIUS, src, error) &&
+  return clf_check_window (&params->window, CLF_MAX_MEDIAN_RADIUS, src,
+             error) &&
       clf_check_range ("The percentile", params->percentile, 0, 100, error) &&
-      clf_check_range ("The threshold", params->threshold, 0, INFINITY, error) &&
+      clf_check_range ("The threshold", params->threshold, 0, INFINITY,
+          error) &&
       clf_job_run (stream, src, dst, NULL, filter_field, params, error);
 }

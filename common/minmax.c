@@ -26,9 +26,11 @@ filter_field (const ClfJob *job, gconstpointer data)
   const ClfMinmaxParams *params = data;
   const Recipe *recipe = &recipes[params->mode];
   const guint planes = clf_job_filtered_planes (job, &params->window);
-  const guint blanked = recipe->finish ? planes & clf_job_planes (job, CLF_ROLE_CHROMA) : 0;
+  const guint blanked =
+      recipe->finish ? planes & clf_job_planes (job, CLF_ROLE_CHROMA) : 0;
   ClfPass passes[CLF_MAX_PLANES];
-  const guint count = clf_passes_init (passes, job, &params->window, planes & ~blanked);
+  const guint count =
+      clf_passes_init (passes, job, &params->window, planes & ~blanked);
 
   for (ClfPass *pass = passes; pass < passes + count; pass++) {
     pass->args.pick = recipe->first_pick;
@@ -45,10 +47,13 @@ filter_field (const ClfJob *job, gconstpointer data)
 }
 
 gboolean
-clf_minmax (ClfStream *stream, const ClfFrame *src, const ClfFrame *dst, const ClfMinmaxParams *params, GError **error)
+clf_minmax (ClfStream *stream, const ClfFrame *src, const ClfFrame *dst,
+    const ClfMinmaxParams *params, GError **error)
 {
-  return clf_check_window (&params->window, CLF_MAX_MINMAX_RADIUS, src, error) &&
-      clf_check_range ("The mode", params->mode, 0, CLF_MINMAX_BLACKHAT, error) &&
+  return clf_check_window (&params->window, CLF_MAX_MINMAX_RADIUS, src,
+             error) &&
+      clf_check_range ("The mode", params->mode, 0, CLF_MINMAX_BLACKHAT,
+          error) &&
       clf_job_run (stream, src, dst, NULL, filter_field, params, error);
 }
 
@@ -57,7 +62,8 @@ find_extrema (const ClfJob *job, gconstpointer data)
 {
   const ClfWindow *window = data;
   ClfPass passes[CLF_MAX_PLANES];
-  const guint count = clf_passes_init (passes, job, window, clf_job_filtered_planes (job, window));
+  const guint count = clf_passes_init (passes, job, window,
+      clf_job_filtered_planes (job, window));
 
   for (ClfPass *pass = passes; pass < passes + count; pass++) {
     pass->args.pick = CLF_PICK_BOTH;
@@ -67,7 +73,9 @@ find_extrema (const ClfJob *job, gconstpointer data)
 }
 
 gboolean
-clf_extrema (ClfStream *stream, const ClfFrame *src, const ClfFrame *min, const ClfFrame *max, const ClfWindow *window, GError **error)
+clf_extrema (ClfStream *stream, const ClfFrame *src, const ClfFrame *min,
+    const ClfFrame *max, const ClfWindow *window, GError **error)
 {
-  return clf_check_window (window, CLF_MAX_MINMAX_RADIUS, src, error) && clf_job_run (stream, src, max, min, find_extrema, window, error);
+  return clf_check_window (window, CLF_MAX_MINMAX_RADIUS, src, error) &&
+      clf_job_run (stream, src, max, min, find_extrema, window, error);
 }

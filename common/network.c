@@ -44,13 +44,16 @@ typedef struct {
 static gint
 node (Builder *builder, Op op, gint a, gint b)
 {
-  const Node wanted = { op, op == OP_INPUT ? a : MIN (a, b), op == OP_INPUT ? b : MAX (a, b), FALSE };
-  const gint64 key = (gint64) op << 56 | (gint64) (wanted.a & 0xfffffff) << 28 | (wanted.b & 0xfffffff);
+  const Node wanted = { op, op == OP_INPUT ? a : MIN (a, b),
+    op == OP_INPUT ? b : MAX (a, b), FALSE };
+  const gint64 key = (gint64) op << 56 | (gint64) (wanted.a & 0xfffffff) << 28 |
+      (wanted.b & 0xfffffff);
   gpointer found;
 
   if (g_hash_table_lookup_extended (builder->known, &key, NULL, &found))
     return GPOINTER_TO_INT (found);
-  g_hash_table_insert (builder->known, g_memdup2 (&key, sizeof (key)), GINT_TO_POINTER (builder->nodes->len));
+  g_hash_table_insert (builder->known, g_memdup2 (&key, sizeof (key)),
+      GINT_TO_POINTER (builder->nodes->len));
   g_array_append_val (builder->nodes, wanted);
   return (gint) builder->nodes->len - 1;
 }
@@ -106,8 +109,10 @@ merge (Builder *builder, List *a, List *b)
     return merged;
   }
 
-  const List *even = merge (builder, slice (builder, a, 0, a->len, 2), slice (builder, b, 0, b->len, 2));
-  const List *odd = merge (builder, slice (builder, a, 1, a->len, 2), slice (builder, b, 1, b->len, 2));
+  const List *even = merge (builder, slice (builder, a, 0, a->len, 2),
+      slice (builder, b, 0, b->len, 2));
+  const List *odd = merge (builder, slice (builder, a, 1, a->len, 2),
+      slice (builder, b, 1, b->len, 2));
   push (merged, AT (even, 0));
   for (guint i = 0; i < MAX (odd->len, even->len - 1); i++) {
     if (i < odd->len && i + 1 < even->len)
@@ -130,7 +135,9 @@ join (Builder *builder, Sorted a, Sorted b)
   List *list = merge (builder, a.list, b.list);
 
   /* What lies above the highest rank here does so in every window. */
-  return (Sorted){ slice (builder, list, 0, builder->highest_rank + 1, 1), MIN (a.holes, b.holes) < 0 ? MAX (a.holes, b.holes) : node (builder, OP_SUM, a.holes, b.holes) };
+  return (Sorted){ slice (builder, list, 0, builder->highest_rank + 1, 1),
+    MIN (a.holes, b.holes) < 0 ? MAX (a.holes, b.holes)
+                               : node (builder, OP_SUM, a.holes, b.holes) };
 }
 
 static Sorted
@@ -152,20 +159,25 @@ all_have (const Builder *builder, const Tile *tile, const gint *at)
 }
 
 static Sorted
-sort_stretch (Builder *builder, const List *places, guint first, guint end, guint axis, gint line)
+sort_stretch (Builder *builder, const List *places, guint first, guint end,
+    guint axis, gint line)
 {
   if (end - first > 1) {
     const guint middle = (first + end) / 2;
-    const Sorted left = sort_stretch (builder, places, first, middle, axis, line);
-    return join (builder, left, sort_stretch (builder, places, middle, end, axis, line));
+    const Sorted left =
+        sort_stretch (builder, places, first, middle, axis, line);
+    return join (builder, left,
+        sort_stretch (builder, places, middle, end, axis, line));
   }
 
   Sorted sorted = nothing (builder);
   if (first < end) {
     const gint along = AT (places, first);
-    const gint input = node (builder, OP_INPUT, axis ? line : along, axis ? along : line);
+    const gint input =
+        node (builder, OP_INPUT, axis ? line : along, axis ? along : line);
     push (sorted.list, input);
-    sorted.holes = builder->holes ? node (builder, OP_IS_HOLE, input, input) : -1;
+    sorted.holes = builder->holes ? node (builder, OP_IS_HOLE, input, input)
+                                  : -1;
   }
   return sorted;
 }
@@ -179,7 +191,8 @@ radius (const Builder *builder, guint axis)
 /* Sorts the samples at `places` along a line, from the stretch that the whole
  * tile spans outwards, so that other parts of the tile find the same nodes. */
 static Sorted
-sort_line (Builder *builder, const List *places, guint depth, guint axis, gint line)
+sort_line (Builder *builder, const List *places, guint depth, guint axis,
+    gint line)
 {
   Sorted sorted = nothing (builder);
 
@@ -190,10 +203,13 @@ sort_line (Builder *builder, const List *places, guint depth, guint axis, gint l
 
     for (guint i = 0; i < places->len; i++) {
       const gint along = AT (places, i);
-      const gboolean spanned = along >= tile->max[axis] - radius (builder, axis) && along <= tile->min[axis] + radius (builder, axis);
+      const gboolean spanned = along >=
+              tile->max[axis] - radius (builder, axis) &&
+          along <= tile->min[axis] + radius (builder, axis);
       push (spanned ? inside : outside, along);
     }
-    sorted = join (builder, sorted, sort_stretch (builder, inside, 0, inside->len, axis, line));
+    sorted = join (builder, sorted,
+        sort_stretch (builder, inside, 0, inside->len, axis, line));
     places = outside;
   }
   return sorted;
@@ -215,10 +231,13 @@ find_gain (Builder *builder, guint depth, guint axis)
   Gain gain = { depth, axis, list_new (builder), g_ptr_array_new (), 0 };
   gint at[2];
 
-  for (at[!axis] = tile->max[!axis] - radius (builder, !axis); at[!axis] <= tile->min[!axis] + radius (builder, !axis); at[!axis]++) {
+  for (at[!axis] = tile->max[!axis] - radius (builder, !axis);
+       at[!axis] <= tile->min[!axis] + radius (builder, !axis); at[!axis]++) {
     List *places = list_new (builder);
-    for (at[axis] = tile->max[axis] - radius (builder, axis); at[axis] <= tile->min[axis] + radius (builder, axis); at[axis]++) {
-      if (all_have (builder, tile, at) && (depth == 0 || !all_have (builder, tile - 1, at)))
+    for (at[axis] = tile->max[axis] - radius (builder, axis);
+         at[axis] <= tile->min[axis] + radius (builder, axis); at[axis]++) {
+      if (all_have (builder, tile, at) &&
+          (depth == 0 || !all_have (builder, tile - 1, at)))
         push (places, at[axis]);
     }
     if (places->len > 0) {
@@ -236,33 +255,40 @@ sort_gain (Builder *builder, const Gain *gain, guint first, guint end)
   if (first == end)
     return nothing (builder);
   if (end - first == 1)
-    return sort_line (builder, g_ptr_array_index (gain->places, first), gain->depth, gain->axis, AT (gain->lines, first));
+    return sort_line (builder, g_ptr_array_index (gain->places, first),
+        gain->depth, gain->axis, AT (gain->lines, first));
 
   const Sorted left = sort_gain (builder, gain, first, (first + end) / 2);
-  return join (builder, left, sort_gain (builder, gain, (first + end) / 2, end));
+  return join (builder, left,
+      sort_gain (builder, gain, (first + end) / 2, end));
 }
 
 /* `sorted` holds the candidates among `merged` samples, of which `dropped`
  * were too low. */
 static void
-refine (Builder *builder, guint depth, guint axis, Sorted sorted, guint merged, guint dropped)
+refine (Builder *builder, guint depth, guint axis, Sorted sorted, guint merged,
+    guint dropped)
 {
   const Tile tile = builder->path[depth];
   const Gain gain = find_gain (builder, depth, axis);
 
-  sorted = join (builder, sorted, sort_gain (builder, &gain, 0, gain.lines->len));
+  sorted =
+      join (builder, sorted, sort_gain (builder, &gain, 0, gain.lines->len));
   g_ptr_array_unref (gain.places);
   merged += gain.count;
 
   /* Each sample still to come lifts a candidate by one rank at most. */
   const guint to_come = builder->size - merged;
-  const guint too_low = MAX (builder->lowest_rank, to_come + dropped) - (to_come + dropped);
-  sorted.list = slice (builder, sorted.list, too_low, builder->highest_rank - dropped + 1, 1);
+  const guint too_low = MAX (builder->lowest_rank, to_come + dropped) -
+      (to_come + dropped);
+  sorted.list = slice (builder, sorted.list, too_low,
+      builder->highest_rank - dropped + 1, 1);
 
   const gint width = tile.max[0] - tile.min[0] + 1;
   const gint height = tile.max[1] - tile.min[1] + 1;
   if (width == 1 && height == 1) {
-    const guint output = tile.min[1] * builder->network->tile_width + tile.min[0];
+    const guint output = tile.min[1] * builder->network->tile_width +
+        tile.min[0];
     builder->answers[output] = sorted.list;
     builder->hole_counts[output] = sorted.holes;
     return;
@@ -289,7 +315,8 @@ mark_live (Builder *builder, guint n_outputs)
   for (guint output = 0; output < n_outputs; output++) {
     const List *answers = builder->answers[output];
     for (guint i = 0; i <= answers->len; i++) {
-      const gint needed = i < answers->len ? AT (answers, i) : builder->hole_counts[output];
+      const gint needed = i < answers->len ? AT (answers, i)
+                                           : builder->hole_counts[output];
       if (needed >= 0) {
         NODE (builder, needed)->live = TRUE;
         ends[output] = MAX (ends[output], (guint) needed);
@@ -311,9 +338,11 @@ write_node (const Builder *builder, guint index, guint *credit, GString *text)
 
   g_string_append_printf (text, "word n%u = ", index);
   /* A comparison's minimum is the node before its maximum. */
-  if (n->op == OP_HIGH && (n - 1)->live && (*credit += builder->network->derived_share) >= 8) {
+  if (n->op == OP_HIGH && (n - 1)->live &&
+      (*credit += builder->network->derived_share) >= 8) {
     *credit -= 8;
-    g_string_append_printf (text, "HI_GIVEN_LO (n%d, n%d, n%u);\n", n->a, n->b, index - 1);
+    g_string_append_printf (text, "HI_GIVEN_LO (n%d, n%d, n%u);\n", n->a, n->b,
+        index - 1);
   } else if (n->op == OP_INPUT) {
     g_string_append_printf (text, "IN (%d, %d);\n", n->a, n->b);
   } else if (n->op == OP_IS_HOLE) {
@@ -321,7 +350,8 @@ write_node (const Builder *builder, guint index, guint *credit, GString *text)
   } else if (n->op == OP_SUM) {
     g_string_append_printf (text, "n%d + n%d;\n", n->a, n->b);
   } else {
-    g_string_append_printf (text, "%s (n%d, n%d);\n", n->op == OP_LOW ? "LO" : "HI", n->a, n->b);
+    g_string_append_printf (text, "%s (n%d, n%d);\n",
+        n->op == OP_LOW ? "LO" : "HI", n->a, n->b);
   }
 }
 
@@ -335,13 +365,17 @@ write_output (const Builder *builder, guint output, GString *text)
   for (guint i = 0; i < answers->len; i++)
     g_string_append_printf (text, "word a%u = n%d;\n", i, AT (answers, i));
   if (answers->len > 1)
-    g_string_append_printf (text, "word mask, rank = rank_given (n%d);\n", builder->hole_counts[output]);
+    g_string_append_printf (text, "word mask, rank = rank_given (n%d);\n",
+        builder->hole_counts[output]);
   for (guint bit = 0; 1U << bit < answers->len; bit++) {
     g_string_append_printf (text, "mask = RANK_BIT (rank, %u);\n", bit);
     for (guint i = 0; i + (1U << bit) < answers->len; i += 2U << bit)
-      g_string_append_printf (text, "a%u = CHOOSE (mask, a%u, a%u);\n", i, i, i + (1U << bit));
+      g_string_append_printf (text, "a%u = CHOOSE (mask, a%u, a%u);\n", i, i,
+          i + (1U << bit));
   }
-  g_string_append_printf (text, "OUT (%u, %u, a0);\n}\n", output % builder->network->tile_width, output / builder->network->tile_width);
+  g_string_append_printf (text, "OUT (%u, %u, a0);\n}\n",
+      output % builder->network->tile_width,
+      output / builder->network->tile_width);
 }
 
 static void
@@ -351,21 +385,34 @@ write_function (const ClfNetwork *network, gboolean holes, GString *text)
   const guint size = clf_network_window_size (&network->window);
   const guint rank = clf_rank (size, network->percentile);
   g_autoptr (GArray) nodes = g_array_new (FALSE, FALSE, sizeof (Node));
-  g_autoptr (GHashTable) known = g_hash_table_new_full (hash_key, g_int64_equal, g_free, NULL);
-  g_autoptr (GPtrArray) lists = g_ptr_array_new_with_free_func ((GDestroyNotify) g_array_unref);
+  g_autoptr (GHashTable)
+      known = g_hash_table_new_full (hash_key, g_int64_equal, g_free, NULL);
+  g_autoptr (GPtrArray)
+      lists = g_ptr_array_new_with_free_func ((GDestroyNotify) g_array_unref);
   g_autofree List **answers = g_new0 (List *, n_outputs);
   g_autofree gint *hole_counts = g_new0 (gint, n_outputs);
   Builder builder = {
-    .network = network, .holes = holes, .size = size, .lowest_rank = holes ? 0 : rank, .highest_rank = rank,
-    .nodes = nodes, .known = known, .lists = lists, .answers = answers, .hole_counts = hole_counts,
-    .path = { { .max = { (gint) network->tile_width - 1, (gint) network->tile_height - 1 } } },
+    .network = network,
+    .holes = holes,
+    .size = size,
+    .lowest_rank = holes ? 0 : rank,
+    .highest_rank = rank,
+    .nodes = nodes,
+    .known = known,
+    .lists = lists,
+    .answers = answers,
+    .hole_counts = hole_counts,
+    .path = { { .max = { (gint) network->tile_width - 1,
+                    (gint) network->tile_height - 1 } } },
   };
 
   refine (&builder, 0, 0, nothing (&builder), 0, 0);
   g_autofree guint *ends = mark_live (&builder, n_outputs);
   guint credit = 0;
 
-  g_string_append_printf (text, "INLINE void %s (Window in, word *out, Constants c)\n{\n", holes ? "select_among_holes" : "select_plain");
+  g_string_append_printf (text,
+      "INLINE void %s (Window in, word *out, Constants c)\n{\n",
+      holes ? "select_among_holes" : "select_plain");
   for (guint i = 0; i < nodes->len; i++) {
     if (NODE (&builder, i)->live)
       write_node (&builder, i, &credit, text);
@@ -403,6 +450,7 @@ clf_network_rank_factor (guint size, guint percentile)
   guint factor = 0;
 
   for (guint count = 1; count <= size; count++)
-    factor = MAX (factor, ((clf_rank (count, percentile) << 16) + count - 1) / count);
+    factor = MAX (factor,
+        ((clf_rank (count, percentile) << 16) + count - 1) / count);
   return factor;
 }

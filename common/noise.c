@@ -9,23 +9,27 @@
 #define MAX_BLOCKS 8192
 #define STEADY_WEIGHT 0.15
 
-static const ClfSourceKind kind = { { "values.cl", "dct.cl", "noise.cl" }, sizeof (ClfNoiseArgs), NULL };
+static const ClfSourceKind kind = { { "values.cl", "dct.cl", "noise.cl" },
+  sizeof (ClfNoiseArgs), NULL };
 
 cl_mem
 clf_noise_measure (const ClfJob *job, guint planes, const ClfValidRange *valid)
 {
   ClfStream *stream = job->stream;
   const gboolean is_float = job->format.type == CLF_SAMPLE_F32;
-  const guint group = stream->traits.cpu_shape ? 1 : MIN (stream->traits.group_size, 128);
+  const guint group =
+      stream->traits.cpu_shape ? 1 : MIN (stream->traits.group_size, 128);
   ClfSource source = clf_job_source (job, &kind);
 
   clf_source_define (&source, "GROUP", group);
   const ClfKernels *kernels = clf_stream_require (stream, &source);
-  cl_mem noise = clf_stream_scratch (stream, CLF_SCRATCH_NOISE, CLF_NOISE_SETS * sizeof (ClfNoise));
+  cl_mem noise = clf_stream_scratch (stream, CLF_SCRATCH_NOISE,
+      CLF_NOISE_SETS * sizeof (ClfNoise));
   if (!planes)
     return noise;
 
-  cl_mem counts = clf_stream_scratch (stream, CLF_SCRATCH_NOISE_COUNTS, CLF_NOISE_SETS * sizeof (ClfNoiseCounts));
+  cl_mem counts = clf_stream_scratch (stream, CLF_SCRATCH_NOISE_COUNTS,
+      CLF_NOISE_SETS * sizeof (ClfNoiseCounts));
   const guint seen = clf_stream_remember (stream, CLF_HISTORY_NOISE, 0, planes);
   ClfNoiseArgs args = {
     .video_black = is_float ? 0 : (gfloat) (16 << (job->format.depth - 8)),
@@ -34,7 +38,8 @@ clf_noise_measure (const ClfJob *job, guint planes, const ClfValidRange *valid)
   };
   ClfChannelSet sets[CLF_MAX_PLANES];
 
-  for (guint i = 0, count = clf_channel_sets (job, planes, sets); i < count; i++) {
+  for (guint i = 0, count = clf_channel_sets (job, planes, sets); i < count;
+       i++) {
     const guint across = sets[i].first->width / BLOCK;
     const guint down = sets[i].first->height / BLOCK;
 
@@ -42,12 +47,17 @@ clf_noise_measure (const ClfJob *job, guint planes, const ClfValidRange *valid)
     if (is_float)
       args.planes.max_code = 1;
     args.set = (cl_int) clf_noise_set (&sets[i]);
-    args.gap = (cl_int) fmax (ceil (sqrt ((gdouble) across * down * sets[i].count / MAX_BLOCKS)), 1);
+    args.gap = (cl_int) fmax (ceil (sqrt ((gdouble) across * down *
+                                  sets[i].count / MAX_BLOCKS)),
+        1);
     args.blocks_x = (cl_int) clf_div_up (across, args.gap);
-    clf_stream_launch (stream, kernels, "count_blocks", CLF_BUFFERS (job->src.mem, counts), &args,
-        CLF_GROUPS (group > 1 ? clf_div_up (args.blocks_x, group) : 1, clf_div_up (down, args.gap), sets[i].count));
+    clf_stream_launch (stream, kernels, "count_blocks",
+        CLF_BUFFERS (job->src.mem, counts), &args,
+        CLF_GROUPS (group > 1 ? clf_div_up (args.blocks_x, group) : 1,
+            clf_div_up (down, args.gap), sets[i].count));
   }
-  clf_stream_launch (stream, kernels, "estimate", CLF_BUFFERS (counts, noise), &args, CLF_GROUPS (CLF_NOISE_SETS, 1, 1));
+  clf_stream_launch (stream, kernels, "estimate", CLF_BUFFERS (counts, noise),
+      &args, CLF_GROUPS (CLF_NOISE_SETS, 1, 1));
   return noise;
 }
 
@@ -57,7 +67,11 @@ clf_stream_read_noise (ClfStream *stream, gdouble *sigma, GError **error)
   cl_mem noise = stream->scratch[CLF_SCRATCH_NOISE].mem;
   cl_float value = 0;
 
-  if (noise && !clf_check (clEnqueueReadBuffer (stream->device->compute, noise, CL_TRUE, G_STRUCT_OFFSET (ClfNoise, sigma), sizeof (value), &value, 0, NULL, NULL), "read the noise", error))
+  if (noise &&
+      !clf_check (clEnqueueReadBuffer (stream->device->compute, noise, CL_TRUE,
+                      G_STRUCT_OFFSET (ClfNoise, sigma), sizeof (value), &value,
+                      0, NULL, NULL),
+          "read the noise", error))
     return FALSE;
   *sigma = value;
   return TRUE;

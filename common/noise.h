@@ -8,7 +8,8 @@
 
 /* Brings the stream's CLF_NOISE_SETS ClfNoise up to date with `planes` of the
  * job's source, which may be none, and returns them. `valid` may be NULL. */
-cl_mem clf_noise_measure (const ClfJob *job, guint planes, const ClfValidRange *valid);
+cl_mem clf_noise_measure (const ClfJob *job, guint planes,
+    const ClfValidRange *valid);
 
 static inline guint
 clf_noise_set (const ClfChannelSet *set)

@@ -34,7 +34,8 @@ clf_check (cl_int status, const gchar *action, GError **error)
 {
   if (status == CL_SUCCESS)
     return TRUE;
-  g_set_error (error, CLF_ERROR, CLF_ERROR_OPENCL, "Could not %s: %s (OpenCL error %d)", action, describe (status), status);
+  g_set_error (error, CLF_ERROR, CLF_ERROR_OPENCL,
+      "Could not %s: %s (OpenCL error %d)", action, describe (status), status);
   return FALSE;
 }
 
@@ -58,12 +59,15 @@ gboolean
 clf_queue_mark (cl_command_queue queue, cl_event *event, GError **error)
 {
   clf_event_clear (event);
-  return clf_check (clEnqueueMarkerWithWaitList (queue, 0, NULL, event), "queue a marker", error) &&
+  return clf_check (clEnqueueMarkerWithWaitList (queue, 0, NULL, event),
+             "queue a marker", error) &&
       clf_check (clFlush (queue), "submit work", error);
 }
 
 gboolean
 clf_queue_await (cl_command_queue queue, cl_event *event, GError **error)
 {
-  return !*event || clf_check (clEnqueueBarrierWithWaitList (queue, 1, event, NULL), "queue a barrier", error);
+  return !*event ||
+      clf_check (clEnqueueBarrierWithWaitList (queue, 1, event, NULL),
+          "queue a barrier", error);
 }

@@ -18,7 +18,9 @@ void clf_event_clear (cl_event *event);
 void clf_mem_clear (cl_mem *mem);
 
 /* Marks the end of what is in `queue` now, and sends it to the device. */
-gboolean clf_queue_mark (cl_command_queue queue, cl_event *event, GError **error);
+gboolean clf_queue_mark (cl_command_queue queue, cl_event *event,
+    GError **error);
 
 /* Holds back what `queue` gets next until `*event`, if any, is complete. */
-gboolean clf_queue_await (cl_command_queue queue, cl_event *event, GError **error);
+gboolean clf_queue_await (cl_command_queue queue, cl_event *event,
+    GError **error);

@@ -39,7 +39,8 @@ clf_parallel_copy (gpointer to, gconstpointer from, gsize size)
 
   for (gsize i = 0; i < count; i++) {
     const gsize start = size * i / count;
-    parts[i] = (Part){ (guint8 *) to + start, (const guint8 *) from + start, size * (i + 1) / count - start, g_async_queue_ref (done) };
+    parts[i] = (Part){ (guint8 *) to + start, (const guint8 *) from + start,
+      size * (i + 1) / count - start, g_async_queue_ref (done) };
     if (i + 1 < count)
       g_thread_pool_push (g_once (&pool, create_pool, NULL), &parts[i], NULL);
     else

@@ -17,7 +17,8 @@ float_ordinal (gfloat value)
 
 /* Returns whether any sample can be a hole. */
 static gboolean
-set_valid_range (ClfOrderArgs *args, const ClfJob *job, const ClfValidRange *valid)
+set_valid_range (ClfOrderArgs *args, const ClfJob *job,
+    const ClfValidRange *valid)
 {
   const guint shift = job->format.shift;
   gdouble min;
@@ -35,13 +36,16 @@ set_valid_range (ClfOrderArgs *args, const ClfJob *job, const ClfValidRange *val
   args->valid_max = (guint) max << shift;
   args->black = clf_black_code (&job->format) << shift;
   args->white = clf_max_code (&job->format) << shift;
-  return min > 0 || args->valid_max + (1U << shift) < 1U << 8 * clf_sample_bytes (&job->format);
+  return min > 0 ||
+      args->valid_max + (1U << shift) < 1U
+          << 8 * clf_sample_bytes (&job->format);
 }
 
 static gboolean
 alike (const ClfPlane *a, const ClfPlane *b)
 {
-  return a->role == b->role && a->step == b->step && a->width == b->width && a->log2_sub_x == b->log2_sub_x && a->log2_sub_y == b->log2_sub_y;
+  return a->role == b->role && a->step == b->step && a->width == b->width &&
+      a->log2_sub_x == b->log2_sub_x && a->log2_sub_y == b->log2_sub_y;
 }
 
 /* Returns those of `planes` that go with the pass's first. */
@@ -54,16 +58,19 @@ gather_lanes (ClfPass *pass, guint planes)
 
   for (guint i = 0; i < job->n_planes; i++) {
     const ClfPlane *plane = &job->src.planes[i];
-    if (planes & pass->cluster.planes & 1U << i && alike (plane, &job->src.planes[pass->plane])) {
+    if (planes & pass->cluster.planes & 1U << i &&
+        alike (plane, &job->src.planes[pass->plane])) {
       gathered |= 1U << i;
-      pass->args.lanes |= 1U << (plane->offset - start) / clf_sample_bytes (&job->format);
+      pass->args.lanes |= 1U
+          << (plane->offset - start) / clf_sample_bytes (&job->format);
     }
   }
   return gathered;
 }
 
 guint
-clf_passes_init (ClfPass *passes, const ClfJob *job, const ClfWindow *window, guint planes)
+clf_passes_init (ClfPass *passes, const ClfJob *job, const ClfWindow *window,
+    guint planes)
 {
   guint touched = 0;
   guint count = 0;
@@ -108,7 +115,8 @@ static ClfOrderArgs
 bind (const ClfPass *pass, gboolean kernel_carries_rest)
 {
   const ClfJob *job = pass->job;
-  const gboolean copy_first = pass->has_unfiltered && !pass->follows && !kernel_carries_rest && is_output (job, &pass->dst);
+  const gboolean copy_first = pass->has_unfiltered && !pass->follows &&
+      !kernel_carries_rest && is_output (job, &pass->dst);
   ClfOrderArgs args = pass->args;
 
   if (copy_first) {
@@ -123,7 +131,10 @@ bind (const ClfPass *pass, gboolean kernel_carries_rest)
   args.other = clf_cluster_rows (job, &pass->other, pass->plane);
 
   /* Rounded up, so that an exact product is not floored to one less. */
-  const guint64 factor = (guint64) ldexp ((gdouble) pass->percentile / CLF_WHOLE_PERCENTILE, CLF_RANK_SHIFT) + 2;
+  const guint64 factor =
+      (guint64) ldexp ((gdouble) pass->percentile / CLF_WHOLE_PERCENTILE,
+          CLF_RANK_SHIFT) +
+      2;
   args.rank_high = (cl_uint) (factor >> 32);
   args.rank_low = (cl_uint) factor;
   return args;
@@ -159,7 +170,8 @@ clf_pass_bind_lanes (const ClfPass *pass, ClfOrderArgs *lanes)
 static gboolean
 is_paired (const ClfPass *pass)
 {
-  return pass->job->stream->traits.paired && pass->job->format.type != CLF_SAMPLE_F32;
+  return pass->job->stream->traits.paired &&
+      pass->job->format.type != CLF_SAMPLE_F32;
 }
 
 gboolean
@@ -171,7 +183,11 @@ clf_pass_tile_fits (const ClfPass *pass, const ClfTile *tile)
   const gsize words = (tile->width + halo) * (tile->height + 2 * window->ry);
 
   /* Kernels and drivers keep a few words of their own. */
-  return words * __builtin_popcount (pass->args.lanes) * sizeof (cl_uint) + 64 <= traits->local_bytes && tile->group <= traits->group_size && MAX (tile->width, halo) / 4 <= tile->group;
+  return words * __builtin_popcount (pass->args.lanes) * sizeof (cl_uint) +
+          64 <=
+      traits->local_bytes &&
+      tile->group <= traits->group_size &&
+      MAX (tile->width, halo) / 4 <= tile->group;
 }
 
 /* The widest load that suits every quad. */
@@ -179,7 +195,8 @@ static guint
 chunk_bytes (const ClfPass *pass)
 {
   const ClfJob *job = pass->job;
-  const ClfImage *images[] = { &job->src, &pass->src, &pass->dst, &pass->other };
+  const ClfImage *images[] = { &job->src, &pass->src, &pass->dst,
+    &pass->other };
   guint bits = 16 | 4 * pass->args.step * clf_sample_bytes (&job->format);
 
   for (guint i = 0; i < G_N_ELEMENTS (images); i++) {
@@ -190,7 +207,8 @@ chunk_bytes (const ClfPass *pass)
 }
 
 ClfSource
-clf_pass_tile_source (const ClfPass *pass, const ClfSourceKind *kind, const ClfTile *tile)
+clf_pass_tile_source (const ClfPass *pass, const ClfSourceKind *kind,
+    const ClfTile *tile)
 {
   const ClfOrderArgs *args = &pass->args;
   ClfSource source = clf_job_source (pass->job, kind);
@@ -200,7 +218,8 @@ clf_pass_tile_source (const ClfPass *pass, const ClfSourceKind *kind, const ClfT
   clf_source_define (&source, "STEP", args->step);
   clf_source_define (&source, "LANES", args->lanes);
   clf_source_define (&source, "CHUNK", chunk_bytes (pass));
-  clf_source_define (&source, "RAGGED", args->row_samples % (4 * args->step) != 0);
+  clf_source_define (&source, "RAGGED",
+      args->row_samples % (4 * args->step) != 0);
   clf_source_define (&source, "HOLES", pass->holes);
   clf_source_define (&source, "FINISH", args->finish);
   clf_source_define (&source, "PICK", args->pick);
@@ -213,24 +232,36 @@ clf_pass_tile_source (const ClfPass *pass, const ClfSourceKind *kind, const ClfT
 }
 
 void
-clf_pass_launch_tiles (const ClfPass *pass, const ClfKernels *kernels, const ClfTile *tile)
+clf_pass_launch_tiles (const ClfPass *pass, const ClfKernels *kernels,
+    const ClfTile *tile)
 {
   const ClfOrderArgs args = clf_pass_bind (pass);
 
-  clf_stream_launch (pass->job->stream, kernels, "filter", CLF_BUFFERS (pass->src.mem, pass->dst.mem, pass->job->src.mem, pass->other.mem), &args,
-      CLF_GROUPS (clf_div_up (args.width, tile->width), clf_div_up (args.height, (gsize) tile->height << is_paired (pass)), 1));
+  clf_stream_launch (pass->job->stream, kernels, "filter",
+      CLF_BUFFERS (pass->src.mem, pass->dst.mem, pass->job->src.mem,
+          pass->other.mem),
+      &args,
+      CLF_GROUPS (clf_div_up (args.width, tile->width),
+          clf_div_up (args.height, (gsize) tile->height << is_paired (pass)),
+          1));
 }
 
 void
-clf_pass_launch_workers (const ClfPass *pass, const ClfKernels *kernels, ClfOrderArgs *args, guint width, gsize slab_bytes)
+clf_pass_launch_workers (const ClfPass *pass, const ClfKernels *kernels,
+    ClfOrderArgs *args, guint width, gsize slab_bytes)
 {
   ClfStream *stream = pass->job->stream;
   cl_mem slabs;
   cl_mem tickets;
 
   args->tiles_x = (cl_int) clf_div_up (width, args->tile_width);
-  args->n_tiles = args->tiles_x * (cl_int) clf_div_up (args->height, args->tile_height);
+  args->n_tiles = args->tiles_x *
+      (cl_int) clf_div_up (args->height, args->tile_height);
   args->slab_bytes = clf_round_up (slab_bytes, 128);
-  const guint workers = clf_stream_hire (stream, args->slab_bytes, &slabs, &tickets);
-  clf_stream_launch (stream, kernels, "filter", CLF_BUFFERS (pass->src.mem, pass->dst.mem, pass->job->src.mem, pass->other.mem, slabs, tickets), args, CLF_GROUPS (workers, 1, 1));
+  const guint workers =
+      clf_stream_hire (stream, args->slab_bytes, &slabs, &tickets);
+  clf_stream_launch (stream, kernels, "filter",
+      CLF_BUFFERS (pass->src.mem, pass->dst.mem, pass->job->src.mem,
+          pass->other.mem, slabs, tickets),
+      args, CLF_GROUPS (workers, 1, 1));
 }

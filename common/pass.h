@@ -22,7 +22,8 @@ typedef struct {
 
 /* Sets up passes from the job's source to its destination that cover `planes`,
  * and returns how many. Copies the planes that they do not touch. */
-guint clf_passes_init (ClfPass *passes, const ClfJob *job, const ClfWindow *window, guint planes);
+guint clf_passes_init (ClfPass *passes, const ClfJob *job,
+    const ClfWindow *window, guint planes);
 
 /* The arguments for a kernel that takes all the lanes at once. */
 ClfOrderArgs clf_pass_bind (const ClfPass *pass);
@@ -37,9 +38,12 @@ typedef struct {
 } ClfTile;
 
 gboolean clf_pass_tile_fits (const ClfPass *pass, const ClfTile *tile);
-ClfSource clf_pass_tile_source (const ClfPass *pass, const ClfSourceKind *kind, const ClfTile *tile);
-void clf_pass_launch_tiles (const ClfPass *pass, const ClfKernels *kernels, const ClfTile *tile);
+ClfSource clf_pass_tile_source (const ClfPass *pass, const ClfSourceKind *kind,
+    const ClfTile *tile);
+void clf_pass_launch_tiles (const ClfPass *pass, const ClfKernels *kernels,
+    const ClfTile *tile);
 
 /* Launches a CPU-shaped kernel on tiles of `args->tile_width` samples by
  * `args->tile_height` rows, out of rows of `width`. */
-void clf_pass_launch_workers (const ClfPass *pass, const ClfKernels *kernels, ClfOrderArgs *args, guint width, gsize slab_bytes);
+void clf_pass_launch_workers (const ClfPass *pass, const ClfKernels *kernels,
+    ClfOrderArgs *args, guint width, gsize slab_bytes);

@@ -16,7 +16,8 @@ main (void)
   ClfHelperRequest request;
 
   while (fread (&request, sizeof (request), 1, stdin) == 1) {
-    g_autofree gchar *index = g_strdup_printf ("%" G_GSIZE_FORMAT, request.device_index);
+    g_autofree gchar *index =
+        g_strdup_printf ("%" G_GSIZE_FORMAT, request.device_index);
     g_autofree gchar *text = g_malloc0 (request.text_size + 1);
     g_autoptr (ClfDevice) previous = device;
 
@@ -24,7 +25,8 @@ main (void)
     if (!device || fread (text, request.text_size, 1, stdin) != 1)
       return EXIT_FAILURE;
 
-    cl_program program = clf_compile_fully (device, text, request.args_size, NULL);
+    cl_program program =
+        clf_compile_fully (device, text, request.args_size, NULL);
     if (program)
       clReleaseProgram (program);
     if (write (STDIN_FILENO, "", 1) != 1)

@@ -62,7 +62,8 @@ find_or_add (ClfDevice *device, const ClfSource *source, gboolean *added)
     return link->data;
   }
 
-  for (link = programs->tail; link && programs->length >= CLF_MAX_CACHED_PROGRAMS;) {
+  for (link = programs->tail;
+       link && programs->length >= CLF_MAX_CACHED_PROGRAMS;) {
     GList *newer = link->prev;
     if (((Program *) link->data)->state != STATE_BUILDING) {
       program_free (link->data);
@@ -88,7 +89,8 @@ park_builder (void)
 }
 
 /* What C++ runs thread_local destructors with, where the C library has it. */
-extern int __cxa_thread_atexit_impl (void (*) (void *), void *, void *) __attribute__ ((weak));
+extern int __cxa_thread_atexit_impl (void (*) (void *), void *, void *)
+    __attribute__ ((weak));
 
 static void
 park_builder_first (gpointer unused)
@@ -104,7 +106,8 @@ clf_programs_guard_exit (void)
   static gboolean guarded;
 
   if (gettid () == getpid () && !guarded && __cxa_thread_atexit_impl)
-    guarded = __cxa_thread_atexit_impl (park_builder_first, NULL, &guarded) == 0;
+    guarded = __cxa_thread_atexit_impl (park_builder_first, NULL, &guarded) ==
+        0;
 }
 
 /* For an exit from elsewhere, stays ahead of the handlers of earlier builds. */
@@ -132,7 +135,8 @@ build (ClfDevice *device, Program *program, gboolean in_background)
     clf_helper_build (device, text, args_size);
     enter_driver ();
   }
-  program->handle = clf_compile_fully (device, text, args_size, &program->error);
+  program->handle =
+      clf_compile_fully (device, text, args_size, &program->error);
   if (in_background)
     g_mutex_unlock (&driver_lock);
 
@@ -181,7 +185,8 @@ wake_builder (ClfDevice *device)
 }
 
 cl_program
-clf_program_get (ClfDevice *device, const ClfSource *source, gboolean wait, GError **error)
+clf_program_get (ClfDevice *device, const ClfSource *source, gboolean wait,
+    GError **error)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
   gboolean added;

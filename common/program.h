@@ -12,7 +12,8 @@
 
 /* Returns a reference to the built program, or NULL. Without `wait`, NULL and
  * no error mean that it is being built: ask again with the next frame. */
-cl_program clf_program_get (ClfDevice *device, const ClfSource *source, gboolean wait, GError **error);
+cl_program clf_program_get (ClfDevice *device, const ClfSource *source,
+    gboolean wait, GError **error);
 
 /* Call on any thread that may be the one to end the process. */
 void clf_programs_guard_exit (void);

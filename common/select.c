@@ -23,12 +23,22 @@ typedef struct {
 } Tuning;
 
 static const Tuning gpu_plain[] = {
-  { 9, 4, 32, 4, 8 }, { 25, 4, 32, 8, 6 }, { 49, 4, 32, 8, 4 }, { 81, 4, 32, 8, 5 }, { 121, 4, 32, 8, 3 }, { 169, 2, 32, 8, 3 }, { 225, 4, 32, 4, 2 }, { 0 },
+  { 9, 4, 32, 4, 8 },
+  { 25, 4, 32, 8, 6 },
+  { 49, 4, 32, 8, 4 },
+  { 81, 4, 32, 8, 5 },
+  { 121, 4, 32, 8, 3 },
+  { 169, 2, 32, 8, 3 },
+  { 225, 4, 32, 4, 2 },
+  { 0 },
 };
 static const Tuning gpu_holes[] = {
-  { 81, 2, 32, 4, 4 }, { 169, 1, 32, 8, 4 }, { 0 },
+  { 81, 2, 32, 4, 4 },
+  { 169, 1, 32, 8, 4 },
+  { 0 },
 };
-static const Tuning gpu_extreme[] = { { 9, 8, 32, 4, 0 }, { 1089, 4, 32, 4, 0 }, { 0 } };
+static const Tuning gpu_extreme[] = { { 9, 8, 32, 4, 0 }, { 1089, 4, 32, 4, 0 },
+  { 0 } };
 static const Tuning cpu_plain[] = { { 9, 4 }, { 225, 8 }, { 0 } };
 static const Tuning cpu_holes[] = { { 169, 4 }, { 0 } };
 
@@ -51,8 +61,13 @@ generate (const ClfSource *source, GString *text)
   clf_network_write (&network, text);
 }
 
-static const ClfSourceKind gpu_kind = { { "order.cl", "words_gpu.cl", "quads_gpu.cl", "tile_gpu.cl", "emit_gpu.cl", "network_gpu.cl" }, sizeof (ClfOrderArgs), generate };
-static const ClfSourceKind cpu_kind = { { "order.cl", "rows_cpu.cl", "network_cpu.cl" }, sizeof (ClfOrderArgs), generate };
+static const ClfSourceKind gpu_kind = { { "order.cl", "words_gpu.cl",
+                                            "quads_gpu.cl", "tile_gpu.cl",
+                                            "emit_gpu.cl", "network_gpu.cl" },
+  sizeof (ClfOrderArgs), generate };
+static const ClfSourceKind cpu_kind = { { "order.cl", "rows_cpu.cl",
+                                            "network_cpu.cl" },
+  sizeof (ClfOrderArgs), generate };
 
 /* Holes have the highest keys, so they leave the lowest rank where it is. */
 static gboolean
@@ -73,7 +88,8 @@ prefer_network (const ClfPass *pass, ClfSource *source, const Tuning *tuning)
   clf_source_define (source, "DERIVED_SHARE", tuning->derived_share);
   clf_source_define (source, "RANKS_AMONG_HOLES", holes);
   clf_source_define (source, "WINDOW_SIZE", size);
-  clf_source_define (source, "RANK_FACTOR", clf_network_rank_factor (size, pass->percentile));
+  clf_source_define (source, "RANK_FACTOR",
+      clf_network_rank_factor (size, pass->percentile));
   return clf_stream_prefer (pass->job->stream, source);
 }
 
@@ -87,7 +103,8 @@ select_on_gpu (const ClfPass *pass, Tuning tuning)
   if (!traits->ptx)
     tuning.derived_share = 0;
   for (;;) {
-    tile = (ClfTile){ 4 * tuning.items_x, tuning.item_height * tuning.items_y, tuning.items_x * tuning.items_y };
+    tile = (ClfTile){ 4 * tuning.items_x, tuning.item_height * tuning.items_y,
+      tuning.items_x * tuning.items_y };
     if (clf_pass_tile_fits (pass, &tile))
       break;
     if (tile.group <= 16)
@@ -111,7 +128,8 @@ samples_are_keys (const ClfPass *pass)
 {
   const ClfFormat *format = &pass->job->format;
 
-  return !pass->args.finish && !pass->holes && !format->swapped && !format->shift && pass->args.lanes + 1 == 1U << pass->args.step;
+  return !pass->args.finish && !pass->holes && !format->swapped &&
+      !format->shift && pass->args.lanes + 1 == 1U << pass->args.step;
 }
 
 static gboolean
@@ -120,9 +138,15 @@ select_on_cpu (const ClfPass *pass, const Tuning *tuning)
   const ClfWindowArgs *window = &pass->args.window;
   const guint bytes = clf_sample_bytes (&pass->job->format);
   const guint vector = CPU_VECTOR_BYTES / bytes;
-  const gboolean direct = clf_window_area (window) <= MAX_DIRECT_AREA && samples_are_keys (pass);
-  const guint widest = (tuning->items_x ? tuning->items_x : direct ? DIRECT_TILE_BYTES : CPU_TILE_BYTES) / bytes;
-  const gsize pitch = widest + 2 * clf_round_up ((gsize) window->rx * pass->args.step, vector) + 2 * (gsize) vector;
+  const gboolean direct = clf_window_area (window) <= MAX_DIRECT_AREA &&
+      samples_are_keys (pass);
+  const guint widest = (tuning->items_x ? tuning->items_x
+                               : direct ? DIRECT_TILE_BYTES
+                                        : CPU_TILE_BYTES) /
+      bytes;
+  const gsize pitch = widest +
+      2 * clf_round_up ((gsize) window->rx * pass->args.step, vector) +
+      2 * (gsize) vector;
   ClfSource source = clf_job_source (pass->job, &cpu_kind);
 
   clf_source_define (&source, "VECTOR_KEYS", 1);
@@ -138,8 +162,11 @@ select_on_cpu (const ClfPass *pass, const Tuning *tuning)
 
   ClfOrderArgs args = clf_pass_bind (pass);
   args.tile_width = (cl_int) clf_even_part (args.row_samples, widest, vector);
-  args.tile_height = (cl_int) clf_even_part (args.height, tuning->items_y ? tuning->items_y : CPU_TILE_HEIGHT, tuning->item_height);
-  clf_pass_launch_workers (pass, kernels, &args, args.row_samples, (args.tile_height + 2 * window->ry + tuning->item_height + 1) * pitch * bytes);
+  args.tile_height = (cl_int) clf_even_part (args.height,
+      tuning->items_y ? tuning->items_y : CPU_TILE_HEIGHT, tuning->item_height);
+  clf_pass_launch_workers (pass, kernels, &args, args.row_samples,
+      (args.tile_height + 2 * window->ry + tuning->item_height + 1) * pitch *
+          bytes);
   return TRUE;
 }
 
@@ -159,9 +186,14 @@ clf_select_by_network (const ClfPass *pass)
     tuning = ranks_among_holes (pass) ? gpu_holes : gpu_plain;
   while (tuning->area && tuning->area < area)
     tuning++;
-  if (!tuning->area || (!traits->cpu_shape && pass->percentile > 0 && pass->job->format.type == CLF_SAMPLE_U8 && area > MAX_GPU_BYTE_AREA))
+  if (!tuning->area ||
+      (!traits->cpu_shape && pass->percentile > 0 &&
+          pass->job->format.type == CLF_SAMPLE_U8 && area > MAX_GPU_BYTE_AREA))
     return FALSE;
 
-  const Tuning chosen = override[0] ? (Tuning){ area, override[0], override[1], override[2], override[3] } : *tuning;
-  return traits->cpu_shape ? select_on_cpu (pass, &chosen) : select_on_gpu (pass, chosen);
+  const Tuning chosen = override[0]
+      ? (Tuning){ area, override[0], override[1], override[2], override[3] }
+      : *tuning;
+  return traits->cpu_shape ? select_on_cpu (pass, &chosen)
+                           : select_on_gpu (pass, chosen);
 }

@@ -10,7 +10,8 @@ const gchar *
 clf_kernel_file (const gchar *name)
 {
   g_autofree gchar *path = g_strconcat ("/clfilters/", name, NULL);
-  g_autoptr (GBytes) bytes = g_resource_lookup_data (clf_kernels_get_resource (), path, 0, NULL);
+  g_autoptr (GBytes) bytes =
+      g_resource_lookup_data (clf_kernels_get_resource (), path, 0, NULL);
 
   /* An uncompressed resource points into the library's own data. */
   return g_bytes_get_data (bytes, NULL);
@@ -38,13 +39,15 @@ gboolean
 clf_source_equal (const ClfSource *a, const ClfSource *b)
 {
   return a->kind == b->kind && a->n_defines == b->n_defines &&
-      memcmp (a->defines, b->defines, a->n_defines * sizeof (a->defines[0])) == 0;
+      memcmp (a->defines, b->defines, a->n_defines * sizeof (a->defines[0])) ==
+      0;
 }
 
 static void
 append_file (GString *text, const gchar *name)
 {
-  g_string_append_printf (text, "#line 1 \"%s\"\n%s", name, clf_kernel_file (name));
+  g_string_append_printf (text, "#line 1 \"%s\"\n%s", name,
+      clf_kernel_file (name));
 }
 
 gchar *
@@ -53,7 +56,8 @@ clf_source_to_text (const ClfSource *source)
   GString *text = g_string_new (NULL);
 
   for (gsize i = 0; i < source->n_defines; i++)
-    g_string_append_printf (text, "#define %s %" G_GINTPTR_FORMAT "\n", source->defines[i].name, source->defines[i].value);
+    g_string_append_printf (text, "#define %s %" G_GINTPTR_FORMAT "\n",
+        source->defines[i].name, source->defines[i].value);
   append_file (text, "args.h");
   append_file (text, "sample.cl");
   for (const gchar *const *file = source->kind->files; *file; file++)

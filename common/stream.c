@@ -60,7 +60,9 @@ gboolean
 clf_stream_throttle (ClfStream *stream, GError **error)
 {
   cl_event previous = g_steal_pointer (&stream->previous_frame);
-  const gboolean ok = clf_queue_mark (stream->device->compute, &stream->previous_frame, error) && clf_device_wait (stream->device, &previous, error);
+  const gboolean ok = clf_queue_mark (stream->device->compute,
+                          &stream->previous_frame, error) &&
+      clf_device_wait (stream->device, &previous, error);
 
   clf_event_clear (&previous);
   return ok;
@@ -81,13 +83,15 @@ get_kernels (ClfStream *stream, const ClfSource *source, gboolean wait)
     }
   }
 
-  cl_program program = clf_program_get (stream->device, source, wait, &stream->error);
+  cl_program program =
+      clf_program_get (stream->device, source, wait, &stream->error);
   if (!program)
     return NULL;
 
   Instance *instance = g_new0 (Instance, 1);
   instance->source = *source;
-  clf_kernels_init (&instance->kernels, stream->device, program, source->kind->args_size, &stream->error);
+  clf_kernels_init (&instance->kernels, stream->device, program,
+      source->kind->args_size, &stream->error);
   clReleaseProgram (program);
   if (stream->error) {
     instance_free (instance);
@@ -110,7 +114,8 @@ clf_stream_prefer (ClfStream *stream, const ClfSource *source)
 {
   if (stream->traits.specialise == CLF_SPECIALISE_NEVER)
     return NULL;
-  return get_kernels (stream, source, stream->traits.specialise == CLF_SPECIALISE_AT_ONCE);
+  return get_kernels (stream, source,
+      stream->traits.specialise == CLF_SPECIALISE_AT_ONCE);
 }
 
 cl_mem
@@ -121,20 +126,25 @@ clf_stream_scratch (ClfStream *stream, ClfScratch slot, gsize size)
   if (!stream->scratch[slot].mem || stream->scratch[slot].size < size) {
     clf_mem_clear (&stream->scratch[slot].mem);
     stream->scratch[slot].size = size;
-    stream->scratch[slot].mem = clf_device_allocate (stream->device, MAX (size, 1), &stream->error);
+    stream->scratch[slot].mem =
+        clf_device_allocate (stream->device, MAX (size, 1), &stream->error);
   }
   return stream->scratch[slot].mem;
 }
 
 void
-clf_stream_launch (ClfStream *stream, const ClfKernels *kernels, const gchar *name, const cl_mem *buffers, gconstpointer args, const gsize *groups)
+clf_stream_launch (ClfStream *stream, const ClfKernels *kernels,
+    const gchar *name, const cl_mem *buffers, gconstpointer args,
+    const gsize *groups)
 {
   if (!stream->error && groups[0] * groups[1] * groups[2] > 0)
-    clf_kernels_launch (kernels, name, stream->device->compute, buffers, args, groups, &stream->error);
+    clf_kernels_launch (kernels, name, stream->device->compute, buffers, args,
+        groups, &stream->error);
 }
 
 guint
-clf_stream_hire (ClfStream *stream, gsize slab_bytes, cl_mem *slabs, cl_mem *tickets)
+clf_stream_hire (ClfStream *stream, gsize slab_bytes, cl_mem *slabs,
+    cl_mem *tickets)
 {
   /* A driver may hand one thread several workers, so hire spares. */
   const gsize wanted = (gsize) stream->device->info.compute_units * 2;
@@ -146,7 +156,8 @@ clf_stream_hire (ClfStream *stream, gsize slab_bytes, cl_mem *slabs, cl_mem *tic
 }
 
 guint
-clf_stream_remember (ClfStream *stream, ClfHistoryKind kind, guint field, guint64 layout)
+clf_stream_remember (ClfStream *stream, ClfHistoryKind kind, guint field,
+    guint64 layout)
 {
   ClfHistory *history = &stream->history[kind][field];
 

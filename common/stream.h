@@ -32,7 +32,12 @@ typedef struct {
   guint frames;
 } ClfHistory;
 
-typedef enum { CLF_HISTORY_NOISE, CLF_HISTORY_MAPPING, CLF_HISTORY_PAST, CLF_N_HISTORIES } ClfHistoryKind;
+typedef enum {
+  CLF_HISTORY_NOISE,
+  CLF_HISTORY_MAPPING,
+  CLF_HISTORY_PAST,
+  CLF_N_HISTORIES
+} ClfHistoryKind;
 
 struct ClfStream {
   ClfDevice *device;
@@ -54,20 +59,26 @@ struct ClfStream {
 #define CLF_GROUPS(x, y, z) ((const gsize[]){ x, y, z })
 
 /* Kernels that serve any setting: waits for them to be built. */
-const ClfKernels *clf_stream_require (ClfStream *stream, const ClfSource *source);
+const ClfKernels *clf_stream_require (ClfStream *stream,
+    const ClfSource *source);
 
 /* Kernels made for one setting: NULL until they have been built. */
-const ClfKernels *clf_stream_prefer (ClfStream *stream, const ClfSource *source);
+const ClfKernels *clf_stream_prefer (ClfStream *stream,
+    const ClfSource *source);
 
 /* At least `size` bytes; zeros if the slot had to grow. */
 cl_mem clf_stream_scratch (ClfStream *stream, ClfScratch slot, gsize size);
 
-void clf_stream_launch (ClfStream *stream, const ClfKernels *kernels, const gchar *name, const cl_mem *buffers, gconstpointer args, const gsize *groups);
+void clf_stream_launch (ClfStream *stream, const ClfKernels *kernels,
+    const gchar *name, const cl_mem *buffers, gconstpointer args,
+    const gsize *groups);
 
 /* CPU-shaped kernels share out their tiles by ticket, as drivers split a grid
  * unevenly. Returns how many workers to launch, each with `slab_bytes` of
  * `*slabs` to itself. */
-guint clf_stream_hire (ClfStream *stream, gsize slab_bytes, cl_mem *slabs, cl_mem *tickets);
+guint clf_stream_hire (ClfStream *stream, gsize slab_bytes, cl_mem *slabs,
+    cl_mem *tickets);
 
 /* Counts this frame, and returns how many came before it with that `layout`. */
-guint clf_stream_remember (ClfStream *stream, ClfHistoryKind kind, guint field, guint64 layout);
+guint clf_stream_remember (ClfStream *stream, ClfHistoryKind kind, guint field,
+    guint64 layout);

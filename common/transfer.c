@@ -25,10 +25,13 @@ try_wrap (ClfTransfer *transfer, ClfStream *stream, cl_mem_flags access)
   const ClfDevice *device = stream->device;
   cl_int status;
 
-  if (!device->shares_memory || (guintptr) transfer->frame.data % ALIGNMENT (stream->traits))
+  if (!device->shares_memory ||
+      (guintptr) transfer->frame.data % ALIGNMENT (stream->traits))
     return FALSE;
-  transfer->mem = clCreateBuffer (device->context, access | CL_MEM_USE_HOST_PTR, transfer->frame.size, transfer->frame.data, &status);
-  transfer->wrapped = clf_check (status, "use a frame's memory", &stream->error);
+  transfer->mem = clCreateBuffer (device->context, access | CL_MEM_USE_HOST_PTR,
+      transfer->frame.size, transfer->frame.data, &status);
+  transfer->wrapped =
+      clf_check (status, "use a frame's memory", &stream->error);
   return TRUE;
 }
 
@@ -41,11 +44,14 @@ claim_input_slot (ClfTransfer *transfer, ClfStream *stream)
   const gsize size_before = stream->scratch[CLF_SCRATCH_INPUT + slot].size;
 
   transfer->staged = &stream->input_done[slot];
-  transfer->mem = clf_stream_scratch (stream, CLF_SCRATCH_INPUT + slot, transfer->frame.size);
+  transfer->mem = clf_stream_scratch (stream, CLF_SCRATCH_INPUT + slot,
+      transfer->frame.size);
   if (!transfer->mem)
     return FALSE;
   /* New memory is still to be zeroed, on the compute queue. */
-  if ((!before || size_before < transfer->frame.size) && !clf_queue_mark (stream->device->compute, transfer->staged, &stream->error))
+  if ((!before || size_before < transfer->frame.size) &&
+      !clf_queue_mark (stream->device->compute, transfer->staged,
+          &stream->error))
     return FALSE;
   return clf_device_wait (stream->device, transfer->staged, &stream->error);
 }
@@ -56,7 +62,9 @@ upload (const ClfTransfer *transfer, ClfStream *stream, gconstpointer data)
   const ClfDevice *device = stream->device;
   cl_event sent = NULL;
 
-  if (!clf_check (clEnqueueWriteBuffer (device->upload, transfer->mem, CL_FALSE, 0, transfer->frame.size, data, 0, NULL, &sent), "upload a frame", &stream->error))
+  if (!clf_check (clEnqueueWriteBuffer (device->upload, transfer->mem, CL_FALSE,
+                      0, transfer->frame.size, data, 0, NULL, &sent),
+          "upload a frame", &stream->error))
     return;
   if (!clf_check (clFlush (device->upload), "upload a frame", &stream->error))
     clFinish (device->upload);
@@ -92,15 +100,18 @@ clf_transfer_begin_input (ClfTransfer *transfer, ClfStream *stream)
     transfer->mem = clf_buffer_begin_read (buffer, &stream->error);
     return;
   }
-  if ((!buffer && try_wrap (transfer, stream, CL_MEM_READ_ONLY)) || !claim_input_slot (transfer, stream))
+  if ((!buffer && try_wrap (transfer, stream, CL_MEM_READ_ONLY)) ||
+      !claim_input_slot (transfer, stream))
     return;
 
-  if (!buffer && transfer->frame.size >= PARALLEL_BYTES && !stream->device->shares_memory) {
+  if (!buffer && transfer->frame.size >= PARALLEL_BYTES &&
+      !stream->device->shares_memory) {
     upload_through_pinned (transfer, stream);
   } else if (!buffer) {
     upload (transfer, stream, transfer->frame.data);
   } else if (clf_buffer_get_device (buffer) == stream->device) {
-    clf_buffer_send (buffer, transfer->mem, transfer->frame.size, &stream->error);
+    clf_buffer_send (buffer, transfer->mem, transfer->frame.size,
+        &stream->error);
   } else {
     gconstpointer data = clf_buffer_map (buffer, FALSE, &stream->error);
     if (data) {
@@ -117,7 +128,8 @@ clf_transfer_end_input (ClfTransfer *transfer, ClfStream *stream)
     clf_device_finish (stream->device, first_error (stream));
     clf_mem_clear (&transfer->mem);
   } else if (transfer->staged) {
-    clf_queue_mark (stream->device->compute, transfer->staged, first_error (stream));
+    clf_queue_mark (stream->device->compute, transfer->staged,
+        first_error (stream));
   } else if (transfer->mem) {
     clf_buffer_end_read (transfer->frame.buffer);
   }
@@ -134,7 +146,8 @@ has_gaps (const ClfFrame *frame)
 }
 
 void
-clf_transfer_begin_output (ClfTransfer *transfer, ClfStream *stream, guint index)
+clf_transfer_begin_output (ClfTransfer *transfer, ClfStream *stream,
+    guint index)
 {
   const ClfFrame *frame = &transfer->frame;
 
@@ -144,16 +157,20 @@ clf_transfer_begin_output (ClfTransfer *transfer, ClfStream *stream, guint index
     if (clf_buffer_get_device (frame->buffer) == stream->device)
       transfer->mem = clf_buffer_begin_write (frame->buffer, &stream->error);
     else
-      (void) clf_invalid (&stream->error, "The output buffer belongs to another device than the stream");
+      (void) clf_invalid (&stream->error,
+          "The output buffer belongs to another device than the stream");
     return;
   }
   if (try_wrap (transfer, stream, CL_MEM_READ_WRITE))
     return;
 
   /* What lies between the rows is the caller's, and comes back as it was. */
-  transfer->mem = clf_stream_scratch (stream, CLF_SCRATCH_OUTPUT + index, frame->size);
+  transfer->mem =
+      clf_stream_scratch (stream, CLF_SCRATCH_OUTPUT + index, frame->size);
   if (transfer->mem && has_gaps (frame))
-    clf_check (clEnqueueWriteBuffer (stream->device->compute, transfer->mem, CL_FALSE, 0, frame->size, frame->data, 0, NULL, NULL), "upload a frame", &stream->error);
+    clf_check (clEnqueueWriteBuffer (stream->device->compute, transfer->mem,
+                   CL_FALSE, 0, frame->size, frame->data, 0, NULL, NULL),
+        "upload a frame", &stream->error);
 }
 
 void
@@ -164,7 +181,9 @@ clf_transfer_end_output (ClfTransfer *transfer, ClfStream *stream)
   if (frame->buffer || !transfer->mem)
     return;
   if (!stream->error)
-    clf_check (clEnqueueReadBuffer (stream->device->compute, transfer->mem, CL_FALSE, 0, frame->size, frame->data, 0, NULL, NULL), "download a frame", &stream->error);
+    clf_check (clEnqueueReadBuffer (stream->device->compute, transfer->mem,
+                   CL_FALSE, 0, frame->size, frame->data, 0, NULL, NULL),
+        "download a frame", &stream->error);
   clf_device_finish (stream->device, first_error (stream));
   if (transfer->wrapped)
     clf_mem_clear (&transfer->mem);

@@ -18,5 +18,6 @@ void clf_transfer_begin_input (ClfTransfer *transfer, ClfStream *stream);
 void clf_transfer_end_input (ClfTransfer *transfer, ClfStream *stream);
 
 /* `index` tells the outputs of one call apart. */
-void clf_transfer_begin_output (ClfTransfer *transfer, ClfStream *stream, guint index);
+void clf_transfer_begin_output (ClfTransfer *transfer, ClfStream *stream,
+    guint index);
 void clf_transfer_end_output (ClfTransfer *transfer, ClfStream *stream);

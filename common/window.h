@@ -18,7 +18,9 @@ clf_window_has (const ClfWindowArgs *window, gint x, gint y)
     return FALSE;
   if (window->shape == CLF_SHAPE_CROSS)
     return x == 0 || y == 0;
-  return window->shape == CLF_SHAPE_BOX || 4 * (height * height * x * x + width * width * y * y) <= width * width * height * height;
+  return window->shape == CLF_SHAPE_BOX ||
+      4 * (height * height * x * x + width * width * y * y) <=
+      width * width * height * height;
 }
 
 /* Of the box around the window. */

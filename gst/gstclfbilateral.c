@@ -16,7 +16,8 @@
 #include "gstclfelements.h"
 #include "gstclfwindowfilter.h"
 
-G_DECLARE_FINAL_TYPE (GstClfBilateral, gst_clf_bilateral, GST, CLF_BILATERAL, GstClfWindowFilter)
+G_DECLARE_FINAL_TYPE (GstClfBilateral, gst_clf_bilateral, GST, CLF_BILATERAL,
+    GstClfWindowFilter)
 
 struct _GstClfBilateral {
   GstClfWindowFilter parent;
@@ -25,25 +26,32 @@ struct _GstClfBilateral {
   ClfBilateralParams params;
 };
 
-G_DEFINE_FINAL_TYPE (GstClfBilateral, gst_clf_bilateral, GST_TYPE_CLF_WINDOW_FILTER)
-GST_ELEMENT_REGISTER_DEFINE (bilateral, "bilateral", GST_RANK_NONE, gst_clf_bilateral_get_type ());
+G_DEFINE_FINAL_TYPE (GstClfBilateral, gst_clf_bilateral,
+    GST_TYPE_CLF_WINDOW_FILTER)
+GST_ELEMENT_REGISTER_DEFINE (bilateral, "bilateral", GST_RANK_NONE,
+    gst_clf_bilateral_get_type ());
 
 static gboolean
 gst_clf_bilateral_prepare (GstClfFilter *filter)
 {
   GstClfBilateral *self = GST_CLF_BILATERAL (filter);
-  const guint radius = (guint) fmin (CLF_MAX_BILATERAL_RADIUS, ceil (2 * self->sigma_space));
+  const guint radius =
+      (guint) fmin (CLF_MAX_BILATERAL_RADIUS, ceil (2 * self->sigma_space));
 
   self->params.sigma_space = self->sigma_space;
   self->params.sigma_range = self->sigma_range;
   self->params.iterations = self->iterations;
-  return gst_clf_window_filter_prepare (&self->parent, radius, &self->params.window) && self->sigma_space > 0;
+  return gst_clf_window_filter_prepare (&self->parent, radius,
+             &self->params.window) &&
+      self->sigma_space > 0;
 }
 
 static gboolean
-gst_clf_bilateral_apply (GstClfFilter *filter, const ClfFrame *src, const ClfFrame *dst, GError **error)
+gst_clf_bilateral_apply (GstClfFilter *filter, const ClfFrame *src,
+    const ClfFrame *dst, GError **error)
 {
-  return clf_bilateral (filter->stream, src, dst, &GST_CLF_BILATERAL (filter)->params, error);
+  return clf_bilateral (filter->stream, src, dst,
+      &GST_CLF_BILATERAL (filter)->params, error);
 }
 
 static void
@@ -51,10 +59,21 @@ gst_clf_bilateral_class_init (GstClfBilateralClass *klass)
 {
   klass->parent_class.parent.prepare = gst_clf_bilateral_prepare;
   klass->parent_class.parent.apply = gst_clf_bilateral_apply;
-  gst_clf_window_filter_class_describe (klass, "OpenCL bilateral filter", "Smooths noise and keeps edges", -1, CLF_MAX_BILATERAL_RADIUS);
-  gst_clf_install_setting (klass, offsetof (GstClfBilateral, sigma_space), g_param_spec_double ("sigma-space", "Spatial sigma", "How far the smoothing reaches, in pixels (0 = passthrough)", 0, 1e4, 2, GST_CLF_SETTING));
-  gst_clf_install_setting (klass, offsetof (GstClfBilateral, sigma_range), g_param_spec_double ("sigma-range", "Range sigma", "The differences that are smoothed, in sample units (0 = follow the measured noise)", 0, 1e9, 0, GST_CLF_SETTING));
-  gst_clf_install_setting (klass, offsetof (GstClfBilateral, iterations), g_param_spec_uint ("iterations", "Iterations", "How many times the filter is applied", 1, CLF_MAX_ITERATIONS, 1, GST_CLF_SETTING));
+  gst_clf_window_filter_class_describe (klass, "OpenCL bilateral filter",
+      "Smooths noise and keeps edges", -1, CLF_MAX_BILATERAL_RADIUS);
+  gst_clf_install_setting (klass, offsetof (GstClfBilateral, sigma_space),
+      g_param_spec_double ("sigma-space", "Spatial sigma",
+          "How far the smoothing reaches, in pixels (0 = passthrough)", 0, 1e4,
+          2, GST_CLF_SETTING));
+  gst_clf_install_setting (klass, offsetof (GstClfBilateral, sigma_range),
+      g_param_spec_double ("sigma-range", "Range sigma",
+          "The differences that are smoothed, in sample units (0 = follow the "
+          "measured noise)",
+          0, 1e9, 0, GST_CLF_SETTING));
+  gst_clf_install_setting (klass, offsetof (GstClfBilateral, iterations),
+      g_param_spec_uint ("iterations", "Iterations",
+          "How many times the filter is applied", 1, CLF_MAX_ITERATIONS, 1,
+          GST_CLF_SETTING));
 }
 
 static void

@@ -24,7 +24,9 @@ find_context (GstElement *element)
 
   g_autoptr (GstQuery) query = gst_query_new_context (GST_CLF_CONTEXT_TYPE);
   if (gst_element_foreach_pad (element, ask_peer, query))
-    gst_element_post_message (element, gst_message_new_need_context (GST_OBJECT (element), GST_CLF_CONTEXT_TYPE));
+    gst_element_post_message (element,
+        gst_message_new_need_context (GST_OBJECT (element),
+            GST_CLF_CONTEXT_TYPE));
   return gst_element_get_context (element, GST_CLF_CONTEXT_TYPE);
 }
 
@@ -32,22 +34,28 @@ static void
 announce (GstElement *element, const ClfDevice *device)
 {
   GstContext *context = gst_context_new (GST_CLF_CONTEXT_TYPE, FALSE);
-  g_autofree gchar *index = g_strdup_printf ("%u", clf_device_get_index (device));
+  g_autofree gchar *index =
+      g_strdup_printf ("%u", clf_device_get_index (device));
 
-  gst_structure_set (gst_context_writable_structure (context), "device", G_TYPE_STRING, index, NULL);
+  gst_structure_set (gst_context_writable_structure (context), "device",
+      G_TYPE_STRING, index, NULL);
   gst_element_set_context (element, context);
-  gst_element_post_message (element, gst_message_new_have_context (GST_OBJECT (element), context));
+  gst_element_post_message (element,
+      gst_message_new_have_context (GST_OBJECT (element), context));
 }
 
 ClfDevice *
-gst_clf_context_open_device (GstElement *element, const gchar *selector, GError **error)
+gst_clf_context_open_device (GstElement *element, const gchar *selector,
+    GError **error)
 {
   if (g_ascii_strcasecmp (selector, "auto") != 0)
     return clf_device_open (selector, error);
 
   g_autoptr (GstContext) context = find_context (element);
   if (context)
-    return clf_device_open (gst_structure_get_string (gst_context_get_structure (context), "device"), error);
+    return clf_device_open (gst_structure_get_string (
+                                gst_context_get_structure (context), "device"),
+        error);
 
   ClfDevice *device = clf_device_open (selector, error);
   if (device)
@@ -60,7 +68,8 @@ gst_clf_context_answer (GstElement *element, GstQuery *query)
 {
   const gchar *type;
 
-  if (!gst_query_parse_context_type (query, &type) || !g_str_equal (type, GST_CLF_CONTEXT_TYPE))
+  if (!gst_query_parse_context_type (query, &type) ||
+      !g_str_equal (type, GST_CLF_CONTEXT_TYPE))
     return FALSE;
 
   g_autoptr (GstContext) context = gst_element_get_context (element, type);

@@ -12,7 +12,8 @@
 #define GST_CLF_CONTEXT_TYPE "gst.clfilters.device"
 
 /* Opens `selector`. For "auto" the application and the pipeline have a say. */
-ClfDevice *gst_clf_context_open_device (GstElement *element, const gchar *selector, GError **error);
+ClfDevice *gst_clf_context_open_device (GstElement *element,
+    const gchar *selector, GError **error);
 
 /* Answers a context query if it asks for ours and the element has one. */
 gboolean gst_clf_context_answer (GstElement *element, GstQuery *query);

@@ -14,7 +14,8 @@
 #include "gstclfelements.h"
 #include "gstclffilter.h"
 
-G_DECLARE_FINAL_TYPE (GstClfDenoise, gst_clf_denoise, GST, CLF_DENOISE, GstClfFilter)
+G_DECLARE_FINAL_TYPE (GstClfDenoise, gst_clf_denoise, GST, CLF_DENOISE,
+    GstClfFilter)
 
 struct _GstClfDenoise {
   GstClfFilter parent;
@@ -24,7 +25,8 @@ struct _GstClfDenoise {
 };
 
 G_DEFINE_FINAL_TYPE (GstClfDenoise, gst_clf_denoise, GST_TYPE_CLF_FILTER)
-GST_ELEMENT_REGISTER_DEFINE (cameradenoise, "cameradenoise", GST_RANK_NONE, gst_clf_denoise_get_type ());
+GST_ELEMENT_REGISTER_DEFINE (cameradenoise, "cameradenoise", GST_RANK_NONE,
+    gst_clf_denoise_get_type ());
 
 #define PROP_NOISE offsetof (GstClfDenoise, noise)
 
@@ -38,16 +40,19 @@ gst_clf_denoise_prepare (GstClfFilter *filter)
 }
 
 static gboolean
-gst_clf_denoise_apply (GstClfFilter *filter, const ClfFrame *src, const ClfFrame *dst, GError **error)
+gst_clf_denoise_apply (GstClfFilter *filter, const ClfFrame *src,
+    const ClfFrame *dst, GError **error)
 {
-  return clf_denoise (filter->stream, src, dst, &GST_CLF_DENOISE (filter)->params, error);
+  return clf_denoise (filter->stream, src, dst,
+      &GST_CLF_DENOISE (filter)->params, error);
 }
 
 /* Only when somebody asks, so that no frame waits for a read-back. */
 static gdouble
 read_noise (GstClfDenoise *self)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->parent.stream_lock);
+  g_autoptr (GMutexLocker)
+      locker = g_mutex_locker_new (&self->parent.stream_lock);
 
   if (self->parent.stream)
     clf_stream_read_noise (self->parent.stream, &self->noise, NULL);
@@ -58,11 +63,13 @@ static gboolean
 gst_clf_denoise_stop (GstBaseTransform *transform)
 {
   read_noise (GST_CLF_DENOISE (transform));
-  return GST_BASE_TRANSFORM_CLASS (gst_clf_denoise_parent_class)->stop (transform);
+  return GST_BASE_TRANSFORM_CLASS (gst_clf_denoise_parent_class)
+      ->stop (transform);
 }
 
 static void
-gst_clf_denoise_get_property (GObject *object, guint id, GValue *value, GParamSpec *pspec)
+gst_clf_denoise_get_property (GObject *object, guint id, GValue *value,
+    GParamSpec *pspec)
 {
   if (id == PROP_NOISE)
     g_value_set_double (value, read_noise (GST_CLF_DENOISE (object)));
@@ -76,12 +83,19 @@ gst_clf_denoise_class_init (GstClfDenoiseClass *klass)
   klass->parent_class.prepare = gst_clf_denoise_prepare;
   klass->parent_class.apply = gst_clf_denoise_apply;
   GST_BASE_TRANSFORM_CLASS (klass)->stop = gst_clf_denoise_stop;
-  gst_clf_filter_class_describe (klass, "OpenCL camera denoiser", "Removes the measured noise along motion, with no added latency", FALSE);
-  gst_clf_install_setting (klass, offsetof (GstClfDenoise, strength), g_param_spec_double ("strength", "Strength", "The noise to remove, in multiples of the measured noise (0 = passthrough)", 0, CLF_MAX_DENOISE_STRENGTH, 1, GST_CLF_SETTING));
+  gst_clf_filter_class_describe (klass, "OpenCL camera denoiser",
+      "Removes the measured noise along motion, with no added latency", FALSE);
+  gst_clf_install_setting (klass, offsetof (GstClfDenoise, strength),
+      g_param_spec_double ("strength", "Strength",
+          "The noise to remove, in multiples of the measured noise (0 = "
+          "passthrough)",
+          0, CLF_MAX_DENOISE_STRENGTH, 1, GST_CLF_SETTING));
 
   G_OBJECT_CLASS (klass)->get_property = gst_clf_denoise_get_property;
   g_object_class_install_property (G_OBJECT_CLASS (klass), PROP_NOISE,
-      g_param_spec_double ("noise", "Noise", "The measured sigma of the luma noise, in sample units", 0, G_MAXDOUBLE, 0, G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
+      g_param_spec_double ("noise", "Noise",
+          "The measured sigma of the luma noise, in sample units", 0,
+          G_MAXDOUBLE, 0, G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
 }
 
 static void

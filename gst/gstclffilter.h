@@ -11,8 +11,10 @@
 #include "gstclfsettings.h"
 
 #define GST_TYPE_CLF_FILTER (gst_clf_filter_get_type ())
-#define GST_CLF_FILTER(object) (G_TYPE_CHECK_INSTANCE_CAST (object, GST_TYPE_CLF_FILTER, GstClfFilter))
-#define GST_CLF_FILTER_GET_CLASS(object) (G_TYPE_INSTANCE_GET_CLASS (object, GST_TYPE_CLF_FILTER, GstClfFilterClass))
+#define GST_CLF_FILTER(object) \
+  (G_TYPE_CHECK_INSTANCE_CAST (object, GST_TYPE_CLF_FILTER, GstClfFilter))
+#define GST_CLF_FILTER_GET_CLASS(object) \
+  (G_TYPE_INSTANCE_GET_CLASS (object, GST_TYPE_CLF_FILTER, GstClfFilterClass))
 
 typedef struct {
   GstBaseTransform parent;
@@ -42,10 +44,12 @@ typedef struct {
    * FALSE if they are neutral. */
   gboolean (*prepare) (GstClfFilter *filter);
 
-  gboolean (*apply) (GstClfFilter *filter, const ClfFrame *src, const ClfFrame *dst, GError **error);
+  gboolean (*apply) (GstClfFilter *filter, const ClfFrame *src,
+      const ClfFrame *dst, GError **error);
 } GstClfFilterClass;
 
 GType gst_clf_filter_get_type (void);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstClfFilter, gst_object_unref)
 
-void gst_clf_filter_class_describe (gpointer klass, const gchar *name, const gchar *description, gboolean with_bayer);
+void gst_clf_filter_class_describe (gpointer klass, const gchar *name,
+    const gchar *description, gboolean with_bayer);

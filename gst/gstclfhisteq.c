@@ -18,7 +18,8 @@
 
 #define CLAHE_CLIP_LIMIT 2
 
-G_DECLARE_FINAL_TYPE (GstClfHisteq, gst_clf_histeq, GST, CLF_HISTEQ, GstClfFilter)
+G_DECLARE_FINAL_TYPE (GstClfHisteq, gst_clf_histeq, GST, CLF_HISTEQ,
+    GstClfFilter)
 
 struct _GstClfHisteq {
   GstClfFilter parent;
@@ -32,7 +33,8 @@ struct _GstClfHisteq {
 };
 
 G_DEFINE_FINAL_TYPE (GstClfHisteq, gst_clf_histeq, GST_TYPE_CLF_FILTER)
-GST_ELEMENT_REGISTER_DEFINE (histeq, "histeq", GST_RANK_NONE, gst_clf_histeq_get_type ());
+GST_ELEMENT_REGISTER_DEFINE (histeq, "histeq", GST_RANK_NONE,
+    gst_clf_histeq_get_type ());
 
 #define FIELD(name) offsetof (GstClfHisteq, name)
 
@@ -52,7 +54,8 @@ static gboolean
 gst_clf_histeq_prepare (GstClfFilter *filter)
 {
   GstClfHisteq *self = GST_CLF_HISTEQ (filter);
-  const gdouble usual_limit = self->method == CLF_HISTEQ_CLAHE ? CLAHE_CLIP_LIMIT : 0;
+  const gdouble usual_limit =
+      self->method == CLF_HISTEQ_CLAHE ? CLAHE_CLIP_LIMIT : 0;
   const gdouble seconds = (gdouble) filter->interval / GST_SECOND;
 
   self->params = (ClfHisteqParams){
@@ -62,7 +65,8 @@ gst_clf_histeq_prepare (GstClfFilter *filter)
     .tiles_x = self->tiles_x,
     .tiles_y = self->tiles_y,
     .input_weight = 1 - self->strength,
-    .history_weight = self->smoothing > 0 ? exp (-seconds / self->smoothing) : 0,
+    .history_weight = self->smoothing > 0 ? exp (-seconds / self->smoothing)
+                                          : 0,
     .region = self->region,
     .valid = gst_clf_valid_range (&self->valid),
   };
@@ -70,18 +74,34 @@ gst_clf_histeq_prepare (GstClfFilter *filter)
 }
 
 static gboolean
-gst_clf_histeq_apply (GstClfFilter *filter, const ClfFrame *src, const ClfFrame *dst, GError **error)
+gst_clf_histeq_apply (GstClfFilter *filter, const ClfFrame *src,
+    const ClfFrame *dst, GError **error)
 {
-  return clf_histeq (filter->stream, src, dst, &GST_CLF_HISTEQ (filter)->params, error);
+  return clf_histeq (filter->stream, src, dst, &GST_CLF_HISTEQ (filter)->params,
+      error);
 }
 
 static void
 install_region (GstClfHisteqClass *klass)
 {
-  gst_clf_install_setting (klass, FIELD (region.x), g_param_spec_uint ("roi-x", "Region left", "Global method: the left edge of where the histogram is taken, in pixels", 0, CLF_MAX_SIZE, 0, GST_CLF_SETTING));
-  gst_clf_install_setting (klass, FIELD (region.y), g_param_spec_uint ("roi-y", "Region top", "Global method: the top edge of where the histogram is taken, in pixels", 0, CLF_MAX_SIZE, 0, GST_CLF_SETTING));
-  gst_clf_install_setting (klass, FIELD (region.width), g_param_spec_uint ("roi-width", "Region width", "The width of that region, in pixels (0 = to the frame's edge)", 0, CLF_MAX_SIZE, 0, GST_CLF_SETTING));
-  gst_clf_install_setting (klass, FIELD (region.height), g_param_spec_uint ("roi-height", "Region height", "The height of that region, in pixels (0 = to the frame's edge)", 0, CLF_MAX_SIZE, 0, GST_CLF_SETTING));
+  gst_clf_install_setting (klass, FIELD (region.x),
+      g_param_spec_uint ("roi-x", "Region left",
+          "Global method: the left edge of where the histogram is taken, in "
+          "pixels",
+          0, CLF_MAX_SIZE, 0, GST_CLF_SETTING));
+  gst_clf_install_setting (klass, FIELD (region.y),
+      g_param_spec_uint ("roi-y", "Region top",
+          "Global method: the top edge of where the histogram is taken, in "
+          "pixels",
+          0, CLF_MAX_SIZE, 0, GST_CLF_SETTING));
+  gst_clf_install_setting (klass, FIELD (region.width),
+      g_param_spec_uint ("roi-width", "Region width",
+          "The width of that region, in pixels (0 = to the frame's edge)", 0,
+          CLF_MAX_SIZE, 0, GST_CLF_SETTING));
+  gst_clf_install_setting (klass, FIELD (region.height),
+      g_param_spec_uint ("roi-height", "Region height",
+          "The height of that region, in pixels (0 = to the frame's edge)", 0,
+          CLF_MAX_SIZE, 0, GST_CLF_SETTING));
 }
 
 static void
@@ -89,14 +109,40 @@ gst_clf_histeq_class_init (GstClfHisteqClass *klass)
 {
   klass->parent_class.prepare = gst_clf_histeq_prepare;
   klass->parent_class.apply = gst_clf_histeq_apply;
-  gst_clf_filter_class_describe (klass, "OpenCL histogram equaliser", "Spreads luma over the output range, globally or tile by tile", FALSE);
-  gst_clf_install_setting (klass, FIELD (method), g_param_spec_enum ("method", "Method", "Where a pixel's mapping comes from", gst_clf_enum_type ("GstClfHisteqMethod", methods), CLF_HISTEQ_GLOBAL, GST_CLF_SETTING));
-  gst_clf_install_setting (klass, FIELD (mapping), g_param_spec_enum ("mapping", "Mapping", "Global method: how counts become levels", gst_clf_enum_type ("GstClfMapping", mappings), CLF_MAPPING_STRETCH, GST_CLF_SETTING));
-  gst_clf_install_setting (klass, FIELD (clip_limit), g_param_spec_double ("clip-limit", "Clip limit", "The most that a bin may hold, in multiples of the mean bin (0 = no limit, -1 = none for global and 2 for clahe)", -1, GST_CLF_MAX_CODE, -1, GST_CLF_SETTING));
-  gst_clf_install_setting (klass, FIELD (tiles_x), g_param_spec_uint ("tiles-x", "Tiles across", "CLAHE: the grid's width, in tiles", 1, CLF_MAX_TILES, 8, GST_CLF_SETTING));
-  gst_clf_install_setting (klass, FIELD (tiles_y), g_param_spec_uint ("tiles-y", "Tiles down", "CLAHE: the grid's height, in tiles", 1, CLF_MAX_TILES, 8, GST_CLF_SETTING));
-  gst_clf_install_setting (klass, FIELD (strength), g_param_spec_double ("strength", "Strength", "The share of the result in the output (0 = passthrough)", 0, 1, 1, GST_CLF_SETTING));
-  gst_clf_install_setting (klass, FIELD (smoothing), g_param_spec_double ("smoothing", "Smoothing", "The time constant with which the mapping follows the scene, in seconds", 0, 3600, 0, GST_CLF_SETTING));
+  gst_clf_filter_class_describe (klass, "OpenCL histogram equaliser",
+      "Spreads luma over the output range, globally or tile by tile", FALSE);
+  gst_clf_install_setting (klass, FIELD (method),
+      g_param_spec_enum ("method", "Method",
+          "Where a pixel's mapping comes from",
+          gst_clf_enum_type ("GstClfHisteqMethod", methods), CLF_HISTEQ_GLOBAL,
+          GST_CLF_SETTING));
+  gst_clf_install_setting (klass, FIELD (mapping),
+      g_param_spec_enum ("mapping", "Mapping",
+          "Global method: how counts become levels",
+          gst_clf_enum_type ("GstClfMapping", mappings), CLF_MAPPING_STRETCH,
+          GST_CLF_SETTING));
+  gst_clf_install_setting (klass, FIELD (clip_limit),
+      g_param_spec_double ("clip-limit", "Clip limit",
+          "The most that a bin may hold, in multiples of the mean bin (0 = no "
+          "limit, -1 = none for global and 2 for clahe)",
+          -1, GST_CLF_MAX_CODE, -1, GST_CLF_SETTING));
+  gst_clf_install_setting (klass, FIELD (tiles_x),
+      g_param_spec_uint ("tiles-x", "Tiles across",
+          "CLAHE: the grid's width, in tiles", 1, CLF_MAX_TILES, 8,
+          GST_CLF_SETTING));
+  gst_clf_install_setting (klass, FIELD (tiles_y),
+      g_param_spec_uint ("tiles-y", "Tiles down",
+          "CLAHE: the grid's height, in tiles", 1, CLF_MAX_TILES, 8,
+          GST_CLF_SETTING));
+  gst_clf_install_setting (klass, FIELD (strength),
+      g_param_spec_double ("strength", "Strength",
+          "The share of the result in the output (0 = passthrough)", 0, 1, 1,
+          GST_CLF_SETTING));
+  gst_clf_install_setting (klass, FIELD (smoothing),
+      g_param_spec_double ("smoothing", "Smoothing",
+          "The time constant with which the mapping follows the scene, in "
+          "seconds",
+          0, 3600, 0, GST_CLF_SETTING));
   install_region (klass);
   gst_clf_install_valid_range (klass, FIELD (valid));
 }

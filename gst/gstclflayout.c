@@ -25,14 +25,16 @@
 GstCaps *
 gst_clf_layout_all_caps (gboolean with_bayer)
 {
-  GstCaps *caps = gst_caps_from_string (GST_VIDEO_CAPS_MAKE ("{ " RAW_FORMATS " }"));
+  GstCaps *caps =
+      gst_caps_from_string (GST_VIDEO_CAPS_MAKE ("{ " RAW_FORMATS " }"));
 
   if (with_bayer)
     gst_caps_append (caps, gst_caps_from_string (BAYER_CAPS));
   return caps;
 }
 
-/* Formats are an order of four letters, then perhaps a depth and a byte order. */
+/* Formats are an order of four letters, then perhaps a depth and a byte order.
+ */
 static gboolean
 parse_bayer (GstClfLayout *layout, const GstCaps *caps)
 {
@@ -44,14 +46,16 @@ parse_bayer (GstClfLayout *layout, const GstCaps *caps)
     return FALSE;
   layout->bayer_depth = name[4] ? g_ascii_strtoull (name + 4, NULL, 10) : 8;
   const gchar *deep = g_str_has_suffix (name, "be") ? "GRAY16_BE" : "GRAY16_LE";
-  gst_structure_set (structure, "format", G_TYPE_STRING, name[4] ? deep : "GRAY8", NULL);
+  gst_structure_set (structure, "format", G_TYPE_STRING,
+      name[4] ? deep : "GRAY8", NULL);
   gst_structure_set_name (structure, "video/x-raw");
   gst_structure_remove_field (structure, "colorimetry");
   if (!gst_video_info_from_caps (&layout->info, gray))
     return FALSE;
 
   /* Bayer rows are padded to four samples, not to four bytes. */
-  layout->info.stride[0] = GST_ROUND_UP_4 (layout->info.width) * GST_VIDEO_INFO_COMP_PSTRIDE (&layout->info, 0);
+  layout->info.stride[0] = GST_ROUND_UP_4 (layout->info.width) *
+      GST_VIDEO_INFO_COMP_PSTRIDE (&layout->info, 0);
   layout->info.size = (gsize) layout->info.stride[0] * layout->info.height;
   return TRUE;
 }
@@ -64,7 +68,8 @@ refuse (GError **error, const gchar *reason)
 }
 
 gboolean
-gst_clf_layout_from_caps (GstClfLayout *layout, const GstCaps *caps, GError **error)
+gst_clf_layout_from_caps (GstClfLayout *layout, const GstCaps *caps,
+    GError **error)
 {
   const GstStructure *structure = gst_caps_get_structure (caps, 0);
   gint width = 0;
@@ -74,13 +79,18 @@ gst_clf_layout_from_caps (GstClfLayout *layout, const GstCaps *caps, GError **er
   gst_structure_get_int (structure, "width", &width);
   gst_structure_get_int (structure, "height", &height);
   if (MIN (width, height) < 1 || MAX (width, height) > CLF_MAX_SIZE) {
-    g_set_error (error, CLF_ERROR, CLF_ERROR_INVALID, "The frame is %dx%d, but its size must be from 1x1 to %dx%d", width, height, CLF_MAX_SIZE, CLF_MAX_SIZE);
+    g_set_error (error, CLF_ERROR, CLF_ERROR_INVALID,
+        "The frame is %dx%d, but its size must be from 1x1 to %dx%d", width,
+        height, CLF_MAX_SIZE, CLF_MAX_SIZE);
     return FALSE;
   }
-  if (gst_structure_has_name (structure, "video/x-bayer") ? !parse_bayer (layout, caps) : !gst_video_info_from_caps (&layout->info, caps))
+  if (gst_structure_has_name (structure, "video/x-bayer")
+          ? !parse_bayer (layout, caps)
+          : !gst_video_info_from_caps (&layout->info, caps))
     return refuse (error, "The caps do not describe a video format");
   if (layout->info.interlace_mode == GST_VIDEO_INTERLACE_MODE_FIELDS)
-    return refuse (error, "Fields must be interleaved: interlace-mode=fields is not supported");
+    return refuse (error,
+        "Fields must be interleaved: interlace-mode=fields is not supported");
   layout->info.height = GST_VIDEO_INFO_FIELD_HEIGHT (&layout->info);
   return TRUE;
 }
@@ -96,7 +106,9 @@ pack_tightly (GstVideoInfo *info)
     info->stride[plane] = 0;
     for (guint c = 0; c < GST_VIDEO_INFO_N_COMPONENTS (info); c++) {
       if (GST_VIDEO_INFO_COMP_PLANE (info, c) == plane) {
-        info->stride[plane] = MAX (info->stride[plane], GST_VIDEO_INFO_COMP_WIDTH (info, c) * GST_VIDEO_INFO_COMP_PSTRIDE (info, c));
+        info->stride[plane] = MAX (info->stride[plane],
+            GST_VIDEO_INFO_COMP_WIDTH (info, c) *
+                GST_VIDEO_INFO_COMP_PSTRIDE (info, c));
         rows = GST_VIDEO_INFO_COMP_HEIGHT (info, c);
       }
     }
@@ -114,12 +126,15 @@ gst_clf_layout_of_buffer (const GstClfLayout *layout, GstBuffer *buffer)
   GstClfLayout actual = *layout;
 
   if (meta && meta->n_planes >= n_planes && meta->stride[0] != 0) {
-    memcpy (actual.info.offset, meta->offset, n_planes * sizeof (*meta->offset));
-    memcpy (actual.info.stride, meta->stride, n_planes * sizeof (*meta->stride));
+    memcpy (actual.info.offset, meta->offset,
+        n_planes * sizeof (*meta->offset));
+    memcpy (actual.info.stride, meta->stride,
+        n_planes * sizeof (*meta->stride));
     return actual;
   }
   /* Cameras and applications leave out the padding without saying so. */
-  return pack_tightly (&actual.info) == gst_buffer_get_size (buffer) ? actual : *layout;
+  return pack_tightly (&actual.info) == gst_buffer_get_size (buffer) ? actual
+                                                                     : *layout;
 }
 
 gboolean
@@ -165,7 +180,8 @@ add_filler (ClfFrame *frame, const GstVideoInfo *info)
   ClfPlane *filler = &frame->planes[frame->n_planes++];
 
   *filler = frame->planes[0];
-  filler->offset = info->offset[0] + (0 + 1 + 2 + 3) - places[0] - places[1] - places[2];
+  filler->offset = info->offset[0] + (0 + 1 + 2 + 3) - places[0] - places[1] -
+      places[2];
   filler->role = CLF_ROLE_COPY;
 }
 
@@ -191,7 +207,8 @@ gst_clf_layout_to_frame (const GstClfLayout *layout, GstBufferFlags flags)
   for (guint c = 0; c < frame.n_planes; c++) {
     /* GStreamer 1.22 has P010's V one byte after its U, rather than two. */
     frame.planes[c] = (ClfPlane){
-      .offset = info->offset[format->plane[c]] + GST_ROUND_UP_N (format->poffset[c], bytes),
+      .offset = info->offset[format->plane[c]] +
+          GST_ROUND_UP_N (format->poffset[c], bytes),
       .stride = GST_VIDEO_INFO_COMP_STRIDE (info, c),
       .width = GST_VIDEO_INFO_COMP_WIDTH (info, c),
       .height = GST_VIDEO_INFO_COMP_HEIGHT (info, c),
@@ -206,9 +223,12 @@ gst_clf_layout_to_frame (const GstClfLayout *layout, GstBufferFlags flags)
   else if (frame.n_planes == 3 && frame.planes[0].step == 4)
     add_filler (&frame, info);
 
-  for (const ClfPlane *plane = frame.planes; plane < frame.planes + frame.n_planes; plane++) {
-    const gsize last_row = plane->offset + (gsize) MAX (plane->stride, 0) * (plane->height - 1);
-    frame.size = MAX (frame.size, last_row + ((gsize) (plane->width - 1) * plane->step + 1) * bytes);
+  for (const ClfPlane *plane = frame.planes;
+       plane < frame.planes + frame.n_planes; plane++) {
+    const gsize last_row = plane->offset +
+        (gsize) MAX (plane->stride, 0) * (plane->height - 1);
+    frame.size = MAX (frame.size,
+        last_row + ((gsize) (plane->width - 1) * plane->step + 1) * bytes);
   }
   return frame;
 }

@@ -14,7 +14,8 @@
 #include "gstclfelements.h"
 #include "gstclfwindowfilter.h"
 
-G_DECLARE_FINAL_TYPE (GstClfMedian, gst_clf_median, GST, CLF_MEDIAN, GstClfWindowFilter)
+G_DECLARE_FINAL_TYPE (GstClfMedian, gst_clf_median, GST, CLF_MEDIAN,
+    GstClfWindowFilter)
 
 struct _GstClfMedian {
   GstClfWindowFilter parent;
@@ -24,7 +25,8 @@ struct _GstClfMedian {
 };
 
 G_DEFINE_FINAL_TYPE (GstClfMedian, gst_clf_median, GST_TYPE_CLF_WINDOW_FILTER)
-GST_ELEMENT_REGISTER_DEFINE (medianfilter, "medianfilter", GST_RANK_NONE, gst_clf_median_get_type ());
+GST_ELEMENT_REGISTER_DEFINE (medianfilter, "medianfilter", GST_RANK_NONE,
+    gst_clf_median_get_type ());
 
 static gboolean
 gst_clf_median_prepare (GstClfFilter *filter)
@@ -37,9 +39,11 @@ gst_clf_median_prepare (GstClfFilter *filter)
 }
 
 static gboolean
-gst_clf_median_apply (GstClfFilter *filter, const ClfFrame *src, const ClfFrame *dst, GError **error)
+gst_clf_median_apply (GstClfFilter *filter, const ClfFrame *src,
+    const ClfFrame *dst, GError **error)
 {
-  return clf_median (filter->stream, src, dst, &GST_CLF_MEDIAN (filter)->params, error);
+  return clf_median (filter->stream, src, dst, &GST_CLF_MEDIAN (filter)->params,
+      error);
 }
 
 static void
@@ -47,9 +51,18 @@ gst_clf_median_class_init (GstClfMedianClass *klass)
 {
   klass->parent_class.parent.prepare = gst_clf_median_prepare;
   klass->parent_class.parent.apply = gst_clf_median_apply;
-  gst_clf_window_filter_class_describe (klass, "OpenCL median filter", "Replaces each sample with the median or a percentile of its window", 1, CLF_MAX_MEDIAN_RADIUS);
-  gst_clf_install_setting (klass, offsetof (GstClfMedian, percentile), g_param_spec_double ("percentile", "Percentile", "The rank to take, in percent of the window's samples", 0, 100, 50, GST_CLF_SETTING));
-  gst_clf_install_setting (klass, offsetof (GstClfMedian, threshold), g_param_spec_uint ("threshold", "Threshold", "Replace only samples that differ from the result by more than this, in sample units", 0, GST_CLF_MAX_CODE, 0, GST_CLF_SETTING));
+  gst_clf_window_filter_class_describe (klass, "OpenCL median filter",
+      "Replaces each sample with the median or a percentile of its window", 1,
+      CLF_MAX_MEDIAN_RADIUS);
+  gst_clf_install_setting (klass, offsetof (GstClfMedian, percentile),
+      g_param_spec_double ("percentile", "Percentile",
+          "The rank to take, in percent of the window's samples", 0, 100, 50,
+          GST_CLF_SETTING));
+  gst_clf_install_setting (klass, offsetof (GstClfMedian, threshold),
+      g_param_spec_uint ("threshold", "Threshold",
+          "Replace only samples that differ from the result by more than this, "
+          "in sample units",
+          0, GST_CLF_MAX_CODE, 0, GST_CLF_SETTING));
 }
 
 static void

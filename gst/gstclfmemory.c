@@ -36,8 +36,10 @@ allocate (GstAllocator *allocator, gsize size, GstAllocationParams *params)
   const gsize maxsize = params->prefix + size + params->padding;
 
   GST_DEBUG_OBJECT (allocator, "allocating %" G_GSIZE_FORMAT " bytes", maxsize);
-  memory->buffer = clf_buffer_new (GST_CLF_ALLOCATOR (allocator)->device, maxsize);
-  gst_memory_init (&memory->parent, params->flags, allocator, NULL, maxsize, params->align, params->prefix, size);
+  memory->buffer =
+      clf_buffer_new (GST_CLF_ALLOCATOR (allocator)->device, maxsize);
+  gst_memory_init (&memory->parent, params->flags, allocator, NULL, maxsize,
+      params->align, params->prefix, size);
   return &memory->parent;
 }
 
@@ -53,7 +55,10 @@ share (GstMemory *memory, gssize offset, gssize size)
 {
   GstClfMemory *part = g_new0 (GstClfMemory, 1);
 
-  gst_memory_init (&part->parent, GST_MEMORY_FLAGS (memory) | GST_MEMORY_FLAG_READONLY, memory->allocator, &whole (memory)->parent, memory->maxsize, memory->align, memory->offset + offset, size < 0 ? memory->size - offset : (gsize) size);
+  gst_memory_init (&part->parent,
+      GST_MEMORY_FLAGS (memory) | GST_MEMORY_FLAG_READONLY, memory->allocator,
+      &whole (memory)->parent, memory->maxsize, memory->align,
+      memory->offset + offset, size < 0 ? memory->size - offset : (gsize) size);
   return &part->parent;
 }
 
@@ -73,7 +78,8 @@ map (GstMemory *memory, GstMapInfo *info, gsize maxsize)
 {
   GstClfAllocator *self = GST_CLF_ALLOCATOR (memory->allocator);
   g_autoptr (GError) error = NULL;
-  gpointer data = clf_buffer_map (whole (memory)->buffer, (info->flags & GST_MAP_WRITE) != 0, &error);
+  gpointer data = clf_buffer_map (whole (memory)->buffer,
+      (info->flags & GST_MAP_WRITE) != 0, &error);
 
   if (!data)
     report_failure (self, error);
@@ -104,7 +110,8 @@ gst_clf_allocator_class_init (GstClfAllocatorClass *klass)
   G_OBJECT_CLASS (klass)->finalize = gst_clf_allocator_finalize;
   GST_ALLOCATOR_CLASS (klass)->alloc = allocate;
   GST_ALLOCATOR_CLASS (klass)->free = free_memory;
-  GST_DEBUG_CATEGORY_INIT (GST_CAT_DEFAULT, "clfmemory", 0, "OpenCL frame memory");
+  GST_DEBUG_CATEGORY_INIT (GST_CAT_DEFAULT, "clfmemory", 0,
+      "OpenCL frame memory");
 }
 
 static void
@@ -123,7 +130,8 @@ gst_clf_allocator_init (GstClfAllocator *self)
 GstClfAllocator *
 gst_clf_allocator_new (ClfDevice *device, GstElement *owner)
 {
-  GstClfAllocator *self = gst_object_ref_sink (g_object_new (GST_TYPE_CLF_ALLOCATOR, NULL));
+  GstClfAllocator *self =
+      gst_object_ref_sink (g_object_new (GST_TYPE_CLF_ALLOCATOR, NULL));
 
   self->device = clf_device_ref (device);
   g_weak_ref_init (&self->owner, owner);
@@ -145,7 +153,8 @@ gst_clf_allocator_has_failed (GstClfAllocator *allocator)
 ClfBuffer *
 gst_clf_memory_peek (GstMemory *memory, const ClfDevice *device)
 {
-  if (!GST_IS_CLF_ALLOCATOR (memory->allocator) || GST_CLF_ALLOCATOR (memory->allocator)->device != device)
+  if (!GST_IS_CLF_ALLOCATOR (memory->allocator) ||
+      GST_CLF_ALLOCATOR (memory->allocator)->device != device)
     return NULL;
   return whole (memory)->buffer;
 }

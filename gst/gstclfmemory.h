@@ -9,7 +9,8 @@
 #include "clfilters.h"
 
 #define GST_TYPE_CLF_ALLOCATOR (gst_clf_allocator_get_type ())
-G_DECLARE_FINAL_TYPE (GstClfAllocator, gst_clf_allocator, GST, CLF_ALLOCATOR, GstAllocator)
+G_DECLARE_FINAL_TYPE (GstClfAllocator, gst_clf_allocator, GST, CLF_ALLOCATOR,
+    GstAllocator)
 
 /* Its memory keeps `device` open but not `owner`, which gets the error of a
  * failed download for as long as it lives. */

@@ -14,7 +14,8 @@
 #include "gstclfelements.h"
 #include "gstclfwindowfilter.h"
 
-G_DECLARE_FINAL_TYPE (GstClfMinmax, gst_clf_minmax, GST, CLF_MINMAX, GstClfWindowFilter)
+G_DECLARE_FINAL_TYPE (GstClfMinmax, gst_clf_minmax, GST, CLF_MINMAX,
+    GstClfWindowFilter)
 
 struct _GstClfMinmax {
   GstClfWindowFilter parent;
@@ -23,7 +24,8 @@ struct _GstClfMinmax {
 };
 
 G_DEFINE_FINAL_TYPE (GstClfMinmax, gst_clf_minmax, GST_TYPE_CLF_WINDOW_FILTER)
-GST_ELEMENT_REGISTER_DEFINE (minmaxfilter, "minmaxfilter", GST_RANK_NONE, gst_clf_minmax_get_type ());
+GST_ELEMENT_REGISTER_DEFINE (minmaxfilter, "minmaxfilter", GST_RANK_NONE,
+    gst_clf_minmax_get_type ());
 
 static const GEnumValue modes[] = {
   { CLF_MINMAX_MIN, "The minimum (erosion)", "min" },
@@ -46,9 +48,11 @@ gst_clf_minmax_prepare (GstClfFilter *filter)
 }
 
 static gboolean
-gst_clf_minmax_apply (GstClfFilter *filter, const ClfFrame *src, const ClfFrame *dst, GError **error)
+gst_clf_minmax_apply (GstClfFilter *filter, const ClfFrame *src,
+    const ClfFrame *dst, GError **error)
 {
-  return clf_minmax (filter->stream, src, dst, &GST_CLF_MINMAX (filter)->params, error);
+  return clf_minmax (filter->stream, src, dst, &GST_CLF_MINMAX (filter)->params,
+      error);
 }
 
 static void
@@ -56,8 +60,14 @@ gst_clf_minmax_class_init (GstClfMinmaxClass *klass)
 {
   klass->parent_class.parent.prepare = gst_clf_minmax_prepare;
   klass->parent_class.parent.apply = gst_clf_minmax_apply;
-  gst_clf_window_filter_class_describe (klass, "OpenCL minimum and maximum filter", "Erodes, dilates, opens or closes, or takes a difference of those", 1, CLF_MAX_MINMAX_RADIUS);
-  gst_clf_install_setting (klass, offsetof (GstClfMinmax, mode), g_param_spec_enum ("mode", "Mode", "What to make of the window", gst_clf_enum_type ("GstClfMinmaxMode", modes), CLF_MINMAX_MIN, GST_CLF_SETTING));
+  gst_clf_window_filter_class_describe (klass,
+      "OpenCL minimum and maximum filter",
+      "Erodes, dilates, opens or closes, or takes a difference of those", 1,
+      CLF_MAX_MINMAX_RADIUS);
+  gst_clf_install_setting (klass, offsetof (GstClfMinmax, mode),
+      g_param_spec_enum ("mode", "Mode", "What to make of the window",
+          gst_clf_enum_type ("GstClfMinmaxMode", modes), CLF_MINMAX_MIN,
+          GST_CLF_SETTING));
 }
 
 static void

@@ -15,15 +15,19 @@ gst_clf_pool_set_config (GstBufferPool *pool, GstStructure *config)
   GstAllocationParams params;
 
   gst_buffer_pool_config_get_allocator (config, NULL, &params);
-  gst_buffer_pool_config_set_allocator (config, GST_CLF_POOL (pool)->allocator, &params);
-  return GST_BUFFER_POOL_CLASS (gst_clf_pool_parent_class)->set_config (pool, config);
+  gst_buffer_pool_config_set_allocator (config, GST_CLF_POOL (pool)->allocator,
+      &params);
+  return GST_BUFFER_POOL_CLASS (gst_clf_pool_parent_class)
+      ->set_config (pool, config);
 }
 
 /* Not on reset, when another buffer may still share the memory. */
 static GstFlowReturn
-gst_clf_pool_acquire_buffer (GstBufferPool *pool, GstBuffer **buffer, GstBufferPoolAcquireParams *params)
+gst_clf_pool_acquire_buffer (GstBufferPool *pool, GstBuffer **buffer,
+    GstBufferPoolAcquireParams *params)
 {
-  const GstFlowReturn flow = GST_BUFFER_POOL_CLASS (gst_clf_pool_parent_class)->acquire_buffer (pool, buffer, params);
+  const GstFlowReturn flow = GST_BUFFER_POOL_CLASS (gst_clf_pool_parent_class)
+                                 ->acquire_buffer (pool, buffer, params);
 
   if (flow == GST_FLOW_OK)
     gst_clf_memory_discard (gst_buffer_peek_memory (*buffer, 0));
@@ -53,7 +57,8 @@ gst_clf_pool_init (GstClfPool *self)
 GstBufferPool *
 gst_clf_pool_new (GstClfAllocator *allocator, GstCaps *caps, guint size)
 {
-  GstBufferPool *pool = gst_object_ref_sink (g_object_new (GST_TYPE_CLF_POOL, NULL));
+  GstBufferPool *pool =
+      gst_object_ref_sink (g_object_new (GST_TYPE_CLF_POOL, NULL));
   GstStructure *config = gst_buffer_pool_get_config (pool);
 
   GST_CLF_POOL (pool)->allocator = gst_object_ref (allocator);

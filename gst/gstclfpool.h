@@ -9,7 +9,9 @@
 #include "gstclfmemory.h"
 
 #define GST_TYPE_CLF_POOL (gst_clf_pool_get_type ())
-G_DECLARE_FINAL_TYPE (GstClfPool, gst_clf_pool, GST, CLF_POOL, GstVideoBufferPool)
+G_DECLARE_FINAL_TYPE (GstClfPool, gst_clf_pool, GST, CLF_POOL,
+    GstVideoBufferPool)
 
 /* Unbounded, and configured for frames of `size` bytes; NULL for bad caps. */
-GstBufferPool *gst_clf_pool_new (GstClfAllocator *allocator, GstCaps *caps, guint size);
+GstBufferPool *gst_clf_pool_new (GstClfAllocator *allocator, GstCaps *caps,
+    guint size);

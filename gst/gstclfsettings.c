@@ -3,7 +3,8 @@
 #include "gstclfsettings.h"
 
 static void
-set_setting (GObject *object, guint offset, const GValue *value, GParamSpec *pspec)
+set_setting (GObject *object, guint offset, const GValue *value,
+    GParamSpec *pspec)
 {
   gpointer field = G_STRUCT_MEMBER_P (object, offset);
   GValue number = G_VALUE_INIT;
@@ -17,7 +18,8 @@ set_setting (GObject *object, guint offset, const GValue *value, GParamSpec *psp
 }
 
 void
-gst_clf_get_setting (GObject *object, guint offset, GValue *value, GParamSpec *pspec)
+gst_clf_get_setting (GObject *object, guint offset, GValue *value,
+    GParamSpec *pspec)
 {
   gconstpointer field = G_STRUCT_MEMBER_P (object, offset);
 
@@ -58,13 +60,20 @@ void
 gst_clf_install_valid_range (gpointer klass, gsize offset)
 {
   gst_clf_install_setting (klass, offset + offsetof (GstClfValidRange, min),
-      g_param_spec_uint ("valid-min", "Valid minimum", "Gray and Bayer: a lower sample is a hole, in sample units (0 = no limit)", 0, GST_CLF_MAX_CODE, 0, GST_CLF_SETTING));
+      g_param_spec_uint ("valid-min", "Valid minimum",
+          "Gray and Bayer: a lower sample is a hole, in sample units (0 = no "
+          "limit)",
+          0, GST_CLF_MAX_CODE, 0, GST_CLF_SETTING));
   gst_clf_install_setting (klass, offset + offsetof (GstClfValidRange, max),
-      g_param_spec_uint ("valid-max", "Valid maximum", "Gray and Bayer: a higher sample is a hole, in sample units (65535 = no limit)", 0, GST_CLF_MAX_CODE, GST_CLF_MAX_CODE, GST_CLF_SETTING));
+      g_param_spec_uint ("valid-max", "Valid maximum",
+          "Gray and Bayer: a higher sample is a hole, in sample units (65535 = "
+          "no limit)",
+          0, GST_CLF_MAX_CODE, GST_CLF_MAX_CODE, GST_CLF_SETTING));
 }
 
 ClfValidRange
 gst_clf_valid_range (const GstClfValidRange *range)
 {
-  return (ClfValidRange){ range->min > 0 || range->max < GST_CLF_MAX_CODE, range->min, range->max };
+  return (ClfValidRange){ range->min > 0 || range->max < GST_CLF_MAX_CODE,
+    range->min, range->max };
 }

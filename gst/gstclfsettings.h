@@ -9,7 +9,8 @@
 #include "clfilters.h"
 
 #define GST_CLF_SETTING \
-  (G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_CONTROLLABLE | GST_PARAM_MUTABLE_PLAYING | G_PARAM_CONSTRUCT)
+  (G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | GST_PARAM_CONTROLLABLE | \
+      GST_PARAM_MUTABLE_PLAYING | G_PARAM_CONSTRUCT)
 
 #define GST_CLF_MAX_CODE G_MAXUINT16
 
@@ -18,7 +19,8 @@
 void gst_clf_install_setting (gpointer klass, gsize offset, GParamSpec *pspec);
 
 /* What gst_clf_install_setting() makes the class's get_property. */
-void gst_clf_get_setting (GObject *object, guint offset, GValue *value, GParamSpec *pspec);
+void gst_clf_get_setting (GObject *object, guint offset, GValue *value,
+    GParamSpec *pspec);
 
 /* Registers the enum of a setting; call it once. */
 GType gst_clf_enum_type (const gchar *name, const GEnumValue *values);

@@ -29,7 +29,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstClfWindowFilter, gst_object_unref)
 
 /* Adds the pads, and the radii up to `max_radius`. A `default_radius` of -1
  * lets the filter choose. */
-void gst_clf_window_filter_class_describe (gpointer klass, const gchar *name, const gchar *description, gint default_radius, gint max_radius);
+void gst_clf_window_filter_class_describe (gpointer klass, const gchar *name,
+    const gchar *description, gint default_radius, gint max_radius);
 
 /* Copies the settings, and returns FALSE if the window is a single sample. */
-gboolean gst_clf_window_filter_prepare (const GstClfWindowFilter *self, guint chosen_radius, ClfWindow *window);
+gboolean gst_clf_window_filter_prepare (const GstClfWindowFilter *self,
+    guint chosen_radius, ClfWindow *window);

@@ -55,7 +55,7 @@ hardware_exp2 (real x)
 #if NVIDIA
   /* Their native_exp2() spends three more instructions on denormals. */
   float power;
-  asm ("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(x));
+  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(x));
   return power;
 #else
   return native_exp2 (x);
@@ -68,12 +68,14 @@ typedef struct {
 
 /* Where the samples around a work-item's first output come from. */
 typedef struct Source Source;
-INLINE Pixel fetch (const Source *source, int dx, int dy, const ClfBilateralArgs *a);
+INLINE Pixel fetch (const Source *source, int dx, int dy,
+    const ClfBilateralArgs *a);
 
 INLINE float
 range_scale (const global ClfNoise *noise, const ClfBilateralArgs *a)
 {
-  const float sigma = a->sigma_range * (a->noise_set < 0 ? 1.0f : noise[a->noise_set].sigma);
+  const float sigma = a->sigma_range *
+      (a->noise_set < 0 ? 1.0f : noise[a->noise_set].sigma);
 
   /* The root of log2 (e) / 2. */
   return 0.8493218f / fmax (sigma, IS_FLOAT ? 1e-30f : 1e-2f);
@@ -88,13 +90,14 @@ to_scaled (real value, float scale, const ClfBilateralArgs *a)
   if (IS_FLOAT)
     scaled = clamp (scaled, -MAX_SCALED, MAX_SCALED);
   if (HOLES)
-    scaled = value >= planes->valid_min && value <= planes->valid_max ? scaled : HOLE;
+    scaled = value >= planes->valid_min && value <= planes->valid_max ? scaled
+                                                                      : HOLE;
   return scaled;
 }
 
 /* A hole borrows its centre from the nearest valid sample, and from the
  * highest of those that are equally near: the background, in a depth map. */
-INLINE real
+OUTLINE real
 nearest_valid (const Source *source, int row, const ClfBilateralArgs *a)
 {
   real nearest = HOLE;
@@ -105,8 +108,11 @@ nearest_valid (const Source *source, int row, const ClfBilateralArgs *a)
     const int reach = window_reach (SHAPE, abs (dx), RY, RX);
     for (int dy = -reach; dy <= reach; dy++) {
       const real value = fetch (source, dx, row + dy, a).channel[0];
-      const real distance = value < HOLE ? (real) (dx * dx + dy * dy) : 2 * HOLE;
-      nearest = distance < least || (distance == least && value > nearest) ? value : nearest;
+      const real distance = value < HOLE ? (real) (dx * dx + dy * dy)
+                                         : 2 * HOLE;
+      nearest = distance < least || (distance == least && value > nearest)
+          ? value
+          : nearest;
       least = distance < least ? distance : least;
     }
   }
@@ -125,7 +131,8 @@ start_sum (const Source *source, int row, const ClfBilateralArgs *a)
 {
   Sum sum = { fetch (source, 0, row, a) };
 
-  if (HOLES && CHANNELS == 1 && a->fill_holes && ANY (sum.centre.channel[0] == HOLE))
+  if (HOLES && CHANNELS == 1 && a->fill_holes &&
+      ANY (sum.centre.channel[0] == HOLE))
     sum.centre.channel[0] = nearest_valid (source, row, a);
   return sum;
 }
@@ -133,33 +140,43 @@ start_sum (const Source *source, int row, const ClfBilateralArgs *a)
 /* A tap and its centre weigh each other alike. Taking the difference from the
  * same end for both, by `reversed`, lets a compiler see that. */
 INLINE void
-add_tap (Sum *sum, Pixel tap, float spatial, const bool reversed, const bool by_polynomial)
+add_tap (Sum *sum, Pixel tap, float spatial, const bool reversed,
+    const bool by_polynomial)
 {
   real exponent = spatial;
 
   UNROLL
   for (int c = 0; c < CHANNELS; c++) {
-    tap.channel[c] = reversed ? sum->centre.channel[c] - tap.channel[c] : tap.channel[c] - sum->centre.channel[c];
+    tap.channel[c] = reversed ? sum->centre.channel[c] - tap.channel[c]
+                              : tap.channel[c] - sum->centre.channel[c];
     exponent = fma (-tap.channel[c], tap.channel[c], exponent);
   }
-  const real weight = by_polynomial ? polynomial_exp2 (exponent) : hardware_exp2 (exponent);
+  const real weight = by_polynomial ? polynomial_exp2 (exponent)
+                                    : hardware_exp2 (exponent);
   sum->weight += weight;
   UNROLL
   for (int c = 0; c < CHANNELS; c++)
-    sum->shift.channel[c] = fma (reversed ? -weight : weight, tap.channel[c], sum->shift.channel[c]);
+    sum->shift.channel[c] = fma (reversed ? -weight : weight, tap.channel[c],
+        sum->shift.channel[c]);
 }
 
 /* Channel `c` in sample units; `original`, its input, matters only to holes. */
 INLINE real
-output_value (real original, const Sum *sum, int c, float unscale, const ClfBilateralArgs *a)
+output_value (real original, const Sum *sum, int c, float unscale,
+    const ClfBilateralArgs *a)
 {
   const ClfChannels *planes = &a->planes;
-  const real step = sum->weight > MIN_WEIGHT ? native_recip (sum->weight) * unscale : 0.0f;
+  const real step =
+      sum->weight > MIN_WEIGHT ? native_recip (sum->weight) * unscale : 0.0f;
   const real centre = sum->centre.channel[c];
   if (!HOLES)
     return fma (sum->shift.channel[c], step, centre * unscale);
 
-  const real start = original >= planes->valid_min && original <= planes->valid_max ? original : centre * unscale;
-  const real value = clamp (fma (sum->shift.channel[c], step, start), planes->valid_min, planes->valid_max);
+  const real start = original >= planes->valid_min &&
+          original <= planes->valid_max
+      ? original
+      : centre * unscale;
+  const real value = clamp (fma (sum->shift.channel[c], step, start),
+      planes->valid_min, planes->valid_max);
   return centre == HOLE ? original : value;
 }

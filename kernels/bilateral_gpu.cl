@@ -25,10 +25,12 @@
 #define TILE_HEIGHT (ITEM_ROWS * OUTPUTS)
 
 INLINE float
-load_scaled (const global uchar *src, int c, int x, int y, float scale, const ClfBilateralArgs *a)
+load_scaled (const global uchar *src, int c, int x, int y, float scale,
+    const ClfBilateralArgs *a)
 {
   const ClfChannels *planes = &a->planes;
-  const sample stored = load_bordered (src, planes->src[c], planes->step, (int2) (planes->width, planes->height), x, y, a->window);
+  const sample stored = load_bordered (src, planes->src[c], planes->step,
+      (int2) (planes->width, planes->height), x, y, a->window);
 
   return to_scaled (to_value (stored), scale, a);
 }
@@ -52,9 +54,11 @@ fetch (const Source *source, int dx, int dy, const ClfBilateralArgs *a)
   return pixel;
 }
 
-/* A work-item keeps to one column, so that its addresses are a constant apart. */
+/* A work-item keeps to one column, so that its addresses are a constant apart.
+ */
 INLINE void
-stage_columns (local float *tile, const global uchar *src, int2 start, const uint first, const uint count, float scale, const ClfBilateralArgs *a)
+stage_columns (local float *tile, const global uchar *src, int2 start,
+    const uint first, const uint count, float scale, const ClfBilateralArgs *a)
 {
   const uint rows = TILE_HEIGHT + 2 * RY;
   const uint sweep = GROUP >= count ? GROUP / count : 1;
@@ -63,21 +67,30 @@ stage_columns (local float *tile, const global uchar *src, int2 start, const uin
 
   UNROLL
   for (uint down = 0; down < rows; down += sweep) {
-    if ((GROUP % count == 0 && down + sweep <= rows) || row < min (sweep, rows - down)) {
+    if ((GROUP % count == 0 && down + sweep <= rows) ||
+        row < min (sweep, rows - down)) {
       UNROLL
       for (int c = 0; c < CHANNELS; c++) {
-        const global uchar *from = ROW (src, a->planes.src[c], start.y + row) + (start.x + column) * a->planes.step * SAMPLE_BYTES;
-        tile[c * TILE_SIZE + (row + down) * PITCH + column] = to_scaled (to_value (load_sample (from + (long) (int) down * a->planes.src[c].stride, 0)), scale, a);
+        const global uchar *from = ROW (src, a->planes.src[c], start.y + row) +
+            (start.x + column) * a->planes.step * SAMPLE_BYTES;
+        tile[c * TILE_SIZE + (row + down) * PITCH + column] =
+            to_scaled (to_value (load_sample (from +
+                               (long) (int) down * a->planes.src[c].stride,
+                           0)),
+                scale, a);
       }
     }
   }
 }
 
 INLINE void
-stage_tile (local float *tile, const global uchar *src, int2 start, float scale, const ClfBilateralArgs *a)
+stage_tile (local float *tile, const global uchar *src, int2 start, float scale,
+    const ClfBilateralArgs *a)
 {
   const ClfChannels *planes = &a->planes;
-  const bool inside = start.x >= 0 && start.y >= 0 && start.x + PITCH <= planes->width && start.y + TILE_HEIGHT + 2 * RY <= planes->height;
+  const bool inside = start.x >= 0 && start.y >= 0 &&
+      start.x + PITCH <= planes->width &&
+      start.y + TILE_HEIGHT + 2 * RY <= planes->height;
 
   if (inside && TILE_WIDTH >= 2 * RX) {
     stage_columns (tile, src, start, 0, TILE_WIDTH, scale, a);
@@ -86,13 +99,18 @@ stage_tile (local float *tile, const global uchar *src, int2 start, float scale,
   } else if (inside || a->window.border == CLF_BORDER_REPLICATE) {
     UNROLL
     for (int round = 0; round < DIV_UP (TILE_SIZE, GROUP); round++) {
-      const uint i = min (round * GROUP + (uint) get_local_id (0), TILE_SIZE - 1u);
+      const uint i =
+          min (round * GROUP + (uint) get_local_id (0), TILE_SIZE - 1u);
       const int x = clamp (start.x + (int) (i % PITCH), 0, planes->width - 1);
       const int y = clamp (start.y + (int) (i / PITCH), 0, planes->height - 1);
       UNROLL
       for (int c = 0; c < CHANNELS; c++) {
-        const float scaled = to_scaled (to_value (load_sample (ROW (src, planes->src[c], y), x * planes->step)), scale, a);
-        if ((round + 1) * GROUP <= TILE_SIZE || round * GROUP + get_local_id (0) < TILE_SIZE)
+        const float scaled =
+            to_scaled (to_value (load_sample (ROW (src, planes->src[c], y),
+                           x * planes->step)),
+                scale, a);
+        if ((round + 1) * GROUP <= TILE_SIZE ||
+            round * GROUP + get_local_id (0) < TILE_SIZE)
           tile[c * TILE_SIZE + i] = scaled;
       }
     }
@@ -100,7 +118,8 @@ stage_tile (local float *tile, const global uchar *src, int2 start, float scale,
     for (uint i = get_local_id (0); i < TILE_SIZE; i += GROUP) {
       UNROLL
       for (int c = 0; c < CHANNELS; c++)
-        tile[c * TILE_SIZE + i] = load_scaled (src, c, start.x + i % PITCH, start.y + i / PITCH, scale, a);
+        tile[c * TILE_SIZE + i] = load_scaled (src, c, start.x + i % PITCH,
+            start.y + i / PITCH, scale, a);
     }
   }
   barrier (CLK_LOCAL_MEM_FENCE);
@@ -119,7 +138,8 @@ fetch (const Source *source, int dx, int dy, const ClfBilateralArgs *a)
 
   UNROLL
   for (int c = 0; c < CHANNELS; c++)
-    pixel.channel[c] = load_scaled (source->src, c, source->at.x + dx, source->at.y + dy, source->scale, a);
+    pixel.channel[c] = load_scaled (source->src, c, source->at.x + dx,
+        source->at.y + dy, source->scale, a);
   return pixel;
 }
 #endif
@@ -127,7 +147,8 @@ fetch (const Source *source, int dx, int dy, const ClfBilateralArgs *a)
 /* A column's outputs share its samples, which pass through a window. Those of
  * the `middle` one are each other's taps. */
 INLINE void
-add_column (Sum *sums, const Source *source, int dx, const bool middle, const int polynomials, const ClfBilateralArgs *a)
+add_column (Sum *sums, const Source *source, int dx, const bool middle,
+    const int polynomials, const ClfBilateralArgs *a)
 {
   const int reach = window_reach (SHAPE, abs (dx), RY, RX);
   const float column = a->space_x * (dx * dx);
@@ -144,11 +165,13 @@ add_column (Sum *sums, const Source *source, int dx, const bool middle, const in
 
     UNROLL
     for (int i = 0; i < OUTPUTS; i++) {
-      window[i] = i + 1 < OUTPUTS ? window[(i + 1) % OUTPUTS] : fetch (source, dx, dy + i, a);
+      window[i] = i + 1 < OUTPUTS ? window[(i + 1) % OUTPUTS]
+                                  : fetch (source, dx, dy + i, a);
       if (middle && dy == 0)
         sums[i].weight += 1.0f;
       else
-        add_tap (&sums[i], window[i], spatial, middle && dy < 0, i < polynomials);
+        add_tap (&sums[i], window[i], spatial, middle && dy < 0,
+            i < polynomials);
     }
   }
 }
@@ -159,17 +182,22 @@ add_taps (Sum *sums, const Source *source, const ClfBilateralArgs *a)
   add_column (sums, source, 0, ROWS_UNROLLED && !HOLES, 0, a);
   UNROLL_COLUMNS
   for (int i = 0; i < 2 * RX; i++)
-    add_column (sums, source, i < RX ? i - RX : i - RX + 1, false, POLYNOMIALS, a);
+    add_column (sums, source, i < RX ? i - RX : i - RX + 1, false, POLYNOMIALS,
+        a);
 }
 
-KERNEL (GROUP, 1) void
-filter (const global uchar *restrict src, global uchar *restrict dst, const global ClfNoise *noise, ClfBilateralArgs args)
+KERNEL (GROUP, 1)
+void
+filter (const global uchar *restrict src, global uchar *restrict dst,
+    const global ClfNoise *noise, ClfBilateralArgs args)
 {
   const ClfBilateralArgs *a = &args;
   const ClfChannels *planes = &a->planes;
   const float scale = range_scale (noise, a);
-  const int2 origin = (int2) (get_group_id (0) * TILE_WIDTH, get_group_id (1) * TILE_HEIGHT);
-  const int2 place = (int2) ((uint) get_local_id (0) % TILE_WIDTH, (uint) get_local_id (0) / TILE_WIDTH * OUTPUTS);
+  const int2 origin =
+      (int2) (get_group_id (0) * TILE_WIDTH, get_group_id (1) * TILE_HEIGHT);
+  const int2 place = (int2) ((uint) get_local_id (0) % TILE_WIDTH,
+      (uint) get_local_id (0) / TILE_WIDTH * OUTPUTS);
   const int2 at = origin + place;
 
 #ifdef AREA
@@ -193,15 +221,22 @@ filter (const global uchar *restrict src, global uchar *restrict dst, const glob
   UNROLL
   for (int i = 0; i < OUTPUTS * CHANNELS; i++) {
     const int y = min (at.y + i / CHANNELS, planes->height - 1);
-    originals[i / CHANNELS].channel[i % CHANNELS] = HOLES ? to_value (load_sample (ROW (src, planes->src[i % CHANNELS], y), at.x * planes->step)) : 0;
+    originals[i / CHANNELS].channel[i % CHANNELS] = HOLES
+        ? to_value (load_sample (ROW (src, planes->src[i % CHANNELS], y),
+              at.x * planes->step))
+        : 0;
   }
   UNROLL
   for (int i = 0; i < OUTPUTS; i++) {
     UNROLL
     for (int c = 0; c < CHANNELS; c++) {
-      const float value = output_value (originals[i].channel[c], &sums[i], c, unscale, a);
+      const float value =
+          output_value (originals[i].channel[c], &sums[i], c, unscale, a);
       if (at.y + i < planes->height)
-        store_sample (ROW (dst, planes->dst[c], at.y) + at.x * planes->step * SAMPLE_BYTES + (long) i * planes->dst[c].stride, 0, from_value (value, planes->max_code));
+        store_sample (ROW (dst, planes->dst[c], at.y) +
+                at.x * planes->step * SAMPLE_BYTES +
+                (long) i * planes->dst[c].stride,
+            0, from_value (value, planes->max_code));
     }
   }
 }

@@ -41,7 +41,8 @@ run_start (local word *tile, uint task)
 {
   const uint column = task % COLUMNS;
 
-  return tile + column / (4 * QUADS) * LANE_WORDS + task / COLUMNS * RUN * 4 * QUADS + column % (4 * QUADS);
+  return tile + column / (4 * QUADS) * LANE_WORDS +
+      task / COLUMNS * RUN * 4 * QUADS + column % (4 * QUADS);
 }
 
 /* Leaves the results in the tile's first TILE_HEIGHT rows. */
@@ -54,7 +55,7 @@ reduce_columns (local word *tile)
   for (int round = 0; round < DIV_UP (RUN_TASKS, GROUP); round++) {
     const uint task = round * GROUP + (uint) get_local_id (0);
     const local word *column = run_start (tile, task);
-#define READ_DOWN(i) column[(i) * 4 * QUADS]
+#define READ_DOWN(i) column[(i) *4 * QUADS]
     if (task < RUN_TASKS)
       SLIDE (runs[round], RUN, 2 * RY + 1, READ_DOWN);
   }
@@ -74,7 +75,8 @@ reduce_columns (local word *tile)
 }
 
 INLINE void
-pass (local word *tile, const global uchar *src, Outputs to, const ClfOrderArgs *a, bool flipped)
+pass (local word *tile, const global uchar *src, Outputs to,
+    const ClfOrderArgs *a, bool flipped)
 {
   const Order order = tile_order (a, flipped);
 
@@ -84,14 +86,16 @@ pass (local word *tile, const global uchar *src, Outputs to, const ClfOrderArgs 
     reduce_columns (tile);
 
   const uint across = TILE_WIDTH / (4 * SPAN);
-  for (uint task = get_local_id (0); task < across * TILE_HEIGHT; task += GROUP) {
+  for (uint task = get_local_id (0); task < across * TILE_HEIGHT;
+       task += GROUP) {
     const uint quad = task % across * SPAN;
     const uint row = task / across;
     Results results[SPAN];
 
     UNROLL
     for (int lane = 0; lane < N_LANES; lane++) {
-      const local word *in = tile + lane * LANE_WORDS + row * 4 * QUADS + HALO_QUADS + quad;
+      const local word *in = tile + lane * LANE_WORDS + row * 4 * QUADS +
+          HALO_QUADS + quad;
       word out[4 * SPAN];
 #define READ_ALONG(i) AT (in, (i) -RX, 0)
       SLIDE (out, 4 * SPAN, 2 * RX + 1, READ_ALONG);
@@ -107,14 +111,17 @@ pass (local word *tile, const global uchar *src, Outputs to, const ClfOrderArgs 
   }
 }
 
-KERNEL (GROUP, 1) void
-filter (const global uchar *restrict src, global uchar *dst, const global uchar *original, global uchar *other, ClfOrderArgs a)
+KERNEL (GROUP, 1)
+void
+filter (const global uchar *restrict src, global uchar *dst,
+    const global uchar *original, global uchar *other, ClfOrderArgs a)
 {
   local word tile[N_LANES * LANE_WORDS];
 
   if (PICK == CLF_PICK_BOTH) {
     const ClfOrderArgs first = first_of_both (&a);
-    const Outputs to = { other, original, other, HOLES ? CLF_FINISH_HOLES : CLF_FINISH_NONE };
+    const Outputs to = { other, original, other,
+      HOLES ? CLF_FINISH_HOLES : CLF_FINISH_NONE };
     pass (tile, src, to, &first, false);
     barrier (CLK_LOCAL_MEM_FENCE);
   }

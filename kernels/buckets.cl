@@ -3,8 +3,8 @@
 /* Turns each padded tile into bytes that a sliding histogram can count.
  *
  * 8-bit keys serve as they are. Deeper ones are sorted: a byte then says which
- * of up to 255 equally full buckets a sample is in, and the sorted positions say
- * what a bucket holds. Holes get a bucket of their own. */
+ * of up to 255 equally full buckets a sample is in, and the sorted positions
+ * say what a bucket holds. Holes get a bucket of their own. */
 
 #define DEEP (SAMPLE_BYTES > 1)
 #define HOLE_BUCKET 255
@@ -31,7 +31,8 @@ slab_at (global uchar *scratch, int index, const ClfOrderArgs *a)
   global uchar *start = scratch + index * (size_t) a->slab_bytes;
   Slab slab;
 
-  slab.origin = (int2) (tile % tiles_x * a->tile_width, tile / tiles_x * a->tile_height);
+  slab.origin =
+      (int2) (tile % tiles_x * a->tile_width, tile / tiles_x * a->tile_height);
   slab.size = a->pitch * (a->tile_height + 2 * a->window.ry);
   slab.counts = (global uint *) start;
   slab.buckets = start + 32;
@@ -47,7 +48,8 @@ slab_at (global uchar *scratch, int index, const ClfOrderArgs *a)
 
 /* A counting sort, in sweeps of as many keys as local memory has bins for. */
 INLINE void
-sort_tile (Slab slab, uint pitch, uint lowest, uint highest, uint bucket_size, local uint *bins, local uint *sums)
+sort_tile (Slab slab, uint pitch, uint lowest, uint highest, uint bucket_size,
+    local uint *bins, local uint *sums)
 {
   const uint item = get_local_id (0);
   local uint *mine = bins + BIN (item * (BINS / GROUP));
@@ -56,7 +58,8 @@ sort_tile (Slab slab, uint pitch, uint lowest, uint highest, uint bucket_size, l
 
   for (uint first = lowest; first <= highest; first += BINS) {
     const uint n_bins = min (highest - first + 1, (uint) BINS);
-    const int n_mine = clamp ((int) n_bins - (int) item * (BINS / GROUP), 0, BINS / GROUP);
+    const int n_mine =
+        clamp ((int) n_bins - (int) item * (BINS / GROUP), 0, BINS / GROUP);
     ushort run[8];
 
     for (int i = 0; i < n_mine; i++)
@@ -121,7 +124,8 @@ sort_tile (Slab slab, uint pitch, uint lowest, uint highest, uint bucket_size, l
 /* A radix sort. Each work-item has a stretch and counters of its own, which
  * keeps it stable. Holes end up last. */
 INLINE void
-sort_tile (Slab slab, uint pitch, uint valid, uint bucket_size, local uint *bins, local uint *sums)
+sort_tile (Slab slab, uint pitch, uint valid, uint bucket_size,
+    local uint *bins, local uint *sums)
 {
   const uint item = get_local_id (0);
   const uint share = DIV_UP (slab.size, 4 * GROUP) * 4;
@@ -161,13 +165,16 @@ sort_tile (Slab slab, uint pitch, uint valid, uint bucket_size, local uint *bins
 
   for (uint rank = item; rank < valid; rank += GROUP) {
     const uint position = slab.sorted[rank] = from[rank].y;
-    slab.buckets[(position >> 16) * pitch + (position & 0xffff)] = rank / bucket_size;
+    slab.buckets[(position >> 16) * pitch + (position & 0xffff)] = rank /
+        bucket_size;
   }
 }
 #endif
 
-KERNEL (GROUP, 1) void
-make_buckets (const global uchar *restrict src, global uchar *scratch, ClfOrderArgs a)
+KERNEL (GROUP, 1)
+void
+make_buckets (const global uchar *restrict src, global uchar *scratch,
+    ClfOrderArgs a)
 {
   const Slab slab = slab_at (scratch, get_group_id (0), &a);
   const Order order = make_order (&a, false);
@@ -178,7 +185,8 @@ make_buckets (const global uchar *restrict src, global uchar *scratch, ClfOrderA
 
   /* Bytes need no sort, so several work-groups can share a tile. */
   const uint items = GROUP * get_num_groups (1);
-  for (uint at = (get_group_id (1) * GROUP + get_local_id (0)) * 8; at < slab.size; at += items * 8) {
+  for (uint at = (get_group_id (1) * GROUP + get_local_id (0)) * 8;
+       at < slab.size; at += items * 8) {
     const int x = start.x + at % a.pitch;
     const int y = start.y + at / a.pitch;
     sample run[8];
@@ -186,7 +194,8 @@ make_buckets (const global uchar *restrict src, global uchar *scratch, ClfOrderA
     if (x >= 0 && x + 8 <= a.width && y >= 0 && y < a.height) {
       UNROLL
       for (int i = 0; i < 8; i++)
-        run[i] = to_key (load_sample (ROW (src, a.src, y), (x + i) * a.step), order);
+        run[i] =
+            to_key (load_sample (ROW (src, a.src, y), (x + i) * a.step), order);
     } else {
       UNROLL
       for (int i = 0; i < 8; i++)
@@ -209,14 +218,16 @@ make_buckets (const global uchar *restrict src, global uchar *scratch, ClfOrderA
     *(global ushort8 *) (slab.keys + at) = vload8 (0, run);
 #endif
 #else
-    *(global uchar8 *) (slab.buckets + at) = min (vload8 (0, run), (uchar8) add_sat (order.span, (uchar) 1));
+    *(global uchar8 *) (slab.buckets + at) =
+        min (vload8 (0, run), (uchar8) add_sat (order.span, (uchar) 1));
 #endif
   }
 
 #if DEEP
   local uint sums[GROUP];
   group_scan (sums, valid, &valid);
-  const uint bucket_size = max (DIV_UP (valid, HOLE_BUCKET * CHUNK), 1u) * CHUNK;
+  const uint bucket_size = max (DIV_UP (valid, HOLE_BUCKET * CHUNK), 1u) *
+      CHUNK;
   if (get_local_id (0) == 0) {
     vstore2 ((uint2) (bucket_size, valid), 0, slab.counts);
     for (uint rank = valid; rank % CHUNK; rank++)
@@ -234,7 +245,8 @@ make_buckets (const global uchar *restrict src, global uchar *scratch, ClfOrderA
   atomic_min (&range[0], lowest);
   atomic_max (&range[1], highest);
   GROUP_SYNC ();
-  sort_tile (slab, a.pitch, range[0] >> SHIFT, range[1] >> SHIFT, bucket_size, bins, sums);
+  sort_tile (slab, a.pitch, range[0] >> SHIFT, range[1] >> SHIFT, bucket_size,
+      bins, sums);
 #endif
 #endif
 }

@@ -8,9 +8,14 @@
  * same for the tiles at their top left, top right, bottom left and right. */
 
 #define EDGES (CLF_TILE_BINS + 1)
-#define TILE(mapping, tile, a) ((global float *) ((mapping) + 3) + ((tile).y * (a)->tiles_x + (tile).x) * EDGES)
-#define CELLS(mapping, a) ((global Corners *) ((mapping) + 3 + DIV_UP ((a)->tiles_x * (a)->tiles_y * EDGES, 4)))
-#define CELL(mapping, x, y, a) (CELLS (mapping, a) + ((y) * ((a)->tiles_x + 1) + (x)) * EDGES)
+#define TILE(mapping, tile, a) \
+  ((global float *) ((mapping) + 3) + \
+      ((tile).y * (a)->tiles_x + (tile).x) * EDGES)
+#define CELLS(mapping, a) \
+  ((global Corners *) ((mapping) + 3 + \
+      DIV_UP ((a)->tiles_x * (a)->tiles_y * EDGES, 4)))
+#define CELL(mapping, x, y, a) \
+  (CELLS (mapping, a) + ((y) * ((a)->tiles_x + 1) + (x)) * EDGES)
 
 #if DEEP
 typedef float Corner;
@@ -25,18 +30,21 @@ typedef uint Corners;
 
 /* The levels `ends`, at least `least` apart, as far as `closeness` says. */
 INLINE float2
-close_in (const local int *ends, int least, float closeness, const ClfHisteqArgs *a)
+close_in (const local int *ends, int least, float closeness,
+    const ClfHisteqArgs *a)
 {
   const float margin = max (least - (ends[1] - ends[0]), 0) / 2.0f;
 
-  return mix ((float2) (0, a->n_levels), (float2) (ends[0] - margin, ends[1] + margin), closeness);
+  return mix ((float2) (0, a->n_levels),
+      (float2) (ends[0] - margin, ends[1] + margin), closeness);
 }
 
 /* Sixteen bits may hold a picture, or a few hundred codes of a thermal camera.
  * The bins span all levels for the first, and close in on the second. Stray
  * pixels, a thousandth at either end, have no say. What is clipped goes to the
  * bulk, which leaves out a hundredth, lest a small hot object take it all. */
-KERNEL (GROUP, 1) void
+KERNEL (GROUP, 1)
+void
 find_range (global uint *counts, global float4 *mapping, ClfHisteqArgs a)
 {
   local uint sums[GROUP];
@@ -48,7 +56,8 @@ find_range (global uint *counts, global float4 *mapping, ClfHisteqArgs a)
   for (int level = own.x; level < own.y; level++)
     count += counts[level];
   uint before = group_scan (sums, count, &total);
-  const uint strays[2] = { min (DIV_UP (total, 1000), total / 4), min (DIV_UP (total, 100), total / 4) };
+  const uint strays[2] = { min (DIV_UP (total, 1000), total / 4),
+    min (DIV_UP (total, 100), total / 4) };
   for (int level = own.x; count > 0 && level < own.y; level++) {
     const uint after = before + counts[level];
     UNROLL
@@ -68,14 +77,17 @@ find_range (global uint *counts, global float4 *mapping, ClfHisteqArgs a)
   float2 range = (float2) (0, a.n_levels);
   float2 bulk = range;
   if (total > 0) {
-    const float closeness = clamp (1.5f - 4.0f * (ends[0][1] - ends[0][0]) / a.n_levels, 0.0f, 1.0f);
+    const float closeness =
+        clamp (1.5f - 4.0f * (ends[0][1] - ends[0][0]) / a.n_levels, 0.0f,
+            1.0f);
     range = close_in (ends[0], CLF_TILE_BINS, closeness, &a);
     bulk = close_in (ends[1], FEWEST_BULK_LEVELS, closeness, &a);
   }
   if (a.history_weight > 0)
     range = mix (range, mapping->zw, a.history_weight);
   mapping[1] = mapping[0];
-  mapping[0] = (float4) (range.x - 0.5f, CLF_TILE_BINS / (range.y - range.x), range);
+  mapping[0] =
+      (float4) (range.x - 0.5f, CLF_TILE_BINS / (range.y - range.x), range);
   mapping[2].xy = clamp (bulk, (float) a.black, (float) a.white);
 }
 #endif
@@ -90,14 +102,16 @@ past_value (const local float *past, const global float4 *mapping, int edge)
   if (!DEEP || all (now == then))
     return past[edge];
 
-  const float position = clamp ((now.x + edge / now.y - then.x) * then.y, 0.0f, (float) CLF_TILE_BINS);
+  const float position = clamp ((now.x + edge / now.y - then.x) * then.y, 0.0f,
+      (float) CLF_TILE_BINS);
   const int bin = min ((int) position, CLF_TILE_BINS - 1);
   return mix (past[bin], past[bin + 1], position - bin);
 }
 
 /* Moves a tile's value for `edge` towards `target`, in all its cells. */
 INLINE void
-set_edge (global float4 *mapping, const local float *past, int2 tile, int edge, float target, const ClfHisteqArgs *a)
+set_edge (global float4 *mapping, const local float *past, int2 tile, int edge,
+    float target, const ClfHisteqArgs *a)
 {
   float value = clamp (target, (float) a->black, (float) a->white);
 
@@ -106,10 +120,12 @@ set_edge (global float4 *mapping, const local float *past, int2 tile, int edge, 
   TILE (mapping, tile, a)[edge] = value;
   for (int i = 0; i < 4; i++) {
     const int2 cell = tile + (int2) (i & 1, i >> 1);
-    global Corner *corners = (global Corner *) (CELL (mapping, cell.x, cell.y, a) + edge);
+    global Corner *corners =
+        (global Corner *) (CELL (mapping, cell.x, cell.y, a) + edge);
     for (int corner = 0; corner < 4; corner++) {
       /* Beyond the outer centres the outer tiles stand on both sides. */
-      if (clamp (cell.x - 1 + (corner & 1), 0, a->tiles_x - 1) == tile.x && clamp (cell.y - 1 + (corner >> 1), 0, a->tiles_y - 1) == tile.y)
+      if (clamp (cell.x - 1 + (corner & 1), 0, a->tiles_x - 1) == tile.x &&
+          clamp (cell.y - 1 + (corner >> 1), 0, a->tiles_y - 1) == tile.y)
         corners[corner] = DEEP ? value : value + 0.5f;
     }
   }
@@ -117,15 +133,18 @@ set_edge (global float4 *mapping, const local float *past, int2 tile, int edge, 
 
 /* Clips one tile's counts as OpenCV does, accumulates them into the cells
  * around it, and zeroes them for the next frame. */
-KERNEL (GROUP, 1) void
+KERNEL (GROUP, 1)
+void
 make_cells (global uint *all_counts, global float4 *mapping, ClfHisteqArgs a)
 {
   local uint sums[GROUP];
   local float past[EDGES];
   const int2 tile = (int2) (get_group_id (0), get_group_id (1));
-  global uint *counts = all_counts + (tile.y * a.tiles_x + tile.x) * CLF_TILE_BINS;
+  global uint *counts = all_counts +
+      (tile.y * a.tiles_x + tile.x) * CLF_TILE_BINS;
   const float2 range = DEEP ? mapping->xy : (float2) (-0.5f, 1);
-  const int2 bulk = DEEP ? convert_int2 (mapping[2].xy) : (int2) (a.black, a.white);
+  const int2 bulk = DEEP ? convert_int2 (mapping[2].xy)
+                         : (int2) (a.black, a.white);
   const int first_bin = (int) bin_position (bulk.x, range);
   const int n_bins = (int) bin_position (bulk.y, range) - first_bin + 1;
   const int own = get_local_id (0) * (CLF_TILE_BINS / GROUP);
@@ -133,7 +152,8 @@ make_cells (global uint *all_counts, global float4 *mapping, ClfHisteqArgs a)
   uint sum = 0;
   uint total;
 
-  for (int edge = get_local_id (0); a.history_weight > 0 && edge < EDGES; edge += GROUP)
+  for (int edge = get_local_id (0); a.history_weight > 0 && edge < EDGES;
+       edge += GROUP)
     past[edge] = TILE (mapping, tile, &a)[edge];
   for (int i = 0; i < CLF_TILE_BINS / GROUP; i++) {
     sum += bins[i] = DEEP ? counts[own + i] : valid_count (counts, own + i, &a);
@@ -152,7 +172,8 @@ make_cells (global uint *all_counts, global float4 *mapping, ClfHisteqArgs a)
   const uint remainder = (total - kept) % n_bins;
   const uint gap = max (n_bins / max (remainder, 1u), 1u);
   const float span = a.white - a.black;
-  const float scale = DEEP ? span / total : exact_quotient (span, max (total, 1u));
+  const float scale = DEEP ? span / total
+                           : exact_quotient (span, max (total, 1u));
   if (own == 0)
     set_edge (mapping, past, tile, 0, total ? a.black : range.x, &a);
   for (int i = 0; i < CLF_TILE_BINS / GROUP; i++) {
@@ -160,7 +181,12 @@ make_cells (global uint *all_counts, global float4 *mapping, ClfHisteqArgs a)
     const uint sharers = clamp (edge - first_bin, 0, n_bins);
     sum += bins[i];
 
-    const float rise = (sum + share * sharers + min (DIV_UP (sharers, gap), remainder)) * scale;
-    set_edge (mapping, past, tile, edge, total ? a.black + (DEEP ? rise : rint (rise)) : range.x + edge / range.y, &a);
+    const float rise =
+        (sum + share * sharers + min (DIV_UP (sharers, gap), remainder)) *
+        scale;
+    set_edge (mapping, past, tile, edge,
+        total ? a.black + (DEEP ? rise : rint (rise))
+              : range.x + edge / range.y,
+        &a);
   }
 }

@@ -12,7 +12,9 @@
 /* Column x has its coarse counts at [x], and the fine ones of coarse bin i at
  * [(i + 1) * pitch + x]. `sign` adds or removes a row. */
 INLINE void
-count_row (global uchar16 *restrict columns, int pitch, const global uchar *restrict row, int count, const int sign, const uchar16 *restrict steps)
+count_row (global uchar16 *restrict columns, int pitch,
+    const global uchar *restrict row, int count, const int sign,
+    const uchar16 *restrict steps)
 {
   for (int x = 0; x < count; x++) {
     const uint value = row[x];
@@ -25,15 +27,18 @@ INLINE uint
 bins_up_to (ushort16 counts, ushort rank)
 {
   typedef char narrow __attribute__ ((ext_vector_type (16)));
-  const ulong2 within = as_ulong2 (__builtin_convertvector (counts <= rank, narrow));
+  const ulong2 within =
+      as_ulong2 (__builtin_convertvector(counts <= rank, narrow));
 
   return (popcount (within.x) + popcount (within.y)) / 8;
 }
 
-#define WIDEN(counts) __builtin_convertvector (counts, ushort16)
+#define WIDEN(counts) __builtin_convertvector(counts, ushort16)
 
 INLINE void
-select_row (global uchar *restrict results, const global uchar16 *restrict columns, int pitch, int count, int width, ushort rank)
+select_row (global uchar *restrict results,
+    const global uchar16 *restrict columns, int pitch, int count, int width,
+    ushort rank)
 {
   ushort16 coarse = 0;
   ushort16 fine[16];
@@ -67,10 +72,14 @@ select_row (global uchar *restrict results, const global uchar16 *restrict colum
   }
 }
 
-KERNEL (1, 1) void
-filter (const global uchar *src, global uchar *dst, const global uchar *original, const global uchar *other, global uchar *slabs, global int *tickets, ClfOrderArgs a)
+KERNEL (1, 1)
+void
+filter (const global uchar *src, global uchar *dst,
+    const global uchar *original, const global uchar *other,
+    global uchar *slabs, global int *tickets, ClfOrderArgs a)
 {
-  global uchar16 *columns = (global uchar16 *) (slabs + get_group_id (0) * a.slab_bytes);
+  global uchar16 *columns =
+      (global uchar16 *) (slabs + get_group_id (0) * a.slab_bytes);
   global uchar *results = (global uchar *) (columns + 17 * a.pitch);
   global uchar *ring = results + a.pitch;
   const Order order = make_order (&a, false);
@@ -95,14 +104,16 @@ filter (const global uchar *src, global uchar *dst, const global uchar *original
       if (y >= height)
         count_row (columns, a.pitch, row, padded, -1, steps);
       for (int x = 0; x < padded; x++)
-        row[x] = load_key (src, left + x - a.window.rx, top + y - a.window.ry, &a, order);
+        row[x] = load_key (src, left + x - a.window.rx, top + y - a.window.ry,
+            &a, order);
       count_row (columns, a.pitch, row, padded, 1, steps);
       if (y < height - 1)
         continue;
 
       select_row (results, columns, a.pitch, count, width, rank);
       for (int x = 0; x < count; x++)
-        store_key (dst, original, other, left + x, top + y - (height - 1), results[x], &a, order);
+        store_key (dst, original, other, left + x, top + y - (height - 1),
+            results[x], &a, order);
     }
   }
 }

@@ -2,8 +2,10 @@
 
 /* Planes that pass unchanged, and planes of one value. */
 
-KERNEL (GROUP, 1) void
-copy_rows (const global uchar *restrict src, global uchar *restrict dst, ClfCopyArgs a)
+KERNEL (GROUP, 1)
+void
+copy_rows (const global uchar *restrict src, global uchar *restrict dst,
+    ClfCopyArgs a)
 {
   const global uchar *from = ROW (src, a.src, get_global_id (1));
   global uchar *to = ROW (dst, a.dst, get_global_id (1));
@@ -31,7 +33,8 @@ copy_rows (const global uchar *restrict src, global uchar *restrict dst, ClfCopy
     to[i] = from[i];
 }
 
-KERNEL (GROUP, 1) void
+KERNEL (GROUP, 1)
+void
 fill_plane (const global uchar *unused, global uchar *dst, ClfCopyArgs a)
 {
   global uchar *row = ROW (dst, a.dst, get_global_id (1));

@@ -11,7 +11,8 @@
 #define C6 0.19134172f
 #define C7 0.09754516f
 
-#define DOT4(a, ka, b, kb, c, kc, d, kd) fma (a, ka, fma (b, kb, fma (c, kc, (d) * (kd))))
+#define DOT4(a, ka, b, kb, c, kc, d, kd) \
+  fma (a, ka, fma (b, kb, fma (c, kc, (d) * (kd))))
 
 /* The part for odd frequencies, which is its own inverse. */
 INLINE void
@@ -44,8 +45,10 @@ INLINE void
 inverse_columns (float8 *r)
 {
   const float8 sum = (r[0] + r[4]) * C4, difference = (r[0] - r[4]) * C4;
-  const float8 wide = fma (r[2], C2, r[6] * C6), narrow = fma (r[2], C6, r[6] * -C2);
-  const float8 even[4] = { sum + wide, difference + narrow, difference - narrow, sum - wide };
+  const float8 wide = fma (r[2], C2, r[6] * C6),
+               narrow = fma (r[2], C6, r[6] * -C2);
+  const float8 even[4] = { sum + wide, difference + narrow, difference - narrow,
+    sum - wide };
   float8 odd[4];
 
   odd_part (odd, r[1], r[3], r[5], r[7]);
@@ -71,7 +74,8 @@ transpose (float8 *r)
   }
   UNROLL
   for (int i = 0; i < 8; i += 2) {
-    const float8 a = pairs[(i & 4) + (i & 2) / 2], b = pairs[(i & 4) + (i & 2) / 2 + 2];
+    const float8 a = pairs[(i & 4) + (i & 2) / 2],
+                 b = pairs[(i & 4) + (i & 2) / 2 + 2];
     fours[i] = (float8) (a.s01, b.s01, a.s45, b.s45);
     fours[i + 1] = (float8) (a.s23, b.s23, a.s67, b.s67);
   }

@@ -9,7 +9,8 @@
  * filtered spatially, so a still scene converges on its true detail.
  *
  * Blocks lie 4 apart, from 4 before the plane. Each of the four phases of that
- * grid tiles a plane of its own, once for the average and once for the output. */
+ * grid tiles a plane of its own, once for the average and once for the output.
+ */
 
 /* Fitted for PSNR on fixed and hand-held footage; in variances of the noise.
  * A surprise beyond its threshold adds to the doubt in the average. */
@@ -31,10 +32,13 @@
 
 /* Plane `phase` is shifted by 4 along the axes whose bit is clear. */
 INLINE Plane
-phase_plane (global uchar *work, int phase, bool output, const ClfDenoiseArgs *a)
+phase_plane (global uchar *work, int phase, bool output,
+    const ClfDenoiseArgs *a)
 {
   const int size = (a->width + 8) * (a->height + 8);
-  const Plane plane = { (global fine *) (work + a->phases) + ((get_group_id (2) * 4 + phase) * 2 + output) * (size_t) size, a->width + 8, a->height + 8 };
+  const Plane plane = { (global fine *) (work + a->phases) +
+        ((get_group_id (2) * 4 + phase) * 2 + output) * (size_t) size,
+    a->width + 8, a->height + 8 };
   return plane;
 }
 
@@ -46,7 +50,8 @@ load_block (float8 *block, Plane plane, int left, int top)
 
   UNROLL
   for (int i = 0; i < 8; i++) {
-    const int y = top + i < 0 ? -1 - (top + i) : min (top + i, 2 * plane.height - 1 - (top + i));
+    const int y = top + i < 0 ? -1 - (top + i)
+                              : min (top + i, 2 * plane.height - 1 - (top + i));
     block[i] = widen (LOAD8_BY_FOURS (plane.samples + y * plane.width + x));
   }
   if (left != x) {
@@ -69,29 +74,36 @@ store_block (Plane plane, int x, int y, float8 *block)
 INLINE global ushort *
 uncertainties (global uchar *past, uint offset, const ClfDenoiseArgs *a)
 {
-  return (global ushort *) (past + offset) + get_group_id (2) * BLOCKS_X (a) * BLOCKS_Y (a);
+  return (global ushort *) (past + offset) +
+      get_group_id (2) * BLOCKS_X (a) * BLOCKS_Y (a);
 }
 
 INLINE float
 past_uncertainty (global uchar *past, int x, int y, const ClfDenoiseArgs *a)
 {
-  const float2 moved = vector_at (past, 4 * x, 4 * y, a) * 0.25f + (float2) (x + 0.5f, y + 0.5f);
+  const float2 moved = vector_at (past, 4 * x, 4 * y, a) * 0.25f +
+      (float2) (x + 0.5f, y + 0.5f);
   const int column = clamp ((int) moved.x, 0, BLOCKS_X (a) - 1);
   const int row = clamp ((int) moved.y, 0, BLOCKS_Y (a) - 1);
 
-  return uncertainties (past, a->uncertainty[0], a)[row * BLOCKS_X (a) + column] / 65535.0f;
+  return uncertainties (past, a->uncertainty[0],
+             a)[row * BLOCKS_X (a) + column] /
+      65535.0f;
 }
 
 /* The mean of each value's four neighbours, reflected at the block's edges. */
 INLINE float8
 neighbourhood (const float8 *values, int row)
 {
-  return 0.25f * (values[row ? row - 1 : 1] + values[row < 7 ? row + 1 : 6] + values[row].s10123456 + values[row].s12345676);
+  return 0.25f *
+      (values[row ? row - 1 : 1] + values[row < 7 ? row + 1 : 6] +
+          values[row].s10123456 + values[row].s12345676);
 }
 
 /* Moves `average` towards `block`, which it leaves holding the gains. */
 INLINE void
-average_over_time (float8 *average, float8 *block, const float8 *per_variance, float uncertainty, float drift)
+average_over_time (float8 *average, float8 *block, const float8 *per_variance,
+    float uncertainty, float drift)
 {
   /* Squared differences are in units of what noise alone would give. */
   const float per_expected = native_recip (1 + uncertainty);
@@ -101,7 +113,8 @@ average_over_time (float8 *average, float8 *block, const float8 *per_variance, f
   UNROLL
   for (int i = 0; i < 8; i++) {
     block[i] -= average[i];
-    surprise[i] = at_most (block[i] * block[i] * per_variance[i] * per_expected, 1e6f);
+    surprise[i] =
+        at_most (block[i] * block[i] * per_variance[i] * per_expected, 1e6f);
     total += at_most (surprise[i], MAX_SURPRISE);
   }
 
@@ -109,9 +122,14 @@ average_over_time (float8 *average, float8 *block, const float8 *per_variance, f
   const float prior = uncertainty + drift + BLOCK_DOUBT * overall;
   UNROLL
   for (int i = 0; i < 8; i++) {
-    const float8 change = at_least (fma (neighbourhood (surprise, i), NEIGHBOUR_SURPRISE, surprise[i]) - COEFFICIENT_SURPRISE * native_recip (1 + overall), 0.0f);
-    const float8 growing = (int8) (0, 1, 2, 3, 4, 5, 6, 7) + i <= 1 ? GROWING_DOUBT : 0.0f;
-    const float8 doubt = fma (change, fma (change, growing, COEFFICIENT_DOUBT), prior);
+    const float8 change = at_least (fma (neighbourhood (surprise, i),
+                                        NEIGHBOUR_SURPRISE, surprise[i]) -
+            COEFFICIENT_SURPRISE * native_recip (1 + overall),
+        0.0f);
+    const float8 growing =
+        (int8) (0, 1, 2, 3, 4, 5, 6, 7) + i <= 1 ? GROWING_DOUBT : 0.0f;
+    const float8 doubt =
+        fma (change, fma (change, growing, COEFFICIENT_DOUBT), prior);
     const float8 gain = 1 - native_recip (1 + doubt);
     average[i] = fma (gain, block[i], average[i]);
     block[i] = gain;
@@ -120,7 +138,8 @@ average_over_time (float8 *average, float8 *block, const float8 *per_variance, f
 
 /* Turns `gains` into the output's coefficients. */
 INLINE void
-filter_spatially (float8 *gains, const float8 *average, const float8 *per_variance)
+filter_spatially (float8 *gains, const float8 *average,
+    const float8 *per_variance)
 {
   float8 power[8];
 
@@ -131,21 +150,27 @@ filter_spatially (float8 *gains, const float8 *average, const float8 *per_varian
 
   UNROLL
   for (int i = 0; i < 8; i++) {
-    const float8 estimate = fma (neighbourhood (power, i), NEIGHBOUR_POWER, power[i]);
+    const float8 estimate =
+        fma (neighbourhood (power, i), NEIGHBOUR_POWER, power[i]);
     const float8 signal = estimate * estimate;
     const float8 noise = gains[i] * HALF_POWER;
-    gains[i] = average[i] * signal * native_recip (fma (noise, noise, signal) + 1e-12f);
+    gains[i] = average[i] * signal *
+        native_recip (fma (noise, noise, signal) + 1e-12f);
   }
   gains[0].x = average[0].x;
 }
 
-KERNEL (GROUP, 1) void
-filter_blocks (global uchar *restrict work, global uchar *restrict past, const global ClfNoise *restrict all_noise, ClfDenoiseArgs a)
+KERNEL (GROUP, 1)
+void
+filter_blocks (global uchar *restrict work, global uchar *restrict past,
+    const global ClfNoise *restrict all_noise, ClfDenoiseArgs a)
 {
   const global ClfNoise *noise = all_noise + a.noise_set;
   const int y = get_group_id (1);
   /* Where most blocks match nothing the scene has been cut. */
-  const bool has_past = a.has_past && 2 * ((global uint *) (past + a.mismatches))[a.parity] < a.motion_width * a.motion_height;
+  const bool has_past = a.has_past &&
+      2 * ((global uint *) (past + a.mismatches))[a.parity] <
+          a.motion_width * a.motion_height;
   float per_spectrum[16];
 
   if (a.width == 0)
@@ -161,17 +186,20 @@ filter_blocks (global uchar *restrict work, global uchar *restrict past, const g
 
     load_block (block, plane_at (work, a.current, &a), 4 * x - 4, 4 * y - 4);
     forward_dct (block);
-    const float scale = native_recip (noise_variance (noise, block[0].x / 8, &a));
+    const float scale =
+        native_recip (noise_variance (noise, block[0].x / 8, &a));
     UNROLL
     for (int i = 0; i < 8; i++)
       per_variance[i] = vload8 (0, per_spectrum + i) * scale;
 
     if (has_past) {
       const float2 motion = fabs (vector_at (past, 4 * x, 4 * y, &a));
-      const float drift = STILL_DRIFT + fmin (DRIFT_PER_PIXEL * (motion.x + motion.y), MOVING_DRIFT);
+      const float drift = STILL_DRIFT +
+          fmin (DRIFT_PER_PIXEL * (motion.x + motion.y), MOVING_DRIFT);
       load_block (average, plane_at (work, a.warped, &a), 4 * x - 4, 4 * y - 4);
       forward_dct (average);
-      average_over_time (average, block, per_variance, past_uncertainty (past, x, y, &a), drift);
+      average_over_time (average, block, per_variance,
+          past_uncertainty (past, x, y, &a), drift);
     } else {
       UNROLL
       for (int i = 0; i < 8; i++) {
@@ -180,10 +208,13 @@ filter_blocks (global uchar *restrict work, global uchar *restrict past, const g
       }
     }
 
-    const float8 gains = ((block[0] + block[1]) + (block[2] + block[3])) + ((block[4] + block[5]) + (block[6] + block[7]));
-    uncertainties (past, a.uncertainty[1], &a)[y * BLOCKS_X (&a) + x] = (int) (sum_of (gains) * (65535.0f / 64));
+    const float8 gains = ((block[0] + block[1]) + (block[2] + block[3])) +
+        ((block[4] + block[5]) + (block[6] + block[7]));
+    uncertainties (past, a.uncertainty[1], &a)[y * BLOCKS_X (&a) + x] =
+        (int) (sum_of (gains) * (65535.0f / 64));
     filter_spatially (block, average, per_variance);
-    store_block (phase_plane (work, y % 2 * 2 + x % 2, false, &a), x, y, average);
+    store_block (phase_plane (work, y % 2 * 2 + x % 2, false, &a), x, y,
+        average);
     store_block (phase_plane (work, y % 2 * 2 + x % 2, true, &a), x, y, block);
   }
 }
@@ -192,7 +223,8 @@ filter_blocks (global uchar *restrict work, global uchar *restrict past, const g
 #define WINDOW ((float8) (0.2f, 0.4f, 0.6f, 0.8f, 0.8f, 0.6f, 0.4f, 0.2f))
 
 INLINE float8
-blend_phases (global uchar *work, bool output, int x, int y, const ClfDenoiseArgs *a)
+blend_phases (global uchar *work, bool output, int x, int y,
+    const ClfDenoiseArgs *a)
 {
   const float down = 0.2f * (1 + min (y % 8, 7 - y % 8));
   float8 sum = 0;
@@ -200,15 +232,18 @@ blend_phases (global uchar *work, bool output, int x, int y, const ClfDenoiseArg
   UNROLL
   for (int phase = 0; phase < 4; phase++) {
     const Plane plane = phase_plane (work, phase, output, a);
-    const global fine *from = plane.samples + (y + (phase & 2 ? 0 : 4)) * plane.width + x + (phase & 1 ? 0 : 4);
-    sum = fma (widen (LOAD8_BY_FOURS (from)), (phase & 1 ? WINDOW : 1 - WINDOW) * (phase & 2 ? down : 1 - down), sum);
+    const global fine *from = plane.samples +
+        (y + (phase & 2 ? 0 : 4)) * plane.width + x + (phase & 1 ? 0 : 4);
+    sum = fma (widen (LOAD8_BY_FOURS (from)),
+        (phase & 1 ? WINDOW : 1 - WINDOW) * (phase & 2 ? down : 1 - down), sum);
   }
   return sum;
 }
 
 /* Overlaps the blocks into the running average and the output frame. */
-KERNEL (GROUP, 1) void
-export (global uchar *restrict work, global uchar *restrict past, global uchar *restrict dst, ClfDenoiseArgs a)
+KERNEL (GROUP, 1)
+void export(global uchar *restrict work, global uchar *restrict past,
+    global uchar *restrict dst, ClfDenoiseArgs a)
 {
   const int y = get_group_id (1);
   global uchar *row = ROW (dst, channel_rows (a.planes.dst), y);
@@ -221,8 +256,13 @@ export (global uchar *restrict work, global uchar *restrict past, global uchar *
     const int count = y < a.planes.height ? a.planes.width - x : 0;
     uint codes[8];
 
-    store_row (plane_at (past, a.average, &a), x, y, blend_phases (work, false, x, y, &a));
-    vstore8 (as_uint8 (BOUND (blend_phases (work, true, x, y, &a), a.planes.max_code) + 0x1p23f) << SHIFT, 0, codes);
+    store_row (plane_at (past, a.average, &a), x, y,
+        blend_phases (work, false, x, y, &a));
+    vstore8 (as_uint8 (BOUND (blend_phases (work, true, x, y, &a),
+                           a.planes.max_code) +
+                 0x1p23f)
+            << SHIFT,
+        0, codes);
     UNROLL
     for (int i = 0; i < 8; i++) {
       const sample bits = codes[i];

@@ -42,8 +42,10 @@ pack_results (Quad *quads, const Results *results, Order order)
     quads[1].part[part] = permute (left, right, 0x7632) ^ word_of (order.flip);
 #else
     const word flip = word_of (order.flip);
-    quads[0].part[part] = permute (v[0] ^ flip, v[1] ^ flip, SWAPPED ? 0x4501 : 0x5410);
-    quads[1].part[part] = permute (v[0] ^ flip, v[1] ^ flip, SWAPPED ? 0x6723 : 0x7632);
+    quads[0].part[part] =
+        permute (v[0] ^ flip, v[1] ^ flip, SWAPPED ? 0x4501 : 0x5410);
+    quads[1].part[part] =
+        permute (v[0] ^ flip, v[1] ^ flip, SWAPPED ? 0x6723 : 0x7632);
 #endif
   }
 }
@@ -69,34 +71,47 @@ emit_partial_quad (Outputs to, int x, int y, Quad quad, const ClfOrderArgs *a)
 
     sample value = quad_sample (&quad, i);
     if (!filtered || to.finish) {
-      const sample original = load_sample (ROW (to.original, a->original, y), at);
-      const sample other = to.finish == CLF_FINISH_MINUS_OTHER ? load_sample (ROW (to.other, a->other, y), at) : 0;
-      value = filtered ? finish (to.finish, value, original, other, a) : original;
+      const sample original =
+          load_sample (ROW (to.original, a->original, y), at);
+      const sample other = to.finish == CLF_FINISH_MINUS_OTHER
+          ? load_sample (ROW (to.other, a->other, y), at)
+          : 0;
+      value = filtered ? finish (to.finish, value, original, other, a)
+                       : original;
     }
     store_sample (row, at, value);
   }
 }
 
 INLINE void
-emit_whole_quad (Outputs to, int x, int top, const int down, Quad quad, const ClfOrderArgs *a)
+emit_whole_quad (Outputs to, int x, int top, const int down, Quad quad,
+    const ClfOrderArgs *a)
 {
-  global uchar *place = ROW (to.dst, a->dst, top) + (uint) x * QUAD_UINTS + (long) down * a->dst.stride;
+  global uchar *place = ROW (to.dst, a->dst, top) + (uint) x * QUAD_UINTS +
+      (long) down * a->dst.stride;
   const int y = top + down;
 
   if (to.finish) {
     const Quad original = load_quad (ROW (to.original, a->original, y), x);
-    const Quad other = to.finish == CLF_FINISH_MINUS_OTHER ? load_quad (ROW (to.other, a->other, y), x) : original;
+    const Quad other = to.finish == CLF_FINISH_MINUS_OTHER
+        ? load_quad (ROW (to.other, a->other, y), x)
+        : original;
     Quad finished = { { 0 } };
     UNROLL
     for (int i = 0; i < 4 * STEP; i++) {
       if (LANES >> i % STEP & 1)
-        quad_put (&finished, i, finish (to.finish, quad_sample (&quad, i), quad_sample (&original, i), quad_sample (&other, i), a));
+        quad_put (&finished, i,
+            finish (to.finish, quad_sample (&quad, i),
+                quad_sample (&original, i), quad_sample (&other, i), a));
     }
     quad = finished;
   }
 
   if (N_LANES < STEP) {
-    const Quad rest = load_quad (a->keep_dst ? place : ROW (to.original, a->original, y) + (uint) x * QUAD_UINTS, 0);
+    const Quad rest = load_quad (a->keep_dst
+            ? place
+            : ROW (to.original, a->original, y) + (uint) x * QUAD_UINTS,
+        0);
     Quad filtered = { { 0 } };
     UNROLL
     for (int i = 0; i < 4 * STEP; i++)
@@ -110,7 +125,8 @@ emit_whole_quad (Outputs to, int x, int top, const int down, Quad quad, const Cl
 
 /* Stores `count` rows of results from (x, y) down. */
 INLINE void
-emit (Outputs to, int x, int y, const Results *results, const int count, const ClfOrderArgs *a, Order order)
+emit (Outputs to, int x, int y, const Results *results, const int count,
+    const ClfOrderArgs *a, Order order)
 {
   Quad quads[HALVES];
 
@@ -131,7 +147,8 @@ emit (Outputs to, int x, int y, const Results *results, const int count, const C
       UNROLL
       for (int side = 0; side < HALVES; side++) {
         if (y + row + side * TILE_HEIGHT < a->height)
-          emit_partial_quad (to, x, y + row + side * TILE_HEIGHT, quads[side], a);
+          emit_partial_quad (to, x, y + row + side * TILE_HEIGHT, quads[side],
+              a);
       }
     }
   }

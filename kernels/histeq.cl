@@ -27,7 +27,8 @@ takes_share (int level, uint count, const ClfHisteqArgs *a)
 }
 
 INLINE float
-equalised (uint cumulative, uint first_count, uint total, const ClfHisteqArgs *a)
+equalised (uint cumulative, uint first_count, uint total,
+    const ClfHisteqArgs *a)
 {
   const uint span = a->white - a->black;
   const uint above = cumulative - min (first_count, cumulative);
@@ -43,7 +44,8 @@ equalised (uint cumulative, uint first_count, uint total, const ClfHisteqArgs *a
 
 /* Turns the counts into `table` by way of the smoothed `mapping`, and zeroes
  * them for the next frame. */
-KERNEL (GROUP, 1) void
+KERNEL (GROUP, 1)
+void
 make_table (global uint *counts, global float *mapping, ClfHisteqArgs a)
 {
   local uint sums[GROUP];
@@ -77,13 +79,15 @@ make_table (global uint *counts, global float *mapping, ClfHisteqArgs a)
 
   /* The cumulative counts replace the plain ones. */
   const uint excess = total - all_kept;
-  uint cumulative = kept_before + (excess ? (uint) ((ulong) excess * sharers / n_sharers) : 0);
+  uint cumulative = kept_before +
+      (excess ? (uint) ((ulong) excess * sharers / n_sharers) : 0);
   for (int level = own.x; level < own.y; level++) {
     const uint count = valid_count (counts, level, &a);
     const uint before = cumulative;
     kept_before += min (count, limit);
     sharers += takes_share (level, count, &a);
-    cumulative = kept_before + (excess ? (uint) ((ulong) excess * sharers / n_sharers) : 0);
+    cumulative = kept_before +
+        (excess ? (uint) ((ulong) excess * sharers / n_sharers) : 0);
     if (before == 0 && cumulative > 0)
       first_count = cumulative;
     if (count > 0 && count == total)
@@ -92,13 +96,17 @@ make_table (global uint *counts, global float *mapping, ClfHisteqArgs a)
   }
   GROUP_SYNC ();
 
-  const bool unchanged = total == 0 || (!a.use_cdf && (flat || first_count == total));
+  const bool unchanged = total == 0 ||
+      (!a.use_cdf && (flat || first_count == total));
   for (int level = get_local_id (0); level < a.n_levels; level += GROUP) {
-    float target = unchanged ? level : equalised (counts[level], first_count, total, &a);
+    float target =
+        unchanged ? level : equalised (counts[level], first_count, total, &a);
     if (a.history_weight > 0)
       target = mix (target, mapping[level], a.history_weight);
     mapping[level] = target;
     counts[level] = 0;
-    table[level] = level >= a.first_valid && level <= a.last_valid ? (int) (mix (target, (float) level, a.input_weight) + 0.5f) : level;
+    table[level] = level >= a.first_valid && level <= a.last_valid
+        ? (int) (mix (target, (float) level, a.input_weight) + 0.5f)
+        : level;
   }
 }

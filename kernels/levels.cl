@@ -26,10 +26,11 @@ typedef union {
 } Packed;
 
 #define PER_UINT (4 / SAMPLE_BYTES)
-#define LANE(c) (LANES >> 2 * (c) & 3)
+#define LANE(c) (LANES >> 2 * (c) &3)
 #define BLOCKS (STEP > 1 ? 1 : CHANNELS)
-#define PART(span, i, c) (span).blocks[(c) % BLOCKS].part[((i) * STEP + LANE (c)) / PER_UINT]
-#define PART_SHIFT(i, c) (((i) * STEP + LANE (c)) % PER_UINT * 8 * SAMPLE_BYTES)
+#define PART(span, i, c) \
+  (span).blocks[(c) % BLOCKS].part[((i) *STEP + LANE (c)) / PER_UINT]
+#define PART_SHIFT(i, c) (((i) *STEP + LANE (c)) % PER_UINT * 8 * SAMPLE_BYTES)
 
 typedef struct {
   Pixel pixel[SPAN];
@@ -48,7 +49,8 @@ load_pixel (const global uchar *src, int x, int y, const ClfChannels *planes)
 }
 
 INLINE void
-store_pixel (global uchar *dst, int x, int y, Pixel pixel, const ClfChannels *planes)
+store_pixel (global uchar *dst, int x, int y, Pixel pixel,
+    const ClfChannels *planes)
 {
   UNROLL
   for (int c = 0; c < CHANNELS; c++)
@@ -63,7 +65,9 @@ load_span (const global uchar *src, int x, int y, const ClfChannels *planes)
   UNROLL
   for (int c = 0; c < CHANNELS; c++) {
     if (c < BLOCKS)
-      span.blocks[c].bits = *(const global span_bits *) (ROW (src, planes->src[c], y) + (x * STEP - LANE (c)) * SAMPLE_BYTES);
+      span.blocks[c].bits =
+          *(const global span_bits *) (ROW (src, planes->src[c], y) +
+              (x * STEP - LANE (c)) * SAMPLE_BYTES);
     UNROLL
     for (int i = 0; i < SPAN; i++)
       span.pixel[i].channel[c] = PART (span, i, c) >> PART_SHIFT (i, c);
@@ -77,18 +81,22 @@ load_span (const global uchar *src, int x, int y, const ClfChannels *planes)
 }
 
 INLINE void
-store_span (global uchar *dst, int x, int y, Span *span, const ClfChannels *planes)
+store_span (global uchar *dst, int x, int y, Span *span,
+    const ClfChannels *planes)
 {
 #if WIDE
   UNROLL
   for (int c = 0; c < CHANNELS; c++) {
     UNROLL
     for (int i = 0; i < SPAN; i++)
-      PART (*span, i, c) = bitselect (PART (*span, i, c), (uint) span->pixel[i].channel[c] << PART_SHIFT (i, c), (uint) (sample) ~0u << PART_SHIFT (i, c));
+      PART (*span, i, c) = bitselect (PART (*span, i, c),
+          (uint) span->pixel[i].channel[c] << PART_SHIFT (i, c),
+          (uint) (sample) ~0u << PART_SHIFT (i, c));
   }
   UNROLL
   for (int c = 0; c < BLOCKS; c++)
-    *(global span_bits *) (ROW (dst, planes->dst[c], y) + (x * STEP - LANE (c)) * SAMPLE_BYTES) = span->blocks[c].bits;
+    *(global span_bits *) (ROW (dst, planes->dst[c], y) +
+        (x * STEP - LANE (c)) * SAMPLE_BYTES) = span->blocks[c].bits;
 #else
   UNROLL
   for (int i = 0; i < SPAN; i++)
@@ -108,11 +116,16 @@ level_of (Pixel pixel, const ClfHisteqArgs *a)
 {
 #if IS_FLOAT
   const float value = to_value (pixel.channel[0]);
-  return is_valid (value, &a->planes) ? (int) clamp ((value - a->origin) / a->unit + 0.5f, 0.0f, a->n_levels - 1.0f) : -1;
+  return is_valid (value, &a->planes)
+      ? (int) clamp ((value - a->origin) / a->unit + 0.5f, 0.0f,
+            a->n_levels - 1.0f)
+      : -1;
 #else
   int level = code_of (pixel.channel[0]);
 #if CHANNELS == 3
-  level = (299 * level + 587 * code_of (pixel.channel[1]) + 114 * code_of (pixel.channel[2])) / 1000;
+  level = (299 * level + 587 * code_of (pixel.channel[1]) +
+              114 * code_of (pixel.channel[2])) /
+      1000;
 #endif
   if (!DEEP)
     return level;
@@ -131,9 +144,15 @@ move_pixel (Pixel pixel, int level, int target, const ClfHisteqArgs *a)
   UNROLL
   for (int c = 0; c < CHANNELS; c++) {
 #if IS_FLOAT
-    pixel.channel[c] = from_value (clamp (a->origin + target * a->unit, a->planes.valid_min, a->planes.valid_max), 0);
+    pixel.channel[c] =
+        from_value (clamp (a->origin + target * a->unit, a->planes.valid_min,
+                        a->planes.valid_max),
+            0);
 #else
-    const int code = CHANNELS == 1 ? target : clamp ((int) code_of (pixel.channel[c]) + target - level, 0, a->n_levels - 1);
+    const int code = CHANNELS == 1
+        ? target
+        : clamp ((int) code_of (pixel.channel[c]) + target - level, 0,
+              a->n_levels - 1);
     const sample bits = code << SHIFT;
     pixel.channel[c] = SWAP (bits);
 #endif
@@ -143,7 +162,8 @@ move_pixel (Pixel pixel, int level, int target, const ClfHisteqArgs *a)
 
 /* A tile's rows are too short for a CPU to see the next one coming. */
 #if CPU_SHAPE
-#define LOOK_AHEAD(address) __builtin_prefetch ((const void *) (size_t) (address))
+#define LOOK_AHEAD(address) \
+  __builtin_prefetch ((const void *) (size_t) (address))
 #else
 #define LOOK_AHEAD(address) (void) 0
 #endif
@@ -152,25 +172,35 @@ move_pixel (Pixel pixel, int level, int target, const ClfHisteqArgs *a)
  * are dealt out along the second axis. The frame is mirrored to fill it. */
 #define VISIT_TILE(src, tile, a, VISIT) \
   do { \
-    const int left = (a)->left + (tile) % max ((a)->tiles_x, 1) * (a)->tile_width; \
-    const int top = (a)->top + (tile) / max ((a)->tiles_x, 1) * (a)->tile_height; \
+    const int left = (a)->left + \
+        (tile) % max ((a)->tiles_x, 1) * (a)->tile_width; \
+    const int top = (a)->top + \
+        (tile) / max ((a)->tiles_x, 1) * (a)->tile_height; \
     const int right = left + (a)->tile_width; \
     const int whole_end = min (right, (a)->planes.width) - SPAN; \
     const int share = DIV_UP ((a)->tile_height, (int) get_num_groups (1)); \
     const int first = get_group_id (1) * share; \
-    for (int row = first + (int) get_local_id (0) / ITEMS_X; row < min (first + share, (a)->tile_height); row += ITEMS_Y) { \
-      const int y = border_index (top + row, (a)->planes.height, CLF_BORDER_MIRROR); \
-      for (int x = (left / SPAN + (int) get_local_id (0) % ITEMS_X) * SPAN; x < right; x += ITEMS_X * SPAN) { \
+    for (int row = first + (int) get_local_id (0) / ITEMS_X; \
+         row < min (first + share, (a)->tile_height); row += ITEMS_Y) { \
+      const int y = \
+          border_index (top + row, (a)->planes.height, CLF_BORDER_MIRROR); \
+      for (int x = (left / SPAN + (int) get_local_id (0) % ITEMS_X) * SPAN; \
+           x < right; x += ITEMS_X * SPAN) { \
         if (x >= left && x <= whole_end) { \
           const Span span = load_span (src, x, y, &(a)->planes); \
           if ((a)->tiles_x > 1) \
-            LOOK_AHEAD (ROW (src, (a)->planes.src[0], y + 3) + x * STEP * SAMPLE_BYTES); \
+            LOOK_AHEAD (ROW (src, (a)->planes.src[0], y + 3) + \
+                x * STEP * SAMPLE_BYTES); \
           UNROLL \
           for (int i = 0; i < SPAN; i++) \
             VISIT (span.pixel[i], i); \
         } else { \
           for (int at = max (x, left); at < min (x + SPAN, right); at++) \
-            VISIT (load_pixel (src, border_index (at, (a)->planes.width, CLF_BORDER_MIRROR), y, &(a)->planes), 0); \
+            VISIT (load_pixel (src, \
+                       border_index (at, (a)->planes.width, \
+                           CLF_BORDER_MIRROR), \
+                       y, &(a)->planes), \
+                0); \
         } \
       } \
     } \
@@ -205,8 +235,10 @@ exact_quotient (uint a, uint b)
 
 /* Adds each tile's pixels to its CLF_TILE_BINS counts. There are COPIES of
  * them in local memory, so that a flat frame does not queue for one. */
-KERNEL (GROUP, 1) void
-count_bins (const global uchar *restrict src, global uint *counts, const global float2 *mapping, ClfHisteqArgs a)
+KERNEL (GROUP, 1)
+void
+count_bins (const global uchar *restrict src, global uint *counts,
+    const global float2 *mapping, ClfHisteqArgs a)
 {
   local uint bins[CLF_TILE_BINS * COPIES];
   const float2 range = *mapping;
@@ -221,7 +253,8 @@ count_bins (const global uchar *restrict src, global uint *counts, const global 
     const int level = level_of (pixel, &a); \
     const uint bin = DEEP ? (int) bin_position (level, range) : level; \
     if (!DEEP || level >= 0) \
-      count_one (&bins[GROUP > 1 ? bin * COPIES + item % COPIES : (i) % COPIES * CLF_TILE_BINS + bin]); \
+      count_one (&bins[GROUP > 1 ? bin * COPIES + item % COPIES \
+                                 : (i) % COPIES * CLF_TILE_BINS + bin]); \
   } while (0)
   VISIT_TILE (src, (int) get_group_id (2), &a, COUNT_BIN);
   GROUP_SYNC ();
@@ -229,7 +262,9 @@ count_bins (const global uchar *restrict src, global uint *counts, const global 
   for (int bin = item; bin < CLF_TILE_BINS; bin += GROUP) {
     uint sum = 0;
     for (int copy = 0; copy < COPIES; copy++)
-      sum += bins[GROUP > 1 ? bin * COPIES + (copy + bin / (32 / COPIES)) % COPIES : copy * CLF_TILE_BINS + bin];
+      sum +=
+          bins[GROUP > 1 ? bin * COPIES + (copy + bin / (32 / COPIES)) % COPIES
+                         : copy * CLF_TILE_BINS + bin];
     if (sum)
       atomic_add (&counts[get_group_id (2) * CLF_TILE_BINS + bin], sum);
   }
@@ -238,13 +273,18 @@ count_bins (const global uchar *restrict src, global uint *counts, const global 
 #if DEEP
 /* Counts every level. Local memory takes the LOCAL_BINS around one of the
  * work-group's own pixels, which is all of them for most deep cameras. */
-KERNEL (GROUP, 1) void
-count_levels (const global uchar *restrict src, global uint *counts, const global float2 *unused, ClfHisteqArgs a)
+KERNEL (GROUP, 1)
+void
+count_levels (const global uchar *restrict src, global uint *counts,
+    const global float2 *unused, ClfHisteqArgs a)
 {
   local uint bins[LOCAL_BINS];
   const int n_bins = min (LOCAL_BINS, a.n_levels);
-  const int middle = a.top + a.tile_height * (int) get_group_id (1) / (int) get_num_groups (1);
-  const int typical = level_of (load_pixel (src, a.left + a.tile_width / 2, middle, &a.planes), &a);
+  const int middle = a.top +
+      a.tile_height * (int) get_group_id (1) / (int) get_num_groups (1);
+  const int typical =
+      level_of (load_pixel (src, a.left + a.tile_width / 2, middle, &a.planes),
+          &a);
   const int lowest = clamp (typical - n_bins / 2, 0, a.n_levels - n_bins);
 
   for (int i = get_local_id (0); i < n_bins; i += GROUP)

@@ -11,14 +11,16 @@
 INLINE keys
 gather (const global sample *from, int gap, int last)
 {
-  return keys_min (keys_min (LOAD (from), LOAD (from + min (gap, last))), keys_min (LOAD (from + min (2 * gap, last)), LOAD (from + last)));
+  return keys_min (keys_min (LOAD (from), LOAD (from + min (gap, last))),
+      keys_min (LOAD (from + min (2 * gap, last)), LOAD (from + last)));
 }
 
 /* Rows quadruple their span up to the window's width. Down the columns, a
  * window is the end of one block of rows and the start of the next (van Herk;
  * Gil and Werman). */
 INLINE void
-filter_box (global sample *slab, const global uchar *src, const Outputs *to, Tile tile, const ClfOrderArgs *a, Order order)
+filter_box (global sample *slab, const global uchar *src, const Outputs *to,
+    Tile tile, const ClfOrderArgs *a, Order order)
 {
   const int width = 2 * a->window.rx + 1;
   const int height = 2 * a->window.ry + 1;
@@ -31,7 +33,8 @@ filter_box (global sample *slab, const global uchar *src, const Outputs *to, Til
   global sample *ring = slab + LEVELS * pitch;
 
   for (int y = 0, place = 0; y < tile.height + height - 1; y++) {
-    stage_row (line, src, tile.x - halo, tile.width + 2 * halo, tile.y + y - a->window.ry, a, order);
+    stage_row (line, src, tile.x - halo, tile.width + 2 * halo,
+        tile.y + y - a->window.ry, a, order);
 
     int span = 1;
     for (; 4 * span < width; span *= 4) {
@@ -53,7 +56,8 @@ filter_box (global sample *slab, const global uchar *src, const Outputs *to, Til
       STORE (results + x, keys_min (lowest, LOAD (end + x)));
     }
     if (y >= height - 1)
-      emit_row (to, results, tile.x, tile.width, tile.y + y - (height - 1), a, order);
+      emit_row (to, results, tile.x, tile.width, tile.y + y - (height - 1), a,
+          order);
 
     place = ends_block ? 0 : place + 1;
     for (row -= pitch; ends_block && row > ring; row -= pitch) {
@@ -66,7 +70,8 @@ filter_box (global sample *slab, const global uchar *src, const Outputs *to, Til
 /* Level k of a row holds minima of 2^k pixels, two of which cover any chord
  * (Urbach and Wilkinson). Each row goes into all the windows that it is in. */
 INLINE void
-filter_chords (global sample *slab, const global uchar *src, const Outputs *to, Tile tile, const ClfOrderArgs *a, Order order, const uchar *reaches)
+filter_chords (global sample *slab, const global uchar *src, const Outputs *to,
+    Tile tile, const ClfOrderArgs *a, Order order, const uchar *reaches)
 {
   const int rx = a->window.rx;
   const int ry = a->window.ry;
@@ -75,15 +80,18 @@ filter_chords (global sample *slab, const global uchar *src, const Outputs *to, 
   global sample *ring = slab + LEVELS * pitch;
 
   for (int y = -ry; y < tile.height + ry; y++) {
-    stage_row (slab, src, tile.x - rx * step, tile.width + 2 * rx * step, tile.y + y, a, order);
+    stage_row (slab, src, tile.x - rx * step, tile.width + 2 * rx * step,
+        tile.y + y, a, order);
     for (int level = 0; 2 << level <= 2 * rx + 1; level++) {
       global sample *from = slab + level * pitch;
       const int count = tile.width + (2 * rx + 1 - (2 << level)) * step;
       for (int x = 0; x < count; x += KEY_LANES)
-        STORE (from + pitch + x, keys_min (LOAD (from + x), LOAD (from + x + (step << level))));
+        STORE (from + pitch + x,
+            keys_min (LOAD (from + x), LOAD (from + x + (step << level))));
     }
 
-    for (int target = max (y - ry, 0); target <= min (y + ry, tile.height - 1); target++) {
+    for (int target = max (y - ry, 0); target <= min (y + ry, tile.height - 1);
+         target++) {
       const int reach = reaches[abs (target - y)];
       const int level = 31 - clz (2 * reach + 1);
       const global sample *left = slab + level * pitch + (rx - reach) * step;
@@ -91,17 +99,24 @@ filter_chords (global sample *slab, const global uchar *src, const Outputs *to, 
       global sample *row = ring + target % (2 * ry + 1) * pitch;
       const global sample *before = target == y + ry ? left : row;
       for (int x = 0; x < tile.width; x += KEY_LANES)
-        STORE (row + x, keys_min (LOAD (before + x), keys_min (LOAD (left + x), LOAD (right + x))));
+        STORE (row + x,
+            keys_min (LOAD (before + x),
+                keys_min (LOAD (left + x), LOAD (right + x))));
     }
     if (y >= ry)
-      emit_row (to, ring + (y - ry) % (2 * ry + 1) * pitch, tile.x, tile.width, tile.y + y - ry, a, order);
+      emit_row (to, ring + (y - ry) % (2 * ry + 1) * pitch, tile.x, tile.width,
+          tile.y + y - ry, a, order);
   }
 }
 
-KERNEL (1, 1) void
-filter (const global uchar *src, global uchar *dst, const global uchar *original, global uchar *other, global uchar *slabs, global int *tickets, ClfOrderArgs a)
+KERNEL (1, 1)
+void
+filter (const global uchar *src, global uchar *dst,
+    const global uchar *original, global uchar *other, global uchar *slabs,
+    global int *tickets, ClfOrderArgs a)
 {
-  global sample *slab = (global sample *) (slabs + get_group_id (0) * a.slab_bytes);
+  global sample *slab =
+      (global sample *) (slabs + get_group_id (0) * a.slab_bytes);
   const ClfOrderArgs passes[2] = { first_of_both (&a), a };
   uchar reaches[256];
   Outputs to[2];
@@ -119,7 +134,8 @@ filter (const global uchar *src, global uchar *dst, const global uchar *original
       if (a.window.shape == CLF_SHAPE_BOX)
         filter_box (slab, src, &to[pass], tile, &passes[pass], order);
       else
-        filter_chords (slab, src, &to[pass], tile, &passes[pass], order, reaches);
+        filter_chords (slab, src, &to[pass], tile, &passes[pass], order,
+            reaches);
     }
   }
 }

@@ -23,11 +23,13 @@
 INLINE Plane
 miniature_at (global uchar *past, uint offset, const ClfDenoiseArgs *a)
 {
-  const Plane plane = { (global fine *) (past + offset), DIV_UP (a->width, 32) * 8, DIV_UP (a->height, 32) * 8 };
+  const Plane plane = { (global fine *) (past + offset),
+    DIV_UP (a->width, 32) * 8, DIV_UP (a->height, 32) * 8 };
   return plane;
 }
 
-KERNEL (GROUP, 1) void
+KERNEL (GROUP, 1)
+void
 shrink (global uchar *work, global uchar *past, ClfDenoiseArgs a)
 {
   const Plane current = plane_at (work, a.current, &a);
@@ -36,13 +38,19 @@ shrink (global uchar *work, global uchar *past, ClfDenoiseArgs a)
 
   FOR_EACH_ACROSS (block, miniature.width / 8) {
     float8 sums[4] = { 0 };
-    UNROLL
-    for (int i = 0; i < 16; i++)
-      sums[i % 4] += load_row (current, 32 * block + i % 4 * 8, 4 * y + i / 4);
+#pragma unroll 1
+    for (int row = 4 * y; row < 4 * y + 4; row++) {
+      UNROLL
+      for (int i = 0; i < 4; i++)
+        sums[i] += load_row (current, 32 * block + 8 * i, row);
+    }
 
-    const float8 left = (float8) (sums[0].even + sums[0].odd, sums[1].even + sums[1].odd);
-    const float8 right = (float8) (sums[2].even + sums[2].odd, sums[3].even + sums[3].odd);
-    store_row (miniature, 8 * block, y, (float8) (left.even + left.odd, right.even + right.odd) / 16);
+    const float8 left =
+        (float8) (sums[0].even + sums[0].odd, sums[1].even + sums[1].odd);
+    const float8 right =
+        (float8) (sums[2].even + sums[2].odd, sums[3].even + sums[3].odd);
+    store_row (miniature, 8 * block, y,
+        (float8) (left.even + left.odd, right.even + right.odd) / 16);
   }
 }
 
@@ -65,7 +73,7 @@ mismatch (const local float8 *block, const int size, Plane plane, int2 at)
   }
   if (holds (plane, at.x, at.y, size, size)) {
     const global fine *corner = plane.samples + at.y * plane.width + at.x;
-#pragma unroll 4
+#pragma unroll 2
     ADD_ROWS (widen (LOAD8 (corner + y * plane.width + x)))
   } else {
 #pragma unroll 1
@@ -82,7 +90,8 @@ mismatch (const local float8 *block, const int size, Plane plane, int2 at)
 INLINE void
 propose (local uint *best, float cost, int candidate)
 {
-  const uint bid = (as_uint (cost > 0 ? cost : 0) & ~CANDIDATE_BITS) | candidate;
+  const uint bid = (as_uint (cost > 0 ? cost : 0) & ~CANDIDATE_BITS) |
+      candidate;
 
   if (GROUP > 1)
     atomic_min (best, bid);
@@ -93,7 +102,8 @@ propose (local uint *best, float cost, int candidate)
 INLINE int2
 around (int candidate, int reach)
 {
-  return (int2) (candidate % (2 * reach + 1), candidate / (2 * reach + 1)) - reach;
+  return (int2) (candidate % (2 * reach + 1), candidate / (2 * reach + 1)) -
+      reach;
 }
 
 INLINE float
@@ -103,8 +113,10 @@ length_of (int2 vector)
 }
 
 /* A work-group for each 32x32 pixels. */
-KERNEL (GROUP, 1) void
-search_coarsely (global uchar *work, global uchar *past, const global ClfNoise *noise, ClfDenoiseArgs a)
+KERNEL (GROUP, 1)
+void
+search_coarsely (global uchar *work, global uchar *past,
+    const global ClfNoise *noise, ClfDenoiseArgs a)
 {
   local float8 block[8];
   local uint best;
@@ -113,32 +125,43 @@ search_coarsely (global uchar *work, global uchar *past, const global ClfNoise *
   const float toll = noise->sigma * noise->sigma * (COARSE_TOLL / 16) + 1e-3f;
 
   for (int y = get_local_id (0); y < 8; y += GROUP)
-    block[y] = load_row (miniature_at (past, a.miniature[1], &a), at.x, at.y + y);
+    block[y] =
+        load_row (miniature_at (past, a.miniature[1], &a), at.x, at.y + y);
   if (get_local_id (0) == 0)
     best = ~0u;
   GROUP_SYNC ();
-  for (int i = get_local_id (0); i < (2 * COARSE_REACH + 1) * (2 * COARSE_REACH + 1); i += GROUP) {
+  for (int i = get_local_id (0);
+       i < (2 * COARSE_REACH + 1) * (2 * COARSE_REACH + 1); i += GROUP) {
     const int2 vector = around (i, COARSE_REACH);
-    propose (&best, fma (toll, length_of (vector), mismatch (block, 8, before, at + vector)), i);
+    propose (&best,
+        fma (toll, length_of (vector),
+            mismatch (block, 8, before, at + vector)),
+        i);
   }
   GROUP_SYNC ();
   if (get_local_id (0) == 0)
-    ((global int2 *) (work + a.coarse_vectors))[get_group_id (1) * get_num_groups (0) + get_group_id (0)] = 4 * around (best & CANDIDATE_BITS, COARSE_REACH);
+    ((global int2 *) (work +
+        a.coarse_vectors))[get_group_id (1) * get_num_groups (0) +
+        get_group_id (0)] = 4 * around (best & CANDIDATE_BITS, COARSE_REACH);
 }
 
 #define N_GUESSES 11
 
 /* None, the coarse vectors of nine neighbours, and last frame's. */
 INLINE int2
-guess (int index, int2 block, const global int2 *coarse, const global float2 *earlier, const ClfDenoiseArgs *a)
+guess (int index, int2 block, const global int2 *coarse,
+    const global float2 *earlier, const ClfDenoiseArgs *a)
 {
   const int2 size = (int2) (DIV_UP (a->width, 32), DIV_UP (a->height, 32));
-  const int2 near = clamp (block / 2 + around (index - 2, 1), (int2) 0, size - 1);
+  const int2 near =
+      clamp (block / 2 + around (index - 2, 1), (int2) 0, size - 1);
 
   if (index == 0)
     return 0;
   if (index == 1)
-    return a->has_past > 1 ? convert_int2_rte (earlier[block.y * a->motion_width + block.x]) : 0;
+    return a->has_past > 1
+        ? convert_int2_rte (earlier[block.y * a->motion_width + block.x])
+        : 0;
   return coarse[near.y * size.x + near.x];
 }
 
@@ -149,11 +172,13 @@ gradient_sums (const local float8 *row, Plane plane, int2 at)
 {
   float8 sums[5] = { 0 };
 
-  UNROLL
+#pragma unroll 1
   for (int i = 0; i < BLOCK / 8; i++) {
     const int x = at.x + 8 * i;
-    const float8 across = 0.5f * (load_row (plane, x + 1, at.y) - load_row (plane, x - 1, at.y));
-    const float8 down = 0.5f * (load_row (plane, x, at.y + 1) - load_row (plane, x, at.y - 1));
+    const float8 across = 0.5f *
+        (load_row (plane, x + 1, at.y) - load_row (plane, x - 1, at.y));
+    const float8 down = 0.5f *
+        (load_row (plane, x, at.y + 1) - load_row (plane, x, at.y - 1));
     const float8 difference = row[i] - load_row (plane, x, at.y);
     sums[0] += across * across;
     sums[1] += across * down;
@@ -161,12 +186,15 @@ gradient_sums (const local float8 *row, Plane plane, int2 at)
     sums[3] += across * difference;
     sums[4] += down * difference;
   }
-  return (float8) (sum_of (sums[0]), sum_of (sums[1]), sum_of (sums[2]), sum_of (sums[3]), sum_of (sums[4]), 0, 0, 0);
+  return (float8) (sum_of (sums[0]), sum_of (sums[1]), sum_of (sums[2]),
+      sum_of (sums[3]), sum_of (sums[4]), 0, 0, 0);
 }
 
 /* A work-group for each block. */
-KERNEL (GROUP, 1) void
-search_finely (global uchar *work, global uchar *past, const global ClfNoise *noise, ClfDenoiseArgs a)
+KERNEL (GROUP, 1)
+void
+search_finely (global uchar *work, global uchar *past,
+    const global ClfNoise *noise, ClfDenoiseArgs a)
 {
   local float8 block[BLOCK * BLOCK / 8];
   local float8 row_sums[BLOCK];
@@ -179,28 +207,38 @@ search_finely (global uchar *work, global uchar *past, const global ClfNoise *no
   const int item = get_local_id (0);
 
   for (int i = item; i < BLOCK * BLOCK / 8; i += GROUP)
-    block[i] = load_row (plane_at (work, a.current, &a), at.x + i % (BLOCK / 8) * 8, at.y + i / (BLOCK / 8));
+    block[i] = load_row (plane_at (work, a.current, &a),
+        at.x + i % (BLOCK / 8) * 8, at.y + i / (BLOCK / 8));
   if (item == 0)
     best[0] = best[1] = ~0u;
   GROUP_SYNC ();
 
-  const float variance = noise_variance (noise, sum_of (block[BLOCK] + block[BLOCK + 3]) / 16, &a);
+  const float variance =
+      noise_variance (noise, sum_of (block[BLOCK] + block[BLOCK + 3]) / 16, &a);
   for (int i = item; i < N_GUESSES; i += GROUP) {
     const int2 vector = guess (i, index, coarse, earlier, &a);
-    propose (&best[0], mismatch (block, BLOCK, average, at + vector) + (i > 0) * MOVING_TOLL * variance, i);
+    propose (&best[0],
+        mismatch (block, BLOCK, average, at + vector) +
+            (i > 0) * MOVING_TOLL * variance,
+        i);
   }
   GROUP_SYNC ();
 
-  const int2 centre = guess (best[0] & CANDIDATE_BITS, index, coarse, earlier, &a);
+  const int2 centre =
+      guess (best[0] & CANDIDATE_BITS, index, coarse, earlier, &a);
   for (int i = item; i < 25; i += GROUP) {
     const int2 step = around (i, 2);
-    propose (&best[1], fma (STEP_TOLL * variance, length_of (step), mismatch (block, BLOCK, average, at + centre + step)), i);
+    propose (&best[1],
+        fma (STEP_TOLL * variance, length_of (step),
+            mismatch (block, BLOCK, average, at + centre + step)),
+        i);
   }
   GROUP_SYNC ();
 
   const int2 vector = centre + around (best[1] & CANDIDATE_BITS, 2);
   for (int y = item; y < BLOCK; y += GROUP)
-    row_sums[y] = gradient_sums (block + y * BLOCK / 8, average, at + vector + (int2) (0, y));
+    row_sums[y] = gradient_sums (block + y * BLOCK / 8, average,
+        at + vector + (int2) (0, y));
   GROUP_SYNC ();
   if (item > 0)
     return;
@@ -211,12 +249,18 @@ search_finely (global uchar *work, global uchar *past, const global ClfNoise *no
   /* Damped, so that a flat block stays where it is. */
   s /= variance;
   s.s02 += DAMPING;
-  const float2 fraction = (float2) (s.s2 * s.s3 - s.s1 * s.s4, s.s0 * s.s4 - s.s1 * s.s3) / fmax (s.s0 * s.s2 - s.s1 * s.s1, 1.0f);
+  const float2 fraction =
+      (float2) (s.s2 * s.s3 - s.s1 * s.s4, s.s0 * s.s4 - s.s1 * s.s3) /
+      fmax (s.s0 * s.s2 - s.s1 * s.s1, 1.0f);
   /* A step that noise could explain would only blur a still picture. */
-  const float share = STEP_SHARE * fmax (1 - NOISE_STEP / fmax (dot (fraction, s.s34), 1e-3f), 0.0f);
-  ((global float2 *) (past + a.vectors[1]))[index.y * a.motion_width + index.x] = convert_float2 (vector) + clamp (share * fraction, -0.75f, 0.75f);
+  const float share = STEP_SHARE *
+      fmax (1 - NOISE_STEP / fmax (dot (fraction, s.s34), 1e-3f), 0.0f);
+  ((global float2 *) (past +
+      a.vectors[1]))[index.y * a.motion_width + index.x] =
+      convert_float2 (vector) + clamp (share * fraction, -0.75f, 0.75f);
 
-  if (as_float (best[1]) > 3 * variance + 0.15f * variance * (s.s0 + s.s2) / (BLOCK * BLOCK))
+  if (as_float (best[1]) >
+      3 * variance + 0.15f * variance * (s.s0 + s.s2) / (BLOCK * BLOCK))
     atomic_inc ((global uint *) (past + a.mismatches) + a.parity);
 }
 
@@ -227,7 +271,9 @@ vector_at (const global uchar *past, int x, int y, const ClfDenoiseArgs *a)
   const int column = min ((x << a->log2_sub_x) / BLOCK, a->motion_width - 1);
   const int row = min ((y << a->log2_sub_y) / BLOCK, a->motion_height - 1);
 
-  return ((const global float2 *) (past + a->vectors[1]))[row * a->motion_width + column] / (float2) (1 << a->log2_sub_x, 1 << a->log2_sub_y);
+  return ((const global float2 *) (past +
+             a->vectors[1]))[row * a->motion_width + column] /
+      (float2) (1 << a->log2_sub_x, 1 << a->log2_sub_y);
 }
 
 #define TAPS 6
@@ -247,8 +293,10 @@ interpolation_taps (float *taps, float t)
 }
 
 /* Moves the running average to where the frame is, 8x8 samples at a time. */
-KERNEL (GROUP, 1) void
-warp (global uchar *restrict work, global uchar *restrict past, ClfDenoiseArgs a)
+KERNEL (GROUP, 1)
+void
+warp (global uchar *restrict work, global uchar *restrict past,
+    ClfDenoiseArgs a)
 {
   const Plane average = plane_at (past, a.average, &a);
   const Plane warped = plane_at (work, a.warped, &a);
@@ -257,7 +305,8 @@ warp (global uchar *restrict work, global uchar *restrict past, ClfDenoiseArgs a
   FOR_EACH_ACROSS (block, a.width / 8) {
     const float2 vector = vector_at (past, 8 * block, top, &a);
     const float2 whole = floor (vector);
-    const int2 from = (int2) (8 * block, top) + convert_int2 (whole) - (TAPS / 2 - 1);
+    const int2 from = (int2) (8 * block, top) + convert_int2 (whole) -
+        (TAPS / 2 - 1);
     float across[TAPS];
     float down[TAPS];
     float8 rows[8 + TAPS - 1];
@@ -272,8 +321,9 @@ warp (global uchar *restrict work, global uchar *restrict past, ClfDenoiseArgs a
       rows[y] = fma (LOAD, across[x], rows[y]); \
   }
     if (holds (average, from.x, from.y, 8 + TAPS - 1, 8 + TAPS - 1)) {
-      const global fine *corner = average.samples + from.y * average.width + from.x;
-      UNROLL
+      const global fine *corner = average.samples + from.y * average.width +
+          from.x;
+      UNROLL_ON_GPU
       FILTER_ROWS (widen (LOAD8 (corner + y * average.width + x)))
     } else {
 #pragma unroll 1

@@ -13,12 +13,13 @@ typedef struct {
   keys last_valid;
 } Constants;
 
-#define IN(x, y) LOAD (in.centre + (y) * in.stride + (x) * STEP * SAMPLE_BYTES)
+#define IN(x, y) LOAD (in.centre + (y) *in.stride + (x) *STEP * SAMPLE_BYTES)
 #define OUT(x, y, value) out[y] = (value)
 #define LO(a, b) (REVERSED ? keys_max (a, b) : keys_min (a, b))
 #define HI(a, b) (REVERSED ? keys_min (a, b) : keys_max (a, b))
 #define IS_HOLE(key) ((key) > c.last_valid ? KEYS (1) : KEYS (0))
-#define RANK_BIT(rank, bit) (((rank) & KEYS (1 << (bit))) != KEYS (0) ? KEYS (~0u) : KEYS (0))
+#define RANK_BIT(rank, bit) \
+  (((rank) &KEYS (1 << (bit))) != KEYS (0) ? KEYS (~0u) : KEYS (0))
 #define CHOOSE(mask, clear, set) (((set) & (mask)) | ((clear) & ~(mask)))
 
 /* The rank that is wanted of a window with this many holes. */
@@ -26,9 +27,9 @@ INLINE keys
 rank_given (keys holes)
 {
   typedef uint wide __attribute__ ((ext_vector_type (KEY_LANES)));
-  const wide valid = __builtin_convertvector (KEYS (WINDOW_SIZE) - holes, wide);
+  const wide valid = __builtin_convertvector(KEYS (WINDOW_SIZE) - holes, wide);
 
-  return __builtin_convertvector (valid * (uint) RANK_FACTOR >> 16, keys);
+  return __builtin_convertvector(valid * (uint) RANK_FACTOR >> 16, keys);
 }
 
 INLINE void select_plain (Window in, word *out, Constants c);
@@ -36,7 +37,7 @@ INLINE void select_among_holes (Window in, word *out, Constants c);
 
 #define SELECT_ROWS(select, from, from_stride, to, to_stride, width) \
   for (int i = 0; i < (width); i += KEY_LANES) { \
-    const int at = SAMPLE_BYTES * min (i, max ((width) - KEY_LANES, 0)); \
+    const int at = SAMPLE_BYTES * min (i, max ((width) -KEY_LANES, 0)); \
     const Window in = { (const global uchar *) (from) + at, from_stride }; \
     word out[ITEM_HEIGHT]; \
     select (in, out, c); \
@@ -46,10 +47,12 @@ INLINE void select_among_holes (Window in, word *out, Constants c);
   }
 
 /* By way of keys in the slab, which serves any border, format and finish. */
-static __attribute__ ((noinline)) void
-filter_staged (Tile tile, global sample *results, const global uchar *src, const Outputs *to, const ClfOrderArgs *a)
+OUTLINE void
+filter_staged (Tile tile, global sample *results, const global uchar *src,
+    const Outputs *to, const ClfOrderArgs *a)
 {
-  global sample *rows = results + ITEM_HEIGHT * PITCH + DIV_UP (RX * STEP, KEY_LANES) * KEY_LANES;
+  global sample *rows = results + ITEM_HEIGHT * PITCH +
+      DIV_UP (RX * STEP, KEY_LANES) * KEY_LANES;
   const Order order = make_order (a, a->pick && !REVERSED);
   const Constants c = { KEYS (order.span) };
   const int stride = PITCH * SAMPLE_BYTES;
@@ -58,32 +61,38 @@ filter_staged (Tile tile, global sample *results, const global uchar *src, const
 
   for (int y = 0; y < tile.height && tile.width > 0; y += ITEM_HEIGHT) {
     for (; staged < y + ITEM_HEIGHT + 2 * RY; staged++) {
-      if (stage_row (rows + staged * PITCH - RX * STEP, src, tile.x - RX * STEP, tile.width + 2 * RX * STEP, tile.y + staged - RY, a, order))
+      if (stage_row (rows + staged * PITCH - RX * STEP, src, tile.x - RX * STEP,
+              tile.width + 2 * RX * STEP, tile.y + staged - RY, a, order))
         last_hole = staged;
     }
 
     const global sample *centre = rows + (y + RY) * PITCH;
 #if RANKS_AMONG_HOLES
     if (last_hole >= y)
-      SELECT_ROWS (select_among_holes, centre, stride, results, stride, tile.width)
+      SELECT_ROWS (select_among_holes, centre, stride, results, stride,
+          tile.width)
     else
 #endif
       SELECT_ROWS (select_plain, centre, stride, results, stride, tile.width)
 
     for (int row = 0; row < min (ITEM_HEIGHT, tile.height - y); row++)
-      emit_row (to, results + row * PITCH, tile.x, tile.width, tile.y + y + row, a, order);
+      emit_row (to, results + row * PITCH, tile.x, tile.width, tile.y + y + row,
+          a, order);
   }
 }
 
 /* Where samples are their own keys, the part of a tile whose windows lie inside
  * the frame goes straight from frame to frame. Returns that part. */
 INLINE Tile
-filter_inside (Tile tile, const global uchar *src, global uchar *dst, const ClfOrderArgs *a)
+filter_inside (Tile tile, const global uchar *src, global uchar *dst,
+    const ClfOrderArgs *a)
 {
   const int left = max (tile.x, KEY_LANES);
   const int top = max (tile.y, RY);
-  const int width = min (tile.x + tile.width, a->row_samples - KEY_LANES) - left;
-  const int height = (min (tile.y + tile.height, a->height - RY) - top) / ITEM_HEIGHT * ITEM_HEIGHT;
+  const int width = min (tile.x + tile.width, a->row_samples - KEY_LANES) -
+      left;
+  const int height = (min (tile.y + tile.height, a->height - RY) - top) /
+      ITEM_HEIGHT * ITEM_HEIGHT;
   const Constants c = { 0 };
 
   if (!DIRECT || width < KEY_LANES || height <= 0)
@@ -98,10 +107,14 @@ filter_inside (Tile tile, const global uchar *src, global uchar *dst, const ClfO
   return (Tile){ left, top, width, height };
 }
 
-KERNEL (1, 1) void
-filter (const global uchar *src, global uchar *dst, const global uchar *original, const global uchar *other, global uchar *slabs, global int *tickets, ClfOrderArgs a)
+KERNEL (1, 1)
+void
+filter (const global uchar *src, global uchar *dst,
+    const global uchar *original, const global uchar *other,
+    global uchar *slabs, global int *tickets, ClfOrderArgs a)
 {
-  global sample *slab = (global sample *) (slabs + get_group_id (0) * a.slab_bytes);
+  global sample *slab =
+      (global sample *) (slabs + get_group_id (0) * a.slab_bytes);
   Outputs to;
 
   init_outputs (&to, dst, original, other, &a);

@@ -11,14 +11,15 @@ typedef struct {
 } Constants;
 
 #define IN(x, y) AT (in, x, y)
-#define OUT(x, y, value) out[(y) * 4 + (x)] = (value)
+#define OUT(x, y, value) out[(y) *4 + (x)] = (value)
 #define LO(a, b) word_min (a, b)
 #define HI(a, b) word_max (a, b)
 
 /* Multiply-adds run beside the unit that the comparisons keep busy. */
-#define HI_GIVEN_LO(a, b, low) ((low) * c.minus_one + ((a) * c.one + (b)))
+#define HI_GIVEN_LO(a, b, low) ((low) *c.minus_one + ((a) *c.one + (b)))
 
-#define IS_HOLE(key) (word_min (key, c.first_hole) - word_min (key, c.last_valid))
+#define IS_HOLE(key) \
+  (word_min (key, c.first_hole) - word_min (key, c.last_valid))
 #define CHOOSE(mask, clear, set) bitselect (clear, set, mask)
 
 /* The rank that is wanted of a window with this many holes. */
@@ -29,21 +30,26 @@ rank_given (word holes)
     return (WINDOW_SIZE - holes) * RANK_FACTOR >> 16;
 
   const uint valid = WINDOW_SIZE * 0x00010001u - holes;
-  return (valid & 0xffff) * RANK_FACTOR >> 16 | ((valid >> 16) * RANK_FACTOR & 0xffff0000);
+  return (valid & 0xffff) * RANK_FACTOR >> 16 |
+      ((valid >> 16) * RANK_FACTOR & 0xffff0000);
 }
 
-#define RANK_BIT(rank, bit) (PAIRED ? ((rank) >> (bit) & 0x00010001u) * 0xffff : -((rank) >> (bit) & 1))
+#define RANK_BIT(rank, bit) \
+  (PAIRED ? ((rank) >> (bit) &0x00010001u) * 0xffff : -((rank) >> (bit) &1))
 
 INLINE void select_plain (Window in, word *out, Constants c);
 INLINE void select_among_holes (Window in, word *out, Constants c);
 
-KERNEL (GROUP, 1) void
-filter (const global uchar *restrict src, global uchar *dst, const global uchar *original, const global uchar *other, ClfOrderArgs a)
+KERNEL (GROUP, 1)
+void
+filter (const global uchar *restrict src, global uchar *dst,
+    const global uchar *original, const global uchar *other, ClfOrderArgs a)
 {
   local word tile[N_LANES * LANE_WORDS];
   local int any_hole;
   const Order order = tile_order (&a, PICK);
-  const Constants c = { word_of (order.span), word_of (order.span) + (PAIRED ? 0x00010001u : 1), a.one, -a.one };
+  const Constants c = { word_of (order.span),
+    word_of (order.span) + (PAIRED ? 0x00010001u : 1), a.one, -a.one };
 
   if (RANKS_AMONG_HOLES) {
     if (get_local_id (0) == 0)
@@ -64,7 +70,8 @@ filter (const global uchar *restrict src, global uchar *dst, const global uchar 
   Results results[ITEM_HEIGHT];
 #pragma unroll 1
   for (int lane = 0; lane < N_LANES; lane++) {
-    Window in = tile + lane * LANE_WORDS + (row + RY) * 4 * QUADS + HALO_QUADS + quad;
+    Window in = tile + lane * LANE_WORDS + (row + RY) * 4 * QUADS + HALO_QUADS +
+        quad;
     word out[4 * ITEM_HEIGHT];
 #if RANKS_AMONG_HOLES
     if (any_hole)
@@ -78,7 +85,8 @@ filter (const global uchar *restrict src, global uchar *dst, const global uchar 
     for (int i = 0; i < 4 * ITEM_HEIGHT; i++) {
       UNROLL
       for (int place = 0; place < N_LANES; place++)
-        results[i / 4].key[place][i % 4] = place + 1 < N_LANES ? results[i / 4].key[place + 1][i % 4] : out[i];
+        results[i / 4].key[place][i % 4] =
+            place + 1 < N_LANES ? results[i / 4].key[place + 1][i % 4] : out[i];
     }
   }
 

@@ -13,46 +13,66 @@
 #define FEWEST_BLOCKS 24
 #define MAX_EVEN_EXCESS 5.0f
 
-/* Which sum takes the coefficients with an even u + v, and how many each has. */
+/* Which sum takes the coefficients with an even u + v, and how many each has.
+ */
 #define SUM_OF(frequency) min ((frequency) / 2 - 1, CLF_NOISE_SUMS - 1)
 #define COEFFICIENTS(sum) ((sum) == 0 ? 3 : (sum) == 1 ? 5 : (sum) == 4 ? 9 : 7)
 
+/* Near 2^(bin / BINS_PER_OCTAVE), which is all that a fixed point needs. */
 INLINE float
 bin_energy (int bin)
 {
-  return exp2 ((float) bin / BINS_PER_OCTAVE + LOWEST_OCTAVE);
+  return as_float ((127 + LOWEST_OCTAVE << 23) +
+      bin * ((1 << 23) / BINS_PER_OCTAVE));
+}
+
+INLINE float
+lowest_of (float8 v)
+{
+  const float4 four = min (v.lo, v.hi);
+
+  return min (min (four.x, four.y), min (four.z, four.w));
 }
 
 INLINE bool
 is_clip_level (float value, const ClfNoiseArgs *a)
 {
-  return value == 0 || value == a->planes.max_code || value == a->video_black || value == a->video_white;
+  return value == 0 || value == a->planes.max_code || value == a->video_black ||
+      value == a->video_white;
 }
 
 INLINE void
-count_block (const global uchar *src, global ClfNoiseCounts *counts, ClfRows rows, int left, int top, const ClfNoiseArgs *a)
+count_block (const global uchar *src, global ClfNoiseCounts *counts,
+    ClfRows rows, int left, int top, const ClfNoiseArgs *a)
 {
   float values[64];
-  float lowest = INFINITY;
-  float highest = -INFINITY;
-  bool valid = true;
+  float8 block[8];
+  float8 lows = INFINITY;
+  float8 highs = -INFINITY;
+  int8 unordered = 0;
 
-  UNROLL
-  for (int i = 0; i < 64; i++) {
-    const float value = values[i] = to_value (load_sample (ROW (src, rows, top + i / 8), (left + i % 8) * a->planes.step));
-    lowest = value < lowest ? value : lowest;
-    highest = value > highest ? value : highest;
-    valid &= !IS_FLOAT || value == value;
+  UNROLL_ON_GPU
+  for (int y = 0; y < 8; y++) {
+    const global uchar *row = ROW (src, rows, top + y);
+    UNROLL
+    for (int x = 0; x < 8; x++)
+      values[x] = to_value (load_sample (row, (left + x) * a->planes.step));
+    block[y] = vload8 (0, values);
+    lows = block[y] < lows ? block[y] : lows;
+    highs = block[y] > highs ? block[y] : highs;
+    unordered |= block[y] != block[y];
   }
-  if (!valid || !is_valid (lowest, &a->planes) || !is_valid (highest, &a->planes))
+
+  const float lowest = lowest_of (lows);
+  const float highest = -lowest_of (-highs);
+  if ((IS_FLOAT && any (unordered)) || !is_valid (lowest, &a->planes) ||
+      !is_valid (highest, &a->planes))
     return;
 
-  float8 block[8];
   float8 low_ties = 0;
   float8 high_ties = 0;
   UNROLL
   for (int y = 0; y < 8; y++) {
-    block[y] = vload8 (y, values);
     low_ties += block[y] == lowest ? 1.0f : 0.0f;
     high_ties += block[y] == highest ? 1.0f : 0.0f;
   }
@@ -61,7 +81,8 @@ count_block (const global uchar *src, global ClfNoiseCounts *counts, ClfRows row
   const float at_lowest = sum_of (low_ties);
   const float at_highest = sum_of (high_ties);
   const float wide = highest - lowest > 8 ? 4 : 8;
-  if ((at_lowest >= wide && is_clip_level (lowest, a)) || (at_highest >= wide && is_clip_level (highest, a)))
+  if ((at_lowest >= wide && is_clip_level (lowest, a)) ||
+      (at_highest >= wide && is_clip_level (highest, a)))
     return;
   if (fmax (at_lowest, at_highest) >= 48) {
     atomic_inc (&counts->noiseless_blocks);
@@ -84,24 +105,35 @@ count_block (const global uchar *src, global ClfNoiseCounts *counts, ClfRows row
   }
 
   /* A regular texture can lie in the even coefficients alone. */
-  flatness = fmax (flatness, (sums[0] + sums[1] + sums[2]) / (15 * MAX_EVEN_EXCESS));
+  flatness =
+      fmax (flatness, (sums[0] + sums[1] + sums[2]) / (15 * MAX_EVEN_EXCESS));
 
-  const int bin = (int) clamp ((native_log2 (flatness) - LOWEST_OCTAVE) * BINS_PER_OCTAVE, 0.0f, CLF_NOISE_BINS - 1.0f);
-  const int band = (int) clamp (block[0].x / 8 * CLF_NOISE_BANDS / a->planes.max_code, 0.0f, CLF_NOISE_BANDS - 1.0f);
+  const int bin =
+      (int) clamp ((native_log2 (flatness) - LOWEST_OCTAVE) * BINS_PER_OCTAVE,
+          0.0f, CLF_NOISE_BINS - 1.0f);
+  const int band =
+      (int) clamp (block[0].x / 8 * CLF_NOISE_BANDS / a->planes.max_code, 0.0f,
+          CLF_NOISE_BANDS - 1.0f);
   const float scale = FIXED_POINT / bin_energy (bin);
   atomic_inc (&counts->blocks[band][bin]);
   UNROLL
   for (int i = 0; i < CLF_NOISE_SUMS; i++)
-    atomic_add (&counts->sums[band][bin][i], (uint) (fmin (sums[i] * scale, 200 * FIXED_POINT) + 0.5f));
+    atomic_add (&counts->sums[band][bin][i],
+        (uint) (fmin (sums[i] * scale, 200 * FIXED_POINT) + 0.5f));
 }
 
-KERNEL (GROUP, 1) void
-count_blocks (const global uchar *src, global ClfNoiseCounts *counts, ClfNoiseArgs a)
+KERNEL (GROUP, 1)
+void
+count_blocks (const global uchar *src, global ClfNoiseCounts *counts,
+    ClfNoiseArgs a)
 {
-  const ClfRows rows = get_group_id (2) == 0 ? a.planes.src[0] : get_group_id (2) == 1 ? a.planes.src[1] : a.planes.src[2];
+  const ClfRows rows = get_group_id (2) == 0 ? a.planes.src[0]
+      : get_group_id (2) == 1                ? a.planes.src[1]
+                                             : a.planes.src[2];
 
   for (int x = get_global_id (0); x < a.blocks_x; x += get_global_size (0))
-    count_block (src, counts + a.set, rows, x * a.gap * 8, get_group_id (1) * a.gap * 8, &a);
+    count_block (src, counts + a.set, rows, x * a.gap * 8,
+        get_group_id (1) * a.gap * 8, &a);
 }
 
 /* The flattest blocks of one band. */
@@ -111,7 +143,8 @@ typedef struct {
 } Band;
 
 INLINE void
-choose_blocks (local Band *band, const local uint *blocks, const global uint (*sums)[CLF_NOISE_SUMS], int sum)
+choose_blocks (local Band *band, const local uint *blocks,
+    const global uint (*sums)[CLF_NOISE_SUMS], int sum)
 {
   uint total = 0;
   uint chosen = 0;
@@ -121,7 +154,11 @@ choose_blocks (local Band *band, const local uint *blocks, const global uint (*s
 
   for (int bin = 0; bin < CLF_NOISE_BINS; bin++)
     total += blocks[bin];
-  for (; end < CLF_NOISE_BINS && chosen < min (total, max ((uint) (total * FLATTEST_SHARE), (uint) FEWEST_BLOCKS)); end++) {
+  for (; end < CLF_NOISE_BINS &&
+       chosen <
+           min (total,
+               max ((uint) (total * FLATTEST_SHARE), (uint) FEWEST_BLOCKS));
+       end++) {
     first = chosen ? first : end;
     chosen += blocks[end];
   }
@@ -129,14 +166,16 @@ choose_blocks (local Band *band, const local uint *blocks, const global uint (*s
   for (int bin = first; bin < end; bin++)
     energy += sums[bin][sum] * bin_energy (bin);
 
-  band->variance[sum] = energy / (FIXED_POINT * COEFFICIENTS (sum) * max (chosen, 1u));
+  band->variance[sum] = energy /
+      (FIXED_POINT * COEFFICIENTS (sum) * max (chosen, 1u));
   if (sum == 0) {
     band->blocks = total;
     band->chosen = chosen;
   }
 }
 
-/* Pictures have less in the finest detail than noise has, even blurred noise. */
+/* Pictures have less in the finest detail than noise has, even blurred noise.
+ */
 INLINE float
 fine_variance (const local Band *band)
 {
@@ -146,7 +185,8 @@ fine_variance (const local Band *band)
 INLINE float
 coarseness (const local Band *band)
 {
-  return (band->variance[1] + band->variance[2]) / (2 * fine_variance (band) + FLT_MIN);
+  return (band->variance[1] + band->variance[2]) /
+      (2 * fine_variance (band) + FLT_MIN);
 }
 
 /* Coarse noise counts once it stands clear of what flat parts of a picture
@@ -155,16 +195,21 @@ INLINE float
 shape_spectrum (float *spectrum, const local Band *all)
 {
   const float fine = fine_variance (all) + FLT_MIN;
-  const float colour = clamp ((all->variance[2] / fine - 1.25f) / 0.35f, 0.0f, 1.0f);
+  const float colour =
+      clamp ((all->variance[2] / fine - 1.25f) / 0.35f, 0.0f, 1.0f);
   float level[CLF_NOISE_SUMS];
   float mean = 0;
 
   for (int i = CLF_NOISE_SUMS - 1; i >= 0; i--) {
     const float measured = mix (1.0f, all->variance[i] / fine, colour);
-    level[i] = i < 2 ? clamp (measured, level[i + 1], level[i + 1] * fmin (level[2] / level[3], i ? 3.0f : 1.6f)) : fmax (measured, 0.05f);
+    level[i] = i < 2
+        ? clamp (measured, level[i + 1],
+              level[i + 1] * fmin (level[2] / level[3], i ? 3.0f : 1.6f))
+        : fmax (measured, 0.05f);
     if (i == 2)
       level[2] = fmax (level[2], level[3]);
   }
+  UNROLL_ON_GPU
   for (int frequency = 0; frequency < 15; frequency++) {
     const int below = clamp (frequency / 2 - 1, 0, CLF_NOISE_SUMS - 1);
     const int above = clamp ((frequency + 1) / 2 - 1, 0, CLF_NOISE_SUMS - 1);
@@ -178,14 +223,16 @@ shape_spectrum (float *spectrum, const local Band *all)
 
 /* A band with few blocks, or with texture in its flattest, takes after the
  * nearest that has neither. */
-INLINE float
+OUTLINE float
 band_variance (const local Band *bands, int band)
 {
   const local Band *all = &bands[CLF_NOISE_BANDS];
 
   for (int i = 1; i < 2 * CLF_NOISE_BANDS; i++) {
     const int near = band + (i % 2 ? -i / 2 : i / 2);
-    if (near >= 0 && near < CLF_NOISE_BANDS && bands[near].blocks >= 3 * FEWEST_BLOCKS && coarseness (&bands[near]) <= 1.4f * coarseness (all))
+    if (near >= 0 && near < CLF_NOISE_BANDS &&
+        bands[near].blocks >= 3 * FEWEST_BLOCKS &&
+        coarseness (&bands[near]) <= 1.4f * coarseness (all))
       return fmin (fine_variance (&bands[near]), 12 * fine_variance (all));
   }
   return fine_variance (all);
@@ -199,7 +246,8 @@ towards (float before, float now, float weight)
 }
 
 INLINE void
-update_noise (global ClfNoise *noise, const local Band *bands, uint noiseless_blocks, const ClfNoiseArgs *a)
+update_noise (global ClfNoise *noise, const local Band *bands,
+    uint noiseless_blocks, const ClfNoiseArgs *a)
 {
   const local Band *all = &bands[CLF_NOISE_BANDS];
   ClfNoise now;
@@ -209,7 +257,8 @@ update_noise (global ClfNoise *noise, const local Band *bands, uint noiseless_bl
   if (all->blocks + noiseless_blocks == 0 && a->least_weight < 1)
     return;
 
-  const float gain = shape_spectrum (now.spectrum, all) * (noiseless_blocks <= all->blocks);
+  const float gain = shape_spectrum (now.spectrum, all) *
+      (noiseless_blocks <= all->blocks);
   for (int band = 0; band < CLF_NOISE_BANDS; band++) {
     now.variance[band] = gain * band_variance (bands, band);
     variance += now.variance[band] * bands[band].blocks / fmax (all->blocks, 1);
@@ -217,7 +266,8 @@ update_noise (global ClfNoise *noise, const local Band *bands, uint noiseless_bl
 
   /* Steady, yet at once with a change of gain or of scene. */
   const float before = noise->sigma * noise->sigma;
-  const float weight = variance > 2 * before || before > 2 * variance ? 1 : a->least_weight;
+  const float weight =
+      variance > 2 * before || before > 2 * variance ? 1 : a->least_weight;
   noise->sigma = sqrt (towards (before, variance, weight));
   for (int i = 0; i < CLF_NOISE_BANDS; i++)
     noise->variance[i] = towards (noise->variance[i], now.variance[i], weight);
@@ -226,8 +276,10 @@ update_noise (global ClfNoise *noise, const local Band *bands, uint noiseless_bl
 }
 
 /* One work-group for each set. Zeroes the counts for the next frame. */
-KERNEL (GROUP, 1) void
-estimate (global ClfNoiseCounts *all_counts, global ClfNoise *noise, ClfNoiseArgs a)
+KERNEL (GROUP, 1)
+void
+estimate (global ClfNoiseCounts *all_counts, global ClfNoise *noise,
+    ClfNoiseArgs a)
 {
   local uint blocks[CLF_NOISE_BANDS + 1][CLF_NOISE_BINS];
   local Band bands[CLF_NOISE_BANDS + 1];
@@ -240,7 +292,9 @@ estimate (global ClfNoiseCounts *all_counts, global ClfNoise *noise, ClfNoiseArg
     uint total = 0;
     UNROLL
     for (int band = 0; band < CLF_NOISE_BANDS; band++)
-      total += sum < CLF_NOISE_SUMS ? counts->sums[band][bin][sum] : (blocks[band][bin] = counts->blocks[band][bin]);
+      total += sum < CLF_NOISE_SUMS
+          ? counts->sums[band][bin][sum]
+          : (blocks[band][bin] = counts->blocks[band][bin]);
     if (sum < CLF_NOISE_SUMS)
       counts->sums[CLF_NOISE_BANDS][bin][sum] = total;
     else
@@ -250,11 +304,13 @@ estimate (global ClfNoiseCounts *all_counts, global ClfNoise *noise, ClfNoiseArg
 
   for (int i = item; i < (CLF_NOISE_BANDS + 1) * CLF_NOISE_SUMS; i += GROUP) {
     const int band = i / CLF_NOISE_SUMS;
-    choose_blocks (&bands[band], blocks[band], counts->sums[band], i % CLF_NOISE_SUMS);
+    choose_blocks (&bands[band], blocks[band], counts->sums[band],
+        i % CLF_NOISE_SUMS);
   }
   GROUP_SYNC ();
   if (item == 0)
-    update_noise (noise + get_group_id (0), bands, counts->noiseless_blocks, &a);
+    update_noise (noise + get_group_id (0), bands, counts->noiseless_blocks,
+        &a);
   GROUP_SYNC ();
 
   for (int i = item; i < sizeof (ClfNoiseCounts) / sizeof (uint); i += GROUP)

@@ -30,7 +30,9 @@ typedef struct {
 INLINE Order
 make_order (const ClfOrderArgs *a, bool flipped)
 {
-  const Order order = { flipped ? ~0u << SHIFT : 0, flipped ? a->valid_max ^ ~0u << SHIFT : a->valid_min, a->valid_max - a->valid_min };
+  const Order order = { flipped ? ~0u << SHIFT : 0,
+    flipped ? a->valid_max ^ ~0u << SHIFT : a->valid_min,
+    a->valid_max - a->valid_min };
   return order;
 }
 
@@ -69,7 +71,8 @@ from_key (keys key, Order order)
 INLINE uint
 rank_among (uint count, const ClfOrderArgs *a)
 {
-  return min (count - 1, (uint) (count * upsample (a->rank_high, a->rank_low) >> CLF_RANK_SHIFT));
+  return min (count - 1,
+      (uint) (count * upsample (a->rank_high, a->rank_low) >> CLF_RANK_SHIFT));
 }
 
 #if IS_FLOAT
@@ -87,7 +90,8 @@ excess (keys high, keys low)
 {
   const keys a = from_ordinal (high);
   const keys b = from_ordinal (low);
-  return high > low ? AS_KEYS (AS_FLOATS (SWAP (a)) - AS_FLOATS (SWAP (b))) : KEYS (0);
+  return high > low ? AS_KEYS (AS_FLOATS (SWAP (a)) - AS_FLOATS (SWAP (b)))
+                    : KEYS (0);
 }
 #else
 INLINE keys
@@ -113,11 +117,14 @@ finish (uint how, keys result, keys original, keys other, const ClfOrderArgs *a)
     out = change > KEYS (a->threshold) ? result : original;
     out = centre_key > span ? result : out;
   } else if (how > CLF_FINISH_THRESHOLD) {
-    const keys low = how == CLF_FINISH_MINUS_OTHER ? to_ordinal (other) : centre;
-    keys difference = how == CLF_FINISH_FROM_ORIGINAL ? excess (low, found) : excess (found, low);
+    const keys low = how == CLF_FINISH_MINUS_OTHER ? to_ordinal (other)
+                                                   : centre;
+    keys difference = how == CLF_FINISH_FROM_ORIGINAL ? excess (low, found)
+                                                      : excess (found, low);
     if (how != CLF_FINISH_MINUS_OTHER)
       difference = centre_key > span ? KEYS (0) : difference;
-    difference = LOWER (difference, KEYS (a->white - a->black)) + KEYS (a->black);
+    difference = LOWER (difference, KEYS (a->white - a->black)) +
+        KEYS (a->black);
     out = SWAP (difference);
   }
 
@@ -130,20 +137,28 @@ finish (uint how, keys result, keys original, keys other, const ClfOrderArgs *a)
 /* For kernels that take one component a sample at a time. */
 
 INLINE sample
-load_key (const global uchar *src, int x, int y, const ClfOrderArgs *a, Order order)
+load_key (const global uchar *src, int x, int y, const ClfOrderArgs *a,
+    Order order)
 {
-  return to_key (load_bordered (src, a->src, a->step, (int2) (a->width, a->height), x, y, a->window), order);
+  return to_key (load_bordered (src, a->src, a->step,
+                     (int2) (a->width, a->height), x, y, a->window),
+      order);
 }
 
 INLINE void
-store_key (global uchar *dst, const global uchar *original, const global uchar *other, int x, int y, sample key, const ClfOrderArgs *a, Order order)
+store_key (global uchar *dst, const global uchar *original,
+    const global uchar *other, int x, int y, sample key, const ClfOrderArgs *a,
+    Order order)
 {
   sample result = from_key (key, order);
 
   x *= a->step;
   if (a->finish) {
-    const sample low = a->finish == CLF_FINISH_MINUS_OTHER ? load_sample (ROW (other, a->other, y), x) : 0;
-    result = finish (a->finish, result, load_sample (ROW (original, a->original, y), x), low, a);
+    const sample low = a->finish == CLF_FINISH_MINUS_OTHER
+        ? load_sample (ROW (other, a->other, y), x)
+        : 0;
+    result = finish (a->finish, result,
+        load_sample (ROW (original, a->original, y), x), low, a);
   }
   store_sample (ROW (dst, a->dst, y), x, result);
 }

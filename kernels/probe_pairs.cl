@@ -6,6 +6,6 @@ probe (global uint *words)
 {
   uint low;
 
-  asm ("min.u16x2 %0, %1, %2;" : "=r"(low) : "r"(words[1]), "r"(words[2]));
+  asm("min.u16x2 %0, %1, %2;" : "=r"(low) : "r"(words[1]), "r"(words[2]));
   words[0] = low;
 }

@@ -4,5 +4,5 @@
 kernel void
 probe (global float *values)
 {
-  asm ("ex2.approx.ftz.f32 %0, %1;" : "=f"(values[0]) : "f"(values[1]));
+  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(values[0]) : "f"(values[1]));
 }

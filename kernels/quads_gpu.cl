@@ -74,7 +74,8 @@ quad_is_whole (int x, const ClfOrderArgs *a)
 
 /* For a quad that is not whole, or lies above or below the frame. */
 INLINE Quad
-load_quad_bordered (const global uchar *src, int x, int y, const ClfOrderArgs *a)
+load_quad_bordered (const global uchar *src, int x, int y,
+    const ClfOrderArgs *a)
 {
   const int row = border_index (y, a->height, a->window.border);
   Quad quad = { { 0 } };
@@ -87,7 +88,10 @@ load_quad_bordered (const global uchar *src, int x, int y, const ClfOrderArgs *a
     UNROLL
     for (int lane = 0; lane < STEP; lane++) {
       if (LANES >> lane & 1)
-        quad_put (&quad, pixel * STEP + lane, (row | column) < 0 ? SWAP (a->window.border_sample) : load_sample (ROW (src, a->src, row), column * STEP + lane));
+        quad_put (&quad, pixel * STEP + lane,
+            (row | column) < 0
+                ? SWAP (a->window.border_sample)
+                : load_sample (ROW (src, a->src, row), column * STEP + lane));
     }
   }
   return quad;
@@ -104,12 +108,15 @@ last_quad (const ClfOrderArgs *a)
 INLINE Quad
 load_quad_clamped (const global uchar *src, int x, int y, const ClfOrderArgs *a)
 {
-  const Quad quad = load_quad (ROW (src, a->src, clamp (y, 0, a->height - 1)), clamp (x, 0, last_quad (a)));
+  const Quad quad = load_quad (ROW (src, a->src, clamp (y, 0, a->height - 1)),
+      clamp (x, 0, last_quad (a)));
   Quad edge = { { 0 } };
 
   UNROLL
   for (int i = 0; i < 4 * STEP; i++)
-    quad_put (&edge, i, x < 0 ? quad_sample (&quad, i % STEP) : quad_sample (&quad, 3 * STEP + i % STEP));
+    quad_put (&edge, i,
+        x < 0 ? quad_sample (&quad, i % STEP)
+              : quad_sample (&quad, 3 * STEP + i % STEP));
   UNROLL
   for (int i = 0; i < QUAD_UINTS; i++)
     edge.part[i] = x < 0 || x > last_quad (a) ? edge.part[i] : quad.part[i];

@@ -7,7 +7,6 @@ typedef keys loose_keys __attribute__ ((aligned (1)));
 
 #define LOAD(from) (*(const global loose_keys *) (from))
 #define STORE(to, value) (*(global loose_keys *) (to) = (value))
-#define ROW_FUNCTION static __attribute__ ((noinline))
 
 INLINE keys
 keys_min (keys a, keys b)
@@ -31,7 +30,8 @@ tile_at (int index, const ClfOrderArgs *a)
 {
   const int x = index % a->tiles_x * a->tile_width;
   const int y = index / a->tiles_x * a->tile_height;
-  const Tile tile = { x, y, min (a->tile_width, a->row_samples - x), min (a->tile_height, a->height - y) };
+  const Tile tile = { x, y, min (a->tile_width, a->row_samples - x),
+    min (a->tile_height, a->height - y) };
   return tile;
 }
 
@@ -39,16 +39,21 @@ INLINE sample
 border_key (const global uchar *row, int at, const ClfOrderArgs *a, Order order)
 {
   const int lane = (at + 1024 * a->step) % a->step;
-  const int column = border_index ((at - lane) / a->step, a->width, a->window.border);
+  const int column =
+      border_index ((at - lane) / a->step, a->width, a->window.border);
   const bool exists = column >= 0 && a->lanes >> lane & 1;
 
-  return to_key (KEYS (exists ? load_sample (row, column * a->step + lane) : SWAP (a->window.border_sample)), order).x;
+  return to_key (KEYS (exists ? load_sample (row, column * a->step + lane)
+                              : SWAP (a->window.border_sample)),
+      order)
+      .x;
 }
 
 /* Puts the keys of samples `first` to `first + count` of row `y` at `to`, and
  * returns whether there may be a hole among them. */
-ROW_FUNCTION bool
-stage_row (global sample *restrict to, const global uchar *restrict src, int first, int count, int y, const ClfOrderArgs *a, Order order)
+OUTLINE bool
+stage_row (global sample *restrict to, const global uchar *restrict src,
+    int first, int count, int y, const ClfOrderArgs *a, Order order)
 {
   const int source_y = border_index (y, a->height, a->window.border);
   keys highest = KEYS (0);
@@ -78,15 +83,19 @@ stage_row (global sample *restrict to, const global uchar *restrict src, int fir
   bool hole = false;
   const bool repeats = a->window.border != CLF_BORDER_MIRROR;
   for (int i = left - 1; i >= 0; i--) {
-    to[i] = repeats && i + a->step < left ? to[i + a->step] : border_key (row, first + i, a, order);
+    to[i] = repeats && i + a->step < left
+        ? to[i + a->step]
+        : border_key (row, first + i, a, order);
     hole |= to[i] > order.span;
   }
   const int settled = max (right, a->width * a->step - first) + a->step;
   for (int i = right; i < count; i++) {
-    to[i] = repeats && i >= settled ? to[i - a->step] : border_key (row, first + i, a, order);
+    to[i] = repeats && i >= settled ? to[i - a->step]
+                                    : border_key (row, first + i, a, order);
     hole |= to[i] > order.span;
   }
-  const ulong4 above = as_ulong4 (keys_max (highest, KEYS (order.span)) ^ order.span);
+  const ulong4 above =
+      as_ulong4 (keys_max (highest, KEYS (order.span)) ^ order.span);
   return hole || (above.x | above.y | above.z | above.w);
 }
 
@@ -98,7 +107,8 @@ typedef struct {
 } Outputs;
 
 INLINE void
-init_outputs (Outputs *to, global uchar *dst, const global uchar *original, const global uchar *other, const ClfOrderArgs *a)
+init_outputs (Outputs *to, global uchar *dst, const global uchar *original,
+    const global uchar *other, const ClfOrderArgs *a)
 {
   to->dst = dst;
   to->original = original;
@@ -122,8 +132,9 @@ load_some (const global uchar *row, int at, int count)
 }
 
 /* Stores `count` results from sample `x` of row `y` on. */
-ROW_FUNCTION void
-emit_row (const Outputs *to, const global sample *restrict results, int x, int count, int y, const ClfOrderArgs *args, Order order)
+OUTLINE void
+emit_row (const Outputs *to, const global sample *restrict results, int x,
+    int count, int y, const ClfOrderArgs *args, Order order)
 {
   const ClfOrderArgs a = *args;
   const bool all_lanes = a.lanes + 1 == 1u << a.step;
@@ -132,7 +143,8 @@ emit_row (const Outputs *to, const global sample *restrict results, int x, int c
   if (all_lanes && !a.finish && count >= KEY_LANES) {
     for (int i = 0; i < count; i += KEY_LANES) {
       const int at = min (i, count - KEY_LANES);
-      STORE (row + (x + at) * SAMPLE_BYTES, from_key (LOAD (results + at), order));
+      STORE (row + (x + at) * SAMPLE_BYTES,
+          from_key (LOAD (results + at), order));
     }
     return;
   }
@@ -146,10 +158,14 @@ emit_row (const Outputs *to, const global sample *restrict results, int x, int c
     keys value = from_key (LOAD (results + i), order);
 
     if (a.finish)
-      value = finish (a.finish, value, original, a.finish == CLF_FINISH_MINUS_OTHER ? load_some (other_row, at, some) : original, &a);
+      value = finish (a.finish, value, original,
+          a.finish == CLF_FINISH_MINUS_OTHER ? load_some (other_row, at, some)
+                                             : original,
+          &a);
     if (!all_lanes) {
       const keys filtered = to->filtered[a.step == 3 ? at % 3 : 0];
-      value = (value & filtered) | ((a.keep_dst ? load_some (row, at, some) : original) & ~filtered);
+      value = (value & filtered) |
+          ((a.keep_dst ? load_some (row, at, some) : original) & ~filtered);
     }
     if (some == KEY_LANES) {
       STORE (row + at * SAMPLE_BYTES, value);

@@ -6,6 +6,14 @@
 #pragma OPENCL FP_CONTRACT OFF
 
 #define INLINE static inline __attribute__ ((always_inline))
+/* CPU drivers take long over repeated code, and the first frame waits. */
+#if CPU_SHAPE
+#define OUTLINE static __attribute__ ((noinline))
+#define UNROLL_ON_GPU _Pragma ("unroll 1")
+#else
+#define OUTLINE INLINE
+#define UNROLL_ON_GPU UNROLL
+#endif
 #define UNROLL _Pragma ("unroll")
 #define KERNEL(x, y) kernel __attribute__ ((reqd_work_group_size (x, y, 1)))
 #define DIV_UP(a, b) (((a) + (b) -1) / (b))
@@ -25,11 +33,13 @@ typedef uint sample;
 #elif SAMPLE_BYTES == 2
 #define SWAP(v) ((v) << 8 | (v) >> 8)
 #else
-#define SWAP(v) ((v) << 24 | ((v) & 0xff00u) << 8 | ((v) >> 8 & 0xff00u) | (v) >> 24)
+#define SWAP(v) \
+  ((v) << 24 | ((v) &0xff00u) << 8 | ((v) >> 8 & 0xff00u) | (v) >> 24)
 #endif
 
 /* Wraps at 32 bits, which is what makes negative strides work. */
-#define ROW(memory, rows, y) ((memory) + ((rows).offset + (uint) (y) * (uint) (rows).stride))
+#define ROW(memory, rows, y) \
+  ((memory) + ((rows).offset + (uint) (y) * (uint) (rows).stride))
 
 /* Sample `i` of a row, as stored. */
 INLINE sample
@@ -74,7 +84,8 @@ border_index (int i, int size, uint border)
 
 /* Pixel (x, y) of a plane, as stored, wherever that is. */
 INLINE sample
-load_bordered (const global uchar *memory, ClfRows rows, int step, int2 size, int x, int y, ClfWindowArgs window)
+load_bordered (const global uchar *memory, ClfRows rows, int step, int2 size,
+    int x, int y, ClfWindowArgs window)
 {
   x = border_index (x, size.x, window.border);
   y = border_index (y, size.y, window.border);
@@ -97,7 +108,9 @@ window_reach (uint shape, int distance, int along, int across)
   const uint a = 2 * along + 1;
   const uint b = 2 * across + 1;
   const uint room = b * b - 4 * distance * distance;
-  const uint reach = (uint) (native_sqrt ((float) room) * native_divide (0.5f * a, (float) b) + 0.5f);
+  const uint reach =
+      (uint) (native_sqrt ((float) room) * native_divide (0.5f * a, (float) b) +
+          0.5f);
   const uint extent = 2 * reach * b;
   return reach - ((ulong) extent * extent > (ulong) (a * a) * room);
 }

@@ -12,9 +12,9 @@
 #define BATCH 16
 #define HISTOGRAM_WORDS 128
 #define WORD_OF(bucket) histogram[((bucket) >> 1) * COLUMNS]
-#define COUNT(bucket) (WORD_OF (bucket) >> ((bucket) & 1) * 16 & 0xffff)
-#define ADD(bucket) atomic_add (&WORD_OF (bucket), 1u << ((bucket) & 1) * 16)
-#define REMOVE(bucket) atomic_add (&WORD_OF (bucket), ~0u << ((bucket) & 1) * 16)
+#define COUNT(bucket) (WORD_OF (bucket) >> ((bucket) &1) * 16 & 0xffff)
+#define ADD(bucket) atomic_add (&WORD_OF (bucket), 1u << ((bucket) &1) * 16)
+#define REMOVE(bucket) atomic_add (&WORD_OF (bucket), ~0u << ((bucket) &1) * 16)
 #else
 #define BATCH 8
 #define HISTOGRAM_WORDS 256
@@ -25,7 +25,8 @@
 
 /* Which of a chunk's positions lie in the window at `corner`, a bit each. */
 INLINE uint
-chunk_in_window (const global uint *chunk, uint corner, const local uchar *reaches, const ClfOrderArgs *a)
+chunk_in_window (const global uint *chunk, uint corner,
+    const local uchar *reaches, const ClfOrderArgs *a)
 {
   const uint signs = 0x80008000u;
   const uint far_corner = corner + 2 * (a->window.rx | a->window.ry << 16);
@@ -46,7 +47,9 @@ chunk_in_window (const global uint *chunk, uint corner, const local uchar *reach
   UNROLL
   for (int i = 0; i < CHUNK; i++) {
     const uint offset = positions[i] - corner;
-    inside &= ~((abs ((int) (offset >> 16) - a->window.ry) > reaches[offset & 0xff]) << i);
+    inside &=
+        ~((abs ((int) (offset >> 16) - a->window.ry) > reaches[offset & 0xff])
+            << i);
   }
   return inside;
 }
@@ -54,7 +57,8 @@ chunk_in_window (const global uint *chunk, uint corner, const local uchar *reach
 /* Of the `count` samples that a bucket has in the window at `corner`, the
  * position of the one at `rank`. Walks from the nearer end. */
 INLINE uint
-find_in_bucket (const global uint *entries, int n_entries, int rank, int count, uint corner, const local uchar *reaches, const ClfOrderArgs *a)
+find_in_bucket (const global uint *entries, int n_entries, int rank, int count,
+    uint corner, const local uchar *reaches, const ClfOrderArgs *a)
 {
   const bool forwards = 2 * rank < count;
   int to_pass = forwards ? rank : count - 1 - rank;
@@ -75,7 +79,8 @@ find_in_bucket (const global uint *entries, int n_entries, int rank, int count, 
 /* Moves the window, whose left centre is `line`, down a row. Returns how the
  * count below `pivot` changes. A batch's loads come first, to overlap. */
 INLINE int
-move_down (local uint *histogram, const global uchar *restrict line, uint pivot, const bool box, const local uchar *reaches, const ClfOrderArgs *a)
+move_down (local uint *histogram, const global uchar *restrict line, uint pivot,
+    const bool box, const local uchar *reaches, const ClfOrderArgs *a)
 {
   const int width = 2 * a->window.rx + 1;
   int change = 0;
@@ -114,8 +119,10 @@ move_down (local uint *histogram, const global uchar *restrict line, uint pivot,
   return change;
 }
 
-KERNEL (COLUMNS, 1) void
-slide (global uchar *scratch, global uchar *dst, const global uchar *original, ClfOrderArgs a)
+KERNEL (COLUMNS, 1)
+void
+slide (global uchar *scratch, global uchar *dst, const global uchar *original,
+    ClfOrderArgs a)
 {
   local uint histograms[HISTOGRAM_WORDS * COLUMNS];
   local uchar reaches[256];
@@ -125,16 +132,21 @@ slide (global uchar *scratch, global uchar *dst, const global uchar *original, C
   const int width = 2 * a.window.rx + 1;
   const int x = get_global_id (0);
   const int top = get_group_id (1) * a.run;
-  const int bottom = min (min (top + a.run, a.tile_height), a.height - slab.origin.y);
+  const int bottom =
+      min (min (top + a.run, a.tile_height), a.height - slab.origin.y);
 
   for (int i = get_local_id (0); i < 256; i += COLUMNS)
-    reaches[i] = i < width ? window_reach (a.window.shape, abs (i - a.window.rx), a.window.ry, a.window.rx) : 0;
+    reaches[i] = i < width
+        ? window_reach (a.window.shape, abs (i - a.window.rx), a.window.ry,
+              a.window.rx)
+        : 0;
   if (COLUMNS > 1)
     barrier (CLK_LOCAL_MEM_FENCE);
   if (x >= a.tile_width || slab.origin.x + x >= a.width || top >= bottom)
     return;
 
-  const global uchar *restrict line = slab.buckets + (top + a.window.ry) * a.pitch + x;
+  const global uchar *restrict line = slab.buckets +
+      (top + a.window.ry) * a.pitch + x;
   uint size = 0;
   for (int i = 0; i < HISTOGRAM_WORDS; i++)
     histogram[i * COLUMNS] = 0;
@@ -169,11 +181,14 @@ slide (global uchar *scratch, global uchar *dst, const global uchar *original, C
       key = pivot;
       if (DEEP) {
         const uint first = pivot * bucket_size;
-        const uint position = find_in_bucket (slab.sorted + first, min (bucket_size, n_sorted - first), rank - below, count, x | y << 16, reaches, &a);
+        const uint position = find_in_bucket (slab.sorted + first,
+            min (bucket_size, n_sorted - first), rank - below, count,
+            x | y << 16, reaches, &a);
         key = slab.keys[(position >> 16) * a.pitch + (position & 0xffff)];
       }
     }
-    store_key (dst, original, original, slab.origin.x + x, slab.origin.y + y, key, &a, order);
+    store_key (dst, original, original, slab.origin.x + x, slab.origin.y + y,
+        key, &a, order);
     if (++y == bottom)
       break;
 

@@ -13,7 +13,9 @@ permute (uint a, uint b, uint selector)
 {
   uint result = 0;
 #if PTX
-  asm ("prmt.b32 %0, %1, %2, %3;" : "=r"(result) : "r"(a), "r"(b), "r"(selector));
+  asm("prmt.b32 %0, %1, %2, %3;"
+      : "=r"(result)
+      : "r"(a), "r"(b), "r"(selector));
 #else
   UNROLL
   for (int i = 0; i < 4; i++) {
@@ -29,7 +31,7 @@ permute (uint a, uint b, uint selector)
   INLINE word name (word a, word b) \
   { \
     word result; \
-    asm (instruction " %0, %1, %2;" : "=r"(result) : "r"(a), "r"(b)); \
+    asm(instruction " %0, %1, %2;" : "=r"(result) : "r"(a), "r"(b)); \
     return result; \
   }
 #elif PAIRED
@@ -42,10 +44,7 @@ permute (uint a, uint b, uint selector)
   }
 #else
 #define WORD_OPERATION(name, instruction, expression) \
-  INLINE word name (word a, word b) \
-  { \
-    return expression; \
-  }
+  INLINE word name (word a, word b) { return expression; }
 #endif
 
 WORD_OPERATION (word_min, "min.u16x2", min (a, b))

@@ -41,11 +41,13 @@ static GstSample *
 next_sample (GstElement *pipeline, GstElement *sink)
 {
   for (;;) {
-    GstSample *sample = gst_app_sink_try_pull_sample (GST_APP_SINK (sink), GST_SECOND / 10);
+    GstSample *sample =
+        gst_app_sink_try_pull_sample (GST_APP_SINK (sink), GST_SECOND / 10);
     if (sample)
       return sample;
 
-    g_autoptr (GstMessage) message = gst_bus_pop_filtered (GST_ELEMENT_BUS (pipeline), GST_MESSAGE_ERROR);
+    g_autoptr (GstMessage) message =
+        gst_bus_pop_filtered (GST_ELEMENT_BUS (pipeline), GST_MESSAGE_ERROR);
     g_autoptr (GError) error = NULL;
     if (message) {
       gst_message_parse_error (message, &error, NULL);
@@ -62,15 +64,21 @@ main (int argc, char **argv)
   gint radius = 0;
 
   gst_init (&argc, &argv);
-  g_autoptr (GstElement) pipeline = gst_parse_launch ("appsrc name=source caps=video/x-raw,format=GRAY8,width=64,height=64 ! minmaxfilter name=filter mode=open ! appsink name=sink", &error);
+  g_autoptr (GstElement) pipeline = gst_parse_launch (
+      "appsrc name=source caps=video/x-raw,format=GRAY8,width=64,height=64 ! "
+      "minmaxfilter name=filter mode=open ! appsink name=sink",
+      &error);
   if (error) {
     g_printerr ("%s\n", error->message);
     return EXIT_FAILURE;
   }
 
-  g_autoptr (GstElement) source = gst_bin_get_by_name (GST_BIN (pipeline), "source");
-  g_autoptr (GstElement) filter = gst_bin_get_by_name (GST_BIN (pipeline), "filter");
-  g_autoptr (GstElement) sink = gst_bin_get_by_name (GST_BIN (pipeline), "sink");
+  g_autoptr (GstElement)
+      source = gst_bin_get_by_name (GST_BIN (pipeline), "source");
+  g_autoptr (GstElement)
+      filter = gst_bin_get_by_name (GST_BIN (pipeline), "filter");
+  g_autoptr (GstElement)
+      sink = gst_bin_get_by_name (GST_BIN (pipeline), "sink");
   gst_element_set_state (pipeline, GST_STATE_PLAYING);
   for (; radius <= 4; radius++) {
     g_object_set (filter, "radius", radius, NULL);
@@ -79,7 +87,8 @@ main (int argc, char **argv)
     g_autoptr (GstSample) sample = next_sample (pipeline, sink);
     if (!sample)
       break;
-    g_print ("radius %d leaves %u white pixels\n", radius, count_white (gst_sample_get_buffer (sample)));
+    g_print ("radius %d leaves %u white pixels\n", radius,
+        count_white (gst_sample_get_buffer (sample)));
   }
   gst_element_set_state (pipeline, GST_STATE_NULL);
   return radius > 4 ? EXIT_SUCCESS : EXIT_FAILURE;

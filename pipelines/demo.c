@@ -44,7 +44,8 @@ watch_result (GstPad *pad, GstPadProbeInfo *info, gpointer data)
   gint width;
 
   gst_structure_get_int (gst_caps_get_structure (caps, 0), "width", &width);
-  gst_child_proxy_set (GST_CHILD_PROXY (demo->pipeline), "both::sink_1::xpos", width, NULL);
+  gst_child_proxy_set (GST_CHILD_PROXY (demo->pipeline), "both::sink_1::xpos",
+      width, NULL);
   demo->last = g_get_monotonic_time ();
   if (demo->frames++ == 0)
     demo->first = demo->last;
@@ -60,7 +61,8 @@ handle_message (GstBus *bus, GstMessage *message, gpointer data)
 
   if (GST_MESSAGE_TYPE (message) == GST_MESSAGE_PROPERTY_NOTIFY) {
     gst_message_parse_property_notify (message, NULL, NULL, &value);
-    g_print ("%s runs on %s\n", GST_MESSAGE_SRC_NAME (message), g_value_get_string (value));
+    g_print ("%s runs on %s\n", GST_MESSAGE_SRC_NAME (message),
+        g_value_get_string (value));
   } else if (GST_MESSAGE_TYPE (message) == GST_MESSAGE_ERROR) {
     gst_message_parse_error (message, &error, NULL);
     g_printerr ("%s: %s\n", GST_MESSAGE_SRC_NAME (message), error->message);
@@ -83,10 +85,12 @@ static gboolean
 play (GstElement *pipeline)
 {
   g_autoptr (GMainLoop) loop = g_main_loop_new (NULL, FALSE);
-  g_autoptr (GstElement) after = gst_bin_get_by_name (GST_BIN (pipeline), "after");
+  g_autoptr (GstElement)
+      after = gst_bin_get_by_name (GST_BIN (pipeline), "after");
   Demo demo = { pipeline, loop };
 
-  gst_pad_add_probe (after->srcpads->data, GST_PAD_PROBE_TYPE_BUFFER, watch_result, &demo, NULL);
+  gst_pad_add_probe (after->srcpads->data, GST_PAD_PROBE_TYPE_BUFFER,
+      watch_result, &demo, NULL);
   gst_element_add_property_deep_notify_watch (pipeline, "device-name", TRUE);
   gst_bus_add_watch (GST_ELEMENT_BUS (pipeline), handle_message, &demo);
   g_unix_signal_add (SIGINT, interrupt, pipeline);
@@ -95,7 +99,9 @@ play (GstElement *pipeline)
   gst_element_set_state (pipeline, GST_STATE_NULL);
 
   if (demo.frames > 1)
-    g_print ("%u frames at %.1f frames a second\n", demo.frames, (demo.frames - 1.0) * G_USEC_PER_SEC / (gdouble) (demo.last - demo.first));
+    g_print ("%u frames at %.1f frames a second\n", demo.frames,
+        (demo.frames - 1.0) * G_USEC_PER_SEC /
+            (gdouble) (demo.last - demo.first));
   return !demo.failed;
 }
 
@@ -105,11 +111,14 @@ main (int argc, char **argv)
   g_autofree gchar *filter = NULL;
   g_autofree gchar *output = NULL;
   const GOptionEntry entries[] = {
-    { "filter", 'f', 0, G_OPTION_ARG_STRING, &filter, "The elements to show (cameradenoise)", "DESCRIPTION" },
-    { "output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Record instead of showing (demo.mkv without a display)", "FILE" },
+    { "filter", 'f', 0, G_OPTION_ARG_STRING, &filter,
+        "The elements to show (cameradenoise)", "DESCRIPTION" },
+    { "output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
+        "Record instead of showing (demo.mkv without a display)", "FILE" },
     { NULL },
   };
-  g_autoptr (GOptionContext) options = g_option_context_new ("[FILE | /dev/videoN]");
+  g_autoptr (GOptionContext)
+      options = g_option_context_new ("[FILE | /dev/videoN]");
   g_autoptr (GError) error = NULL;
   GStatBuf in = { 0 };
   GStatBuf out = { 0 };
@@ -129,23 +138,28 @@ main (int argc, char **argv)
     g_printerr ("%s: %s\n", input, g_strerror (errno));
     return EXIT_FAILURE;
   }
-  if (output && g_stat (output, &out) == 0 && in.st_dev == out.st_dev && in.st_ino == out.st_ino) {
+  if (output && g_stat (output, &out) == 0 && in.st_dev == out.st_dev &&
+      in.st_ino == out.st_ino) {
     g_printerr ("%s is the input; name another file with --output\n", output);
     return EXIT_FAILURE;
   }
 
   const gboolean camera = S_ISCHR (in.st_mode);
   const gchar *source = camera ? CAMERA : VIDEO_FILE;
-  g_autofree gchar *launch = g_strdup_printf (SIDE_BY_SIDE, argc > 1 ? source : OWN_CLIP, filter ? filter : "cameradenoise", output ? RECORDING : SCREEN);
+  g_autofree gchar *launch = g_strdup_printf (SIDE_BY_SIDE,
+      argc > 1 ? source : OWN_CLIP, filter ? filter : "cameradenoise",
+      output ? RECORDING : SCREEN);
   g_autoptr (GstElement) pipeline = gst_parse_launch (launch, &error);
   if (error) {
     g_printerr ("%s\n", error->message);
     return EXIT_FAILURE;
   }
 
-  gst_child_proxy_set (GST_CHILD_PROXY (pipeline), camera ? "file::device" : "file::location", input, NULL);
+  gst_child_proxy_set (GST_CHILD_PROXY (pipeline),
+      camera ? "file::device" : "file::location", input, NULL);
   if (output) {
-    gst_child_proxy_set (GST_CHILD_PROXY (pipeline), "recording::location", output, NULL);
+    gst_child_proxy_set (GST_CHILD_PROXY (pipeline), "recording::location",
+        output, NULL);
     g_print ("Writing %s, with the input on the left\n", output);
   }
   return play (pipeline) ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -39,10 +39,15 @@ filter (Depths depths, Depths nearest, Depths furthest, GError **error)
   const ClfFrame min = depth_frame (NULL, nearest);
   const ClfFrame max = depth_frame (NULL, furthest);
   const ClfValidRange valid = { .enabled = TRUE, .min = 0.1, .max = 100 };
-  const ClfMedianParams median = { .window = { .radius_x = 4, .radius_y = 4, .valid = valid }, .percentile = 50 };
-  const ClfWindow window = { .radius_x = 15, .radius_y = 9, .valid = valid, .fill_holes = TRUE };
+  const ClfMedianParams median = {
+    .window = { .radius_x = 4, .radius_y = 4, .valid = valid }, .percentile = 50
+  };
+  const ClfWindow window = {
+    .radius_x = 15, .radius_y = 9, .valid = valid, .fill_holes = TRUE
+  };
 
-  return clf_median (stream, &raw, &cleaned, &median, error) && clf_extrema (stream, &cleaned, &min, &max, &window, error);
+  return clf_median (stream, &raw, &cleaned, &median, error) &&
+      clf_extrema (stream, &cleaned, &min, &max, &window, error);
 }
 
 int
@@ -66,6 +71,7 @@ main (void)
     g_printerr ("%s\n", error->message);
     return EXIT_FAILURE;
   }
-  g_print ("At the step, depth runs from %g m to %g m\n", nearest[240][320], furthest[240][320]);
+  g_print ("At the step, depth runs from %g m to %g m\n", nearest[240][320],
+      furthest[240][320]);
   return EXIT_SUCCESS;
 }

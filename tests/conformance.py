@@ -36,7 +36,9 @@ def run_all(frame, elements):
     with tempfile.TemporaryDirectory() as name:
         frame.tofile(Path(name, "in"))
         subprocess.run(["gst-launch-1.0", "-q", *launch.split()], cwd=name, check=True)
-        outputs = [np.fromfile(Path(name, str(i)), frame.dtype) for i in range(len(elements))]
+        outputs = [
+            np.fromfile(Path(name, str(i)), frame.dtype) for i in range(len(elements))
+        ]
     return [output.reshape(height, -1)[:, :width] for output in outputs]
 
 
@@ -63,7 +65,9 @@ def scipy_medians(frame):
 
 
 def scipy_percentiles(frame):
-    for (settings, window), p in zip(windows(), itertools.cycle((0, 10, 33.3, 80, 100))):
+    for (settings, window), p in zip(
+        windows(), itertools.cycle((0, 10, 33.3, 80, 100))
+    ):
         expected = ndimage.percentile_filter(frame, p, **window)
         yield f"medianfilter percentile={p} {settings}", expected, 0
 
@@ -86,9 +90,15 @@ def opencv_morphology(frame):
 
 def opencv_equalisation(frame):
     yield "histeq", cv2.equalizeHist(frame), 0
-    for limit, (x, y) in itertools.product((0, 1, 2, 3.7, 40), ((8, 8), (1, 1), (5, 3))):
+    for limit, (x, y) in itertools.product(
+        (0, 1, 2, 3.7, 40), ((8, 8), (1, 1), (5, 3))
+    ):
         expected = cv2.createCLAHE(limit, (x, y)).apply(frame)
-        yield f"histeq method=clahe clip-limit={limit} tiles-x={x} tiles-y={y}", expected, 1
+        yield (
+            f"histeq method=clahe clip-limit={limit} tiles-x={x} tiles-y={y}",
+            expected,
+            1,
+        )
 
 
 def main():

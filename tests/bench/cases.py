@@ -135,7 +135,11 @@ OTHERS = [
 
 ALL = PLANES + OTHERS
 
-SWEPT_FILTERS = {"median": (MEDIAN, 127), "max": (MAX, 255), "bilateral": (BILATERAL, 31)}
+SWEPT_FILTERS = {
+    "median": (MEDIAN, 127),
+    "max": (MAX, 255),
+    "bilateral": (BILATERAL, 31),
+}
 SWEPT_DEPTHS = {"u8": "", "u16": U16, "f32": F32}
 SWEPT_SHAPES = ("box", "cross", "disk")
 SWEPT_RADII = (1, 2, 3, 4, 5, 7, 8, 11, 16, 17, 31, 64, 127, 255)

@@ -50,7 +50,8 @@ load_input (Input *input, const gchar *line)
   const gchar *format = description_text (line, "format", "GRAY8");
   const gchar *size = description_text (line, "size", "3840x2160");
   const gchar *content = description_text (line, "content", "photo");
-  g_autofree gchar *name = g_strdup_printf ("%s-%s-%s.raw", format, size, content);
+  g_autofree gchar *name =
+      g_strdup_printf ("%s-%s-%s.raw", format, size, content);
   g_autoptr (GRand) rand = g_rand_new_with_seed (1);
   gchar *end;
   const guint width = strtoul (size, &end, 10);
@@ -61,12 +62,16 @@ load_input (Input *input, const gchar *line)
   if (!layout_find (format) || width < 1 || height < 1)
     g_error ("Unknown format or size in: %s", line);
   picture_clear (&input->picture);
-  input->picture = picture_new (layout_find (format), width, height, (Packing){ 0 });
+  input->picture =
+      picture_new (layout_find (format), width, height, (Packing){ 0 });
 
-  g_autofree gchar *path = dump_directory ? g_build_filename (dump_directory, name, NULL) : NULL;
-  g_autoptr (GMappedFile) dumped = path ? g_mapped_file_new (path, FALSE, NULL) : NULL;
+  g_autofree gchar *path =
+      dump_directory ? g_build_filename (dump_directory, name, NULL) : NULL;
+  g_autoptr (GMappedFile) dumped = path ? g_mapped_file_new (path, FALSE, NULL)
+                                        : NULL;
   if (dumped && g_mapped_file_get_length (dumped) == input->picture.size) {
-    memcpy (input->picture.data, g_mapped_file_get_contents (dumped), input->picture.size);
+    memcpy (input->picture.data, g_mapped_file_get_contents (dumped),
+        input->picture.size);
   } else if (g_str_equal (content, "flat")) {
     picture_fill (&input->picture, PATTERN_FLAT, rand);
   } else {
@@ -76,7 +81,8 @@ load_input (Input *input, const gchar *line)
       punch_holes (&input->picture, rand);
   }
   if (path && !dumped)
-    g_assert_true (g_file_set_contents (path, input->picture.data, (gssize) input->picture.size, NULL));
+    g_assert_true (g_file_set_contents (path, input->picture.data,
+        (gssize) input->picture.size, NULL));
 
   for (guint i = 0; i < input->picture.n_planes; i++) {
     grid_clear (&input->grids[i]);
@@ -95,9 +101,13 @@ samples_agree (const Filter *filter, const Input *input, const ClfFrame *output)
   for (guint i = 0; i < CHECKED_SAMPLES; i++) {
     const guint plane = g_rand_int (rand) % output->n_planes;
     const Grid *grid = &input->grids[plane];
-    const gint x = i % 8 == 0 ? (gint) (i / 8 % 2) * (grid->width - 1) : g_rand_int_range (rand, 0, grid->width);
-    const gint y = i % 8 == 1 ? (gint) (i / 8 % 2) * (grid->height - 1) : g_rand_int_range (rand, 0, grid->height);
-    if (fabs (picture_get (output, plane, x, y) - reference_sample (filter, input->grids, &input->picture, plane, x, y)) > filter_tolerance (filter, output))
+    const gint x = i % 8 == 0 ? (gint) (i / 8 % 2) * (grid->width - 1)
+                              : g_rand_int_range (rand, 0, grid->width);
+    const gint y = i % 8 == 1 ? (gint) (i / 8 % 2) * (grid->height - 1)
+                              : g_rand_int_range (rand, 0, grid->height);
+    if (fabs (picture_get (output, plane, x, y) -
+            reference_sample (filter, input->grids, &input->picture, plane, x,
+                y)) > filter_tolerance (filter, output))
       return FALSE;
   }
   return TRUE;
@@ -107,18 +117,22 @@ static const gchar *
 check (const Filter *filter, const Input *input, gpointer data)
 {
   ClfFrame output = input->picture;
-  const gboolean adaptive = filter->kind == FILTER_DENOISE || (filter->kind == FILTER_BILATERAL && filter->bilateral.sigma_range == 0);
+  const gboolean adaptive = filter->kind == FILTER_DENOISE ||
+      (filter->kind == FILTER_BILATERAL && filter->bilateral.sigma_range == 0);
 
   output.data = data;
-  if (adaptive || (filter->kind == FILTER_BILATERAL && filter->bilateral.iterations > 1))
+  if (adaptive ||
+      (filter->kind == FILTER_BILATERAL && filter->bilateral.iterations > 1))
     return "unchecked";
-  if (filter->kind != FILTER_HISTEQ && (filter->kind != FILTER_MINMAX || filter->minmax.mode < CLF_MINMAX_OPEN))
+  if (filter->kind != FILTER_HISTEQ &&
+      (filter->kind != FILTER_MINMAX || filter->minmax.mode < CLF_MINMAX_OPEN))
     return samples_agree (filter, input, &output) ? "right" : "WRONG";
 
   g_auto (ClfFrame) expected = input->picture;
   expected.data = g_malloc (expected.size);
   reference_run (filter, &input->picture, &expected);
-  g_autofree gchar *difference = pictures_differ (&output, &expected, filter_tolerance (filter, &output));
+  g_autofree gchar *difference =
+      pictures_differ (&output, &expected, filter_tolerance (filter, &output));
   return difference ? "WRONG" : "right";
 }
 
@@ -137,21 +151,27 @@ call_library (gpointer data)
   GError *error = NULL;
 
   if (c->min.buffer)
-    clf_extrema (c->stream, &c->src, &c->min, &c->dst, &c->filter.window, &error);
+    clf_extrema (c->stream, &c->src, &c->min, &c->dst, &c->filter.window,
+        &error);
   else
     filter_run (&c->filter, c->stream, &c->src, &c->dst, &error);
   g_assert_no_error (error);
 }
 
 static gdouble
-time_library (ClfDevice *device, const gchar *line, const Input *input, const gchar **verdict)
+time_library (ClfDevice *device, const gchar *line, const Input *input,
+    const gchar **verdict)
 {
   g_autoptr (ClfStream) stream = clf_stream_new (device);
   g_autoptr (ClfBuffer) src = clf_buffer_new (device, input->picture.size);
   g_autoptr (ClfBuffer) dst = clf_buffer_new (device, input->picture.size);
-  g_autoptr (ClfBuffer) min = g_str_has_prefix (line, "extrema") ? clf_buffer_new (device, input->picture.size) : NULL;
-  g_auto (GStrv) tile = g_strsplit (description_text (line, "tile", ""), ",", 4);
-  Case c = { description_filter (line), stream, input->picture, input->picture, input->picture };
+  g_autoptr (ClfBuffer) min = g_str_has_prefix (line, "extrema")
+      ? clf_buffer_new (device, input->picture.size)
+      : NULL;
+  g_auto (GStrv)
+      tile = g_strsplit (description_text (line, "tile", ""), ",", 4);
+  Case c = { description_filter (line), stream, input->picture, input->picture,
+    input->picture };
 
   clf_traits_impose (&stream->traits, description_text (line, "variant", ""));
   for (guint i = 0; tile[i]; i++)
@@ -159,7 +179,8 @@ time_library (ClfDevice *device, const gchar *line, const Input *input, const gc
   c.src.buffer = src;
   c.dst.buffer = dst;
   c.min.buffer = min;
-  memcpy (clf_buffer_map (src, TRUE, NULL), input->picture.data, input->picture.size);
+  memcpy (clf_buffer_map (src, TRUE, NULL), input->picture.data,
+      input->picture.size);
   clf_buffer_unmap (src, TRUE);
   g_assert_true (clf_buffer_upload (src, NULL));
 
@@ -187,17 +208,23 @@ call_element (gpointer data)
 }
 
 static gdouble
-time_element (ClfDevice *device, const gchar *line, const Input *input, const gchar **verdict)
+time_element (ClfDevice *device, const gchar *line, const Input *input,
+    const gchar **verdict)
 {
   const ClfFrame *picture = &input->picture;
   g_autofree gchar *element = g_strndup (line, strcspn (line, "|"));
-  g_autofree gchar *caps = g_strdup_printf ("video/x-raw,format=%s,width=%u,height=%u,framerate=30/1", description_text (line, "format", "GRAY8"), picture->planes[0].width, picture->planes[0].height);
-  Case c = { .harness = gst_harness_new_parse (element), .input = gst_buffer_new_memdup (picture->data, picture->size) };
+  g_autofree gchar *caps = g_strdup_printf (
+      "video/x-raw,format=%s,width=%u,height=%u,framerate=30/1",
+      description_text (line, "format", "GRAY8"), picture->planes[0].width,
+      picture->planes[0].height);
+  Case c = { .harness = gst_harness_new_parse (element),
+    .input = gst_buffer_new_memdup (picture->data, picture->size) };
   GstMapInfo map;
 
   gst_harness_set_src_caps_str (c.harness, caps);
   call_element (&c);
-  if (!g_str_has_prefix (line, "videomedian") && gst_buffer_map (c.output, &map, GST_MAP_READ)) {
+  if (!g_str_has_prefix (line, "videomedian") &&
+      gst_buffer_map (c.output, &map, GST_MAP_READ)) {
     c.filter = description_filter (line);
     *verdict = check (&c.filter, input, map.data);
     gst_buffer_unmap (c.output, &map);
@@ -213,18 +240,23 @@ time_element (ClfDevice *device, const gchar *line, const Input *input, const gc
 static gboolean
 run_case (ClfDevice *device, const gchar *line, Input *input)
 {
-  const gboolean through_element = g_str_equal (description_text (line, "through", ""), "element");
+  const gboolean through_element =
+      g_str_equal (description_text (line, "through", ""), "element");
   const gchar *verdict = "unchecked";
   const gchar *bound = "";
   gdouble floor = 0;
 
   load_input (input, line);
-  const gdouble seconds = (through_element ? time_element : time_library) (device, line, input, &verdict);
+  const gdouble seconds = (through_element
+          ? time_element
+          : time_library) (device, line, input, &verdict);
   if (with_limits && device->info.is_gpu) {
     const Filter filter = description_filter (line);
-    floor = hardware_floor (device, &filter, &input->picture, 1 + g_str_has_prefix (line, "extrema"), &bound);
+    floor = hardware_floor (device, &filter, &input->picture,
+        1 + g_str_has_prefix (line, "extrema"), &bound);
   }
-  g_print ("%s\t%.1f\t%s\t%.1f\t%s\n", line, seconds * 1e6, verdict, floor * 1e6, bound);
+  g_print ("%s\t%.1f\t%s\t%.1f\t%s\n", line, seconds * 1e6, verdict,
+      floor * 1e6, bound);
   return !g_str_equal (verdict, "WRONG");
 }
 
@@ -232,15 +264,21 @@ int
 main (int argc, char **argv)
 {
   const GOptionEntry options[] = {
-    { "photo", 0, 0, G_OPTION_ARG_FILENAME, &photo_path, "The picture to filter", "FILE" },
-    { "noise", 0, 0, G_OPTION_ARG_DOUBLE, &noise, "Noise to add, on an 8-bit scale", "SIGMA" },
-    { "frames", 0, 0, G_OPTION_ARG_FILENAME, &dump_directory, "Keep the input frames here", "DIRECTORY" },
-    { "seconds", 0, 0, G_OPTION_ARG_DOUBLE, &budget, "Time for each case; 0 only builds", "SECONDS" },
-    { "limits", 0, 0, G_OPTION_ARG_NONE, &with_limits, "Measure the hardware's limit too", NULL },
+    { "photo", 0, 0, G_OPTION_ARG_FILENAME, &photo_path,
+        "The picture to filter", "FILE" },
+    { "noise", 0, 0, G_OPTION_ARG_DOUBLE, &noise,
+        "Noise to add, on an 8-bit scale", "SIGMA" },
+    { "frames", 0, 0, G_OPTION_ARG_FILENAME, &dump_directory,
+        "Keep the input frames here", "DIRECTORY" },
+    { "seconds", 0, 0, G_OPTION_ARG_DOUBLE, &budget,
+        "Time for each case; 0 only builds", "SECONDS" },
+    { "limits", 0, 0, G_OPTION_ARG_NONE, &with_limits,
+        "Measure the hardware's limit too", NULL },
     { NULL },
   };
   g_autoptr (GOptionContext) context = g_option_context_new ("< CASES");
-  g_autofree gchar *debug = g_strjoin (",", "specialised", g_getenv ("CLFILTERS_DEBUG"), NULL);
+  g_autofree gchar *debug =
+      g_strjoin (",", "specialised", g_getenv ("CLFILTERS_DEBUG"), NULL);
   g_autoptr (GError) error = NULL;
   static Input input;
   gboolean right = TRUE;
@@ -249,13 +287,17 @@ main (int argc, char **argv)
   g_setenv ("CLFILTERS_DEBUG", debug, TRUE);
   gst_init (NULL, NULL);
   g_option_context_add_main_entries (context, options, NULL);
-  g_autoptr (ClfDevice) device = g_option_context_parse (context, &argc, &argv, &error) ? clf_device_open (NULL, &error) : NULL;
+  g_autoptr (ClfDevice)
+      device = g_option_context_parse (context, &argc, &argv, &error)
+      ? clf_device_open (NULL, &error)
+      : NULL;
   if (!device || !photo_path) {
     g_printerr ("%s\n", error ? error->message : "--photo is needed");
     return EXIT_FAILURE;
   }
 
-  g_print ("%s\t%s\t%u\n", clf_device_get_name (device), device->info.is_gpu ? "gpu" : "cpu", device->info.compute_units);
+  g_print ("%s\t%s\t%u\n", clf_device_get_name (device),
+      device->info.is_gpu ? "gpu" : "cpu", device->info.compute_units);
   while (fgets (line, sizeof (line), stdin))
     right &= run_case (device, g_strstrip (line), &input);
   return right ? EXIT_SUCCESS : EXIT_FAILURE;

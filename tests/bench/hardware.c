@@ -24,15 +24,18 @@ static const gchar source[] =
     "  if (v[0] == count) dst->x = 1;\n"
     "#define ARGS (const global uint4 *src, global uint4 *dst, uint count)\n"
     "KERNEL void copy ARGS {\n"
-    "  if (get_global_id (0) < count) dst[get_global_id (0)] = src[get_global_id (0)];\n"
+    "  if (get_global_id (0) < count) dst[get_global_id (0)] = "
+    "src[get_global_id (0)];\n"
     "}\n"
     "KERNEL void compare ARGS {\n"
-    "  CHAINS (uint, n & 1 ? min (v[i], v[(i + 3) % 8]) : max (v[i], v[(i + 5) % 8]))\n"
+    "  CHAINS (uint, n & 1 ? min (v[i], v[(i + 3) % 8]) : max (v[i], v[(i + 5) "
+    "% 8]))\n"
     "}\n"
     "KERNEL void exponential ARGS { CHAINS (float, native_exp2 (-v[i])) }\n";
 
 gdouble
-time_queued (ClfDevice *device, void (*call) (gpointer data), gpointer data, gdouble budget)
+time_queued (ClfDevice *device, void (*call) (gpointer data), gpointer data,
+    gdouble budget)
 {
   gdouble best = INFINITY;
 
@@ -42,7 +45,8 @@ time_queued (ClfDevice *device, void (*call) (gpointer data), gpointer data, gdo
       call (data);
     g_assert_cmpint (clFinish (device->compute), ==, CL_SUCCESS);
 
-    const gdouble each = (gdouble) (g_get_monotonic_time () - start) / G_USEC_PER_SEC / calls;
+    const gdouble each = (gdouble) (g_get_monotonic_time () - start) /
+        G_USEC_PER_SEC / calls;
     best = round ? fmin (best, each) : best;
     calls = (guint) CLAMP (budget / 3 / each, 1, 2000);
   }
@@ -63,17 +67,23 @@ launch_probe (gpointer data)
 {
   const Probe *probe = data;
 
-  g_assert_true (clf_kernels_launch (probe->kernels, probe->name, probe->device->compute, probe->buffers, &probe->count, (const gsize[]){ probe->groups, 1, 1 }, NULL));
+  g_assert_true (clf_kernels_launch (probe->kernels, probe->name,
+      probe->device->compute, probe->buffers, &probe->count,
+      (const gsize[]){ probe->groups, 1, 1 }, NULL));
 }
 
 static gdouble
 time_probe (ClfDevice *device, const gchar *name, gsize bytes, gsize groups)
 {
   static ClfKernels kernels;
-  Probe probe = { device, &kernels, name, { clf_device_allocate (device, bytes, NULL), clf_device_allocate (device, bytes, NULL) }, bytes / 16, groups };
+  Probe probe = { device, &kernels, name,
+    { clf_device_allocate (device, bytes, NULL),
+        clf_device_allocate (device, bytes, NULL) },
+    bytes / 16, groups };
 
   if (!kernels.count)
-    g_assert_true (clf_kernels_init (&kernels, device, clf_compile (device, source, NULL), sizeof (cl_uint), NULL));
+    g_assert_true (clf_kernels_init (&kernels, device,
+        clf_compile (device, source, NULL), sizeof (cl_uint), NULL));
 
   const gdouble seconds = time_queued (device, launch_probe, &probe, 0.01);
   clf_mem_clear (&probe.buffers[0]);
@@ -84,7 +94,8 @@ time_probe (ClfDevice *device, const gchar *name, gsize bytes, gsize groups)
 static gdouble
 time_operation (ClfDevice *device, const gchar *name)
 {
-  return time_probe (device, name, 1 << 16, GROUPS) / GROUPS / GROUP / OPERATIONS;
+  return time_probe (device, name, 1 << 16, GROUPS) / GROUPS / GROUP /
+      OPERATIONS;
 }
 
 static gdouble
@@ -92,23 +103,42 @@ comparisons_per_sample (const ClfWindowArgs *window)
 {
   g_autoptr (GString) text = g_string_new (NULL);
 
-  clf_network_write (&(const ClfNetwork){ .window = *window, .tile_width = 4, .tile_height = 4, .percentile = CLF_WHOLE_PERCENTILE / 2 }, text);
-  return (g_string_replace (text, "LO (", "LO [", 0) + g_string_replace (text, "HI (", "HI [", 0)) / 16.0;
+  clf_network_write (&(const ClfNetwork){ .window = *window,
+                         .tile_width = 4,
+                         .tile_height = 4,
+                         .percentile = CLF_WHOLE_PERCENTILE / 2 },
+      text);
+  return (g_string_replace (text, "LO (", "LO [", 0) +
+             g_string_replace (text, "HI (", "HI [", 0)) /
+      16.0;
 }
 
 gdouble
-hardware_floor (ClfDevice *device, const Filter *filter, const ClfFrame *picture, guint outputs, const gchar **bound)
+hardware_floor (ClfDevice *device, const Filter *filter,
+    const ClfFrame *picture, guint outputs, const gchar **bound)
 {
   const gsize bytes = picture->size * (1 + outputs) / 2;
-  const gdouble copying = time_probe (device, "copy", bytes, bytes / 16 / GROUP + 1);
-  const gboolean paired = device->traits.paired && picture->format.type != CLF_SAMPLE_F32;
+  const gdouble copying =
+      time_probe (device, "copy", bytes, bytes / 16 / GROUP + 1);
+  const gboolean paired = device->traits.paired &&
+      picture->format.type != CLF_SAMPLE_F32;
   const gboolean bilateral = filter->kind == FILTER_BILATERAL;
   gdouble operations = 0;
 
-  for (guint i = 0; (bilateral || filter->kind == FILTER_MEDIAN) && i < picture->n_planes; i++) {
+  for (guint i = 0;
+       (bilateral || filter->kind == FILTER_MEDIAN) && i < picture->n_planes;
+       i++) {
     const ClfPlane *plane = &picture->planes[i];
-    const ClfWindowArgs window = { (cl_int) ceil (ldexp (filter->window.radius_x, -(gint) plane->log2_sub_x)), (cl_int) ceil (ldexp (filter->window.radius_y, -(gint) plane->log2_sub_y)), filter->window.shape };
-    const gdouble samples = plane->role == CLF_ROLE_COPY ? 0 : (gdouble) plane->width * plane->height;
+    const ClfWindowArgs window = {
+      (cl_int) ceil (ldexp (filter->window.radius_x,
+          -(gint) plane->log2_sub_x)),
+      (cl_int) ceil (ldexp (filter->window.radius_y,
+          -(gint) plane->log2_sub_y)),
+      filter->window.shape
+    };
+    const gdouble samples = plane->role == CLF_ROLE_COPY
+        ? 0
+        : (gdouble) plane->width * plane->height;
 
     if (bilateral && (i == 0 || plane->role != picture->planes[i - 1].role))
       operations += samples * (clf_network_window_size (&window) - 1);
@@ -117,7 +147,8 @@ hardware_floor (ClfDevice *device, const Filter *filter, const ClfFrame *picture
   }
 
   const gchar *name = bilateral ? "exponential" : "compare";
-  const gdouble computing = operations > 0 ? operations * time_operation (device, name) : 0;
+  const gdouble computing =
+      operations > 0 ? operations * time_operation (device, name) : 0;
   *bound = computing > copying ? name : "copy";
   return fmax (copying, computing);
 }
@@ -135,13 +166,17 @@ transfer_ten (gpointer data)
   const Transfers *t = data;
 
   for (guint i = 0; i < 10; i++) {
-    clEnqueueWriteBuffer (t->device->upload, t->mems[0], CL_FALSE, 0, t->bytes, t->up, 0, NULL, NULL);
+    clEnqueueWriteBuffer (t->device->upload, t->mems[0], CL_FALSE, 0, t->bytes,
+        t->up, 0, NULL, NULL);
     if (t->down)
-      clEnqueueReadBuffer (t->device->download, t->mems[1], CL_FALSE, 0, t->bytes, t->down, 0, NULL, NULL);
+      clEnqueueReadBuffer (t->device->download, t->mems[1], CL_FALSE, 0,
+          t->bytes, t->down, 0, NULL, NULL);
     clFlush (t->device->upload);
     clFlush (t->device->download);
   }
-  g_assert_cmpint (clFinish (t->device->upload) | clFinish (t->device->download), ==, CL_SUCCESS);
+  g_assert_cmpint (clFinish (t->device->upload) |
+          clFinish (t->device->download),
+      ==, CL_SUCCESS);
 }
 
 BusTimes
@@ -150,8 +185,12 @@ hardware_bus (ClfDevice *device, gsize bytes)
   g_autoptr (ClfBuffer) up = clf_buffer_new (device, bytes);
   g_autoptr (ClfBuffer) down = clf_buffer_new (device, bytes);
   g_autofree gpointer pageable = memset (g_malloc (bytes), 1, bytes);
-  Transfers t = { device, bytes, { clf_device_allocate (device, bytes, NULL), clf_device_allocate (device, bytes, NULL) }, clf_buffer_map (up, TRUE, NULL), clf_buffer_map (down, TRUE, NULL) };
-  BusTimes times = { .both_ways = time_queued (device, transfer_ten, &t, 0.3) / 10 };
+  Transfers t = { device, bytes,
+    { clf_device_allocate (device, bytes, NULL),
+        clf_device_allocate (device, bytes, NULL) },
+    clf_buffer_map (up, TRUE, NULL), clf_buffer_map (down, TRUE, NULL) };
+  BusTimes times = { .both_ways = time_queued (device, transfer_ten, &t, 0.3) /
+        10 };
 
   t.up = pageable;
   t.down = NULL;

@@ -17,7 +17,14 @@ TYPES = {"uint8": "8u", "uint16": "16u", "float32": "32f"}
 # NPP's medians take seconds beyond this.
 MAX_MEDIAN_RADIUS = 15
 # StreamContext's fields, by their cudaDeviceAttr.
-ATTRIBUTES = {"units": 16, "unit": 39, "block": 1, "shared": 8, "major": 75, "minor": 76}
+ATTRIBUTES = {
+    "units": 16,
+    "unit": 39,
+    "block": 1,
+    "shared": 8,
+    "major": 75,
+    "minor": 76,
+}
 
 
 class Pair(ctypes.Structure):

@@ -145,7 +145,14 @@ def time_ffmpeg(case: Case, frames: Path) -> float | None:
     count, times = 4, []
     for graph in ("null", f"median=radius={case.radii[0]}"):
         command = ["ffmpeg", "-nostdin", "-v", "error", "-stream_loop", str(count - 1)]
-        command += ["-f", "rawvideo", "-pix_fmt", "gray", "-s", "%dx%d" % case.size]
+        command += [
+            "-f",
+            "rawvideo",
+            "-pix_fmt",
+            "gray",
+            "-s",
+            "{}x{}".format(*case.size),
+        ]
         command += ["-i", str(frames / case.frame_file), "-vf", graph]
         start = time.perf_counter()
         subprocess.run([*command, "-f", "null", "-"], check=True)

@@ -15,7 +15,9 @@
 
 #define CHAIN "medianfilter ! bilateral radius=2 sigma-range=20 ! histeq"
 #define SINK "fakesink name=sink signal-handoffs=true "
-#define LIVE_SOURCE "videotestsrc num-buffers=1 ! video/x-raw,format=NV12,width=%d,height=%d ! imagefreeze is-live=true num-buffers=%d ! video/x-raw,framerate=30/1"
+#define LIVE_SOURCE \
+  "videotestsrc num-buffers=1 ! video/x-raw,format=NV12,width=%d,height=%d ! " \
+  "imagefreeze is-live=true num-buffers=%d ! video/x-raw,framerate=30/1"
 #define BYTES_4K (3840 * 2160 * 3 / 2)
 #define N_STREAMS 32
 
@@ -54,7 +56,8 @@ arrive (GstElement *sink, GstBuffer *buffer, GstPad *pad, Arrivals *arrivals)
 static void
 watch (GstElement *bin, Arrivals *arrivals)
 {
-  g_signal_connect (element_named (bin, "sink"), "handoff", G_CALLBACK (arrive), arrivals);
+  g_signal_connect (element_named (bin, "sink"), "handoff", G_CALLBACK (arrive),
+      arrivals);
 }
 
 static Arrivals
@@ -76,7 +79,8 @@ next_input (Rig *rig, GstBuffer *frame, gboolean pooled)
     return gst_buffer_ref (frame);
 
   const GQuark filled = g_quark_from_static_string ("filled");
-  GstBuffer *buffer = gst_harness_create_buffer (rig->harness, gst_buffer_get_size (frame));
+  GstBuffer *buffer =
+      gst_harness_create_buffer (rig->harness, gst_buffer_get_size (frame));
   GstMapInfo map;
   g_assert_true (gst_buffer_map (buffer, &map, GST_MAP_WRITE));
   if (!gst_mini_object_get_qdata (GST_MINI_OBJECT (buffer), filled))
@@ -90,7 +94,9 @@ static void
 push_for (Rig *rig, GstBuffer *frame, gboolean pooled, gdouble seconds)
 {
   for (const gdouble end = now () + seconds; now () < end;)
-    g_assert_cmpint (gst_harness_push (rig->harness, next_input (rig, frame, pooled)), ==, GST_FLOW_OK);
+    g_assert_cmpint (gst_harness_push (rig->harness,
+                         next_input (rig, frame, pooled)),
+        ==, GST_FLOW_OK);
 
   g_autoptr (GstQuery) drain = gst_query_new_drain ();
   gst_pad_peer_query (rig->harness->srcpad, drain);
@@ -115,7 +121,8 @@ measure_rate (const gchar *name, gboolean pooled, gdouble bus_seconds)
 {
   const Usage idle = intercept_usage ();
   Arrivals arrivals = { 0 };
-  g_autoptr (Rig) rig = rig_new (CHAIN " ! queue ! " SINK "async=false", "NV12", 3840, 2160);
+  g_autoptr (Rig) rig =
+      rig_new (CHAIN " ! queue ! " SINK "async=false", "NV12", 3840, 2160);
   g_autoptr (GstBuffer) frame = video_random (rig->caps, 1);
 
   watch (rig->harness->element, &arrivals);
@@ -126,8 +133,11 @@ measure_rate (const gchar *name, gboolean pooled, gdouble bus_seconds)
 
   const gdouble rate = (arrivals.frames - 1) / (arrivals.last - arrivals.first);
   const Usage after = intercept_usage ();
-  g_print ("4K NV12, %s\t%.0f frames/s, %.0f%% of the bus's %.0f\n", name, rate, 100 * rate * bus_seconds, 1 / bus_seconds);
-  g_print ("  device memory\t%.1f frames, %d allocations in %u frames\n", (gdouble) (after.device_bytes - idle.device_bytes) / BYTES_4K, after.allocations - before.allocations, arrivals.frames);
+  g_print ("4K NV12, %s\t%.0f frames/s, %.0f%% of the bus's %.0f\n", name, rate,
+      100 * rate * bus_seconds, 1 / bus_seconds);
+  g_print ("  device memory\t%.1f frames, %d allocations in %u frames\n",
+      (gdouble) (after.device_bytes - idle.device_bytes) / BYTES_4K,
+      after.allocations - before.allocations, arrivals.frames);
 }
 
 static void
@@ -144,10 +154,16 @@ measure_file (void)
     g_assert_cmpuint (fwrite (data, BYTES_4K, 1, file), ==, 1);
   g_assert_cmpint (fclose (file), ==, 0);
   for (guint filtered = 0; filtered < 2; filtered++) {
-    GstElement *pipeline = pipeline_new ("filesrc name=file ! rawvideoparse format=nv12 width=3840 height=2160 ! %s ! queue ! " SINK, filtered ? CHAIN : "identity");
-    g_object_set (element_named (pipeline, "file"), "location", path, "blocksize", BYTES_4K, NULL);
+    GstElement *pipeline =
+        pipeline_new ("filesrc name=file ! rawvideoparse format=nv12 "
+                      "width=3840 height=2160 ! %s ! queue ! " SINK,
+            filtered ? CHAIN : "identity");
+    g_object_set (element_named (pipeline, "file"), "location", path,
+        "blocksize", BYTES_4K, NULL);
     const Arrivals arrivals = play (pipeline);
-    g_print ("4K NV12, from a file, %s\t%.0f frames/s\n", filtered ? "filtered" : "unfiltered", (arrivals.frames - 1) / (arrivals.last - arrivals.first));
+    g_print ("4K NV12, from a file, %s\t%.0f frames/s\n",
+        filtered ? "filtered" : "unfiltered",
+        (arrivals.frames - 1) / (arrivals.last - arrivals.first));
   }
   g_unlink (path);
 }
@@ -166,7 +182,8 @@ measure_throughput (ClfDevice *device)
 static gint
 compare_times (gconstpointer a, gconstpointer b)
 {
-  return (*(const gdouble *) a > *(const gdouble *) b) - (*(const gdouble *) a < *(const gdouble *) b);
+  return (*(const gdouble *) a > *(const gdouble *) b) -
+      (*(const gdouble *) a < *(const gdouble *) b);
 }
 
 static void
@@ -186,7 +203,9 @@ measure_latency (ClfDevice *device)
       times[i] = now () - start;
     }
     qsort (times, G_N_ELEMENTS (times), sizeof (*times), compare_times);
-    g_print ("1080p latency, %s\t%.2f ms median, %.2f ms 95th percentile\n", pooled ? "offered pool" : "pageable", 1e3 * times[100], 1e3 * times[190]);
+    g_print ("1080p latency, %s\t%.2f ms median, %.2f ms 95th percentile\n",
+        pooled ? "offered pool" : "pageable", 1e3 * times[100],
+        1e3 * times[190]);
   }
 }
 
@@ -196,7 +215,8 @@ processor_seconds (void)
   struct rusage usage;
 
   getrusage (RUSAGE_SELF, &usage);
-  return (gdouble) (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) + (gdouble) (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
+  return (gdouble) (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+      (gdouble) (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
 }
 
 /* The sinks drop what is 20 ms late, as video sinks do. */
@@ -209,7 +229,9 @@ run_live (guint count, const gchar *chain)
   guint shown = 0;
 
   for (guint i = 0; i < count; i++) {
-    pipelines[i] = pipeline_new (LIVE_SOURCE " ! %s ! " SINK "sync=true qos=true max-lateness=20000000", 1920, 1080, frames, chain);
+    pipelines[i] = pipeline_new (LIVE_SOURCE
+        " ! %s ! " SINK "sync=true qos=true max-lateness=20000000",
+        1920, 1080, frames, chain);
     watch (pipelines[i], &arrivals[i]);
     gst_element_set_state (pipelines[i], GST_STATE_PLAYING);
     g_usleep (G_USEC_PER_SEC / 30 + G_USEC_PER_SEC / 30 / count);
@@ -226,7 +248,9 @@ run_live (guint count, const gchar *chain)
     gst_object_unref (pipelines[i]);
     shown += arrivals[i].frames;
   }
-  g_print ("%u live 1080p30 %s\t%u of %u frames dropped, %.1f%% of a core\n", count, count > 1 ? "streams" : "stream", count * frames - shown, count * frames, 100 * load);
+  g_print ("%u live 1080p30 %s\t%u of %u frames dropped, %.1f%% of a core\n",
+      count, count > 1 ? "streams" : "stream", count * frames - shown,
+      count * frames, 100 * load);
 }
 
 static void
@@ -234,7 +258,9 @@ measure_live (ClfDevice *device)
 {
   g_autoptr (Rig) warm = warm_up (1920, 1080);
 
-  run_live (1, device->info.is_gpu ? CHAIN : "medianfilter ! bilateral radius=2 ! histeq");
+  run_live (1,
+      device->info.is_gpu ? CHAIN
+                          : "medianfilter ! bilateral radius=2 ! histeq");
   if (device->info.is_gpu)
     run_live (N_STREAMS, CHAIN);
 }
@@ -251,15 +277,20 @@ next_radius (GstPad *pad, GstPadProbeInfo *info, gpointer data)
 static void
 measure_sweep (ClfDevice *device)
 {
-  static const gchar *const names[] = { "medianfilter", "minmaxfilter", "bilateral" };
+  static const gchar *const names[] = { "medianfilter", "minmaxfilter",
+    "bilateral" };
 
   for (guint i = 0; i < G_N_ELEMENTS (names); i++) {
-    GstElement *pipeline = pipeline_new (LIVE_SOURCE " ! %s name=filter ! " SINK, 1280, 720, 150, names[i]);
+    GstElement *pipeline = pipeline_new (LIVE_SOURCE
+        " ! %s name=filter ! " SINK,
+        1280, 720, 150, names[i]);
     guint frame = 0;
 
-    gst_pad_add_probe (element_named (pipeline, "filter")->sinkpads->data, GST_PAD_PROBE_TYPE_BUFFER, next_radius, &frame, NULL);
+    gst_pad_add_probe (element_named (pipeline, "filter")->sinkpads->data,
+        GST_PAD_PROBE_TYPE_BUFFER, next_radius, &frame, NULL);
     const Arrivals arrivals = play (pipeline);
-    g_print ("720p30, %s radius 1 to 15\t%.0f ms worst gap, %.0f ms to stop\n", names[i], 1e3 * arrivals.worst_gap, 1e3 * (now () - arrivals.last));
+    g_print ("720p30, %s radius 1 to 15\t%.0f ms worst gap, %.0f ms to stop\n",
+        names[i], 1e3 * arrivals.worst_gap, 1e3 * (now () - arrivals.last));
   }
 }
 
@@ -269,14 +300,18 @@ main (int argc, char **argv)
   static const struct {
     const gchar *name;
     void (*measure) (ClfDevice *device);
-  } measurements[] = { { "throughput", measure_throughput }, { "latency", measure_latency }, { "live", measure_live }, { "sweep", measure_sweep } };
+  } measurements[] = { { "throughput", measure_throughput },
+    { "latency", measure_latency }, { "live", measure_live },
+    { "sweep", measure_sweep } };
   const gdouble launched = now ();
   g_autoptr (GError) error = NULL;
 
   gst_init (NULL, NULL);
   if (argc == 2 && g_str_has_prefix (argv[1], "start:")) {
-    const Arrivals arrivals = play (pipeline_new (LIVE_SOURCE " ! %s ! " SINK, 1920, 1080, 1, argv[1] + strlen ("start:")));
-    g_print ("%s\t%.2f s to the first frame\n", argv[1], arrivals.first - launched);
+    const Arrivals arrivals = play (pipeline_new (LIVE_SOURCE " ! %s ! " SINK,
+        1920, 1080, 1, argv[1] + strlen ("start:")));
+    g_print ("%s\t%.2f s to the first frame\n", argv[1],
+        arrivals.first - launched);
     return EXIT_SUCCESS;
   }
 
@@ -284,7 +319,8 @@ main (int argc, char **argv)
   g_assert_no_error (error);
   g_print ("Device\t%s\n", clf_device_get_name (device));
   for (guint i = 0; i < G_N_ELEMENTS (measurements); i++) {
-    if (argc == 1 || g_strv_contains ((const gchar *const *) argv, measurements[i].name))
+    if (argc == 1 ||
+        g_strv_contains ((const gchar *const *) argv, measurements[i].name))
       measurements[i].measure (device);
   }
   return EXIT_SUCCESS;

@@ -23,7 +23,9 @@ Filter = Callable[[Clip], Clip]
 
 
 def through(command: list[str], data: bytes = b"") -> bytes:
-    return subprocess.run(command, input=data, stdout=subprocess.PIPE, check=True).stdout
+    return subprocess.run(
+        command, input=data, stdout=subprocess.PIPE, check=True
+    ).stdout
 
 
 def ffmpeg(*arguments: str, data: bytes = b"") -> bytes:
@@ -73,7 +75,9 @@ def element(description: str) -> Filter:
 
 
 def ffmpeg_filter(graph: str) -> Filter:
-    return lambda c: as_clip(ffmpeg(*RAW, "-i", "-", "-vf", graph, *RAW, data=c.tobytes()))
+    return lambda c: as_clip(
+        ffmpeg(*RAW, "-i", "-", "-vf", graph, *RAW, data=c.tobytes())
+    )
 
 
 def opencv_bilateral(space: float, colour: float) -> Filter:

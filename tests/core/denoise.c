@@ -17,15 +17,18 @@
 static ClfFrame
 new_picture (const gchar *layout, guint width, guint height)
 {
-  return picture_new (layout_find (layout), width, height, (Packing){ .row_padding = 6 });
+  return picture_new (layout_find (layout), width, height,
+      (Packing){ .row_padding = 6 });
 }
 
 static void
-denoise (Trial *trial, const ClfFrame *src, const ClfFrame *dst, gdouble strength)
+denoise (Trial *trial, const ClfFrame *src, const ClfFrame *dst,
+    gdouble strength)
 {
   g_autoptr (GError) error = NULL;
 
-  clf_denoise (trial->stream, src, dst, &(const ClfDenoiseParams){ strength }, &error);
+  clf_denoise (trial->stream, src, dst, &(const ClfDenoiseParams){ strength },
+      &error);
   g_assert_no_error (error);
   g_assert_true (picture_filler_is_intact (dst));
 }
@@ -35,13 +38,17 @@ measured_noise (const ClfStream *stream)
 {
   ClfNoise noise;
 
-  g_assert_cmpint (clEnqueueReadBuffer (stream->device->compute, stream->scratch[CLF_SCRATCH_NOISE].mem, CL_TRUE, 0, sizeof (noise), &noise, 0, NULL, NULL), ==, CL_SUCCESS);
+  g_assert_cmpint (clEnqueueReadBuffer (stream->device->compute,
+                       stream->scratch[CLF_SCRATCH_NOISE].mem, CL_TRUE, 0,
+                       sizeof (noise), &noise, 0, NULL, NULL),
+      ==, CL_SUCCESS);
   return noise;
 }
 
 /* Rounding can tip the choice between two equal matches, so a few may stray. */
 static void
-follow_reference (Trial *trial, const gchar *layout, guint width, guint height, Pattern pattern)
+follow_reference (Trial *trial, const gchar *layout, guint width, guint height,
+    Pattern pattern)
 {
   g_auto (ClfFrame) photo = test_photo ("coffee.png", width + 24, height + 12);
   g_auto (ClfFrame) src = new_picture (layout, width, height);
@@ -62,7 +69,8 @@ follow_reference (Trial *trial, const gchar *layout, guint width, guint height, 
     g_auto (Grid) expected = grid_from_picture (&src, 0, 0);
     reference_denoise (&past, &expected, &noise, picture_peak (&src));
     for (guint i = 0; i < width * height; i++)
-      strays += fabs (picture_get (&dst, 0, i % width, i / width) - expected.values[i]) > 0.5 + picture_peak (&src) / 1000;
+      strays += fabs (picture_get (&dst, 0, i % width, i / width) -
+                    expected.values[i]) > 0.5 + picture_peak (&src) / 1000;
     g_assert_cmpuint (strays, <=, frame ? width * height / 20 : 0);
   }
 }
@@ -74,7 +82,8 @@ test_reference (Trial *trial)
   const gboolean tiny = g_getenv ("CLFILTERS_TEST_TINY") != NULL;
 
   for (guint i = 0; i < G_N_ELEMENTS (layouts); i++) {
-    follow_reference (trial, layouts[i], tiny ? 21 : 131, tiny ? 17 : 75, PATTERN_SMOOTH);
+    follow_reference (trial, layouts[i], tiny ? 21 : 131, tiny ? 17 : 75,
+        PATTERN_SMOOTH);
     for (Pattern pattern = 0; !tiny && pattern < N_PATTERNS; pattern++) {
       follow_reference (trial, layouts[i], 1, 1, pattern);
       follow_reference (trial, layouts[i], 70, 3, pattern);
@@ -91,15 +100,18 @@ psnr_in (const ClfFrame *a, const ClfFrame *b, guint plane, ClfRegion region)
   for (guint i = 0; i < region.width * region.height; i++) {
     const guint x = region.x + i % region.width;
     const guint y = region.y + i / region.width;
-    error += pow (picture_get (a, plane, x, y) - picture_get (b, plane, x, y), 2);
+    error +=
+        pow (picture_get (a, plane, x, y) - picture_get (b, plane, x, y), 2);
   }
-  return 20 * log10 (picture_peak (a) / sqrt (error / region.width / region.height));
+  return 20 *
+      log10 (picture_peak (a) / sqrt (error / region.width / region.height));
 }
 
 static gdouble
 psnr (const ClfFrame *a, const ClfFrame *b, guint plane)
 {
-  return psnr_in (a, b, plane, (ClfRegion){ 0, 0, a->planes[plane].width, a->planes[plane].height });
+  return psnr_in (a, b, plane,
+      (ClfRegion){ 0, 0, a->planes[plane].width, a->planes[plane].height });
 }
 
 typedef struct {
@@ -111,7 +123,8 @@ static Film
 film_new (Trial *trial, const gchar *layout)
 {
   clf_stream_reset (trial->stream);
-  return (Film){ trial, new_picture (layout, WIDTH, HEIGHT), new_picture (layout, WIDTH, HEIGHT), new_picture (layout, WIDTH, HEIGHT) };
+  return (Film){ trial, new_picture (layout, WIDTH, HEIGHT),
+    new_picture (layout, WIDTH, HEIGHT), new_picture (layout, WIDTH, HEIGHT) };
 }
 
 static void
@@ -136,7 +149,8 @@ shoot (Film *film, const ClfFrame *photo, guint left, guint top, gdouble sigma)
 static void
 test_panning (Trial *trial)
 {
-  static const gchar *const layouts[] = { "NV12", "UYVY", "A420", "P010_10LE", "RGBA" };
+  static const gchar *const layouts[] = { "NV12", "UYVY", "A420", "P010_10LE",
+    "RGBA" };
   g_auto (ClfFrame) photo = test_photo ("cat.png", 451, 300);
 
   for (guint i = 0; i < G_N_ELEMENTS (layouts); i++) {
@@ -150,7 +164,8 @@ test_panning (Trial *trial)
     }
     for (guint plane = 0; plane < 3; plane++) {
       g_assert_cmpfloat (first[plane], >, 31.5);
-      g_assert_cmpfloat (psnr (&film.out, &film.clean, plane), >, first[plane] + 2);
+      g_assert_cmpfloat (psnr (&film.out, &film.clean, plane), >,
+          first[plane] + 2);
     }
     if (film.out.n_planes > 3)
       g_assert_cmpfloat (psnr (&film.out, &film.noisy, 3), >, 100);
@@ -201,10 +216,13 @@ test_no_trail (Trial *trial)
     photo_render (&photo, 0, 0, &film.clean, 0, NULL);
     photo_render (&photo, 0, 0, &film.noisy, 10, trial->rand);
     for (guint i = 0; i < side * side; i++)
-      picture_set (&film.noisy, 0, left + i % side, 60 + i / side, picture_get (&film.noisy, 0, left + i % side, 60 + i / side) + 20);
+      picture_set (&film.noisy, 0, left + i % side, 60 + i / side,
+          picture_get (&film.noisy, 0, left + i % side, 60 + i / side) + 20);
     denoise (trial, &film.noisy, &film.out, 1);
     for (guint i = 0; frame >= 10 && i < speed * side; i++)
-      trail += picture_get (&film.out, 0, left - 1 - i % speed, 60 + i / speed) - picture_get (&film.clean, 0, left - 1 - i % speed, 60 + i / speed);
+      trail +=
+          picture_get (&film.out, 0, left - 1 - i % speed, 60 + i / speed) -
+          picture_get (&film.clean, 0, left - 1 - i % speed, 60 + i / speed);
   }
   g_assert_cmpfloat_with_epsilon (trail / (10 * speed * side), 0, 1.5);
 }
@@ -231,7 +249,8 @@ test_state_is_small (Trial *trial)
   g_auto (Film) film = film_new (trial, "NV12");
 
   denoise (trial, &film.noisy, &film.out, 1);
-  g_assert_cmpuint (trial->stream->scratch[CLF_SCRATCH_PAST].size, <=, 4 * WIDTH * HEIGHT * 3 / 2);
+  g_assert_cmpuint (trial->stream->scratch[CLF_SCRATCH_PAST].size, <=,
+      4 * WIDTH * HEIGHT * 3 / 2);
 }
 
 int
@@ -239,7 +258,8 @@ main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
   gst_init (NULL, NULL);
-  add_variant_tests ("/denoise/reference", "cpu,gpu-small-general", test_reference);
+  add_variant_tests ("/denoise/reference", "cpu,gpu-small-general",
+      test_reference);
   add_variant_tests ("/denoise/panning", "default", test_panning);
   add_variant_tests ("/denoise/clean-footage", "default", test_clean_footage);
   add_variant_tests ("/denoise/cut", "default", test_cut);

@@ -14,7 +14,8 @@ static ClfFrame
 random_picture (const gchar *layout, guint width, guint height, Pattern pattern)
 {
   g_autoptr (GRand) rand = g_rand_new_with_seed (width);
-  const ClfFrame picture = picture_new (layout_find (layout), width, height, (Packing){ 0 });
+  const ClfFrame picture =
+      picture_new (layout_find (layout), width, height, (Packing){ 0 });
 
   picture_fill (&picture, pattern, rand);
   return picture;
@@ -34,7 +35,8 @@ run (ClfStream *stream, const gchar *description, const ClfFrame *src)
 }
 
 static void
-assert_refused (const gchar *description, const ClfFrame *src, const ClfFrame *dst, const gchar *reason)
+assert_refused (const gchar *description, const ClfFrame *src,
+    const ClfFrame *dst, const gchar *reason)
 {
   g_autoptr (ClfStream) stream = clf_stream_new (test_device ());
   const Filter filter = description_filter (description);
@@ -42,7 +44,8 @@ assert_refused (const gchar *description, const ClfFrame *src, const ClfFrame *d
 
   g_assert_false (filter_run (&filter, stream, src, dst, &error));
   g_assert_error (error, CLF_ERROR, CLF_ERROR_INVALID);
-  g_assert_cmpstr (strstr (error->message, reason) ? reason : error->message, ==, reason);
+  g_assert_cmpstr (strstr (error->message, reason) ? reason : error->message,
+      ==, reason);
 }
 
 static void
@@ -72,14 +75,21 @@ static void
 test_nan_and_infinities (Trial *trial)
 {
   gfloat row[] = { 1, NAN, 3, INFINITY, 5, -INFINITY, 7 };
-  const ClfFrame src = { .data = row, .size = sizeof (row), .format = { CLF_SAMPLE_F32 }, .n_planes = 1, .planes = { { .width = 7, .height = 1 } } };
+  const ClfFrame src = { .data = row,
+    .size = sizeof (row),
+    .format = { CLF_SAMPLE_F32 },
+    .n_planes = 1,
+    .planes = { { .width = 7, .height = 1 } } };
   static const struct {
     const gchar *filter;
     gfloat expected[7];
   } cases[] = {
-    { "minmaxfilter mode=max radius-y=0", { 1, NAN, INFINITY, INFINITY, INFINITY, 7, 7 } },
-    { "minmaxfilter radius-y=0 fill-holes=true", { 1, 1, 3, 3, -INFINITY, -INFINITY, -INFINITY } },
-    { "bilateral radius=1 sigma-range=9", { 1, NAN, 3, INFINITY, 5, -INFINITY, 7 } },
+    { "minmaxfilter mode=max radius-y=0",
+        { 1, NAN, INFINITY, INFINITY, INFINITY, 7, 7 } },
+    { "minmaxfilter radius-y=0 fill-holes=true",
+        { 1, 1, 3, 3, -INFINITY, -INFINITY, -INFINITY } },
+    { "bilateral radius=1 sigma-range=9",
+        { 1, NAN, 3, INFINITY, 5, -INFINITY, 7 } },
   };
 
   for (guint i = 0; i < G_N_ELEMENTS (cases); i++) {
@@ -91,17 +101,21 @@ test_nan_and_infinities (Trial *trial)
 static void
 test_bilateral_has_no_bias (Trial *trial)
 {
-  static const gchar *const cases[][2] = { { "GRAY8", "bilateral sigma-range=9" }, { "GRAY16_LE", "bilateral sigma-range=2500" } };
+  static const gchar *const cases[][2] = { { "GRAY8",
+                                               "bilateral sigma-range=9" },
+    { "GRAY16_LE", "bilateral sigma-range=2500" } };
 
   for (guint i = 0; i < G_N_ELEMENTS (cases); i++) {
     const Filter filter = description_filter (cases[i][1]);
-    g_auto (ClfFrame) src = random_picture (cases[i][0], 200, 100, PATTERN_SMOOTH);
+    g_auto (ClfFrame)
+        src = random_picture (cases[i][0], 200, 100, PATTERN_SMOOTH);
     g_auto (ClfFrame) dst = run (trial->stream, cases[i][1], &src);
     g_auto (Grid) grid = grid_from_picture (&src, 0, 0);
     gdouble bias = 0;
 
     for (gint at = 0; at < 200 * 100; at++)
-      bias += picture_get (&dst, 0, at % 200, at / 200) - reference_sample (&filter, &grid, &src, 0, at % 200, at / 200);
+      bias += picture_get (&dst, 0, at % 200, at / 200) -
+          reference_sample (&filter, &grid, &src, 0, at % 200, at / 200);
     g_assert_cmpfloat_with_epsilon (bias / (200 * 100), 0, 0.01);
   }
 }
@@ -114,10 +128,13 @@ test_variants_agree (void)
   g_autoptr (ClfStream) stream = clf_stream_new (test_device ());
 
   clf_traits_impose (&stream->traits, "gpu-shape,general");
-  g_auto (ClfFrame) general = run (stream, "bilateral radius=2 sigma-range=9", &src);
+  g_auto (ClfFrame)
+      general = run (stream, "bilateral radius=2 sigma-range=9", &src);
   clf_traits_impose (&stream->traits, "specialised");
-  g_auto (ClfFrame) specialised = run (stream, "bilateral radius=2 sigma-range=9", &src);
-  g_assert_cmpmem (general.data, general.size, specialised.data, specialised.size);
+  g_auto (ClfFrame)
+      specialised = run (stream, "bilateral radius=2 sigma-range=9", &src);
+  g_assert_cmpmem (general.data, general.size, specialised.data,
+      specialised.size);
 }
 
 static void
@@ -129,10 +146,13 @@ test_deep_clahe_looks_like_bytes (Trial *trial)
 
   for (guint at = 0; at < 640 * 480; at++)
     ((guint16 *) deep.data)[at] = ((guint8 *) bytes.data)[at] * 257;
-  g_auto (ClfFrame) from_bytes = run (trial->stream, "histeq method=clahe", &bytes);
-  g_auto (ClfFrame) from_deep = run (trial->stream, "histeq method=clahe", &deep);
+  g_auto (ClfFrame)
+      from_bytes = run (trial->stream, "histeq method=clahe", &bytes);
+  g_auto (ClfFrame)
+      from_deep = run (trial->stream, "histeq method=clahe", &deep);
   for (guint at = 0; at < 640 * 480; at++)
-    difference += fabs (((guint16 *) from_deep.data)[at] / 257.0 - ((guint8 *) from_bytes.data)[at]);
+    difference += fabs (((guint16 *) from_deep.data)[at] / 257.0 -
+        ((guint8 *) from_bytes.data)[at]);
   g_assert_cmpfloat (difference / (640 * 480), <, 2);
 }
 
@@ -143,14 +163,17 @@ test_frames_kept_on_the_device (void)
   g_autoptr (ClfStream) stream = clf_stream_new (test_device ());
   g_auto (ClfFrame) host = random_picture ("F32", 70, 40, PATTERN_RANDOM);
   ClfFrame frames[2] = { host, host };
-  g_autoptr (ClfBuffer) first = frames[0].buffer = clf_buffer_new (test_device (), host.size);
-  g_autoptr (ClfBuffer) second = frames[1].buffer = clf_buffer_new (test_device (), host.size);
+  g_autoptr (ClfBuffer)
+      first = frames[0].buffer = clf_buffer_new (test_device (), host.size);
+  g_autoptr (ClfBuffer)
+      second = frames[1].buffer = clf_buffer_new (test_device (), host.size);
 
   memcpy (clf_buffer_map (first, TRUE, NULL), host.data, host.size);
   clf_buffer_unmap (first, TRUE);
   g_assert_false (clf_buffer_is_on_device (first, test_device ()));
   for (guint i = 0; i < 5; i++) {
-    g_assert_true (filter_run (&filter, stream, &frames[i % 2], &frames[1 - i % 2], NULL));
+    g_assert_true (filter_run (&filter, stream, &frames[i % 2],
+        &frames[1 - i % 2], NULL));
     reference_run (&filter, &host, &host);
   }
   g_assert_true (clf_buffer_is_on_device (second, test_device ()));
@@ -185,10 +208,12 @@ test_program_cache_is_bounded (void)
 
   stream->traits.specialise = CLF_SPECIALISE_IN_BACKGROUND;
   for (guint i = 1; i < 3 * CLF_MAX_CACHED_PROGRAMS; i++) {
-    g_autofree gchar *filter = g_strdup_printf ("medianfilter percentile=%u.%u", i / 10, i % 10);
+    g_autofree gchar *filter =
+        g_strdup_printf ("medianfilter percentile=%u.%u", i / 10, i % 10);
     g_auto (ClfFrame) dst = run (stream, filter, &src);
   }
-  g_assert_cmpuint (test_device ()->programs.length, <=, CLF_MAX_CACHED_PROGRAMS);
+  g_assert_cmpuint (test_device ()->programs.length, <=,
+      CLF_MAX_CACHED_PROGRAMS);
 }
 
 int
@@ -196,11 +221,15 @@ main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/library/refusals", test_refusals);
-  g_test_add_func ("/library/frames-on-the-device", test_frames_kept_on_the_device);
+  g_test_add_func ("/library/frames-on-the-device",
+      test_frames_kept_on_the_device);
   g_test_add_func ("/library/variants-agree", test_variants_agree);
-  add_variant_tests ("/values/not-finite", "cpu,gpu-general", test_nan_and_infinities);
-  add_variant_tests ("/values/bilateral-bias", "cpu,gpu-general", test_bilateral_has_no_bias);
-  add_variant_tests ("/values/deep-clahe", "cpu,gpu-general", test_deep_clahe_looks_like_bytes);
+  add_variant_tests ("/values/not-finite", "cpu,gpu-general",
+      test_nan_and_infinities);
+  add_variant_tests ("/values/bilateral-bias", "cpu,gpu-general",
+      test_bilateral_has_no_bias);
+  add_variant_tests ("/values/deep-clahe", "cpu,gpu-general",
+      test_deep_clahe_looks_like_bytes);
   g_test_add_func ("/programs/background-build", test_background_build);
   g_test_add_func ("/programs/bounded-cache", test_program_cache_is_bounded);
   return g_test_run ();

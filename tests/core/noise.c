@@ -13,10 +13,12 @@
 #define TOLERANCE 0.15
 
 static ClfFrame
-noisy_photo (Trial *trial, const gchar *name, const gchar *layout, gdouble sigma)
+noisy_photo (Trial *trial, const gchar *name, const gchar *layout,
+    gdouble sigma)
 {
   g_auto (ClfFrame) photo = test_photo (name, WIDTH, HEIGHT);
-  const ClfFrame picture = picture_new (layout_find (layout), WIDTH, HEIGHT, (Packing){ 0 });
+  const ClfFrame picture =
+      picture_new (layout_find (layout), WIDTH, HEIGHT, (Packing){ 0 });
 
   photo_render (&photo, 0, 0, &picture, sigma, trial->rand);
   return picture;
@@ -35,7 +37,8 @@ smooth (Trial *trial, const ClfFrame *src, ClfBilateralParams params)
 static gdouble
 measure_next (Trial *trial, const ClfFrame *src, ClfValidRange valid)
 {
-  g_auto (ClfFrame) dst = smooth (trial, src, (ClfBilateralParams){ { 1, 1, .valid = valid } });
+  g_auto (ClfFrame) dst =
+      smooth (trial, src, (ClfBilateralParams){ { 1, 1, .valid = valid } });
   gdouble sigma;
 
   g_assert_true (clf_stream_read_noise (trial->stream, &sigma, NULL));
@@ -43,7 +46,8 @@ measure_next (Trial *trial, const ClfFrame *src, ClfValidRange valid)
 }
 
 static void
-assert_noise (Trial *trial, const ClfFrame *src, ClfValidRange valid, gdouble sigma)
+assert_noise (Trial *trial, const ClfFrame *src, ClfValidRange valid,
+    gdouble sigma)
 {
   clf_stream_reset (trial->stream);
   const gdouble measured = measure_next (trial, src, valid);
@@ -57,10 +61,13 @@ test_levels (Trial *trial)
   static const gchar *const layouts[] = { "GRAY8", "GRAY16_BE", "F32" };
   static const gdouble sigmas[] = { 3, 5, 10, 20, 30 };
 
-  for (guint i = 0; i < 2 * G_N_ELEMENTS (layouts) * G_N_ELEMENTS (sigmas); i++) {
+  for (guint i = 0; i < 2 * G_N_ELEMENTS (layouts) * G_N_ELEMENTS (sigmas);
+       i++) {
     const gdouble sigma = sigmas[i % 5];
-    g_auto (ClfFrame) src = noisy_photo (trial, names[i % 2], layouts[i % 3], sigma);
-    assert_noise (trial, &src, (ClfValidRange){ 0 }, sigma * picture_peak (&src) / 255);
+    g_auto (ClfFrame)
+        src = noisy_photo (trial, names[i % 2], layouts[i % 3], sigma);
+    assert_noise (trial, &src, (ClfValidRange){ 0 },
+        sigma * picture_peak (&src) / 255);
   }
 }
 
@@ -81,7 +88,8 @@ test_distractions (Trial *trial)
           [VIDEO_BARS] = in_bar ? 16 : value,
           [CLIPPED] = value + 1.2 * MAX ((gint) x - 150, 0),
           [TEXTURE] = value + (x > 110) * 30 * sin (x * 1.3) * cos (y * 0.9),
-          [HOLES] = x % 50 < 9 || g_rand_double (trial->rand) < 0.01 ? 7 : value,
+          [HOLES] = x % 50 < 9 || g_rand_double (trial->rand) < 0.01 ? 7
+                                                                     : value,
         };
         picture_set (&src, 0, x, y, changed[kind]);
       }
@@ -124,7 +132,8 @@ roughness (const ClfFrame *picture, guint plane)
   gdouble sum = 0;
 
   for (guint i = 0; i < 100 * 100; i++)
-    sum += fabs (picture_get (picture, plane, i % 100, i / 100) - picture_get (picture, plane, i % 100 + 1, i / 100));
+    sum += fabs (picture_get (picture, plane, i % 100, i / 100) -
+        picture_get (picture, plane, i % 100 + 1, i / 100));
   return sum;
 }
 
@@ -135,8 +144,10 @@ test_chroma_apart (Trial *trial)
   g_auto (ClfFrame) src = noisy_photo (trial, "cat.png", "NV12", 0);
 
   for (gsize i = src.planes[1].offset; i < src.size; i++)
-    ((guint8 *) src.data)[i] += (gint) lround (12 * random_gaussian (trial->rand));
-  g_auto (ClfFrame) dst = smooth (trial, &src, (ClfBilateralParams){ { 4, 4 } });
+    ((guint8 *) src.data)[i] +=
+        (gint) lround (12 * random_gaussian (trial->rand));
+  g_auto (ClfFrame)
+      dst = smooth (trial, &src, (ClfBilateralParams){ { 4, 4 } });
   g_assert_cmpfloat (roughness (&dst, 0), >, 0.8 * roughness (&src, 0));
   g_assert_cmpfloat (roughness (&dst, 1), <, 0.35 * roughness (&src, 1));
 }
@@ -147,8 +158,10 @@ main (int argc, char **argv)
   g_test_init (&argc, &argv, NULL);
   gst_init (NULL, NULL);
   add_variant_tests ("/noise/levels", "cpu-general,gpu-general", test_levels);
-  add_variant_tests ("/noise/distractions", "cpu-general,gpu-general", test_distractions);
-  add_variant_tests ("/noise/few-codes", "cpu-general,gpu-general", test_few_codes_of_many);
+  add_variant_tests ("/noise/distractions", "cpu-general,gpu-general",
+      test_distractions);
+  add_variant_tests ("/noise/few-codes", "cpu-general,gpu-general",
+      test_few_codes_of_many);
   add_variant_tests ("/noise/steady", "default", test_steady_yet_quick);
   add_variant_tests ("/noise/chroma-apart", "default", test_chroma_apart);
   return g_test_run ();

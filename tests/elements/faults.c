@@ -15,20 +15,27 @@
 static GPtrArray *
 play (const gchar *chain, guint *errors)
 {
-  g_autoptr (GstElement) pipeline = pipeline_new ("videotestsrc pattern=zone-plate kx2=90 kt=40 num-buffers=%d ! video/x-raw,format=NV12,width=64,height=32 ! %s name=filter ! appsink name=out sync=false max-buffers=1", FRAMES, chain);
+  g_autoptr (GstElement) pipeline = pipeline_new (
+      "videotestsrc pattern=zone-plate kx2=90 kt=40 num-buffers=%d ! "
+      "video/x-raw,format=NV12,width=64,height=32 ! %s name=filter ! appsink "
+      "name=out sync=false max-buffers=1",
+      FRAMES, chain);
   GstAppSink *sink = GST_APP_SINK (element_named (pipeline, "out"));
   g_autoptr (GstBus) bus = gst_element_get_bus (pipeline);
-  GPtrArray *frames = g_ptr_array_new_with_free_func ((GDestroyNotify) g_bytes_unref);
+  GPtrArray *frames =
+      g_ptr_array_new_with_free_func ((GDestroyNotify) g_bytes_unref);
   GstMessage *message;
 
   *errors = 0;
   gst_element_set_state (pipeline, GST_STATE_PLAYING);
   for (gboolean playing = TRUE; playing;) {
-    g_autoptr (GstSample) sample = gst_app_sink_try_pull_sample (sink, 5 * GST_MSECOND);
+    g_autoptr (GstSample)
+        sample = gst_app_sink_try_pull_sample (sink, 5 * GST_MSECOND);
     GstMapInfo map;
 
     playing = sample || !gst_app_sink_is_eos (sink);
-    if (sample && gst_buffer_map (gst_sample_get_buffer (sample), &map, GST_MAP_READ)) {
+    if (sample &&
+        gst_buffer_map (gst_sample_get_buffer (sample), &map, GST_MAP_READ)) {
       g_ptr_array_add (frames, g_bytes_new (map.data, map.size));
       gst_buffer_unmap (gst_sample_get_buffer (sample), &map);
     }
@@ -65,7 +72,8 @@ fail_in_turn (const gchar *chain)
     for (guint i = 0; i < frames->len; i++)
       right &= g_bytes_equal (frames->pdata[i], expected->pdata[i]);
     if (!right || intercept_usage ().objects != objects)
-      g_error ("Call %d, %s: %u errors, %u frames, %d objects leaked", call, function, errors, frames->len, intercept_usage ().objects - objects);
+      g_error ("Call %d, %s: %u errors, %u frames, %d objects leaked", call,
+          function, errors, frames->len, intercept_usage ().objects - objects);
     reported += errors;
     if (!function)
       break;
@@ -96,10 +104,14 @@ main (int argc, char **argv)
 {
   rig_init (&argc, &argv);
   g_test_add_func ("/faults/from-cold", test_from_cold);
-  g_test_add_data_func ("/faults/medianfilter", "medianfilter", test_while_streaming);
-  g_test_add_data_func ("/faults/pageable-input", "identity drop-allocation=true ! minmaxfilter", test_while_streaming);
+  g_test_add_data_func ("/faults/medianfilter", "medianfilter",
+      test_while_streaming);
+  g_test_add_data_func ("/faults/pageable-input",
+      "identity drop-allocation=true ! minmaxfilter", test_while_streaming);
   g_test_add_data_func ("/faults/bilateral", "bilateral", test_while_streaming);
-  g_test_add_data_func ("/faults/histeq", "histeq smoothing=1", test_while_streaming);
-  g_test_add_data_func ("/faults/cameradenoise", "cameradenoise", test_while_streaming);
+  g_test_add_data_func ("/faults/histeq", "histeq smoothing=1",
+      test_while_streaming);
+  g_test_add_data_func ("/faults/cameradenoise", "cameradenoise",
+      test_while_streaming);
   return g_test_run ();
 }

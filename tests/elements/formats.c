@@ -6,18 +6,22 @@
 
 #include "rig.h"
 
-static const gchar *const all_elements[] = { "medianfilter", "minmaxfilter", "bilateral", "histeq", "cameradenoise" };
+static const gchar *const all_elements[] = { "medianfilter", "minmaxfilter",
+  "bilateral", "histeq", "cameradenoise" };
 
 static void
 test_every_format (gconstpointer chain)
 {
   g_autoptr (Rig) rig = rig_new (chain, NULL, 0, 0);
-  g_autoptr (GstCaps) all = gst_caps_normalize (gst_pad_peer_query_caps (rig->harness->srcpad, NULL));
+  g_autoptr (GstCaps) all =
+      gst_caps_normalize (gst_pad_peer_query_caps (rig->harness->srcpad, NULL));
 
   g_assert_cmpuint (gst_caps_get_size (all), >=, 36);
   for (guint i = 0; i < gst_caps_get_size (all); i++) {
-    static const guint sizes[][2] = { { 37, 21 }, { 1, 1 }, { 2, 3 }, { 64, 8 } };
-    const gchar *format = gst_structure_get_string (gst_caps_get_structure (all, i), "format");
+    static const guint sizes[][2] = { { 37, 21 }, { 1, 1 }, { 2, 3 },
+      { 64, 8 } };
+    const gchar *format =
+        gst_structure_get_string (gst_caps_get_structure (all, i), "format");
 
     for (guint size = 0; size < G_N_ELEMENTS (sizes); size++) {
       rig_set_caps (rig, video_caps (format, sizes[size][0], sizes[size][1]));
@@ -30,9 +34,11 @@ static void
 test_properties (void)
 {
   static const gchar *const cases[][2] = {
-    { "NV12", "medianfilter radius-x=3 radius-y=1 percentile=20 luma-only=true" },
+    { "NV12",
+        "medianfilter radius-x=3 radius-y=1 percentile=20 luma-only=true" },
     { "NV12", "medianfilter radius=2 shape=cross border=mirror threshold=60" },
-    { "NV12", "medianfilter radius=100 shape=disk border=constant border-value=77" },
+    { "NV12",
+        "medianfilter radius=100 shape=disk border=constant border-value=77" },
     { "GRAY8", "medianfilter valid-min=60 valid-max=200 fill-holes=true" },
     { "rggb", "minmaxfilter mode=max valid-max=200" },
     { "NV12", "minmaxfilter radius=255 mode=range" },
@@ -59,8 +65,11 @@ assert_same_samples (const GstCaps *caps, GstBuffer *a, GstBuffer *b)
 static void
 test_iterations (void)
 {
-  g_autoptr (Rig) one = rig_new ("bilateral sigma-range=40 iterations=3", "NV12", 37, 21);
-  g_autoptr (Rig) three = rig_new ("bilateral sigma-range=40 ! bilateral sigma-range=40 ! bilateral sigma-range=40", "NV12", 37, 21);
+  g_autoptr (Rig)
+      one = rig_new ("bilateral sigma-range=40 iterations=3", "NV12", 37, 21);
+  g_autoptr (Rig) three = rig_new ("bilateral sigma-range=40 ! bilateral "
+                                   "sigma-range=40 ! bilateral sigma-range=40",
+      "NV12", 37, 21);
   g_autoptr (GstBuffer) in = video_random (one->caps, 1);
   g_autoptr (GstBuffer) expected = rig_filter (three, in);
   g_autoptr (GstBuffer) out = rig_filter (one, in);
@@ -76,7 +85,8 @@ test_interlaced (void)
   g_autoptr (GstCaps) interleaved = gst_caps_copy (progressive);
   GstCaps *mixed = gst_caps_copy (progressive);
 
-  gst_caps_set_simple (interleaved, "interlace-mode", G_TYPE_STRING, "interleaved", NULL);
+  gst_caps_set_simple (interleaved, "interlace-mode", G_TYPE_STRING,
+      "interleaved", NULL);
   rig_set_caps (rig, gst_caps_ref (interleaved));
   rig_check (rig, 1);
 
@@ -120,7 +130,9 @@ store (const Storage *storage, const GstCaps *caps, GstBuffer *samples)
 
   stored.size = 0;
   for (guint plane = 0; plane < GST_VIDEO_INFO_N_PLANES (&info); plane++) {
-    const gsize size = (gsize) storage->stride * GST_VIDEO_SUB_SCALE (info.finfo->h_sub[plane], (gint) storage->stored_rows);
+    const gsize size = (gsize) storage->stride *
+        GST_VIDEO_SUB_SCALE (info.finfo->h_sub[plane],
+            (gint) storage->stored_rows);
     stored.stride[plane] = (gint) storage->stride;
     stored.offset[plane] = stored.size;
     stored.size += size;
@@ -130,7 +142,9 @@ store (const Storage *storage, const GstCaps *caps, GstBuffer *samples)
     gst_buffer_replace_all_memory (buffer, gst_buffer_get_all_memory (buffer));
   gst_buffer_memset (buffer, 0, 0xee, stored.size);
   if (!storage->without_meta)
-    gst_buffer_add_video_meta_full (buffer, 0, GST_VIDEO_INFO_FORMAT (&info), info.width, storage->stored_rows, GST_VIDEO_INFO_N_PLANES (&info), stored.offset, stored.stride);
+    gst_buffer_add_video_meta_full (buffer, 0, GST_VIDEO_INFO_FORMAT (&info),
+        info.width, storage->stored_rows, GST_VIDEO_INFO_N_PLANES (&info),
+        stored.offset, stored.stride);
 
   g_assert_true (gst_video_frame_map (&from, &info, samples, GST_MAP_READ));
   g_assert_true (gst_video_frame_map (&to, &stored, buffer, GST_MAP_WRITE));
@@ -153,11 +167,13 @@ static const Storage storages[] = {
 static void
 test_storage (gconstpointer data)
 {
-  static const gchar *const chains[] = { "medianfilter", "minmaxfilter", "bilateral", "histeq", "cameradenoise", "medianfilter radius=0" };
+  static const gchar *const chains[] = { "medianfilter", "minmaxfilter",
+    "bilateral", "histeq", "cameradenoise", "medianfilter radius=0" };
   const Storage *storage = data;
 
   for (guint i = 0; i < G_N_ELEMENTS (chains); i++) {
-    g_autoptr (Rig) rig = rig_new (chains[i], storage->format, storage->width, storage->height);
+    g_autoptr (Rig) rig =
+        rig_new (chains[i], storage->format, storage->width, storage->height);
     g_autoptr (GstBuffer) clean = video_random (rig->caps, i);
     g_autoptr (GstBuffer) stored = store (storage, rig->caps, clean);
     g_autoptr (GstBuffer) expected = rig_filter (rig, clean);
@@ -172,7 +188,8 @@ test_storage (gconstpointer data)
 static void
 test_largest_sides (void)
 {
-  g_autoptr (Rig) rig = rig_new ("medianfilter ! minmaxfilter ! histeq", "GRAY8", CLF_MAX_SIZE, 3);
+  g_autoptr (Rig) rig = rig_new ("medianfilter ! minmaxfilter ! histeq",
+      "GRAY8", CLF_MAX_SIZE, 3);
 
   rig_check (rig, 1);
   rig_set_caps (rig, video_caps ("GRAY8", 3, CLF_MAX_SIZE));
@@ -188,7 +205,8 @@ test_short_buffer (void)
 
     gst_buffer_set_size (in, 64 * 72 - 1);
     g_assert_cmpint (rig_push (rig, in), ==, GST_FLOW_ERROR);
-    assert_contains (bus_error (rig->bus), "holds 4607 bytes, but its frame needs 4608");
+    assert_contains (bus_error (rig->bus),
+        "holds 4607 bytes, but its frame needs 4608");
   }
 }
 
@@ -196,15 +214,19 @@ static void
 test_refusals (void)
 {
   static const gchar *const cases[][2] = {
-    { "width=16385,height=2 ! medianfilter", "must be from 1x1 to 16384x16384" },
+    { "width=16385,height=2 ! medianfilter",
+        "must be from 1x1 to 16384x16384" },
     { "format=NV12 ! medianfilter valid-min=1", "gray and Bayer formats" },
     { "format=RGB ! histeq valid-max=9", "gray and Bayer formats" },
-    { "format=GRAY8 ! bilateral valid-min=300", "No 8-bit sample lies between" },
+    { "format=GRAY8 ! bilateral valid-min=300",
+        "No 8-bit sample lies between" },
     { "format=GRAY8 ! histeq device=nonesuch", "The devices are:\n0: " },
   };
 
   for (guint i = 0; i < G_N_ELEMENTS (cases); i++) {
-    g_autoptr (GstElement) pipeline = pipeline_new ("videotestsrc num-buffers=1 ! video/x-raw,%s ! fakesink", cases[i][0]);
+    g_autoptr (GstElement) pipeline =
+        pipeline_new ("videotestsrc num-buffers=1 ! video/x-raw,%s ! fakesink",
+            cases[i][0]);
     assert_contains (pipeline_run (pipeline), cases[i][1]);
   }
 }
@@ -217,7 +239,8 @@ test_caps_pass_through (void)
     g_autoptr (GstCaps) wanted = video_caps ("YUY2", 64, 48);
 
     gst_harness_set_sink_caps (rig->harness, gst_caps_ref (wanted));
-    g_autoptr (GstCaps) offered = gst_pad_peer_query_caps (rig->harness->srcpad, NULL);
+    g_autoptr (GstCaps)
+        offered = gst_pad_peer_query_caps (rig->harness->srcpad, NULL);
     g_assert_true (gst_caps_is_equal (offered, wanted));
   }
 }
@@ -226,9 +249,12 @@ int
 main (int argc, char **argv)
 {
   rig_init (&argc, &argv);
-  g_test_add_data_func ("/formats/medianfilter", "medianfilter", test_every_format);
-  g_test_add_data_func ("/formats/minmaxfilter", "minmaxfilter mode=range radius=2", test_every_format);
-  g_test_add_data_func ("/formats/bilateral", "bilateral radius=2 sigma-range=200", test_every_format);
+  g_test_add_data_func ("/formats/medianfilter", "medianfilter",
+      test_every_format);
+  g_test_add_data_func ("/formats/minmaxfilter",
+      "minmaxfilter mode=range radius=2", test_every_format);
+  g_test_add_data_func ("/formats/bilateral",
+      "bilateral radius=2 sigma-range=200", test_every_format);
   g_test_add_data_func ("/formats/histeq", "histeq", test_every_format);
   g_test_add_func ("/formats/interlaced", test_interlaced);
   g_test_add_func ("/formats/full-range", test_full_range);

@@ -14,7 +14,9 @@
 static void
 test_chain (gconstpointer between)
 {
-  g_autofree gchar *chain = g_strdup_printf ("medianfilter name=a ! %s ! minmaxfilter name=b ! %s ! histeq name=c", (const gchar *) between, (const gchar *) between);
+  g_autofree gchar *chain = g_strdup_printf (
+      "medianfilter name=a ! %s ! minmaxfilter name=b ! %s ! histeq name=c",
+      (const gchar *) between, (const gchar *) between);
   g_autoptr (Rig) rig = rig_new (chain, "NV12", 66, 34);
 
   for (guint i = 0; i < FRAMES; i++)
@@ -39,7 +41,8 @@ feed (GstElement *pipeline, const GstCaps *caps, guint first, guint count)
 static GstBuffer *
 pull (GstElement *pipeline, const gchar *sink)
 {
-  g_autoptr (GstSample) sample = gst_app_sink_pull_sample (GST_APP_SINK (element_named (pipeline, sink)));
+  g_autoptr (GstSample) sample =
+      gst_app_sink_pull_sample (GST_APP_SINK (element_named (pipeline, sink)));
 
   g_assert_nonnull (sample);
   return gst_buffer_ref (gst_sample_get_buffer (sample));
@@ -49,8 +52,10 @@ static void
 test_tee (void)
 {
   g_autoptr (GstCaps) caps = video_caps ("I420", 66, 34);
-  g_autoptr (GstElement) pipeline = pipeline_new ("appsrc name=in format=time ! medianfilter name=a ! tee name=t "
-      "t. ! queue ! appsink name=cpu  t. ! queue ! minmaxfilter name=b ! appsink name=gpu "
+  g_autoptr (GstElement) pipeline = pipeline_new (
+      "appsrc name=in format=time ! medianfilter name=a ! tee name=t "
+      "t. ! queue ! appsink name=cpu  t. ! queue ! minmaxfilter name=b ! "
+      "appsink name=gpu "
       "t. ! queue ! videobalance brightness=0.5 ! histeq name=c ! fakesink");
 
   feed (pipeline, caps, 0, FRAMES);
@@ -63,9 +68,12 @@ test_tee (void)
   }
   gst_app_src_end_of_stream (GST_APP_SRC (element_named (pipeline, "in")));
   g_assert_cmpstr (pipeline_run (pipeline), ==, "");
-  g_assert_cmpstr (element_stats (element_named (pipeline, "a")), ==, "12/12/12");
-  g_assert_cmpstr (element_stats (element_named (pipeline, "b")), ==, "12/0/12");
-  g_assert_cmpstr (element_stats (element_named (pipeline, "c")), ==, "12/12/0");
+  g_assert_cmpstr (element_stats (element_named (pipeline, "a")), ==,
+      "12/12/12");
+  g_assert_cmpstr (element_stats (element_named (pipeline, "b")), ==,
+      "12/0/12");
+  g_assert_cmpstr (element_stats (element_named (pipeline, "c")), ==,
+      "12/12/0");
 }
 
 /* These go up by another route than small ones. */
@@ -81,10 +89,13 @@ test_large_pageable_frames (void)
 static void
 test_unread_results_stay (void)
 {
-  g_autoptr (GstElement) pipeline = pipeline_new ("videotestsrc num-buffers=12 ! video/x-raw,format=NV12 ! medianfilter name=a ! fakesink");
+  g_autoptr (GstElement) pipeline =
+      pipeline_new ("videotestsrc num-buffers=12 ! video/x-raw,format=NV12 ! "
+                    "medianfilter name=a ! fakesink");
 
   g_assert_cmpstr (pipeline_run (pipeline), ==, "");
-  g_assert_cmpstr (element_stats (element_named (pipeline, "a")), ==, "12/12/0");
+  g_assert_cmpstr (element_stats (element_named (pipeline, "a")), ==,
+      "12/12/0");
 }
 
 static void
@@ -98,16 +109,20 @@ test_offered_pool (void)
   guint most;
 
   g_assert_true (gst_pad_peer_query (rig->harness->srcpad, query));
-  g_assert_true (gst_query_find_allocation_meta (query, GST_VIDEO_META_API_TYPE, NULL));
+  g_assert_true (gst_query_find_allocation_meta (query, GST_VIDEO_META_API_TYPE,
+      NULL));
   gst_query_parse_nth_allocation_pool (query, 0, &pool, NULL, NULL, &most);
   g_assert_cmpuint (most, ==, 0);
 
   GstStructure *config = gst_buffer_pool_get_config (pool);
-  gst_buffer_pool_config_set_allocator (config, NULL, &(GstAllocationParams){ .align = 63, .prefix = 64 });
+  gst_buffer_pool_config_set_allocator (config, NULL,
+      &(GstAllocationParams){ .align = 63, .prefix = 64 });
   gst_buffer_pool_config_add_option (config, GST_BUFFER_POOL_OPTION_VIDEO_META);
-  gst_buffer_pool_config_add_option (config, GST_BUFFER_POOL_OPTION_VIDEO_ALIGNMENT);
+  gst_buffer_pool_config_add_option (config,
+      GST_BUFFER_POOL_OPTION_VIDEO_ALIGNMENT);
   gst_buffer_pool_config_set_video_alignment (config, &alignment);
-  g_assert_true (gst_buffer_pool_set_config (pool, config) && gst_buffer_pool_set_active (pool, TRUE));
+  g_assert_true (gst_buffer_pool_set_config (pool, config) &&
+      gst_buffer_pool_set_active (pool, TRUE));
 
   for (guint i = 0; i < FRAMES; i++) {
     g_autoptr (GstBuffer) in = video_random (rig->caps, i);
@@ -115,14 +130,17 @@ test_offered_pool (void)
     GstVideoFrame from;
     GstVideoFrame to;
 
-    g_assert_cmpint (gst_buffer_pool_acquire_buffer (pool, &pooled, NULL), ==, GST_FLOW_OK);
-    g_assert_true (gst_memory_is_type (gst_buffer_peek_memory (pooled, 0), "ClfMemory"));
+    g_assert_cmpint (gst_buffer_pool_acquire_buffer (pool, &pooled, NULL), ==,
+        GST_FLOW_OK);
+    g_assert_true (gst_memory_is_type (gst_buffer_peek_memory (pooled, 0),
+        "ClfMemory"));
     g_assert_true (gst_video_frame_map (&from, &info, in, GST_MAP_READ));
     g_assert_true (gst_video_frame_map (&to, &info, pooled, GST_MAP_READWRITE));
     gst_video_frame_copy (&to, &from);
 
     /* Still mapped, as decoders push theirs. */
-    g_autoptr (GstBuffer) out = gst_harness_push_and_pull (rig->harness, gst_buffer_ref (pooled));
+    g_autoptr (GstBuffer)
+        out = gst_harness_push_and_pull (rig->harness, gst_buffer_ref (pooled));
     gst_video_frame_unmap (&from);
     gst_video_frame_unmap (&to);
     assert_filtered (rig->chain, rig->caps, in, out);
@@ -147,21 +165,27 @@ test_after_the_pipeline (void)
   g_autoptr (GstBuffer) copy = gst_buffer_copy_deep (out[0]);
   assert_filtered ("medianfilter", caps, in[0], copy);
 
-  g_autoptr (GstBuffer) halves = gst_buffer_append (gst_buffer_copy_region (out[1], GST_BUFFER_COPY_MEMORY, 0, 100), gst_buffer_copy_region (out[1], GST_BUFFER_COPY_MEMORY, 100, -1));
+  g_autoptr (GstBuffer)
+      halves = gst_buffer_append (gst_buffer_copy_region (out[1],
+                                      GST_BUFFER_COPY_MEMORY, 0, 100),
+          gst_buffer_copy_region (out[1], GST_BUFFER_COPY_MEMORY, 100, -1));
   assert_filtered ("medianfilter", caps, in[1], halves);
 
   /* A write to part of it keeps the rest, and the next filter sees it. */
   g_autoptr (Rig) next = rig_new ("minmaxfilter mode=max", "GRAY8", 64, 32);
   g_auto (ClfFrame) expected = video_to_picture (in[2], caps);
-  reference_run (&(Filter){ FILTER_MEDIAN, .median = { { 1, 1 }, 50 } }, &expected, &expected);
+  reference_run (&(Filter){ FILTER_MEDIAN, .median = { { 1, 1 }, 50 } },
+      &expected, &expected);
   memset (expected.data, 255, 10);
   gst_buffer_memset (out[2], 0, 255, 10);
-  g_assert_cmpint (gst_buffer_memcmp (out[2], 0, expected.data, expected.size), ==, 0);
+  g_assert_cmpint (gst_buffer_memcmp (out[2], 0, expected.data, expected.size),
+      ==, 0);
   g_autoptr (GstBuffer) dilated = rig_filter (next, out[2]);
   assert_filtered (next->chain, caps, out[2], dilated);
 
   g_autoptr (GstBuffer) resident = rig_filter (next, out[3]);
-  assert_filtered ("medianfilter ! minmaxfilter mode=max", caps, in[3], resident);
+  assert_filtered ("medianfilter ! minmaxfilter mode=max", caps, in[3],
+      resident);
   for (guint i = 0; i < 4; i++) {
     gst_buffer_unref (in[i]);
     gst_buffer_unref (out[i]);
@@ -175,24 +199,34 @@ typedef struct {
 } Neighbours;
 
 static const Neighbours neighbours[] = {
-  { "textoverlay", "textoverlay", "medianfilter", "textoverlay text=Text font-desc=60 ! minmaxfilter" },
-  { "decoder", "x264enc avdec_h264", "x264enc threads=1 ! avdec_h264", "medianfilter" },
-  { "encoder", "x264enc avdec_h264", "medianfilter", "x264enc threads=1 ! avdec_h264" },
-  { "compositor", "compositor", "medianfilter", "compositor ! video/x-raw,format=I420" },
+  { "textoverlay", "textoverlay", "medianfilter",
+      "textoverlay text=Text font-desc=60 ! minmaxfilter" },
+  { "decoder", "x264enc avdec_h264", "x264enc threads=1 ! avdec_h264",
+      "medianfilter" },
+  { "encoder", "x264enc avdec_h264", "medianfilter",
+      "x264enc threads=1 ! avdec_h264" },
+  { "compositor", "compositor", "medianfilter",
+      "compositor ! video/x-raw,format=I420" },
 };
 
 static void
 test_neighbours (gconstpointer data)
 {
   const Neighbours *pair = data;
-  const gchar *through_host = "identity drop-allocation=true ! videoconvert ! video/x-raw,format=YV12 ! videoconvert ! video/x-raw,format=I420";
+  const gchar *through_host =
+      "identity drop-allocation=true ! videoconvert ! video/x-raw,format=YV12 "
+      "! videoconvert ! video/x-raw,format=I420";
   g_autoptr (GstCaps) caps = video_caps ("I420", 320, 180);
   GstElement *pipelines[2];
 
   if (!have_elements (pair->needs))
     return;
   for (guint i = 0; i < 2; i++) {
-    pipelines[i] = pipeline_new ("videotestsrc num-buffers=20 pattern=zone-plate kx2=20 ky2=20 kt=1 ! video/x-raw,format=I420,width=320,height=180 ! %s ! %s ! %s ! appsink name=out sync=false max-buffers=2", pair->before, i ? through_host : "queue", pair->after);
+    pipelines[i] = pipeline_new (
+        "videotestsrc num-buffers=20 pattern=zone-plate kx2=20 ky2=20 kt=1 ! "
+        "video/x-raw,format=I420,width=320,height=180 ! %s ! %s ! %s ! appsink "
+        "name=out sync=false max-buffers=2",
+        pair->before, i ? through_host : "queue", pair->after);
     gst_element_set_state (pipelines[i], GST_STATE_PLAYING);
   }
   for (guint frame = 0; frame < 20; frame++) {
@@ -222,7 +256,9 @@ test_two_devices (void)
   if (!have_two_devices ())
     return;
 
-  g_autoptr (Rig) rig = rig_new ("medianfilter name=a device=0 ! minmaxfilter name=b device=1 ! histeq name=c device=0", "NV12", 66, 34);
+  g_autoptr (Rig) rig = rig_new ("medianfilter name=a device=0 ! minmaxfilter "
+                                 "name=b device=1 ! histeq name=c device=0",
+      "NV12", 66, 34);
   for (guint i = 0; i < FRAMES; i++)
     rig_check (rig, i);
   g_assert_cmpstr (element_stats (rig_element (rig, "b")), ==, "12/12/12");
@@ -231,10 +267,12 @@ test_two_devices (void)
 static void
 test_context_from_application (void)
 {
-  g_autoptr (GstElement) pipeline = pipeline_new ("videotestsrc num-buffers=1 ! medianfilter ! fakesink");
+  g_autoptr (GstElement) pipeline =
+      pipeline_new ("videotestsrc num-buffers=1 ! medianfilter ! fakesink");
   g_autoptr (GstContext) context = gst_context_new (CONTEXT_TYPE, TRUE);
 
-  gst_structure_set (gst_context_writable_structure (context), "device", G_TYPE_STRING, "from the context", NULL);
+  gst_structure_set (gst_context_writable_structure (context), "device",
+      G_TYPE_STRING, "from the context", NULL);
   gst_element_set_context (pipeline, context);
   assert_contains (pipeline_run (pipeline), "matches \"from the context\"");
 }
@@ -242,10 +280,14 @@ test_context_from_application (void)
 static void
 test_context_is_shared (void)
 {
-  g_autoptr (Rig) rig = rig_new ("medianfilter name=a ! histeq name=b", NULL, 0, 0);
-  g_autoptr (GstContext) first = gst_element_get_context (rig_element (rig, "a"), CONTEXT_TYPE);
-  g_autoptr (GstContext) second = gst_element_get_context (rig_element (rig, "b"), CONTEXT_TYPE);
-  g_autoptr (GstMessage) message = gst_bus_pop_filtered (rig->bus, GST_MESSAGE_HAVE_CONTEXT);
+  g_autoptr (Rig)
+      rig = rig_new ("medianfilter name=a ! histeq name=b", NULL, 0, 0);
+  g_autoptr (GstContext)
+      first = gst_element_get_context (rig_element (rig, "a"), CONTEXT_TYPE);
+  g_autoptr (GstContext)
+      second = gst_element_get_context (rig_element (rig, "b"), CONTEXT_TYPE);
+  g_autoptr (GstMessage)
+      message = gst_bus_pop_filtered (rig->bus, GST_MESSAGE_HAVE_CONTEXT);
 
   g_assert_nonnull (message);
   g_assert_nonnull (first);
@@ -256,8 +298,10 @@ static void
 test_device_by_name (void)
 {
   g_autoptr (ClfDevice) device = clf_device_open ("0", NULL);
-  g_autofree gchar *shouted = g_ascii_strup (clf_device_get_name (device) + 1, -1);
-  g_autoptr (GstElement) pipeline = pipeline_new ("videotestsrc num-buffers=1 ! medianfilter name=a ! fakesink");
+  g_autofree gchar *shouted =
+      g_ascii_strup (clf_device_get_name (device) + 1, -1);
+  g_autoptr (GstElement) pipeline = pipeline_new (
+      "videotestsrc num-buffers=1 ! medianfilter name=a ! fakesink");
   g_autofree gchar *name = NULL;
 
   g_object_set (element_named (pipeline, "a"), "device", shouted, NULL);
@@ -272,20 +316,25 @@ main (int argc, char **argv)
   rig_init (&argc, &argv);
   g_test_add_data_func ("/residency/queue", "queue", test_chain);
   g_test_add_data_func ("/residency/tee", "tee", test_chain);
-  g_test_add_data_func ("/residency/capsfilter", "capsfilter caps=video/x-raw", test_chain);
-  g_test_add_data_func ("/residency/dropped-allocation", "identity drop-allocation=true", test_chain);
-  g_test_add_data_func ("/residency/neutral-filter", "medianfilter radius=0", test_chain);
+  g_test_add_data_func ("/residency/capsfilter", "capsfilter caps=video/x-raw",
+      test_chain);
+  g_test_add_data_func ("/residency/dropped-allocation",
+      "identity drop-allocation=true", test_chain);
+  g_test_add_data_func ("/residency/neutral-filter", "medianfilter radius=0",
+      test_chain);
   g_test_add_func ("/residency/branches", test_tee);
   g_test_add_func ("/residency/unread-results", test_unread_results_stay);
   g_test_add_func ("/memory/large-pageable", test_large_pageable_frames);
   g_test_add_func ("/memory/offered-pool", test_offered_pool);
   g_test_add_func ("/memory/after-the-pipeline", test_after_the_pipeline);
   for (guint i = 0; i < G_N_ELEMENTS (neighbours); i++) {
-    g_autofree gchar *path = g_strconcat ("/neighbours/", neighbours[i].name, NULL);
+    g_autofree gchar *path =
+        g_strconcat ("/neighbours/", neighbours[i].name, NULL);
     g_test_add_data_func (path, &neighbours[i], test_neighbours);
   }
   g_test_add_func ("/devices/two-in-a-chain", test_two_devices);
-  g_test_add_func ("/devices/context-from-application", test_context_from_application);
+  g_test_add_func ("/devices/context-from-application",
+      test_context_from_application);
   g_test_add_func ("/devices/context-is-shared", test_context_is_shared);
   g_test_add_func ("/devices/by-name", test_device_by_name);
   return g_test_run ();

@@ -20,7 +20,8 @@ typedef struct {
 static gdouble
 thermal (guint x, guint y, GRand *rand)
 {
-  return 2900 + 60 * sin (x / 13.0) * cos (y / 9.0) + 1.5 * y - 90 + 4 * random_gaussian (rand);
+  return 2900 + 60 * sin (x / 13.0) * cos (y / 9.0) + 1.5 * y - 90 +
+      4 * random_gaussian (rand);
 }
 
 static gdouble
@@ -28,18 +29,25 @@ depth (guint x, guint y, GRand *rand)
 {
   const gboolean hole = x % 97 < 14 || g_rand_double (rand) < 0.1;
 
-  return hole ? 0 : 4000 + 2500 * (x / 80 % 2) + 2.0 * y + 5 * random_gaussian (rand);
+  return hole
+      ? 0
+      : 4000 + 2500 * (x / 80 % 2) + 2.0 * y + 5 * random_gaussian (rand);
 }
 
 static gdouble
 chart (guint x, guint y, GRand *rand)
 {
-  return 20 + (x / 160 * 7 + y / 120 * 3 + x % 2 * 5 + y % 2 * 2) % 11 * 9 + 2 * random_gaussian (rand);
+  return 20 + (x / 160 * 7 + y / 120 * 3 + x % 2 * 5 + y % 2 * 2) % 11 * 9 +
+      2 * random_gaussian (rand);
 }
 
-static const Source thermal_source = { "thermal_night_160x120_gray16le_100f.raw", "GRAY16_LE", 160, 120, thermal };
-static const Source depth_source = { "depth_bin1_640x480_gray16.png", "GRAY16_LE", 640, 480, depth };
-static const Source chart_source = { "bayer_chart_1920x1080_rggb8.raw", "GRAY8", 1920, 1080, chart };
+static const Source thermal_source = {
+  "thermal_night_160x120_gray16le_100f.raw", "GRAY16_LE", 160, 120, thermal
+};
+static const Source depth_source = { "depth_bin1_640x480_gray16.png",
+  "GRAY16_LE", 640, 480, depth };
+static const Source chart_source = { "bayer_chart_1920x1080_rggb8.raw", "GRAY8",
+  1920, 1080, chart };
 
 static GBytes *
 read_capture (const gchar *path)
@@ -50,7 +58,10 @@ read_capture (const gchar *path)
   if (!g_str_has_suffix (path, ".png"))
     return g_file_load_bytes (file, NULL, NULL, NULL);
 
-  g_autoptr (GSubprocess) ffmpeg = g_subprocess_new (G_SUBPROCESS_FLAGS_STDOUT_PIPE, NULL, "ffmpeg", "-v", "quiet", "-i", path, "-f", "rawvideo", "-pix_fmt", "gray16le", "-", NULL);
+  g_autoptr (GSubprocess)
+      ffmpeg = g_subprocess_new (G_SUBPROCESS_FLAGS_STDOUT_PIPE, NULL, "ffmpeg",
+          "-v", "quiet", "-i", path, "-f", "rawvideo", "-pix_fmt", "gray16le",
+          "-", NULL);
   if (ffmpeg)
     g_subprocess_communicate (ffmpeg, NULL, NULL, &bytes, NULL, NULL);
   return bytes;
@@ -60,17 +71,20 @@ read_capture (const gchar *path)
 static ClfFrame
 load (const Source *source)
 {
-  ClfFrame picture = picture_new (layout_find (source->layout), source->width, source->height, (Packing){ 0 });
+  ClfFrame picture = picture_new (layout_find (source->layout), source->width,
+      source->height, (Packing){ 0 });
   const gchar *directory = g_getenv ("CLFILTERS_CAPTURES");
   g_autoptr (GRand) rand = g_rand_new_with_seed (1);
 
   if (g_str_has_suffix (g_test_get_path (), "/synthetic")) {
     for (guint i = 0; i < source->width * source->height; i++)
-      picture_set (&picture, 0, i % source->width, i / source->width, source->synthesise (i % source->width, i / source->width, rand));
+      picture_set (&picture, 0, i % source->width, i / source->width,
+          source->synthesise (i % source->width, i / source->width, rand));
     return picture;
   }
 
-  g_autofree gchar *path = directory ? g_build_filename (directory, source->file, NULL) : NULL;
+  g_autofree gchar *path =
+      directory ? g_build_filename (directory, source->file, NULL) : NULL;
   g_autoptr (GBytes) bytes = path ? read_capture (path) : NULL;
   if (bytes && g_bytes_get_size (bytes) >= picture.size) {
     memcpy (picture.data, g_bytes_get_data (bytes, NULL), picture.size);
@@ -97,7 +111,8 @@ assert_well_spread (const ClfFrame *shown)
     low = below <= pixels / 100 ? level : low;
     high = below <= pixels - pixels / 100 ? level : high;
   }
-  g_test_message ("98%% of the pixels span %u to %u, in %u levels", low, high, used);
+  g_test_message ("98%% of the pixels span %u to %u, in %u levels", low, high,
+      used);
   g_assert_cmpuint (high - low, >, 150);
   g_assert_cmpuint (used, >, 50);
 }
@@ -105,7 +120,8 @@ assert_well_spread (const ClfFrame *shown)
 static void
 test_thermal_is_visible (void)
 {
-  static const gchar *const chains[] = { "histeq ! videoconvert", "histeq method=clahe ! videoconvert" };
+  static const gchar *const chains[] = { "histeq ! videoconvert",
+    "histeq method=clahe ! videoconvert" };
   g_auto (ClfFrame) frame = load (&thermal_source);
 
   for (guint i = 0; frame.data && i < 4; i++) {
@@ -158,9 +174,11 @@ test_hot_object (void)
     for (guint n = 1; n <= 180; n++) {
       const gdouble previous = latest;
       latest = background_brightness (smooth, &frame);
-      g_assert_cmpfloat_with_epsilon (latest, previous, fabs (after - before) / 15);
+      g_assert_cmpfloat_with_epsilon (latest, previous,
+          fabs (after - before) / 15);
       if (n == 30 && i == 0)
-        g_assert_cmpfloat_with_epsilon (latest, after + (before - after) / G_E, 0.5);
+        g_assert_cmpfloat_with_epsilon (latest, after + (before - after) / G_E,
+            0.5);
     }
     g_assert_cmpfloat_with_epsilon (latest, after, 2);
   }
@@ -170,8 +188,15 @@ static void
 test_depth_holes (void)
 {
   static const gchar *const filters[] = {
-    "medianfilter radius=2", "medianfilter radius=12 shape=disk", "minmaxfilter radius=3", "minmaxfilter mode=open border=constant",
-    "bilateral", "bilateral sigma-range=9000 iterations=2", "bilateral fill-holes=true", "histeq", "histeq method=clahe",
+    "medianfilter radius=2",
+    "medianfilter radius=12 shape=disk",
+    "minmaxfilter radius=3",
+    "minmaxfilter mode=open border=constant",
+    "bilateral",
+    "bilateral sigma-range=9000 iterations=2",
+    "bilateral fill-holes=true",
+    "histeq",
+    "histeq method=clahe",
   };
   g_auto (ClfFrame) frame = load (&depth_source);
   const guint16 *in = frame.data;
@@ -200,14 +225,16 @@ test_hot_pixels (void)
 {
   g_auto (ClfFrame) clean = load (&chart_source);
   g_auto (ClfFrame) frame = load (&chart_source);
-  g_autoptr (Rig) rig = rig_new ("medianfilter threshold=60", "rggb", 1920, 1080);
+  g_autoptr (Rig)
+      rig = rig_new ("medianfilter threshold=60", "rggb", 1920, 1080);
   const guint8 *before = clean.data;
   guint8 *hot = frame.data;
   guint others = 0;
 
   if (!hot)
     return;
-  for (guint placed = 0, at = 5000; placed < 10; at = (at + 193157) % frame.size) {
+  for (guint placed = 0, at = 5000; placed < 10;
+       at = (at + 193157) % frame.size) {
     placed += hot[at] < 120;
     hot[at] = hot[at] < 120 ? 255 : hot[at];
   }
@@ -230,11 +257,14 @@ main (int argc, char **argv)
   static const struct {
     const gchar *name;
     GTestFunc test;
-  } cases[] = { { "thermal", test_thermal_is_visible }, { "hot-object", test_hot_object }, { "depth", test_depth_holes }, { "hot-pixels", test_hot_pixels } };
+  } cases[] = { { "thermal", test_thermal_is_visible },
+    { "hot-object", test_hot_object }, { "depth", test_depth_holes },
+    { "hot-pixels", test_hot_pixels } };
 
   rig_init (&argc, &argv);
   for (guint i = 0; i < 2 * G_N_ELEMENTS (cases); i++) {
-    g_autofree gchar *path = g_strdup_printf ("/scenes/%s/%s", cases[i / 2].name, i % 2 ? "capture" : "synthetic");
+    g_autofree gchar *path = g_strdup_printf ("/scenes/%s/%s",
+        cases[i / 2].name, i % 2 ? "capture" : "synthetic");
     g_test_add_func (path, cases[i / 2].test);
   }
   return g_test_run ();

@@ -33,9 +33,11 @@ test_controller (void)
   g_autoptr (GstControlSource) source = gst_interpolation_control_source_new ();
   GstObject *filter = GST_OBJECT (rig_element (rig, "filter"));
 
-  gst_object_add_control_binding (filter, gst_direct_control_binding_new_absolute (filter, "radius", source));
+  gst_object_add_control_binding (filter,
+      gst_direct_control_binding_new_absolute (filter, "radius", source));
   for (guint frame = 0; frame < 4; frame++)
-    gst_timed_value_control_source_set (GST_TIMED_VALUE_CONTROL_SOURCE (source), frame * GST_SECOND / 30, 3 - frame);
+    gst_timed_value_control_source_set (GST_TIMED_VALUE_CONTROL_SOURCE (source),
+        frame * GST_SECOND / 30, 3 - frame);
   for (guint frame = 0; frame < 4; frame++) {
     g_free (rig->chain);
     rig->chain = g_strdup_printf ("medianfilter radius=%u", 3 - frame);
@@ -46,11 +48,15 @@ test_controller (void)
 static void
 test_neutral (void)
 {
-  g_autoptr (Rig) rig = rig_new ("medianfilter radius=0 ! minmaxfilter radius=0 mode=range ! bilateral radius=0 ! histeq strength=0 ! cameradenoise strength=0", "NV12", 66, 34);
+  g_autoptr (Rig) rig = rig_new (
+      "medianfilter radius=0 ! minmaxfilter radius=0 mode=range ! bilateral "
+      "radius=0 ! histeq strength=0 ! cameradenoise strength=0",
+      "NV12", 66, 34);
   g_autoptr (GstBuffer) in = video_random (rig->caps, 1);
   g_autoptr (GstBuffer) out = rig_filter (rig, in);
 
-  g_assert_true (gst_buffer_peek_memory (in, 0) == gst_buffer_peek_memory (out, 0));
+  g_assert_true (gst_buffer_peek_memory (in, 0) ==
+      gst_buffer_peek_memory (out, 0));
 }
 
 static void
@@ -81,16 +87,26 @@ test_history_is_reset (gconstpointer chain)
 static void
 test_seek (void)
 {
-  g_autoptr (GstElement) pipeline = pipeline_new ("videotestsrc pattern=ball ! video/x-raw,format=I420,width=66,height=34 ! tee name=t ! queue ! appsink name=in  t. ! queue ! medianfilter ! histeq ! appsink name=out");
+  g_autoptr (GstElement) pipeline = pipeline_new (
+      "videotestsrc pattern=ball ! video/x-raw,format=I420,width=66,height=34 "
+      "! tee name=t ! queue ! appsink name=in  t. ! queue ! medianfilter ! "
+      "histeq ! appsink name=out");
 
   gst_element_set_state (pipeline, GST_STATE_PAUSED);
   for (guint second = 5; second-- > 0;) {
     gst_element_get_state (pipeline, NULL, NULL, GST_CLOCK_TIME_NONE);
-    g_assert_true (gst_element_seek_simple (pipeline, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH, (gint64) second * GST_SECOND));
-    g_autoptr (GstSample) in = gst_app_sink_pull_preroll (GST_APP_SINK (element_named (pipeline, "in")));
-    g_autoptr (GstSample) out = gst_app_sink_pull_preroll (GST_APP_SINK (element_named (pipeline, "out")));
-    g_assert_cmpuint (GST_BUFFER_PTS (gst_sample_get_buffer (out)), ==, second * GST_SECOND);
-    assert_filtered ("medianfilter ! histeq", gst_sample_get_caps (in), gst_sample_get_buffer (in), gst_sample_get_buffer (out));
+    g_assert_true (gst_element_seek_simple (pipeline, GST_FORMAT_TIME,
+        GST_SEEK_FLAG_FLUSH, (gint64) second * GST_SECOND));
+    g_autoptr (GstSample)
+        in = gst_app_sink_pull_preroll (GST_APP_SINK (element_named (pipeline,
+            "in")));
+    g_autoptr (GstSample)
+        out = gst_app_sink_pull_preroll (GST_APP_SINK (element_named (pipeline,
+            "out")));
+    g_assert_cmpuint (GST_BUFFER_PTS (gst_sample_get_buffer (out)), ==,
+        second * GST_SECOND);
+    assert_filtered ("medianfilter ! histeq", gst_sample_get_caps (in),
+        gst_sample_get_buffer (in), gst_sample_get_buffer (out));
   }
   gst_element_set_state (pipeline, GST_STATE_NULL);
 }
@@ -98,7 +114,8 @@ test_seek (void)
 static void
 test_metadata (void)
 {
-  const guint flags = GST_BUFFER_FLAG_DELTA_UNIT | GST_BUFFER_FLAG_MARKER | GST_BUFFER_FLAG_GAP | GST_VIDEO_BUFFER_FLAG_TFF;
+  const guint flags = GST_BUFFER_FLAG_DELTA_UNIT | GST_BUFFER_FLAG_MARKER |
+      GST_BUFFER_FLAG_GAP | GST_VIDEO_BUFFER_FLAG_TFF;
   g_autoptr (Rig) rig = rig_new (CHAIN, "NV12", 66, 34);
 
   for (guint frame = 0; frame < 4; frame++) {
@@ -112,8 +129,11 @@ test_metadata (void)
     g_assert_cmpuint (GST_BUFFER_DURATION (out), ==, GST_SECOND / 30);
     g_assert_cmpuint (GST_BUFFER_OFFSET (out), ==, 40 + frame);
     g_assert_cmphex (GST_BUFFER_FLAGS (out) & flags, ==, flags);
-    g_assert_cmpuint (gst_buffer_get_n_meta (out, GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE), ==, 1);
-    g_assert_cmpuint (gst_buffer_get_video_region_of_interest_meta_id (out, 0)->x, ==, frame);
+    g_assert_cmpuint (gst_buffer_get_n_meta (out,
+                          GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE),
+        ==, 1);
+    g_assert_cmpuint (
+        gst_buffer_get_video_region_of_interest_meta_id (out, 0)->x, ==, frame);
   }
 }
 
@@ -127,7 +147,8 @@ test_untimed (void)
 
   gst_segment_init (&segment, GST_FORMAT_BYTES);
   gst_harness_push_event (rig->harness, gst_event_new_segment (&segment));
-  g_autoptr (GstBuffer) out = gst_harness_push_and_pull (rig->harness, gst_buffer_ref (in));
+  g_autoptr (GstBuffer)
+      out = gst_harness_push_and_pull (rig->harness, gst_buffer_ref (in));
   assert_filtered ("histeq", rig->caps, in, out);
 }
 
@@ -142,7 +163,8 @@ test_no_latency (void)
     g_assert_cmpint (rig_push (rig, in), ==, GST_FLOW_OK);
     g_assert_cmpuint (gst_harness_buffers_received (rig->harness), ==, frame);
   }
-  g_assert_cmpuint (gst_harness_query_latency (rig->harness), ==, 7 * GST_MSECOND);
+  g_assert_cmpuint (gst_harness_query_latency (rig->harness), ==,
+      7 * GST_MSECOND);
 }
 
 static void
@@ -152,11 +174,13 @@ test_late_frames_are_dropped (void)
   g_autoptr (GstBuffer) in = video_random (rig->caps, 1);
 
   rig_check (rig, 1);
-  gst_harness_push_upstream_event (rig->harness, gst_event_new_qos (GST_QOS_TYPE_UNDERFLOW, 2, 150 * GST_MSECOND, 0));
+  gst_harness_push_upstream_event (rig->harness,
+      gst_event_new_qos (GST_QOS_TYPE_UNDERFLOW, 2, 150 * GST_MSECOND, 0));
   for (guint frame = 1; frame < 10; frame++)
     g_assert_cmpint (rig_push (rig, in), ==, GST_FLOW_OK);
 
-  g_autoptr (GstMessage) message = gst_bus_pop_filtered (rig->bus, GST_MESSAGE_QOS);
+  g_autoptr (GstMessage)
+      message = gst_bus_pop_filtered (rig->bus, GST_MESSAGE_QOS);
   g_assert_nonnull (message);
   g_assert_cmpstr (element_stats (rig_element (rig, "filter")), ==, "6/6/1");
 }
@@ -170,7 +194,9 @@ test_locale (void)
     return;
   }
 
-  g_autoptr (Rig) rig = rig_new ("medianfilter device=AUTO percentile=12.5 ! bilateral sigma-space=1.5 sigma-range=20.5", "NV12", 66, 34);
+  g_autoptr (Rig) rig = rig_new ("medianfilter device=AUTO percentile=12.5 ! "
+                                 "bilateral sigma-space=1.5 sigma-range=20.5",
+      "NV12", 66, 34);
   rig_check (rig, 1);
   g_assert_nonnull (setlocale (LC_ALL, "C"));
 }
@@ -179,16 +205,22 @@ int
 main (int argc, char **argv)
 {
   rig_init (&argc, &argv);
-  g_test_add_data_func ("/live/sweep/medianfilter", "medianfilter", test_radius_sweep);
-  g_test_add_data_func ("/live/sweep/minmaxfilter", "minmaxfilter", test_radius_sweep);
-  g_test_add_data_func ("/live/sweep/bilateral", "bilateral sigma-range=30", test_radius_sweep);
+  g_test_add_data_func ("/live/sweep/medianfilter", "medianfilter",
+      test_radius_sweep);
+  g_test_add_data_func ("/live/sweep/minmaxfilter", "minmaxfilter",
+      test_radius_sweep);
+  g_test_add_data_func ("/live/sweep/bilateral", "bilateral sigma-range=30",
+      test_radius_sweep);
   g_test_add_func ("/live/controller", test_controller);
   g_test_add_func ("/live/no-latency", test_no_latency);
   g_test_add_func ("/live/late-frames", test_late_frames_are_dropped);
   g_test_add_func ("/stream/neutral", test_neutral);
-  g_test_add_data_func ("/stream/reset/histeq", "histeq smoothing=1", test_history_is_reset);
-  g_test_add_data_func ("/stream/reset/clahe", "histeq smoothing=1 method=clahe", test_history_is_reset);
-  g_test_add_data_func ("/stream/reset/cameradenoise", "cameradenoise", test_history_is_reset);
+  g_test_add_data_func ("/stream/reset/histeq", "histeq smoothing=1",
+      test_history_is_reset);
+  g_test_add_data_func ("/stream/reset/clahe",
+      "histeq smoothing=1 method=clahe", test_history_is_reset);
+  g_test_add_data_func ("/stream/reset/cameradenoise", "cameradenoise",
+      test_history_is_reset);
   g_test_add_func ("/stream/seek", test_seek);
   g_test_add_func ("/stream/metadata", test_metadata);
   g_test_add_func ("/stream/untimed", test_untimed);

@@ -30,7 +30,8 @@ assert_no_gstreamer_leaks (void)
   g_signal_emit_by_name (tracers->data, "get-live-objects", &live);
   g_list_free_full (tracers, gst_object_unref);
 
-  g_autofree gchar *text = gst_value_serialize (gst_structure_get_value (live, "live-objects-list"));
+  g_autofree gchar *text =
+      gst_value_serialize (gst_structure_get_value (live, "live-objects-list"));
   g_assert_cmpstr (text, ==, "{  }");
 }
 
@@ -38,7 +39,9 @@ static void
 run_cycles (guint count)
 {
   for (guint i = 0; i < count; i++) {
-    g_autoptr (GstElement) pipeline = pipeline_new ("videotestsrc num-buffers=2 ! " SMALL " ! medianfilter ! histeq ! fakesink dump=false");
+    g_autoptr (GstElement) pipeline =
+        pipeline_new ("videotestsrc num-buffers=2 ! " SMALL
+                      " ! medianfilter ! histeq ! fakesink dump=false");
     g_assert_cmpstr (pipeline_run (pipeline), ==, "");
   }
 }
@@ -93,7 +96,9 @@ static gpointer
 run_own_pipeline (gpointer seed)
 {
   for (guint round = 0; round < 3; round++) {
-    g_autoptr (Rig) rig = rig_new ("medianfilter ! queue ! minmaxfilter radius=3 ! histeq", "GRAY8", 40 + GPOINTER_TO_UINT (seed), 30);
+    g_autoptr (Rig)
+        rig = rig_new ("medianfilter ! queue ! minmaxfilter radius=3 ! histeq",
+            "GRAY8", 40 + GPOINTER_TO_UINT (seed), 30);
     for (guint frame = 0; frame < 15; frame++)
       rig_check (rig, GPOINTER_TO_UINT (seed) * 100 + frame);
   }
@@ -106,7 +111,8 @@ test_threads (void)
   GThread *threads[16];
 
   for (guint i = 0; i < G_N_ELEMENTS (threads); i++)
-    threads[i] = g_thread_new ("pipeline", run_own_pipeline, GUINT_TO_POINTER (i));
+    threads[i] =
+        g_thread_new ("pipeline", run_own_pipeline, GUINT_TO_POINTER (i));
   for (guint i = 0; i < G_N_ELEMENTS (threads); i++)
     g_thread_join (threads[i]);
   g_assert_cmpint (intercept_usage ().objects, ==, 0);
@@ -121,9 +127,11 @@ stir (GstPad *pad, GstPadProbeInfo *info, gpointer rand)
   GstBuffer *buffer = info->data = gst_buffer_make_writable (info->data);
   const gint radius = g_rand_int_range (rand, 0, 5);
   const gchar *shape = PICK (rand, shapes);
-  g_autofree gchar *chain = g_strdup_printf ("medianfilter radius=%d shape=%s ! minmaxfilter ! histeq", radius, shape);
+  g_autofree gchar *chain = g_strdup_printf (
+      "medianfilter radius=%d shape=%s ! minmaxfilter ! histeq", radius, shape);
   g_autoptr (GstBuffer) input = gst_buffer_copy_deep (buffer);
-  g_autoptr (GstCaps) note = gst_caps_new_simple ("note", "chain", G_TYPE_STRING, chain, "input", GST_TYPE_BUFFER, input, NULL);
+  g_autoptr (GstCaps) note = gst_caps_new_simple ("note", "chain",
+      G_TYPE_STRING, chain, "input", GST_TYPE_BUFFER, input, NULL);
 
   g_object_set (GST_PAD_PARENT (pad), "radius", radius, NULL);
   gst_util_set_object_arg (G_OBJECT (GST_PAD_PARENT (pad)), "shape", shape);
@@ -134,30 +142,44 @@ stir (GstPad *pad, GstPadProbeInfo *info, gpointer rand)
 static void
 check_next_frame (GstElement *pipeline)
 {
-  g_autoptr (GstSample) sample = gst_app_sink_try_pull_sample (GST_APP_SINK (element_named (pipeline, "out")), 60 * GST_SECOND);
+  g_autoptr (GstSample) sample =
+      gst_app_sink_try_pull_sample (GST_APP_SINK (element_named (pipeline,
+                                        "out")),
+          60 * GST_SECOND);
 
   g_assert_cmpstr (bus_error (GST_ELEMENT_BUS (pipeline)), ==, "");
   GstBuffer *out = gst_sample_get_buffer (sample);
-  const GstStructure *note = gst_caps_get_structure (gst_buffer_get_reference_timestamp_meta (out, NULL)->reference, 0);
-  assert_filtered (gst_structure_get_string (note, "chain"), gst_sample_get_caps (sample), gst_value_get_buffer (gst_structure_get_value (note, "input")), out);
+  const GstStructure *note = gst_caps_get_structure (
+      gst_buffer_get_reference_timestamp_meta (out, NULL)->reference, 0);
+  assert_filtered (gst_structure_get_string (note, "chain"),
+      gst_sample_get_caps (sample),
+      gst_value_get_buffer (gst_structure_get_value (note, "input")), out);
 }
 
 static void
 test_storm (void)
 {
-  static const gchar *const formats[] = { "GRAY8", "GRAY16_LE", "NV12", "I420", "RGBA" };
+  static const gchar *const formats[] = { "GRAY8", "GRAY16_LE", "NV12", "I420",
+    "RGBA" };
   g_autoptr (GRand) rand = g_rand_new_with_seed (1);
   g_autoptr (GRand) stirring = g_rand_new_with_seed (2);
-  g_autoptr (GstElement) pipeline = pipeline_new ("videotestsrc pattern=snow ! capsfilter name=caps caps-change-mode=delayed caps=" SMALL " ! medianfilter name=first ! queue max-size-buffers=3 ! minmaxfilter ! histeq ! appsink name=out sync=false max-buffers=2");
+  g_autoptr (GstElement) pipeline = pipeline_new (
+      "videotestsrc pattern=snow ! capsfilter name=caps "
+      "caps-change-mode=delayed caps=" SMALL
+      " ! medianfilter name=first ! queue max-size-buffers=3 ! minmaxfilter ! "
+      "histeq ! appsink name=out sync=false max-buffers=2");
 
-  gst_pad_add_probe (element_named (pipeline, "first")->sinkpads->data, GST_PAD_PROBE_TYPE_BUFFER, stir, stirring, NULL);
+  gst_pad_add_probe (element_named (pipeline, "first")->sinkpads->data,
+      GST_PAD_PROBE_TYPE_BUFFER, stir, stirring, NULL);
   gst_element_set_state (pipeline, GST_STATE_PLAYING);
   for (guint step = 0; step < scaled_rounds (1500); step++) {
     check_next_frame (pipeline);
     if (one_in (rand, 10)) {
-      g_assert_true (gst_element_seek_simple (pipeline, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH, g_rand_int_range (rand, 0, 100) * GST_SECOND));
+      g_assert_true (gst_element_seek_simple (pipeline, GST_FORMAT_TIME,
+          GST_SEEK_FLAG_FLUSH, g_rand_int_range (rand, 0, 100) * GST_SECOND));
     } else if (one_in (rand, 10)) {
-      g_autoptr (GstCaps) caps = video_caps (PICK (rand, formats), g_rand_int_range (rand, 1, 70), g_rand_int_range (rand, 1, 40));
+      g_autoptr (GstCaps) caps = video_caps (PICK (rand, formats),
+          g_rand_int_range (rand, 1, 70), g_rand_int_range (rand, 1, 40));
       g_object_set (element_named (pipeline, "caps"), "caps", caps, NULL);
     }
   }
@@ -170,17 +192,30 @@ static void
 test_settings_build_nothing (void)
 {
   static const gchar *const changes[][3] = {
-    { "a", "radius", "9" }, { "a", "threshold", "5" }, { "a", "luma-only", "true" }, { "a", "shape", "disk" },
-    { "b", "mode", "tophat" }, { "b", "radius", "40" }, { "c", "sigma-range", "0" }, { "c", "luma-only", "true" },
-    { "c", "sigma-space", "5" }, { "d", "method", "clahe" }, { "d", "clip-limit", "3" }, { "e", "strength", "2" },
+    { "a", "radius", "9" },
+    { "a", "threshold", "5" },
+    { "a", "luma-only", "true" },
+    { "a", "shape", "disk" },
+    { "b", "mode", "tophat" },
+    { "b", "radius", "40" },
+    { "c", "sigma-range", "0" },
+    { "c", "luma-only", "true" },
+    { "c", "sigma-space", "5" },
+    { "d", "method", "clahe" },
+    { "d", "clip-limit", "3" },
+    { "e", "strength", "2" },
   };
-  g_autoptr (Rig) rig = rig_new ("medianfilter name=a radius=0 ! minmaxfilter name=b ! bilateral name=c sigma-range=9 ! histeq name=d ! cameradenoise name=e strength=0", "NV12", 64, 32);
+  g_autoptr (Rig) rig = rig_new (
+      "medianfilter name=a radius=0 ! minmaxfilter name=b ! bilateral name=c "
+      "sigma-range=9 ! histeq name=d ! cameradenoise name=e strength=0",
+      "NV12", 64, 32);
   g_autoptr (GstBuffer) in = video_random (rig->caps, 1);
 
   gst_buffer_unref (rig_filter (rig, in));
   const gint builds = intercept_usage ().builds;
   for (guint i = 0; i < G_N_ELEMENTS (changes); i++) {
-    gst_util_set_object_arg (G_OBJECT (rig_element (rig, changes[i][0])), changes[i][1], changes[i][2]);
+    gst_util_set_object_arg (G_OBJECT (rig_element (rig, changes[i][0])),
+        changes[i][1], changes[i][2]);
     gst_buffer_unref (rig_filter (rig, in));
     g_assert_cmpint (intercept_usage ().builds, ==, builds);
   }
@@ -195,6 +230,7 @@ main (int argc, char **argv)
   g_test_add_func ("/stress/long-run", test_long_run);
   g_test_add_func ("/stress/threads", test_threads);
   g_test_add_func ("/stress/storm", test_storm);
-  g_test_add_func ("/stress/settings-build-nothing", test_settings_build_nothing);
+  g_test_add_func ("/stress/settings-build-nothing",
+      test_settings_build_nothing);
   return g_test_run ();
 }

@@ -6,7 +6,8 @@
 #include <string.h>
 
 const gchar *
-description_text (const gchar *description, const gchar *key, const gchar *otherwise)
+description_text (const gchar *description, const gchar *key,
+    const gchar *otherwise)
 {
   g_autofree gchar *start = g_strconcat (" ", key, "=", NULL);
   const gchar *found = g_strrstr (description, start);
@@ -19,7 +20,8 @@ description_text (const gchar *description, const gchar *key, const gchar *other
 }
 
 gdouble
-description_number (const gchar *description, const gchar *key, gdouble otherwise)
+description_number (const gchar *description, const gchar *key,
+    gdouble otherwise)
 {
   const gchar *text = description_text (description, key, NULL);
 
@@ -46,7 +48,8 @@ choice (const gchar *description, const gchar *key, const gchar *names)
 static ClfValidRange
 parse_valid_range (const gchar *text)
 {
-  return (ClfValidRange){ strstr (text, " valid-") != NULL, NUMBER ("valid-min", -INFINITY), NUMBER ("valid-max", INFINITY) };
+  return (ClfValidRange){ strstr (text, " valid-") != NULL,
+    NUMBER ("valid-min", -INFINITY), NUMBER ("valid-max", INFINITY) };
 }
 
 static ClfWindow
@@ -76,7 +79,8 @@ parse_histeq (const gchar *text)
     .tiles_x = WHOLE ("tiles-x", 8),
     .tiles_y = WHOLE ("tiles-y", 8),
     .input_weight = 1 - NUMBER ("strength", 1),
-    .region = { WHOLE ("roi-x", 0), WHOLE ("roi-y", 0), WHOLE ("roi-width", 0), WHOLE ("roi-height", 0) },
+    .region = { WHOLE ("roi-x", 0), WHOLE ("roi-y", 0), WHOLE ("roi-width", 0),
+        WHOLE ("roi-height", 0) },
     .valid = parse_valid_range (text),
   };
 }
@@ -87,17 +91,24 @@ description_filter (const gchar *text)
   const gdouble sigma_space = NUMBER ("sigma-space", 2);
 
   if (g_str_has_prefix (text, "medianfilter"))
-    return (Filter){ FILTER_MEDIAN, .median = { parse_window (text, 1), NUMBER ("percentile", 50), NUMBER ("threshold", 0) } };
+    return (Filter){ FILTER_MEDIAN,
+      .median = { parse_window (text, 1), NUMBER ("percentile", 50),
+          NUMBER ("threshold", 0) } };
   if (g_str_has_prefix (text, "minmaxfilter"))
-    return (Filter){ FILTER_MINMAX, .minmax = { parse_window (text, 1), choice (text, "mode", "min max range open close tophat blackhat") } };
+    return (Filter){ FILTER_MINMAX,
+      .minmax = { parse_window (text, 1),
+          choice (text, "mode", "min max range open close tophat blackhat") } };
   if (g_str_has_prefix (text, "bilateral"))
-    return (Filter){ FILTER_BILATERAL, .bilateral = { parse_window (text, fmin (31, ceil (2 * sigma_space))), sigma_space, NUMBER ("sigma-range", 0), WHOLE ("iterations", 1) } };
+    return (Filter){ FILTER_BILATERAL,
+      .bilateral = { parse_window (text, fmin (31, ceil (2 * sigma_space))),
+          sigma_space, NUMBER ("sigma-range", 0), WHOLE ("iterations", 1) } };
   if (g_str_has_prefix (text, "histeq"))
     return (Filter){ FILTER_HISTEQ, .histeq = parse_histeq (text) };
   if (g_str_has_prefix (text, "cameradenoise"))
     return (Filter){ FILTER_DENOISE, .denoise = { NUMBER ("strength", 1) } };
   /* Both extremes at once, which only the library has. */
   if (g_str_has_prefix (text, "extrema"))
-    return (Filter){ FILTER_MINMAX, .minmax = { parse_window (text, 1), CLF_MINMAX_MAX } };
+    return (Filter){ FILTER_MINMAX,
+      .minmax = { parse_window (text, 1), CLF_MINMAX_MAX } };
   g_error ("Not a filter: %s", text);
 }

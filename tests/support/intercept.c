@@ -49,7 +49,8 @@ bytes_on_device (cl_mem mem)
 
   REAL (clGetMemObjectInfo) (mem, CL_MEM_FLAGS, sizeof (flags), &flags, NULL);
   REAL (clGetMemObjectInfo) (mem, CL_MEM_SIZE, sizeof (size), &size, NULL);
-  return flags & (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR) ? 0 : (gssize) size;
+  return flags & (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR) ? 0
+                                                               : (gssize) size;
 }
 
 /* clang-format off */

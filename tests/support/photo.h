@@ -14,4 +14,5 @@ ClfFrame test_photo (const gchar *name, guint width, guint height);
 
 /* Fills `picture` with the part of `photo` from `left`, `top` on, and adds
  * Gaussian noise of `sigma` on an 8-bit scale. */
-void photo_render (const ClfFrame *photo, guint left, guint top, const ClfFrame *picture, gdouble sigma, GRand *rand);
+void photo_render (const ClfFrame *photo, guint left, guint top,
+    const ClfFrame *picture, gdouble sigma, GRand *rand);

@@ -79,22 +79,28 @@ subsampled (guint size, guint log2_sub)
 }
 
 static void
-add_block (ClfFrame *picture, const Layout *layout, guint block, guint width, guint height, Packing packing)
+add_block (ClfFrame *picture, const Layout *layout, guint block, guint width,
+    guint height, Packing packing)
 {
   const gsize bytes = 1U << layout->format.type;
   gsize stride = 0;
   gsize rows = 0;
 
-  for (const Component *c = layout->components; c < layout->components + CLF_MAX_PLANES; c++) {
+  for (const Component *c = layout->components;
+       c < layout->components + CLF_MAX_PLANES; c++) {
     if (c->step && c->block == block) {
-      stride = MAX (stride, bytes * subsampled (width, c->log2_sub_x) * (layout->bayer ? 1 : c->step) + packing.row_padding);
+      stride = MAX (stride,
+          bytes * subsampled (width, c->log2_sub_x) *
+                  (layout->bayer ? 1 : c->step) +
+              packing.row_padding);
       rows = subsampled (height, c->log2_sub_y);
     }
   }
   if (rows == 0)
     return;
 
-  const gsize start = picture->size + packing.lead + (packing.bottom_up ? (rows - 1) * stride : 0);
+  const gsize start = picture->size + packing.lead +
+      (packing.bottom_up ? (rows - 1) * stride : 0);
   const gssize down = packing.bottom_up ? -(gssize) stride : (gssize) stride;
   for (guint i = 0; i < CLF_MAX_PLANES; i++) {
     const Component *c = &layout->components[i];
@@ -102,7 +108,9 @@ add_block (ClfFrame *picture, const Layout *layout, guint block, guint width, gu
     if (!c->step || c->block != block)
       continue;
 
-    *plane = (ClfPlane){ start + c->lane * bytes, down, subsampled (width, c->log2_sub_x), rows, c->step, c->role, c->log2_sub_x, c->log2_sub_y };
+    *plane = (ClfPlane){ start + c->lane * bytes, down,
+      subsampled (width, c->log2_sub_x), rows, c->step, c->role, c->log2_sub_x,
+      c->log2_sub_y };
     if (layout->bayer) {
       plane->offset += i / 2 * down;
       plane->stride *= 2;
@@ -121,7 +129,8 @@ picture_new (const Layout *layout, guint width, guint height, Packing packing)
   const guint least = layout->bayer ? 2 : 1;
 
   for (guint block = 0; block < CLF_MAX_PLANES; block++)
-    add_block (&picture, layout, block, MAX (width, least), MAX (height, least), packing);
+    add_block (&picture, layout, block, MAX (width, least), MAX (height, least),
+        packing);
   picture.data = memset (g_malloc (picture.size), PICTURE_FILLER, picture.size);
   return picture;
 }
@@ -137,7 +146,8 @@ address (const ClfFrame *picture, guint index, guint x, guint y)
 {
   const ClfPlane *plane = &picture->planes[index];
 
-  return (guint8 *) picture->data + plane->offset + (gssize) y * plane->stride + ((gsize) x * plane->step << picture->format.type);
+  return (guint8 *) picture->data + plane->offset + (gssize) y * plane->stride +
+      ((gsize) x * plane->step << picture->format.type);
 }
 
 gdouble
@@ -156,7 +166,8 @@ picture_get (const ClfFrame *picture, guint plane, guint x, guint y)
 }
 
 void
-picture_set (const ClfFrame *picture, guint plane, guint x, guint y, gdouble value)
+picture_set (const ClfFrame *picture, guint plane, guint x, guint y,
+    gdouble value)
 {
   guint8 *at = address (picture, plane, x, y);
 
@@ -165,7 +176,8 @@ picture_set (const ClfFrame *picture, guint plane, guint x, guint y, gdouble val
     return;
   }
 
-  const guint bits = (guint) lround (CLAMP (value, 0, picture_peak (picture))) << picture->format.shift;
+  const guint bits = (guint) lround (CLAMP (value, 0, picture_peak (picture)))
+      << picture->format.shift;
   at[picture->format.swapped] = bits;
   if (picture->format.type == CLF_SAMPLE_U16)
     at[!picture->format.swapped] = bits >> 8;
@@ -174,7 +186,9 @@ picture_set (const ClfFrame *picture, guint plane, guint x, guint y, gdouble val
 gdouble
 picture_peak (const ClfFrame *picture)
 {
-  return picture->format.type == CLF_SAMPLE_F32 ? 1 : (1 << picture->format.depth) - 1;
+  return picture->format.type == CLF_SAMPLE_F32
+      ? 1
+      : (1 << picture->format.depth) - 1;
 }
 
 gdouble
@@ -186,16 +200,19 @@ random_gaussian (GRand *rand)
 }
 
 static gdouble
-pattern_value (const ClfFrame *picture, Pattern pattern, gdouble ramp, GRand *rand)
+pattern_value (const ClfFrame *picture, Pattern pattern, gdouble ramp,
+    GRand *rand)
 {
-  static const gdouble odd_floats[] = { -INFINITY, -G_MAXFLOAT / 2, -1, -0.0, 0, 1, G_MAXFLOAT / 2, INFINITY, NAN, -NAN };
+  static const gdouble odd_floats[] = { -INFINITY, -G_MAXFLOAT / 2, -1, -0.0, 0,
+    1, G_MAXFLOAT / 2, INFINITY, NAN, -NAN };
   const gdouble peak = picture_peak (picture);
   const gdouble ends[] = { 0, 1, peak - 1, peak };
 
   if (pattern == PATTERN_RANDOM)
     return peak * g_rand_double (rand);
   if (pattern == PATTERN_SMOOTH)
-    return peak * (0.1 + 0.4 * ramp + 0.3 * (ramp > 0.6) + 0.02 * random_gaussian (rand));
+    return peak *
+        (0.1 + 0.4 * ramp + 0.3 * (ramp > 0.6) + 0.02 * random_gaussian (rand));
   if (pattern == PATTERN_FLAT)
     return peak * 0.4;
   if (picture->format.type == CLF_SAMPLE_F32)
@@ -210,7 +227,9 @@ picture_fill (const ClfFrame *picture, Pattern pattern, GRand *rand)
     const ClfPlane *plane = &picture->planes[i];
     for (guint y = 0; y < plane->height; y++) {
       for (guint x = 0; x < plane->width; x++)
-        picture_set (picture, i, x, y, pattern_value (picture, pattern, (gdouble) (x + y) / (plane->width + plane->height), rand));
+        picture_set (picture, i, x, y,
+            pattern_value (picture, pattern,
+                (gdouble) (x + y) / (plane->width + plane->height), rand));
     }
   }
 }
@@ -219,12 +238,14 @@ gboolean
 picture_filler_is_intact (const ClfFrame *picture)
 {
   ClfFrame blanked = *picture;
-  g_autofree guint8 *bytes = blanked.data = g_memdup2 (picture->data, picture->size);
+  g_autofree guint8 *bytes = blanked.data =
+      g_memdup2 (picture->data, picture->size);
 
   for (guint i = 0; i < picture->n_planes; i++) {
     for (guint y = 0; y < picture->planes[i].height; y++) {
       for (guint x = 0; x < picture->planes[i].width; x++)
-        memset (address (&blanked, i, x, y), PICTURE_FILLER, 1U << picture->format.type);
+        memset (address (&blanked, i, x, y), PICTURE_FILLER,
+            1U << picture->format.type);
     }
   }
   for (gsize i = 0; i < picture->size; i++) {
@@ -245,17 +266,20 @@ grid_from_picture (const ClfFrame *picture, guint plane, guint field)
 {
   const guint fields = picture->interlaced ? 2 : 1;
   const ClfPlane *source = &picture->planes[plane];
-  const Grid grid = grid_new ((gint) source->width, (gint) ((source->height + fields - 1 - field) / fields));
+  const Grid grid = grid_new ((gint) source->width,
+      (gint) ((source->height + fields - 1 - field) / fields));
 
   for (gint y = 0; y < grid.height; y++) {
     for (gint x = 0; x < grid.width; x++)
-      GRID_AT (&grid, x, y) = picture_get (picture, plane, x, y * fields + field);
+      GRID_AT (&grid, x, y) =
+          picture_get (picture, plane, x, y * fields + field);
   }
   return grid;
 }
 
 void
-grid_to_picture (const Grid *grid, const ClfFrame *picture, guint plane, guint field)
+grid_to_picture (const Grid *grid, const ClfFrame *picture, guint plane,
+    guint field)
 {
   const guint fields = picture->interlaced ? 2 : 1;
 

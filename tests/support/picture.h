@@ -39,12 +39,14 @@ const gchar *layout_name (const Layout *layout);
 /* Every layout in turn, then NULL. */
 const Layout *layout_at (guint index);
 
-ClfFrame picture_new (const Layout *layout, guint width, guint height, Packing packing);
+ClfFrame picture_new (const Layout *layout, guint width, guint height,
+    Packing packing);
 void picture_clear (ClfFrame *picture);
 void picture_fill (const ClfFrame *picture, Pattern pattern, GRand *rand);
 
 gdouble picture_get (const ClfFrame *picture, guint plane, guint x, guint y);
-void picture_set (const ClfFrame *picture, guint plane, guint x, guint y, gdouble value);
+void picture_set (const ClfFrame *picture, guint plane, guint x, guint y,
+    gdouble value);
 
 /* The highest code, or 1 for floats. */
 gdouble picture_peak (const ClfFrame *picture);
@@ -54,7 +56,8 @@ gboolean picture_filler_is_intact (const ClfFrame *picture);
 
 Grid grid_new (gint width, gint height);
 Grid grid_from_picture (const ClfFrame *picture, guint plane, guint field);
-void grid_to_picture (const Grid *grid, const ClfFrame *picture, guint plane, guint field);
+void grid_to_picture (const Grid *grid, const ClfFrame *picture, guint plane,
+    guint field);
 void grid_clear (Grid *grid);
 
 gdouble random_gaussian (GRand *rand);

@@ -15,7 +15,8 @@ typedef struct {
 } Past;
 
 /* Replaces `frame`, whose noise is as given, with its result. */
-void reference_denoise (Past *past, Grid *frame, const ClfNoise *noise, gdouble peak);
+void reference_denoise (Past *past, Grid *frame, const ClfNoise *noise,
+    gdouble peak);
 void past_clear (Past *past);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Past, past_clear)

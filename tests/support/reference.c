@@ -6,7 +6,8 @@
 #include <string.h>
 
 gboolean
-filter_run (const Filter *filter, ClfStream *stream, const ClfFrame *src, const ClfFrame *dst, GError **error)
+filter_run (const Filter *filter, ClfStream *stream, const ClfFrame *src,
+    const ClfFrame *dst, GError **error)
 {
   switch (filter->kind) {
     case FILTER_MEDIAN:
@@ -41,7 +42,8 @@ filter_tolerance (const Filter *filter, const ClfFrame *picture)
 gboolean
 reference_is_valid (const ClfValidRange *valid, gdouble value)
 {
-  return valid->enabled ? value >= valid->min && value <= valid->max : !isnan (value);
+  return valid->enabled ? value >= valid->min && value <= valid->max
+                        : !isnan (value);
 }
 
 gint
@@ -69,9 +71,14 @@ static Window
 window_for (const ClfWindow *params, const ClfFrame *src, guint index)
 {
   const ClfPlane *plane = &src->planes[index];
-  const gdouble value = src->format.type == CLF_SAMPLE_F32 ? (gfloat) params->border_value : round (CLAMP (params->border_value, 0, picture_peak (src)));
+  const gdouble value = src->format.type == CLF_SAMPLE_F32
+      ? (gfloat) params->border_value
+      : round (CLAMP (params->border_value, 0, picture_peak (src)));
 
-  return (Window){ params, (gint) ceil (ldexp (params->radius_x, -(gint) plane->log2_sub_x)), (gint) ceil (ldexp (params->radius_y, -(gint) plane->log2_sub_y)), plane->role == CLF_ROLE_CHROMA ? neutral_chroma (src) : value };
+  return (Window){ params,
+    (gint) ceil (ldexp (params->radius_x, -(gint) plane->log2_sub_x)),
+    (gint) ceil (ldexp (params->radius_y, -(gint) plane->log2_sub_y)),
+    plane->role == CLF_ROLE_CHROMA ? neutral_chroma (src) : value };
 }
 
 static gboolean
@@ -82,7 +89,8 @@ in_shape (const Window *window, gint dx, gint dy)
 
   if (window->params->shape == CLF_SHAPE_CROSS)
     return dx == 0 || dy == 0;
-  return window->params->shape == CLF_SHAPE_BOX || across * across + down * down <= 1;
+  return window->params->shape == CLF_SHAPE_BOX ||
+      across * across + down * down <= 1;
 }
 
 static gdouble
@@ -93,8 +101,10 @@ sample_at (const Window *window, const Grid *grid, gint x, gint y)
   if (window->params->border == CLF_BORDER_CONSTANT)
     return window->constant;
   if (window->params->border == CLF_BORDER_MIRROR)
-    return GRID_AT (grid, reference_mirror (x, grid->width), reference_mirror (y, grid->height));
-  return GRID_AT (grid, CLAMP (x, 0, grid->width - 1), CLAMP (y, 0, grid->height - 1));
+    return GRID_AT (grid, reference_mirror (x, grid->width),
+        reference_mirror (y, grid->height));
+  return GRID_AT (grid, CLAMP (x, 0, grid->width - 1),
+      CLAMP (y, 0, grid->height - 1));
 }
 
 /* Hoare's selection. */
@@ -124,13 +134,16 @@ select_rank (gdouble *values, gint count, gint rank)
 
 /* NaN where the sample keeps its value. */
 static gdouble
-percentile_at (const Window *window, const Grid *grid, gint x, gint y, gdouble percentile)
+percentile_at (const Window *window, const Grid *grid, gint x, gint y,
+    gdouble percentile)
 {
   const ClfValidRange *valid = &window->params->valid;
-  g_autofree gdouble *values = g_new (gdouble, (gsize) (2 * window->rx + 1) * (2 * window->ry + 1));
+  g_autofree gdouble *values =
+      g_new (gdouble, (gsize) (2 * window->rx + 1) * (2 * window->ry + 1));
   gint count = 0;
 
-  if (!reference_is_valid (valid, GRID_AT (grid, x, y)) && !window->params->fill_holes)
+  if (!reference_is_valid (valid, GRID_AT (grid, x, y)) &&
+      !window->params->fill_holes)
     return NAN;
   for (gint dy = -window->ry; dy <= window->ry; dy++) {
     for (gint dx = -window->rx; dx <= window->rx; dx++) {
@@ -139,7 +152,9 @@ percentile_at (const Window *window, const Grid *grid, gint x, gint y, gdouble p
         values[count++] = value;
     }
   }
-  return count ? select_rank (values, count, MIN (count - 1, (gint) floor (count * percentile / 100))) : NAN;
+  return count ? select_rank (values, count,
+                     MIN (count - 1, (gint) floor (count * percentile / 100)))
+               : NAN;
 }
 
 /* Rounded as the samples' own type would. */
@@ -156,23 +171,31 @@ black_level (const ClfFrame *src)
 }
 
 static gdouble
-median_at (const ClfMedianParams *params, const Window *window, const Grid *grid, gint x, gint y)
+median_at (const ClfMedianParams *params, const Window *window,
+    const Grid *grid, gint x, gint y)
 {
   const gdouble centre = GRID_AT (grid, x, y);
   const gdouble result = percentile_at (window, grid, x, y, params->percentile);
-  const gboolean close = params->threshold > 0 && reference_is_valid (&params->window.valid, centre) && excess (MAX (result, centre), MIN (result, centre)) <= (gfloat) params->threshold;
+  const gboolean close = params->threshold > 0 &&
+      reference_is_valid (&params->window.valid, centre) &&
+      excess (MAX (result, centre), MIN (result, centre)) <=
+          (gfloat) params->threshold;
 
   return isnan (result) || close ? centre : result;
 }
 
 static gdouble
-extreme_at (ClfMinmaxMode mode, const Window *window, const Grid *grid, gint x, gint y, gdouble black)
+extreme_at (ClfMinmaxMode mode, const Window *window, const Grid *grid, gint x,
+    gint y, gdouble black)
 {
-  const gdouble result = percentile_at (window, grid, x, y, mode == CLF_MINMAX_MIN ? 0 : 100);
+  const gdouble result =
+      percentile_at (window, grid, x, y, mode == CLF_MINMAX_MIN ? 0 : 100);
 
   if (isnan (result))
     return GRID_AT (grid, x, y);
-  return mode == CLF_MINMAX_RANGE ? black + excess (result, percentile_at (window, grid, x, y, 0)) : result;
+  return mode == CLF_MINMAX_RANGE
+      ? black + excess (result, percentile_at (window, grid, x, y, 0))
+      : result;
 }
 
 static gboolean
@@ -191,7 +214,8 @@ nearest_valid (const Window *window, const Grid *grid, gint x, gint y)
     for (gint dx = -window->rx; dx <= window->rx; dx++) {
       const gdouble value = sample_at (window, grid, x + dx, y + dy);
       const gint distance = dx * dx + dy * dy;
-      if (in_shape (window, dx, dy) && is_weighable (window, value) && (distance < least || (distance == least && value > nearest))) {
+      if (in_shape (window, dx, dy) && is_weighable (window, value) &&
+          (distance < least || (distance == least && value > nearest))) {
         nearest = value;
         least = distance;
       }
@@ -201,13 +225,17 @@ nearest_valid (const Window *window, const Grid *grid, gint x, gint y)
 }
 
 static gdouble
-bilateral_at (const ClfBilateralParams *params, const Window *window, const Grid *grids, const ClfFrame *src, guint index, gint x, gint y)
+bilateral_at (const ClfBilateralParams *params, const Window *window,
+    const Grid *grids, const ClfFrame *src, guint index, gint x, gint y)
 {
   const ClfPlane *plane = &src->planes[index];
-  const gboolean joint = plane->role == CLF_ROLE_CHROMA || plane->role == CLF_ROLE_RGB;
+  const gboolean joint = plane->role == CLF_ROLE_CHROMA ||
+      plane->role == CLF_ROLE_RGB;
   const gdouble original = GRID_AT (&grids[index], x, y);
   const gboolean hole = !is_weighable (window, original);
-  const gdouble centre = hole && params->window.fill_holes ? nearest_valid (window, &grids[index], x, y) : original;
+  const gdouble centre = hole && params->window.fill_holes
+      ? nearest_valid (window, &grids[index], x, y)
+      : original;
   gdouble sum = 0;
   gdouble weights = 0;
 
@@ -222,10 +250,14 @@ bilateral_at (const ClfBilateralParams *params, const Window *window, const Grid
       gdouble distance = (value - centre) * (value - centre);
       for (guint other = 0; joint && other < src->n_planes; other++) {
         if (other != index && src->planes[other].role == plane->role)
-          distance += pow (sample_at (window, &grids[other], x + dx, y + dy) - GRID_AT (&grids[other], x, y), 2);
+          distance += pow (sample_at (window, &grids[other], x + dx, y + dy) -
+                  GRID_AT (&grids[other], x, y),
+              2);
       }
-      const gdouble space = pow (ldexp (dx, (gint) plane->log2_sub_x), 2) + pow (ldexp (dy, (gint) plane->log2_sub_y), 2);
-      const gdouble weight = exp (-space / (2 * pow (params->sigma_space, 2)) - distance / (2 * pow (params->sigma_range, 2)));
+      const gdouble space = pow (ldexp (dx, (gint) plane->log2_sub_x), 2) +
+          pow (ldexp (dy, (gint) plane->log2_sub_y), 2);
+      const gdouble weight = exp (-space / (2 * pow (params->sigma_space, 2)) -
+          distance / (2 * pow (params->sigma_range, 2)));
       sum += weight * value;
       weights += weight;
     }
@@ -236,11 +268,13 @@ bilateral_at (const ClfBilateralParams *params, const Window *window, const Grid
 static gboolean
 is_filtered (const ClfWindow *window, const ClfPlane *plane)
 {
-  return plane->role != CLF_ROLE_COPY && !(plane->role == CLF_ROLE_CHROMA && window->luma_only);
+  return plane->role != CLF_ROLE_COPY &&
+      !(plane->role == CLF_ROLE_CHROMA && window->luma_only);
 }
 
 gdouble
-reference_sample (const Filter *filter, const Grid *grids, const ClfFrame *src, guint plane, gint x, gint y)
+reference_sample (const Filter *filter, const Grid *grids, const ClfFrame *src,
+    guint plane, gint x, gint y)
 {
   const Window window = window_for (&filter->window, src, plane);
 
@@ -250,9 +284,11 @@ reference_sample (const Filter *filter, const Grid *grids, const ClfFrame *src, 
     return median_at (&filter->median, &window, &grids[plane], x, y);
   if (filter->kind == FILTER_BILATERAL)
     return bilateral_at (&filter->bilateral, &window, grids, src, plane, x, y);
-  if (filter->minmax.mode == CLF_MINMAX_RANGE && src->planes[plane].role == CLF_ROLE_CHROMA)
+  if (filter->minmax.mode == CLF_MINMAX_RANGE &&
+      src->planes[plane].role == CLF_ROLE_CHROMA)
     return neutral_chroma (src);
-  return extreme_at (filter->minmax.mode, &window, &grids[plane], x, y, black_level (src));
+  return extreme_at (filter->minmax.mode, &window, &grids[plane], x, y,
+      black_level (src));
 }
 
 /* Replaces `grids` with one pass of a window filter over them. */
@@ -265,7 +301,8 @@ run_pass (const Filter *filter, Grid *grids, const ClfFrame *src)
     results[i] = grid_new (grids[i].width, grids[i].height);
     for (gint y = 0; y < grids[i].height; y++) {
       for (gint x = 0; x < grids[i].width; x++)
-        GRID_AT (&results[i], x, y) = reference_sample (filter, grids, src, i, x, y);
+        GRID_AT (&results[i], x, y) =
+            reference_sample (filter, grids, src, i, x, y);
     }
   }
   for (guint i = 0; i < src->n_planes; i++) {
@@ -275,24 +312,29 @@ run_pass (const Filter *filter, Grid *grids, const ClfFrame *src)
 }
 
 static void
-take_hat (const ClfMinmaxParams *params, Grid *grid, const ClfFrame *src, guint plane, guint field)
+take_hat (const ClfMinmaxParams *params, Grid *grid, const ClfFrame *src,
+    guint plane, guint field)
 {
   g_auto (Grid) original = grid_from_picture (src, plane, field);
 
   for (gint i = 0; i < grid->width * grid->height; i++) {
     const gdouble before = original.values[i];
     const gdouble after = grid->values[i];
-    const gdouble hat = params->mode == CLF_MINMAX_TOPHAT ? excess (before, after) : excess (after, before);
+    const gdouble hat = params->mode == CLF_MINMAX_TOPHAT
+        ? excess (before, after)
+        : excess (after, before);
 
     if (src->planes[plane].role == CLF_ROLE_CHROMA)
       grid->values[i] = neutral_chroma (src);
     else if (reference_is_valid (&params->window.valid, after))
-      grid->values[i] = black_level (src) + (reference_is_valid (&params->window.valid, before) ? hat : 0);
+      grid->values[i] = black_level (src) +
+          (reference_is_valid (&params->window.valid, before) ? hat : 0);
   }
 }
 
 static void
-run_two_stages (const Filter *filter, Grid *grids, const ClfFrame *src, guint field)
+run_two_stages (const Filter *filter, Grid *grids, const ClfFrame *src,
+    guint field)
 {
   const ClfMinmaxMode mode = filter->minmax.mode;
   const gboolean opens = mode == CLF_MINMAX_OPEN || mode == CLF_MINMAX_TOPHAT;
@@ -318,7 +360,8 @@ reference_run (const Filter *filter, const ClfFrame *src, const ClfFrame *dst)
       grids[i] = grid_from_picture (src, i, field);
     if (filter->kind == FILTER_HISTEQ)
       reference_histeq (&filter->histeq, grids, src);
-    else if (filter->kind == FILTER_MINMAX && filter->minmax.mode >= CLF_MINMAX_OPEN)
+    else if (filter->kind == FILTER_MINMAX &&
+        filter->minmax.mode >= CLF_MINMAX_OPEN)
       run_two_stages (filter, grids, src, field);
     else
       run_pass (filter, grids, src);
@@ -330,7 +373,8 @@ reference_run (const Filter *filter, const ClfFrame *src, const ClfFrame *dst)
 }
 
 gchar *
-pictures_differ (const ClfFrame *actual, const ClfFrame *expected, gdouble tolerance)
+pictures_differ (const ClfFrame *actual, const ClfFrame *expected,
+    gdouble tolerance)
 {
   const gboolean is_float = actual->format.type == CLF_SAMPLE_F32;
 
@@ -339,9 +383,13 @@ pictures_differ (const ClfFrame *actual, const ClfFrame *expected, gdouble toler
       for (guint x = 0; x < expected->planes[i].width; x++) {
         const gdouble got = picture_get (actual, i, x, y);
         const gdouble wanted = picture_get (expected, i, x, y);
-        const gdouble allowed = is_float ? tolerance * fmax (1, fabs (wanted)) : tolerance;
-        if (got != wanted && !(isfinite (wanted) && fabs (got - wanted) <= allowed) && !(isnan (got) && isnan (wanted)))
-          return g_strdup_printf ("plane %u has %.9g at %u,%u instead of %.9g", i, got, x, y, wanted);
+        const gdouble allowed = is_float ? tolerance * fmax (1, fabs (wanted))
+                                         : tolerance;
+        if (got != wanted &&
+            !(isfinite (wanted) && fabs (got - wanted) <= allowed) &&
+            !(isnan (got) && isnan (wanted)))
+          return g_strdup_printf ("plane %u has %.9g at %u,%u instead of %.9g",
+              i, got, x, y, wanted);
       }
     }
   }

@@ -7,7 +7,13 @@
 
 #include "picture.h"
 
-typedef enum { FILTER_MEDIAN, FILTER_MINMAX, FILTER_BILATERAL, FILTER_HISTEQ, FILTER_DENOISE } FilterKind;
+typedef enum {
+  FILTER_MEDIAN,
+  FILTER_MINMAX,
+  FILTER_BILATERAL,
+  FILTER_HISTEQ,
+  FILTER_DENOISE
+} FilterKind;
 
 typedef struct {
   FilterKind kind;
@@ -22,22 +28,27 @@ typedef struct {
 } Filter;
 
 /* Runs the library's version. */
-gboolean filter_run (const Filter *filter, ClfStream *stream, const ClfFrame *src, const ClfFrame *dst, GError **error);
+gboolean filter_run (const Filter *filter, ClfStream *stream,
+    const ClfFrame *src, const ClfFrame *dst, GError **error);
 
 /* How far the library's samples may be from the reference's. */
 gdouble filter_tolerance (const Filter *filter, const ClfFrame *picture);
 
 /* All but denoising, an automatic sigma-range, and histeq's history. */
-void reference_run (const Filter *filter, const ClfFrame *src, const ClfFrame *dst);
+void reference_run (const Filter *filter, const ClfFrame *src,
+    const ClfFrame *dst);
 
 /* Of a window filter, for one sample of a progressive frame. */
-gdouble reference_sample (const Filter *filter, const Grid *grids, const ClfFrame *src, guint plane, gint x, gint y);
+gdouble reference_sample (const Filter *filter, const Grid *grids,
+    const ClfFrame *src, guint plane, gint x, gint y);
 
 /* For reference_run(): equalises `grids`, one for each plane, in place. */
-void reference_histeq (const ClfHisteqParams *params, Grid *grids, const ClfFrame *src);
+void reference_histeq (const ClfHisteqParams *params, Grid *grids,
+    const ClfFrame *src);
 
 /* NULL if the pictures agree, else where they first differ. */
-gchar *pictures_differ (const ClfFrame *actual, const ClfFrame *expected, gdouble tolerance);
+gchar *pictures_differ (const ClfFrame *actual, const ClfFrame *expected,
+    gdouble tolerance);
 
 gboolean reference_is_valid (const ClfValidRange *valid, gdouble value);
 gint reference_mirror (gint index, gint size);

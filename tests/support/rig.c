@@ -14,7 +14,9 @@ rig_new (const gchar *chain, const gchar *format, guint width, guint height)
 {
   Rig *rig = g_new0 (Rig, 1);
   g_autoptr (GError) error = NULL;
-  g_autoptr (GstElement) bin = gst_object_ref_sink (gst_parse_bin_from_description (chain, TRUE, &error));
+  g_autoptr (GstElement)
+      bin = gst_object_ref_sink (gst_parse_bin_from_description (chain, TRUE,
+          &error));
   g_autoptr (GstPad) src = gst_element_get_static_pad (bin, "src");
 
   g_assert_no_error (error);
@@ -90,9 +92,12 @@ rig_flush (Rig *rig)
   GstSegment segment;
 
   gst_segment_init (&segment, GST_FORMAT_TIME);
-  g_assert_true (gst_harness_push_event (rig->harness, gst_event_new_flush_start ()));
-  g_assert_true (gst_harness_push_event (rig->harness, gst_event_new_flush_stop (TRUE)));
-  g_assert_true (gst_harness_push_event (rig->harness, gst_event_new_segment (&segment)));
+  g_assert_true (gst_harness_push_event (rig->harness,
+      gst_event_new_flush_start ()));
+  g_assert_true (gst_harness_push_event (rig->harness,
+      gst_event_new_flush_stop (TRUE)));
+  g_assert_true (gst_harness_push_event (rig->harness,
+      gst_event_new_segment (&segment)));
 }
 
 GstElement *
@@ -112,9 +117,12 @@ element_stats (GstElement *element)
   guint64 counts[3];
 
   g_object_get (element, "stats", &stats, NULL);
-  g_assert_true (gst_structure_get (stats, "frames", G_TYPE_UINT64, &counts[0], "uploads", G_TYPE_UINT64, &counts[1], "downloads", G_TYPE_UINT64, &counts[2], NULL));
+  g_assert_true (gst_structure_get (stats, "frames", G_TYPE_UINT64, &counts[0],
+      "uploads", G_TYPE_UINT64, &counts[1], "downloads", G_TYPE_UINT64,
+      &counts[2], NULL));
 
-  g_autofree gchar *text = g_strdup_printf ("%u/%u/%u", (guint) counts[0], (guint) counts[1], (guint) counts[2]);
+  g_autofree gchar *text = g_strdup_printf ("%u/%u/%u", (guint) counts[0],
+      (guint) counts[1], (guint) counts[2]);
   return g_intern_string (text);
 }
 
@@ -132,7 +140,8 @@ error_text (GstMessage *message)
 const gchar *
 bus_error (GstBus *bus)
 {
-  g_autoptr (GstMessage) message = gst_bus_pop_filtered (bus, GST_MESSAGE_ERROR);
+  g_autoptr (GstMessage)
+      message = gst_bus_pop_filtered (bus, GST_MESSAGE_ERROR);
 
   return error_text (message);
 }
@@ -158,7 +167,8 @@ pipeline_run (GstElement *pipeline)
   g_autoptr (GstBus) bus = gst_element_get_bus (pipeline);
 
   gst_element_set_state (pipeline, GST_STATE_PLAYING);
-  g_autoptr (GstMessage) end = gst_bus_timed_pop_filtered (bus, GST_CLOCK_TIME_NONE, GST_MESSAGE_EOS | GST_MESSAGE_ERROR);
+  g_autoptr (GstMessage) end = gst_bus_timed_pop_filtered (bus,
+      GST_CLOCK_TIME_NONE, GST_MESSAGE_EOS | GST_MESSAGE_ERROR);
   gst_element_set_state (pipeline, GST_STATE_NULL);
   return error_text (end);
 }
@@ -169,7 +179,8 @@ have_elements (const gchar *names)
   g_auto (GStrv) list = g_strsplit (names, " ", -1);
 
   for (GStrv name = list; *name; name++) {
-    if (!gst_registry_check_feature_version (gst_registry_get (), *name, 0, 0, 0)) {
+    if (!gst_registry_check_feature_version (gst_registry_get (), *name, 0, 0,
+            0)) {
       g_test_skip_printf ("%s is not installed", *name);
       return FALSE;
     }

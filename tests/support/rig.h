@@ -20,7 +20,8 @@ typedef struct {
 void rig_init (int *argc, char ***argv);
 
 /* A chain of elements in gst-launch's words. */
-Rig *rig_new (const gchar *chain, const gchar *format, guint width, guint height);
+Rig *rig_new (const gchar *chain, const gchar *format, guint width,
+    guint height);
 void rig_free (Rig *rig);
 
 /* Takes the caps. */

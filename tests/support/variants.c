@@ -47,7 +47,8 @@ number_from_environment (const gchar *name, gdouble otherwise)
 guint
 scaled_rounds (guint rounds)
 {
-  return (guint) ceil (rounds * number_from_environment ("CLFILTERS_TEST_EFFORT", 1));
+  return (guint) ceil (rounds *
+      number_from_environment ("CLFILTERS_TEST_EFFORT", 1));
 }
 
 static void
@@ -55,18 +56,22 @@ run_entry (gconstpointer data)
 {
   const Entry *entry = data;
   g_autoptr (ClfStream) stream = clf_stream_new (test_device ());
-  g_autoptr (GRand) rand = g_rand_new_with_seed (g_str_hash (g_test_get_path ()) + (guint) number_from_environment ("CLFILTERS_TEST_SEED", 0));
+  g_autoptr (GRand)
+      rand = g_rand_new_with_seed (g_str_hash (g_test_get_path ()) +
+          (guint) number_from_environment ("CLFILTERS_TEST_SEED", 0));
 
   clf_traits_impose (&stream->traits, entry->variant->flags);
   if (stream->traits.cpu_shape && !test_device ()->info.is_cpu) {
     g_test_skip ("The CPU shape is for CPU devices");
     return;
   }
-  entry->test (&(Trial){ entry->variant, stream, rand, stream->traits.specialise != CLF_SPECIALISE_NEVER });
+  entry->test (&(Trial){ entry->variant, stream, rand,
+      stream->traits.specialise != CLF_SPECIALISE_NEVER });
 }
 
 void
-add_variant_tests (const gchar *path, const gchar *variants, void (*test) (Trial *trial))
+add_variant_tests (const gchar *path, const gchar *variants,
+    void (*test) (Trial *trial))
 {
   g_auto (GStrv) wanted = g_strsplit (variants, ",", -1);
 
@@ -75,6 +80,7 @@ add_variant_tests (const gchar *path, const gchar *variants, void (*test) (Trial
     g_autofree gchar *name = g_strconcat (path, "/", entry.variant->name, NULL);
 
     if (g_strv_contains ((const gchar *const *) wanted, entry.variant->name))
-      g_test_add_data_func_full (name, g_memdup2 (&entry, sizeof (entry)), run_entry, g_free);
+      g_test_add_data_func_full (name, g_memdup2 (&entry, sizeof (entry)),
+          run_entry, g_free);
   }
 }

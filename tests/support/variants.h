@@ -22,12 +22,14 @@ typedef struct {
 ClfDevice *test_device (void);
 
 /* `variants` is a comma-separated list of the names in variants.c. */
-void add_variant_tests (const gchar *path, const gchar *variants, void (*test) (Trial *trial));
+void add_variant_tests (const gchar *path, const gchar *variants,
+    void (*test) (Trial *trial));
 
 /* `rounds`, times CLFILTERS_TEST_EFFORT. */
 guint scaled_rounds (guint rounds);
 
-#define PICK(rand, choices) ((choices)[g_rand_int_range (rand, 0, G_N_ELEMENTS (choices))])
+#define PICK(rand, choices) \
+  ((choices)[g_rand_int_range (rand, 0, G_N_ELEMENTS (choices))])
 
 static inline gboolean
 one_in (GRand *rand, gint odds)

@@ -26,7 +26,8 @@ ClfFrame video_to_picture (GstBuffer *buffer, const GstCaps *caps);
 
 /* NULL if `out` is what the references of the filters in `chain`, a gst-launch
  * description, make of `in`; else how it differs. */
-gchar *video_differs (const gchar *chain, const GstCaps *caps, GstBuffer *in, GstBuffer *out);
+gchar *video_differs (const gchar *chain, const GstCaps *caps, GstBuffer *in,
+    GstBuffer *out);
 
 #define assert_filtered(chain, caps, in, out) \
   G_STMT_START \
