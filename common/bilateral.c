@@ -99,7 +99,7 @@ launch_on_gpu (const ClfJob *job, const ClfChannelSet *set,
   clf_stream_launch (job->stream, kernels, "filter", buffers, args,
       CLF_GROUPS (clf_div_up (args->planes.width, GPU_TILE_WIDTH),
           clf_div_up (args->planes.height,
-              (gsize) group / GPU_TILE_WIDTH * GPU_OUTPUTS),
+              (gsize) clf_div_up (group, GPU_TILE_WIDTH) * GPU_OUTPUTS),
           1));
 }
 

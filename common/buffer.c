@@ -105,7 +105,7 @@ ensure_host (ClfBuffer *buffer, GError **error)
     buffer->host = clEnqueueMapBuffer (device->download, buffer->pinned,
         CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, buffer->size, 0, NULL, NULL,
         &status);
-  if (!clf_check (status, "allocate pinned memory", error)) {
+  if (!clf_check (status, "allocate pinned memory", error) || !buffer->host) {
     clf_mem_clear (&buffer->pinned);
     return FALSE;
   }

@@ -156,7 +156,7 @@ clf_discover (const gchar *selector, ClfDeviceInfo *info, GError **error)
 {
   g_autoptr (GArray) devices = enumerate (error);
   g_autofree gchar *wanted = normalise (selector);
-  const ClfDeviceInfo *best = NULL;
+  ClfDeviceInfo best = { 0 };
 
   if (!devices)
     return FALSE;
@@ -168,15 +168,15 @@ clf_discover (const gchar *selector, ClfDeviceInfo *info, GError **error)
   for (guint i = 0; i < devices->len; i++) {
     const ClfDeviceInfo *candidate = &g_array_index (devices, ClfDeviceInfo, i);
     if (matches (candidate, wanted, devices->len) &&
-        (!best || merit (candidate) > merit (best)))
-      best = candidate;
+        (!best.id || merit (candidate) > merit (&best)))
+      best = *candidate;
   }
-  if (!best) {
+  if (!best.id) {
     g_autofree gchar *list = format_list (devices);
     g_set_error (error, CLF_ERROR, CLF_ERROR_NO_DEVICE,
         "No OpenCL device matches \"%s\". The devices are:\n%s", wanted, list);
     return FALSE;
   }
-  *info = *best;
+  *info = best;
   return TRUE;
 }

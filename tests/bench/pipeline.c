@@ -18,7 +18,7 @@
 #define LIVE_SOURCE \
   "videotestsrc num-buffers=1 ! video/x-raw,format=NV12,width=%d,height=%d ! " \
   "imagefreeze is-live=true num-buffers=%d ! video/x-raw,framerate=30/1"
-#define BYTES_4K (3840 * 2160 * 3 / 2)
+#define BYTES_4K 12441600
 #define N_STREAMS 32
 
 static gdouble

@@ -258,7 +258,7 @@ run_rounds (Trial *trial, Chooser choose, guint rounds)
 {
   static const Packing packings[] = { { 0 }, { 0 }, { 64, 32 }, { 4, 4 },
     { 16, 0, TRUE }, { 3, 1 } };
-  guint n_layouts = 0;
+  guint n_layouts = 1;
 
   while (layout_at (n_layouts))
     n_layouts++;
