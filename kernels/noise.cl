@@ -223,7 +223,7 @@ shape_spectrum (float *spectrum, const local Band *all)
 
 /* A band with few blocks, or with texture in its flattest, takes after the
  * nearest that has neither. */
-OUTLINE float
+INLINE float
 band_variance (const local Band *bands, int band)
 {
   const local Band *all = &bands[CLF_NOISE_BANDS];

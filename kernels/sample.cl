@@ -6,7 +6,8 @@
 #pragma OPENCL FP_CONTRACT OFF
 
 #define INLINE static inline __attribute__ ((always_inline))
-/* CPU drivers take long over repeated code, and the first frame waits. */
+/* CPU drivers take long over repeated code, and the first frame waits.
+ * PoCL 3.1 miscompiles an outlined function that takes local memory. */
 #if CPU_SHAPE
 #define OUTLINE static __attribute__ ((noinline))
 #define UNROLL_ON_GPU _Pragma ("unroll 1")

@@ -46,6 +46,8 @@ common_env = {
   'G_TEST_SRCDIR': here,
   'GST_PLUGIN_PATH': meson.project_build_root() / 'gst',
   'GST_REGISTRY': meson.current_build_dir() / 'registry.bin',
+  # Spares PoCL vectorising kernels that are only there to be checked.
+  'POCL_WORK_GROUP_METHOD': 'loops',
   'LSAN_OPTIONS': 'suppressions=@0@/support/lsan.supp'.format(here),
   'TSAN_OPTIONS': 'suppressions=@0@/support/tsan.supp:ignore_noninstrumented_modules=1'.format(here),
   'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',

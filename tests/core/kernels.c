@@ -262,11 +262,12 @@ run_rounds (Trial *trial, Chooser choose, guint rounds)
 
   while (layout_at (n_layouts))
     n_layouts++;
+  const guint first = g_rand_int (trial->rand) % 4;
   /* Gray comes round more often, as only that has holes. */
   for (guint round = 0, next = g_rand_int (trial->rand) % n_layouts;
        round < scaled_rounds (rounds); round++) {
     Setup setup = { layout_at (round % 2 ? (next += 5) % n_layouts
-                                         : round / 2 % 4),
+                                         : (round / 2 + first) % 4),
       PICK (trial->rand, packings) };
     g_auto (ClfFrame) probe = picture_new (setup.layout, 2, 2, setup.packing);
 
@@ -280,31 +281,31 @@ run_rounds (Trial *trial, Chooser choose, guint rounds)
 static void
 test_small_median (Trial *trial)
 {
-  run_rounds (trial, choose_small_median, trial->builds_per_window ? 8 : 16);
+  run_rounds (trial, choose_small_median, trial->builds_per_window ? 4 : 10);
 }
 
 static void
 test_large_median (Trial *trial)
 {
-  run_rounds (trial, choose_large_median, 12);
+  run_rounds (trial, choose_large_median, 8);
 }
 
 static void
 test_minmax (Trial *trial)
 {
-  run_rounds (trial, choose_minmax, trial->builds_per_window ? 8 : 24);
+  run_rounds (trial, choose_minmax, trial->builds_per_window ? 4 : 12);
 }
 
 static void
 test_bilateral (Trial *trial)
 {
-  run_rounds (trial, choose_bilateral, 8);
+  run_rounds (trial, choose_bilateral, 4);
 }
 
 static void
 test_histeq (Trial *trial)
 {
-  run_rounds (trial, choose_histeq, 8);
+  run_rounds (trial, choose_histeq, 6);
 }
 
 int

@@ -50,7 +50,7 @@ play (const gchar *chain, guint *errors)
       playing = FALSE;
     }
   }
-  gst_element_set_state (pipeline, GST_STATE_NULL);
+  pipeline_stop (pipeline);
   return frames;
 }
 

@@ -161,6 +161,14 @@ pipeline_new (const gchar *format, ...)
   return gst_object_ref_sink (pipeline);
 }
 
+void
+pipeline_stop (GstElement *pipeline)
+{
+  gst_element_set_state (pipeline, GST_STATE_NULL);
+  while (GST_OBJECT_REFCOUNT_VALUE (pipeline) > 1)
+    g_thread_yield ();
+}
+
 const gchar *
 pipeline_run (GstElement *pipeline)
 {
@@ -169,8 +177,11 @@ pipeline_run (GstElement *pipeline)
   gst_element_set_state (pipeline, GST_STATE_PLAYING);
   g_autoptr (GstMessage) end = gst_bus_timed_pop_filtered (bus,
       GST_CLOCK_TIME_NONE, GST_MESSAGE_EOS | GST_MESSAGE_ERROR);
-  gst_element_set_state (pipeline, GST_STATE_NULL);
-  return error_text (end);
+  const gchar *error = error_text (end);
+
+  gst_clear_message (&end);
+  pipeline_stop (pipeline);
+  return error;
 }
 
 gboolean

@@ -57,6 +57,9 @@ const gchar *bus_error (GstBus *bus);
 
 G_GNUC_PRINTF (1, 2) GstElement *pipeline_new (const gchar *format, ...);
 
+/* Waits as well for the thread that completes a state change to let go. */
+void pipeline_stop (GstElement *pipeline);
+
 /* Plays to the end and stops. Returns the first error, or "". */
 const gchar *pipeline_run (GstElement *pipeline);
 
