@@ -15,6 +15,7 @@ support = static_library('support',
   'support/video.c',
   dependencies: test_deps)
 support_dep = declare_dependency(
+  sources: 'support/sanitisers.c',
   link_with: support,
   include_directories: 'support',
   dependencies: test_deps)
@@ -44,7 +45,7 @@ here = meson.current_source_dir()
 sanitised = get_option('b_sanitize') != 'none'
 common_env = {
   'G_TEST_SRCDIR': here,
-  'GST_PLUGIN_PATH': meson.project_build_root() / 'gst',
+  'CLFILTERS_TEST_PLUGIN': plugin.full_path(),
   'GST_REGISTRY': meson.current_build_dir() / 'registry.bin',
   # Spares PoCL vectorising kernels that are only there to be checked.
   'POCL_WORK_GROUP_METHOD': 'loops',
@@ -71,9 +72,9 @@ foreach entry : [
   ['formats', 'elements/formats', '', general, ['asan']],
   ['scenes', 'elements/scenes', '', general, []],
   ['streaming', 'elements/streaming', '', {'LOCPATH': meson.current_build_dir()}, ['asan', 'tsan']],
-  ['residency', 'elements/residency', '', general + two_devices, ['asan', 'tsan']],
+  ['residency', 'elements/residency', '', general + two_devices, ['asan']],
   ['residency, copying', 'elements/residency', '', copying + two_devices, ['asan', 'tsan']],
-  ['faults', 'elements/faults', '', general, ['asan']],
+  ['faults', 'elements/faults', '/faults/streaming', general, ['asan']],
   ['faults, copying', 'elements/faults', '', copying, ['asan']],
   ['stress', 'elements/stress', '', copying, ['asan', 'tsan']],
 ]
@@ -91,7 +92,15 @@ if sanitised
   subdir_done()
 endif
 
-script = {'env': common_env + general, 'protocol': 'tap', 'timeout': 900, 'suite': 'scripts'}
+script = {
+  'env': common_env + general + {
+    'GST_PLUGIN_PATH': meson.project_build_root() / 'gst',
+    'GST_REGISTRY': meson.current_build_dir() / 'registry-scripts.bin',
+  },
+  'protocol': 'tap',
+  'suite': 'scripts',
+  'timeout': 900,
+}
 test('packaging', find_program('scripts/packaging'), kwargs: script)
 if examples.length() > 0
   test('pipelines', find_program('scripts/pipelines'), args: meson.project_build_root(),

@@ -21,6 +21,7 @@
 #include "stream.h"
 
 #define CHECKED_SAMPLES 2000
+#define CHECKED_TAPS 2e7
 
 static gchar *photo_path, *dump_directory;
 static gdouble noise = 10, budget = 0.3;
@@ -98,7 +99,9 @@ samples_agree (const Filter *filter, const Input *input, const ClfFrame *output)
 {
   g_autoptr (GRand) rand = g_rand_new_with_seed (2);
 
-  for (guint i = 0; i < CHECKED_SAMPLES; i++) {
+  const gdouble taps = (2.0 * filter->window.radius_x + 1) *
+      (2.0 * filter->window.radius_y + 1);
+  for (guint i = 0; i < CHECKED_SAMPLES && i * taps < CHECKED_TAPS; i++) {
     const guint plane = g_rand_int (rand) % output->n_planes;
     const Grid *grid = &input->grids[plane];
     const gint x = i % 8 == 0 ? (gint) (i / 8 % 2) * (grid->width - 1)

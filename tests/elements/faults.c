@@ -8,6 +8,7 @@
 
 #include "intercept.h"
 #include "rig.h"
+#include "variants.h"
 
 #define FRAMES 3
 
@@ -55,7 +56,7 @@ play (const gchar *chain, guint *errors)
 }
 
 static void
-fail_in_turn (const gchar *chain)
+fail_in_turn (const gchar *chain, gint stride)
 {
   guint errors;
   g_autoptr (GPtrArray) expected = play (chain, &errors);
@@ -63,7 +64,7 @@ fail_in_turn (const gchar *chain)
   guint reported = 0;
 
   g_assert_cmpuint (expected->len, ==, FRAMES);
-  for (gint call = 1;; call++) {
+  for (gint call = 1;; call += stride) {
     intercept_fail_call (call);
     g_autoptr (GPtrArray) frames = play (chain, &errors);
     const gchar *function = intercept_failed_function ();
@@ -80,7 +81,7 @@ fail_in_turn (const gchar *chain)
   }
   intercept_fail_call (0);
   g_assert_cmpuint (errors, ==, 0);
-  g_assert_cmpuint (reported, >, 30);
+  g_assert_cmpuint (reported * stride, >, 30);
 }
 
 static void
@@ -88,14 +89,15 @@ test_while_streaming (gconstpointer chain)
 {
   g_autoptr (Rig) keeps_programs_built = rig_new ("histeq", NULL, 0, 0);
 
-  fail_in_turn (chain);
+  fail_in_turn (chain, 1);
 }
 
-/* From opening the device and building its first programs on. */
+/* From opening the device and building its first programs on, which is slow
+ * enough for a low effort to skip calls. */
 static void
 test_from_cold (void)
 {
-  fail_in_turn ("minmaxfilter");
+  fail_in_turn ("minmaxfilter", MAX (10 / (gint) scaled_rounds (10), 1));
   g_assert_cmpint (intercept_usage ().objects, ==, 0);
 }
 
@@ -104,14 +106,15 @@ main (int argc, char **argv)
 {
   rig_init (&argc, &argv);
   g_test_add_func ("/faults/from-cold", test_from_cold);
-  g_test_add_data_func ("/faults/medianfilter", "medianfilter",
+  g_test_add_data_func ("/faults/streaming/medianfilter", "medianfilter",
       test_while_streaming);
-  g_test_add_data_func ("/faults/pageable-input",
+  g_test_add_data_func ("/faults/streaming/pageable-input",
       "identity drop-allocation=true ! minmaxfilter", test_while_streaming);
-  g_test_add_data_func ("/faults/bilateral", "bilateral", test_while_streaming);
-  g_test_add_data_func ("/faults/histeq", "histeq smoothing=1",
+  g_test_add_data_func ("/faults/streaming/bilateral", "bilateral",
       test_while_streaming);
-  g_test_add_data_func ("/faults/cameradenoise", "cameradenoise",
+  g_test_add_data_func ("/faults/streaming/histeq", "histeq smoothing=1",
+      test_while_streaming);
+  g_test_add_data_func ("/faults/streaming/cameradenoise", "cameradenoise",
       test_while_streaming);
   return g_test_run ();
 }

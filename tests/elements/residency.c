@@ -80,7 +80,7 @@ test_tee (void)
 static void
 test_large_pageable_frames (void)
 {
-  g_autoptr (Rig) rig = rig_new ("histeq", "GRAY8", 2100, 2001);
+  g_autoptr (Rig) rig = rig_new ("histeq", "GRAY16_LE", 1500, 1401);
 
   for (guint i = 0; i < 3; i++)
     rig_check (rig, i);

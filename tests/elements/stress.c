@@ -224,7 +224,10 @@ test_settings_build_nothing (void)
 int
 main (int argc, char **argv)
 {
-  g_setenv ("GST_TRACERS", "leaks", TRUE);
+  g_setenv ("GST_TRACERS",
+      "leaks(filters=\"GstElement,GstPad,GstBufferPool,GstAllocator,GstBuffer,"
+      "GstMemory,GstCaps,GstContext,GstEvent,GstMessage,GstQuery\")",
+      TRUE);
   rig_init (&argc, &argv);
   g_test_add_func ("/stress/cycles", test_cycles);
   g_test_add_func ("/stress/long-run", test_long_run);

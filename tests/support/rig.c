@@ -7,6 +7,13 @@ rig_init (int *argc, char ***argv)
 {
   g_test_init (argc, argv, NULL);
   gst_init (NULL, NULL);
+
+  /* The registry's scanner cannot load one that is built with a sanitiser. */
+  const gchar *path = g_getenv ("CLFILTERS_TEST_PLUGIN");
+  g_autoptr (GError) error = NULL;
+  g_autoptr (GstPlugin) plugin = path ? gst_plugin_load_file (path, &error)
+                                      : NULL;
+  g_assert_no_error (error);
 }
 
 Rig *
