@@ -34,8 +34,7 @@ require_sliding (const ClfJob *job)
   const gsize local_words = traits->local_bytes / sizeof (cl_uint);
   const guint group =
       traits->cpu_shape ? 1 : MIN (traits->group_size, local_words / 32);
-  /* An even number each, after a word for the scan and one for a gap. */
-  const guint bins = ((local_words - 16) / group - 2) / 2 * 2 * group;
+  const guint bins = 1U << (g_bit_storage (local_words * 3 / 4) - 1);
   ClfSource source = clf_job_source (job, &sliding_kind);
 
   clf_source_define (&source, "GROUP", group);

@@ -37,8 +37,7 @@ static const Tuning gpu_holes[] = {
   { 169, 1, 32, 8, 4 },
   { 0 },
 };
-static const Tuning gpu_extreme[] = { { 9, 8, 32, 4, 0 }, { 1089, 4, 32, 4, 0 },
-  { 0 } };
+static const Tuning gpu_extreme[] = { { 1089, 4, 32, 4, 0 }, { 0 } };
 static const Tuning cpu_plain[] = { { 9, 4 }, { 225, 8 }, { 0 } };
 static const Tuning cpu_holes[] = { { 169, 4 }, { 0 } };
 

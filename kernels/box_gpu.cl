@@ -49,7 +49,7 @@ run_start (local word *tile, uint task)
 INLINE void
 reduce_columns (local word *tile)
 {
-  word runs[DIV_UP (RUN_TASKS, GROUP)][RUN];
+  word runs[DIV_UP (RUN_TASKS, GROUP)][RUN] = { 0 };
 
   UNROLL
   for (int round = 0; round < DIV_UP (RUN_TASKS, GROUP); round++) {

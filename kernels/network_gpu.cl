@@ -67,7 +67,7 @@ filter (const global uchar *restrict src, global uchar *dst,
     return;
 
   /* One copy of the network serves all the lanes. */
-  Results results[ITEM_HEIGHT];
+  Results results[ITEM_HEIGHT] = { 0 };
 #pragma unroll 1
   for (int lane = 0; lane < N_LANES; lane++) {
     Window in = tile + lane * LANE_WORDS + (row + RY) * 4 * QUADS + HALO_QUADS +

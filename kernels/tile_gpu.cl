@@ -113,7 +113,7 @@ INLINE word
 stage_rounds (local word *tile, const global uchar *src, int2 start,
     const bool inside, const ClfOrderArgs *a, Order order)
 {
-  Quad quads[ROUNDS][HALVES];
+  Quad quads[ROUNDS][HALVES] = { 0 };
   word highest = 0;
 
   UNROLL

@@ -47,8 +47,6 @@ common_env = {
   'G_TEST_SRCDIR': here,
   'CLFILTERS_TEST_PLUGIN': plugin.full_path(),
   'GST_REGISTRY': meson.current_build_dir() / 'registry.bin',
-  # Spares PoCL vectorising kernels that are only there to be checked.
-  'POCL_WORK_GROUP_METHOD': 'loops',
   'LSAN_OPTIONS': 'suppressions=@0@/support/lsan.supp'.format(here),
   'TSAN_OPTIONS': 'suppressions=@0@/support/tsan.supp:ignore_noninstrumented_modules=1'.format(here),
   'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',

@@ -284,6 +284,17 @@ test_small_median (Trial *trial)
   run_rounds (trial, choose_small_median, trial->builds_per_window ? 4 : 10);
 }
 
+/* NVIDIA's compiler once got a row of this wrong. */
+static void
+test_minimum_of_three_lanes (Trial *trial)
+{
+  const Setup setup = { layout_find ("RGBA"), { 64, 32 },
+    { FILTER_MEDIAN, .median = { { 1, 1 }, 0, 6 } } };
+
+  for (guint round = 0; round < (TINY ? 1 : 6); round++)
+    check (trial, &setup, TINY ? 5 : 229, TINY ? 9 : 100);
+}
+
 static void
 test_large_median (Trial *trial)
 {
@@ -315,6 +326,8 @@ main (int argc, char **argv)
   add_variant_tests ("/median/small",
       "cpu-general,cpu,gpu-general,gpu-portable,gpu-paired,gpu-small",
       test_small_median);
+  add_variant_tests ("/median/small/three-lanes", "gpu-portable",
+      test_minimum_of_three_lanes);
   add_variant_tests ("/median/large", "cpu,gpu-general,gpu-small-general",
       test_large_median);
   add_variant_tests ("/minmax",
