@@ -66,7 +66,8 @@ filter (const global uchar *restrict src, global uchar *dst,
   if (at.x >= a.width || at.y >= a.height)
     return;
 
-  /* One copy of the network serves all the lanes. */
+  /* One copy of the network serves all the lanes. Undefined values in such
+   * arrays lead compilers astray, even where they go unused. */
   Results results[ITEM_HEIGHT] = { 0 };
 #pragma unroll 1
   for (int lane = 0; lane < N_LANES; lane++) {
