@@ -20,7 +20,11 @@ find_precompiler (void)
   Dl_info library;
 
   if (dladdr (&helper, &library)) {
-    g_autofree gchar *directory = g_path_get_dirname (library.dli_fname);
+    /* A program's own name is whatever it was started as. */
+    g_autofree gchar *file = g_path_is_absolute (library.dli_fname)
+        ? g_strdup (library.dli_fname)
+        : g_file_read_link ("/proc/self/exe", NULL);
+    g_autofree gchar *directory = g_path_get_dirname (file ? file : "/");
     g_autofree gchar *path = g_build_filename (directory, PRECOMPILER, NULL);
     if (g_file_test (path, G_FILE_TEST_IS_EXECUTABLE))
       return g_steal_pointer (&path);

@@ -137,10 +137,11 @@ count (const Equaliser *eq, const gchar *name)
 {
   const ClfStream *stream = eq->job->stream;
   const guint n_tiles = eq->args.tiles_x * eq->args.tiles_y;
-  const guint per_unit = stream->traits.tile_override[0]
-      ? stream->traits.tile_override[2]
-      : stream->traits.cpu_shape ? 16
-                                 : 4;
+  /* On a CPU more slices balance better, unless each has all the levels. */
+  const guint usual = stream->traits.cpu_shape && eq->args.n_levels <= 4096 ? 16
+                                                                            : 4;
+  const guint per_unit =
+      stream->traits.tile_override[0] ? stream->traits.tile_override[2] : usual;
   const guint slices =
       clf_div_up ((gsize) stream->device->info.compute_units * per_unit,
           n_tiles);

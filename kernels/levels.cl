@@ -214,6 +214,15 @@ bin_position (int level, float2 range)
   return clamp ((level - range.x) * range.y, 0.0f, CLF_TILE_BINS - 0x1p-10f);
 }
 
+/* CPUs clamp integers much faster than floats. */
+INLINE int
+bin_of (int level, float2 range)
+{
+  if (CPU_SHAPE)
+    return clamp ((int) ((level - range.x) * range.y), 0, CLF_TILE_BINS - 1);
+  return (int) bin_position (level, range);
+}
+
 /* The most that a bin may hold, of `count` samples in `n_bins`. */
 INLINE uint
 bin_limit (uint count, uint n_bins, const ClfHisteqArgs *a)
@@ -251,7 +260,7 @@ count_bins (const global uchar *restrict src, global uint *counts,
 #define COUNT_BIN(pixel, i) \
   do { \
     const int level = level_of (pixel, &a); \
-    const uint bin = DEEP ? (int) bin_position (level, range) : level; \
+    const uint bin = DEEP ? bin_of (level, range) : level; \
     if (!DEEP || level >= 0) \
       count_one (&bins[GROUP > 1 ? bin * COPIES + item % COPIES \
                                  : (i) % COPIES * CLF_TILE_BINS + bin]); \

@@ -206,6 +206,81 @@ apply_cells_by_vectors (const global uchar *restrict src,
   }
   return width;
 }
+#elif CPU_SHAPE && SAMPLE_BYTES == 2 && CHANNELS == 1
+#define CONVERT(v, type) __builtin_convertvector(v, type)
+
+/* What eight pixels' cells give at their left, then at their right. */
+INLINE float16
+blend_down (const global float4 *cells, int8 edges, float8 within, float down)
+{
+  int at[8];
+  float share[8];
+  float4 four[8];
+
+  vstore8 (edges, 0, at);
+  vstore8 (within, 0, share);
+  UNROLL
+  for (int i = 0; i < 8; i++)
+    four[i] = LERP (cells[at[i]], cells[at[i] + 1], share[i]);
+
+  const float16 first = (float16) (four[0], four[1], four[2], four[3]);
+  const float16 second = (float16) (four[4], four[5], four[6], four[7]);
+  const float16 top =
+      (float16) (first.s048c, second.s048c, first.s159d, second.s159d);
+  const float16 bottom =
+      (float16) (first.s26ae, second.s26ae, first.s37bf, second.s37bf);
+  return LERP (top, bottom, down);
+}
+
+INLINE int
+apply_cells_by_vectors (const global uchar *restrict src,
+    global uchar *restrict dst, const global float4 *restrict mapping,
+    float2 per_pixel, ClfHisteqArgs args)
+{
+  const ClfHisteqArgs *a = &args;
+  const int width = a->planes.width & ~7;
+  const float2 range = mapping->xy;
+  const float last = CLF_TILE_BINS - 0x1p-10f;
+
+  FOR_BLOCK_ROWS (y, &a->planes) {
+    const float place_y = fma ((float) y, per_pixel.y, 0.5f);
+    const global Corners *cells = CELL (mapping, 0, (int) place_y, a);
+    const global uchar *from = ROW (src, a->planes.src[0], y);
+    global uchar *to = ROW (dst, a->planes.dst[0], y);
+    float8 columns = (float8) (0, 1, 2, 3, 4, 5, 6, 7);
+
+    for (int x = 0; x < width; x += 8, columns += 8.0f) {
+      ushort8 stored;
+      UNROLL
+      for (int i = 0; i < 8; i++)
+        stored[i] = load_sample (from + x * STEP * 2, i * STEP);
+
+      const int8 levels =
+          min (CONVERT (SWAP (stored) >> SHIFT, int8), a->n_levels - 1);
+      float8 position = (CONVERT (levels, float8) - range.x) * range.y;
+      position = position > 0.0f ? position : 0.0f;
+      position = position < last ? position : last;
+      const int8 bins = CONVERT (position, int8);
+      const float8 place = fma (columns, per_pixel.x, 0.5f);
+      const int8 index = CONVERT (place, int8);
+      const float16 sides = blend_down (cells, index * EDGES + bins,
+          position - CONVERT (bins, float8), place_y - (int) place_y);
+      const float8 target =
+          LERP (sides.lo, sides.hi, place - CONVERT (index, float8));
+      const float8 blend =
+          LERP (target, CONVERT (levels, float8), a->input_weight);
+      const ushort8 moved =
+          CONVERT (CONVERT (blend + 0.5f, int8) << SHIFT, ushort8);
+      const short8 hole =
+          CONVERT (levels < a->first_valid || levels > a->last_valid, short8);
+      const ushort8 results = hole ? stored : SWAP (moved);
+      UNROLL
+      for (int i = 0; i < 8; i++)
+        store_sample (to + x * STEP * 2, i * STEP, results[i]);
+    }
+  }
+  return width;
+}
 #else
 #define apply_cells_by_vectors(src, dst, mapping, per_pixel, a) 0
 #endif

@@ -107,7 +107,8 @@ endif
 if find_program('oclgrind', required: false).found()
   test('oclgrind', find_program('scripts/oclgrind'),
     args: [programs['core/kernels'].full_path(), programs['core/denoise'].full_path()],
-    depends: [programs['core/kernels'], programs['core/denoise']], kwargs: script)
+    depends: [programs['core/kernels'], programs['core/denoise']],
+    priority: 1, kwargs: script)
 endif
 
 # The distribution's, which is the one that has its SciPy and OpenCV.

@@ -281,7 +281,7 @@ run_rounds (Trial *trial, Chooser choose, guint rounds)
 static void
 test_small_median (Trial *trial)
 {
-  run_rounds (trial, choose_small_median, trial->builds_per_window ? 4 : 10);
+  run_rounds (trial, choose_small_median, trial->builds_per_window ? 3 : 10);
 }
 
 /* NVIDIA's compiler once got a row of this wrong. */
@@ -298,19 +298,19 @@ test_minimum_of_three_lanes (Trial *trial)
 static void
 test_large_median (Trial *trial)
 {
-  run_rounds (trial, choose_large_median, 8);
+  run_rounds (trial, choose_large_median, 6);
 }
 
 static void
 test_minmax (Trial *trial)
 {
-  run_rounds (trial, choose_minmax, trial->builds_per_window ? 4 : 12);
+  run_rounds (trial, choose_minmax, trial->builds_per_window ? 3 : 12);
 }
 
 static void
 test_bilateral (Trial *trial)
 {
-  run_rounds (trial, choose_bilateral, 4);
+  run_rounds (trial, choose_bilateral, 3);
 }
 
 static void

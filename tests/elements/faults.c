@@ -81,7 +81,7 @@ fail_in_turn (const gchar *chain, gint stride)
   }
   intercept_fail_call (0);
   g_assert_cmpuint (errors, ==, 0);
-  g_assert_cmpuint (reported * stride, >, 30);
+  g_assert_cmpuint (reported, >, 30 / stride);
 }
 
 static void
