@@ -72,6 +72,16 @@ load_span (const global uchar *src, int x, int y, const ClfChannels *planes)
     for (int i = 0; i < SPAN; i++)
       span.pixel[i].channel[c] = PART (span, i, c) >> PART_SHIFT (i, c);
   }
+#elif CPU_SHAPE
+  /* From one address, which leaves the others constants. */
+  UNROLL
+  for (int c = 0; c < CHANNELS; c++) {
+    const global uchar *first = ROW (src, planes->src[c], y) +
+        (size_t) x * STEP * SAMPLE_BYTES;
+    UNROLL
+    for (int i = 0; i < SPAN; i++)
+      span.pixel[i].channel[c] = load_sample (first, i * STEP);
+  }
 #else
   UNROLL
   for (int i = 0; i < SPAN; i++)

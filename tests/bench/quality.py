@@ -87,7 +87,7 @@ def opencv_bilateral(space: float, colour: float) -> Filter:
 
 def psnr(clean: Clip, clip: Clip) -> float:
     error = np.mean(np.square(clean.astype(np.float32) - clip), dtype=np.float64)
-    return float(10 * np.log10(255**2 / max(error, 1e-6)))
+    return float(10 * np.log10(255**2 / max(float(error), 1e-6)))
 
 
 def ssim(clean: Clip, clip: Clip) -> float:
