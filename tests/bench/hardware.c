@@ -13,7 +13,8 @@
 #define OPERATIONS 4096
 #define MAX_NETWORK_AREA 225
 
-/* Eight independent chains keep the units full. */
+/* Eight chains keep the units full. No two of them compare with each other in
+ * turn, as a compiler knows that min (a, max (a, b)) is a. */
 static const gchar source[] =
     "#define KERNEL kernel __attribute__ ((reqd_work_group_size (256, 1, 1)))\n"
     "#define CHAINS(type, step) type v[8]; \\\n"
@@ -28,8 +29,8 @@ static const gchar source[] =
     "src[get_global_id (0)];\n"
     "}\n"
     "KERNEL void compare ARGS {\n"
-    "  CHAINS (uint, n & 1 ? min (v[i], v[(i + 3) % 8]) : max (v[i], v[(i + 5) "
-    "% 8]))\n"
+    "  CHAINS (uint, n & 1 ? min (v[i], v[(i + 1) % 8])\n"
+    "                      : max (v[i], v[(i + 2) % 8]))\n"
     "}\n"
     "KERNEL void exponential ARGS { CHAINS (float, native_exp2 (-v[i])) }\n";
 
@@ -141,7 +142,7 @@ hardware_floor (ClfDevice *device, const Filter *filter,
         : (gdouble) plane->width * plane->height;
 
     if (bilateral && (i == 0 || plane->role != picture->planes[i - 1].role))
-      operations += samples * (clf_network_window_size (&window) - 1);
+      operations += samples * (clf_window_size (&window) - 1);
     else if (!bilateral && clf_window_area (&window) <= MAX_NETWORK_AREA)
       operations += samples * comparisons_per_sample (&window) / (1 + paired);
   }
