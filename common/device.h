@@ -21,7 +21,7 @@ typedef struct {
   guint group_size; /* a power of two, at most 256 */
   gsize local_bytes;
   ClfSpecialise specialise;
-  guint tile_override[4]; /* for the benchmark's sweeps */
+  guint tile_override[5]; /* for the benchmark's sweeps */
 } ClfTraits;
 
 struct ClfDevice {

@@ -12,7 +12,8 @@
 #define MAX_FIXED_RANGE_DEPTH 12
 
 static const ClfSourceKind kind = { { "values.cl", "scan.cl", "levels.cl",
-                                        "histeq.cl", "clahe.cl", "remap.cl" },
+                                        "counts.cl", "histeq.cl", "clahe.cl",
+                                        "remap_cpu.cl", "remap.cl" },
   sizeof (ClfHisteqArgs), NULL };
 
 typedef struct {

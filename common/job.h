@@ -55,6 +55,13 @@ void clf_job_valid_range (const ClfJob *job, const ClfValidRange *valid,
 /* A value in sample units as the bits of a sample in the host's byte order. */
 guint32 clf_job_sample_bits (const ClfJob *job, gdouble value);
 
+/* Whether a GPU's kernels take two samples to a word. */
+static inline gboolean
+clf_job_is_paired (const ClfJob *job)
+{
+  return job->stream->traits.paired && job->format.type != CLF_SAMPLE_F32;
+}
+
 static inline gdouble
 clf_job_neutral_chroma (const ClfJob *job)
 {

@@ -5,16 +5,45 @@
 
 #include <math.h>
 
+#include "bitplanes.h"
 #include "select.h"
 
 #define MAX_BATCH_BYTES ((gsize) 224 << 20)
 #define SLIDING_HISTOGRAM_BYTES 512
 
-static const ClfSourceKind sliding_kind = { { "order.cl", "scan.cl",
-                                                "buckets.cl", "sliding.cl" },
-  sizeof (ClfOrderArgs), NULL };
+static const ClfSourceKind sliding_kind = {
+  { "order.cl", "scan.cl", "slab.cl", "sort.cl", "buckets.cl", "sliding.cl" },
+  sizeof (ClfOrderArgs), NULL
+};
 static const ClfSourceKind columns_kind = { { "order.cl", "columns_cpu.cl" },
   sizeof (ClfOrderArgs), NULL };
+
+/* Larger tiles spend less on their margins, but have fuller buckets. Each
+ * work-item slides down a run of rows. */
+typedef struct {
+  guint reach; /* up to this radius */
+  guint side, run;
+} Tiling;
+
+static const Tiling byte_tilings[] = { { CLF_MAX_MEDIAN_RADIUS, 256, 64 } };
+static const Tiling deep_tilings[] = { { 23, 64, 32 }, { 40, 96, 32 },
+  { 79, 128, 32 }, { CLF_MAX_MEDIAN_RADIUS, 192, 48 } };
+static const Tiling cpu_tilings[] = { { 23, 64, 64 }, { 79, 96, 96 },
+  { CLF_MAX_MEDIAN_RADIUS, 128, 128 } };
+
+/* There is one work-group to a tile, and large tiles are few. */
+static guint
+sorting_group (const ClfJob *job)
+{
+  const ClfTraits *traits = &job->stream->traits;
+
+  if (traits->cpu_shape)
+    return 1;
+  if (traits->nvidia && traits->local_bytes >= 48 << 10 &&
+      job->format.type != CLF_SAMPLE_U8)
+    return 1024;
+  return MIN (traits->group_size, traits->local_bytes / 128);
+}
 
 static guint
 sliding_columns (const ClfTraits *traits)
@@ -32,8 +61,7 @@ require_sliding (const ClfJob *job)
 {
   const ClfTraits *traits = &job->stream->traits;
   const gsize local_words = traits->local_bytes / sizeof (cl_uint);
-  const guint group =
-      traits->cpu_shape ? 1 : MIN (traits->group_size, local_words / 32);
+  const guint group = sorting_group (job);
   const guint bins = 1U << (g_bit_storage (local_words * 3 / 4) - 1);
   ClfSource source = clf_job_source (job, &sliding_kind);
 
@@ -46,24 +74,26 @@ require_sliding (const ClfJob *job)
 static void
 slide_lane (const ClfPass *pass, const ClfKernels *kernels, ClfOrderArgs *args)
 {
-  /* A bucket; for deep samples also a position and a key; for floats two pairs.
-   */
-  static const guint bytes_per_sample[] = { 1, 7, 25 };
   ClfStream *stream = pass->job->stream;
+  /* A bucket; for deep samples also a position, and room to sort in. */
+  const guint bytes_per_sample[] = { 1, 7, stream->traits.cpu_shape ? 21 : 13 };
   const ClfSampleType type = pass->job->format.type;
   const guint *override = stream->traits.tile_override;
   const guint columns = sliding_columns (&stream->traits);
 
-  /* Larger tiles spend less on their margins, but have fuller buckets. */
   const guint reach = MAX (args->window.rx, args->window.ry);
-  const guint side = reach < 24 ? 64 : reach < 80 ? 96 : 128;
+  const Tiling *tiling = stream->traits.cpu_shape ? cpu_tilings
+      : type == CLF_SAMPLE_U8                     ? byte_tilings
+                                                  : deep_tilings;
 
-  args->tile_width =
-      (cl_int) MIN ((guint) args->width, override[0] ? override[1] : side);
+  while (tiling->reach < reach)
+    tiling++;
+  args->tile_width = (cl_int) MIN ((guint) args->width,
+      override[0] ? override[1] : tiling->side);
   args->tile_height = (cl_int) clf_even_part (args->height,
-      override[0] ? override[2] : side, 1);
+      override[0] ? override[2] : tiling->side, 1);
   args->run = (cl_int) clf_even_part (args->tile_height,
-      override[0] ? override[3] : side, 1);
+      override[0] ? override[3] : tiling->run, 1);
   args->pitch =
       (cl_int) clf_round_up (args->tile_width + 2 * args->window.rx, 8);
   args->tiles_x = (cl_int) clf_div_up (args->width, args->tile_width);
@@ -148,7 +178,9 @@ filter_field (const ClfJob *job, gconstpointer data)
       pass->args.threshold = clf_job_sample_bits (job,
           is_float ? params->threshold : floor (params->threshold));
     }
-    if (clf_select_by_network (pass) || select_by_columns (pass, columns))
+    if ((clf_select_suits (pass) ? clf_select_by_network (pass)
+                                 : clf_select_by_bitplanes (pass)) ||
+        select_by_columns (pass, columns))
       continue;
     for (guint i = 0, count = clf_pass_bind_lanes (pass, lanes); i < count; i++)
       slide_lane (pass, sliding, &lanes[i]);

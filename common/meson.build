@@ -5,8 +5,12 @@ helper_dir = get_option('libexecdir') / meson.project_name()
 # With its internals in reach, for the helper and the tests.
 core = static_library('clfilters-core',
   'bilateral.c',
+  'bitplanes.c',
+  'boxes.c',
+  'bricks.c',
   'buffer.c',
   'channels.c',
+  'circuit.c',
   'compile.c',
   'copy.c',
   'denoise.c',

@@ -3,19 +3,13 @@
 /* Hierarchical tiling (Sugy, 2025): sort what all of a tile's windows share,
  * halve the tile, merge in what each half shares besides, and so on down to
  * single outputs. Samples that can no longer be the answer are dropped on the
- * way, equal nodes are made once, and dead ones are not written. */
+ * way. */
 
 #include "network.h"
 
+#include "circuit.h"
+
 #define MAX_DEPTH 16
-
-typedef enum { OP_INPUT, OP_LOW, OP_HIGH, OP_IS_HOLE, OP_SUM } Op;
-
-typedef struct {
-  Op op;
-  gint a, b; /* nodes, or an input's coordinates */
-  gboolean live;
-} Node;
 
 /* Inclusive. */
 typedef struct {
@@ -25,43 +19,38 @@ typedef struct {
 /* Nodes in ascending order of their values. */
 typedef GArray List;
 
+/* Holes have the highest keys, so by their count a window may want any lower
+ * rank. For a median, every other hole down a column gets the lowest key
+ * instead. That leaves each column at most one hole out of balance, and the
+ * answer among a few ranks around the middle. */
+typedef enum { HOLES_NONE, HOLES_COUNTED, HOLES_BALANCED } Holes;
+
 typedef struct {
   const ClfNetwork *network;
-  gboolean holes;
+  Holes holes;
   guint size;
   guint lowest_rank, highest_rank;
-  GArray *nodes;
-  GHashTable *known;
+  ClfCircuit *circuit;
   GPtrArray *lists; /* owns them all */
   Tile path[MAX_DEPTH]; /* from the whole tile to the current part */
-  List **answers; /* for each output, the ranks that it may need */
-  gint *hole_counts;
+  GArray *outputs;
 } Builder;
 
 #define AT(list, i) g_array_index (list, gint, i)
-#define NODE(builder, i) (&g_array_index ((builder)->nodes, Node, i))
+
+/* Of a node that would always be 0. */
+#define NONE (-1)
 
 static gint
-node (Builder *builder, Op op, gint a, gint b)
+node (Builder *builder, ClfOp op, gint a, gint b)
 {
-  const Node wanted = { op, op == OP_INPUT ? a : MIN (a, b),
-    op == OP_INPUT ? b : MAX (a, b), FALSE };
-  const gint64 key = (gint64) op << 56 | (gint64) (wanted.a & 0xfffffff) << 28 |
-      (wanted.b & 0xfffffff);
-  gpointer found;
-
-  if (g_hash_table_lookup_extended (builder->known, &key, NULL, &found))
-    return GPOINTER_TO_INT (found);
-  g_hash_table_insert (builder->known, g_memdup2 (&key, sizeof (key)),
-      GINT_TO_POINTER (builder->nodes->len));
-  g_array_append_val (builder->nodes, wanted);
-  return (gint) builder->nodes->len - 1;
+  return clf_circuit_node (builder->circuit, op, a, b);
 }
 
-static guint
-hash_key (gconstpointer key)
+static gint
+combine (Builder *builder, ClfOp op, gint a, gint b)
 {
-  return (guint) (*(const guint64 *) key * 0x9e3779b97f4a7c15 >> 32);
+  return a == NONE || b == NONE ? MAX (a, b) : node (builder, op, a, b);
 }
 
 static List *
@@ -92,8 +81,8 @@ slice (Builder *builder, const List *list, guint first, guint end, guint step)
 static void
 push_ordered (Builder *builder, List *list, gint a, gint b)
 {
-  push (list, node (builder, OP_LOW, a, b));
-  push (list, node (builder, OP_HIGH, a, b));
+  push (list, node (builder, CLF_OP_LOW, a, b));
+  push (list, node (builder, CLF_OP_HIGH, a, b));
 }
 
 /* Batcher's odd-even merge, for any two lengths. */
@@ -123,7 +112,7 @@ merge (Builder *builder, List *a, List *b)
   return merged;
 }
 
-/* Sorted samples, and the node that counts the holes among them, or -1. */
+/* Sorted samples, and the node that counts the holes among them. */
 typedef struct {
   List *list;
   gint holes;
@@ -136,14 +125,13 @@ join (Builder *builder, Sorted a, Sorted b)
 
   /* What lies above the highest rank here does so in every window. */
   return (Sorted){ slice (builder, list, 0, builder->highest_rank + 1, 1),
-    MIN (a.holes, b.holes) < 0 ? MAX (a.holes, b.holes)
-                               : node (builder, OP_SUM, a.holes, b.holes) };
+    combine (builder, CLF_OP_SUM, a.holes, b.holes) };
 }
 
 static Sorted
 nothing (Builder *builder)
 {
-  return (Sorted){ list_new (builder), -1 };
+  return (Sorted){ list_new (builder), NONE };
 }
 
 static gboolean
@@ -156,6 +144,58 @@ all_have (const Builder *builder, const Tile *tile, const gint *at)
     }
   }
   return TRUE;
+}
+
+static gint
+is_hole (Builder *builder, gint x, gint y)
+{
+  const gint input = node (builder, CLF_OP_INPUT, x, y);
+
+  return node (builder, CLF_OP_IS_HOLE, input, input);
+}
+
+/* Whether a column has an odd number of holes down to `y`. */
+static gint
+parity (Builder *builder, gint x, gint y)
+{
+  gint odd = NONE;
+
+  for (gint row = -builder->network->window.ry; row <= y; row++)
+    odd = combine (builder, CLF_OP_XOR, odd, is_hole (builder, x, row));
+  return odd;
+}
+
+static gint
+key_at (Builder *builder, gint x, gint y)
+{
+  const gint odd = builder->holes == HOLES_BALANCED ? parity (builder, x, y - 1)
+                                                    : NONE;
+  const gint input = node (builder, CLF_OP_INPUT, x, y);
+
+  return odd == NONE
+      ? input
+      : node (builder, CLF_OP_LOWERED, input,
+            node (builder, CLF_OP_AND, odd, is_hole (builder, x, y)));
+}
+
+/* The holes that a window keeps high, less those that are lowered. */
+static gint
+imbalance (Builder *builder, gint x, gint y)
+{
+  const ClfWindowArgs *window = &builder->network->window;
+  gint sum = NONE;
+
+  for (gint dx = -window->rx; dx <= window->rx; dx++) {
+    gint reach = window->ry;
+    while (!clf_window_has (window, dx, reach))
+      reach--;
+
+    const gint above = parity (builder, x + dx, y - reach - 1);
+    sum = combine (builder, CLF_OP_SUM, sum,
+        combine (builder, CLF_OP_DIFFERENCE,
+            parity (builder, x + dx, y + reach), above));
+  }
+  return sum;
 }
 
 static Sorted
@@ -172,12 +212,11 @@ sort_stretch (Builder *builder, const List *places, guint first, guint end,
 
   Sorted sorted = nothing (builder);
   if (first < end) {
-    const gint along = AT (places, first);
-    const gint input =
-        node (builder, OP_INPUT, axis ? line : along, axis ? along : line);
-    push (sorted.list, input);
-    sorted.holes = builder->holes ? node (builder, OP_IS_HOLE, input, input)
-                                  : -1;
+    const gint x = axis ? line : AT (places, first);
+    const gint y = axis ? AT (places, first) : line;
+    push (sorted.list, key_at (builder, x, y));
+    if (builder->holes == HOLES_COUNTED)
+      sorted.holes = is_hole (builder, x, y);
   }
   return sorted;
 }
@@ -263,6 +302,28 @@ sort_gain (Builder *builder, const Gain *gain, guint first, guint end)
       sort_gain (builder, gain, (first + end) / 2, end));
 }
 
+typedef struct {
+  gint x, y;
+  Sorted answers; /* the ranks that it may need */
+  gint last_node;
+} Output;
+
+static void
+add_output (Builder *builder, gint x, gint y, Sorted answers)
+{
+  if (builder->holes == HOLES_BALANCED)
+    answers.holes = imbalance (builder, x, y);
+
+  Output output = { x, y, answers, answers.holes };
+  if (answers.holes != NONE)
+    clf_circuit_keep (builder->circuit, answers.holes);
+  for (guint i = 0; i < answers.list->len; i++) {
+    clf_circuit_keep (builder->circuit, AT (answers.list, i));
+    output.last_node = MAX (output.last_node, AT (answers.list, i));
+  }
+  g_array_append_val (builder->outputs, output);
+}
+
 /* `sorted` holds the candidates among `merged` samples, of which `dropped`
  * were too low. */
 static void
@@ -287,10 +348,7 @@ refine (Builder *builder, guint depth, guint axis, Sorted sorted, guint merged,
   const gint width = tile.max[0] - tile.min[0] + 1;
   const gint height = tile.max[1] - tile.min[1] + 1;
   if (width == 1 && height == 1) {
-    const guint output = tile.min[1] * builder->network->tile_width +
-        tile.min[0];
-    builder->answers[output] = sorted.list;
-    builder->hole_counts[output] = sorted.holes;
+    add_output (builder, tile.min[0], tile.min[1], sorted);
     return;
   }
 
@@ -306,142 +364,79 @@ refine (Builder *builder, guint depth, guint axis, Sorted sorted, guint merged,
   }
 }
 
-/* Returns, for each output, the last node that it needs. */
-static guint *
-mark_live (Builder *builder, guint n_outputs)
-{
-  guint *ends = g_new0 (guint, n_outputs);
-
-  for (guint output = 0; output < n_outputs; output++) {
-    const List *answers = builder->answers[output];
-    for (guint i = 0; i <= answers->len; i++) {
-      const gint needed = i < answers->len ? AT (answers, i)
-                                           : builder->hole_counts[output];
-      if (needed >= 0) {
-        NODE (builder, needed)->live = TRUE;
-        ends[output] = MAX (ends[output], (guint) needed);
-      }
-    }
-  }
-  for (guint i = builder->nodes->len; i-- > 0;) {
-    const Node *user = NODE (builder, i);
-    if (user->live && user->op != OP_INPUT)
-      NODE (builder, user->a)->live = NODE (builder, user->b)->live = TRUE;
-  }
-  return ends;
-}
-
-static void
-write_node (const Builder *builder, guint index, guint *credit, GString *text)
-{
-  const Node *n = NODE (builder, index);
-
-  g_string_append_printf (text, "word n%u = ", index);
-  /* A comparison's minimum is the node before its maximum. */
-  if (n->op == OP_HIGH && (n - 1)->live &&
-      (*credit += builder->network->derived_share) >= 8) {
-    *credit -= 8;
-    g_string_append_printf (text, "HI_GIVEN_LO (n%d, n%d, n%u);\n", n->a, n->b,
-        index - 1);
-  } else if (n->op == OP_INPUT) {
-    g_string_append_printf (text, "IN (%d, %d);\n", n->a, n->b);
-  } else if (n->op == OP_IS_HOLE) {
-    g_string_append_printf (text, "IS_HOLE (n%d);\n", n->a);
-  } else if (n->op == OP_SUM) {
-    g_string_append_printf (text, "n%d + n%d;\n", n->a, n->b);
-  } else {
-    g_string_append_printf (text, "%s (n%d, n%d);\n",
-        n->op == OP_LOW ? "LO" : "HI", n->a, n->b);
-  }
-}
-
 /* Picks among the answers by the bits of the rank, lowest first. */
 static void
-write_output (const Builder *builder, guint output, GString *text)
+write_output (const Builder *builder, const Output *output, GString *text)
 {
-  const List *answers = builder->answers[output];
+  const List *answers = output->answers.list;
 
+  clf_circuit_write (builder->circuit, output->last_node, text);
   g_string_append (text, "{\n");
   for (guint i = 0; i < answers->len; i++)
     g_string_append_printf (text, "word a%u = n%d;\n", i, AT (answers, i));
   if (answers->len > 1)
     g_string_append_printf (text, "word mask, rank = rank_given (n%d);\n",
-        builder->hole_counts[output]);
+        output->answers.holes);
   for (guint bit = 0; 1U << bit < answers->len; bit++) {
     g_string_append_printf (text, "mask = RANK_BIT (rank, %u);\n", bit);
     for (guint i = 0; i + (1U << bit) < answers->len; i += 2U << bit)
       g_string_append_printf (text, "a%u = CHOOSE (mask, a%u, a%u);\n", i, i,
           i + (1U << bit));
   }
-  g_string_append_printf (text, "OUT (%u, %u, a0);\n}\n",
-      output % builder->network->tile_width,
-      output / builder->network->tile_width);
+  g_string_append_printf (text, "OUT (%d, %d, a0);\n}\n", output->x, output->y);
 }
 
 static void
-write_function (const ClfNetwork *network, gboolean holes, GString *text)
+write_function (const ClfNetwork *network, Holes holes, GString *text)
 {
-  const guint n_outputs = network->tile_width * network->tile_height;
-  const guint size = clf_network_window_size (&network->window);
+  const guint height = holes ? network->holes_height : network->tile_height;
+  const guint n_outputs = network->tile_width * height;
+  const guint size = clf_window_size (&network->window);
   const guint rank = clf_rank (size, network->percentile);
-  g_autoptr (GArray) nodes = g_array_new (FALSE, FALSE, sizeof (Node));
-  g_autoptr (GHashTable)
-      known = g_hash_table_new_full (hash_key, g_int64_equal, g_free, NULL);
+  const guint rx = network->window.rx;
+  g_autoptr (ClfCircuit) circuit = clf_circuit_new (network->derived_share);
   g_autoptr (GPtrArray)
       lists = g_ptr_array_new_with_free_func ((GDestroyNotify) g_array_unref);
-  g_autofree List **answers = g_new0 (List *, n_outputs);
-  g_autofree gint *hole_counts = g_new0 (gint, n_outputs);
+  g_autoptr (GArray) outputs = g_array_new (FALSE, FALSE, sizeof (Output));
   Builder builder = {
     .network = network,
     .holes = holes,
     .size = size,
-    .lowest_rank = holes ? 0 : rank,
-    .highest_rank = rank,
-    .nodes = nodes,
-    .known = known,
+    .lowest_rank = holes == HOLES_COUNTED ? 0 : rank - (holes ? rx : 0),
+    .highest_rank = holes == HOLES_BALANCED ? rank + rx + 1 : rank,
+    .circuit = circuit,
     .lists = lists,
-    .answers = answers,
-    .hole_counts = hole_counts,
+    .outputs = outputs,
     .path = { { .max = { (gint) network->tile_width - 1,
-                    (gint) network->tile_height - 1 } } },
+                    (gint) height - 1 } } },
   };
 
   refine (&builder, 0, 0, nothing (&builder), 0, 0);
-  g_autofree guint *ends = mark_live (&builder, n_outputs);
-  guint credit = 0;
-
   g_string_append_printf (text,
       "INLINE void %s (Window in, word *out, Constants c)\n{\n",
       holes ? "select_among_holes" : "select_plain");
-  for (guint i = 0; i < nodes->len; i++) {
-    if (NODE (&builder, i)->live)
-      write_node (&builder, i, &credit, text);
-    for (guint output = 0; output < n_outputs; output++) {
-      if (ends[output] == i)
-        write_output (&builder, output, text);
-    }
-  }
+  for (guint i = 0; i < n_outputs; i++)
+    write_output (&builder, &g_array_index (outputs, Output, i), text);
   g_string_append (text, "}\n");
 }
 
 void
 clf_network_write (const ClfNetwork *network, GString *text)
 {
-  write_function (network, FALSE, text);
-  if (network->holes)
-    write_function (network, TRUE, text);
+  write_function (network, HOLES_NONE, text);
+  if (network->holes_height)
+    write_function (network,
+        clf_network_balances (&network->window, network->percentile)
+            ? HOLES_BALANCED
+            : HOLES_COUNTED,
+        text);
 }
 
-guint
-clf_network_window_size (const ClfWindowArgs *window)
+gboolean
+clf_network_balances (const ClfWindowArgs *window, guint percentile)
 {
-  guint size = 0;
-
-  for (gint y = -window->ry; y <= window->ry; y++) {
-    for (gint x = -window->rx; x <= window->rx; x++)
-      size += clf_window_has (window, x, y);
-  }
-  return size;
+  return percentile == CLF_WHOLE_PERCENTILE / 2 && window->ry > 0 &&
+      window->shape != CLF_SHAPE_CROSS;
 }
 
 guint

@@ -13,15 +13,17 @@ typedef struct {
   guint percentile;
   /* In eighths, the comparisons whose maximum is derived from their minimum. */
   guint derived_share;
-  /* Also write select_among_holes(), for windows of at most 255 samples. */
-  gboolean holes;
+  /* Unless 0, also write select_among_holes() for a tile of this height. That
+   * takes windows of at most 255 samples. */
+  guint holes_height;
 } ClfNetwork;
 
 /* Writes select_plain() in terms of the macros of kernels/network_*.cl. */
 void clf_network_write (const ClfNetwork *network, GString *text);
 
-/* The number of samples in the window. */
-guint clf_network_window_size (const ClfWindowArgs *window);
+/* Whether select_among_holes() passes rank_given() the imbalance of a window's
+ * holes rather than their count. */
+gboolean clf_network_balances (const ClfWindowArgs *window, guint percentile);
 
 /* f such that n * f >> 16 is the rank among n samples, for all n <= size. */
 guint clf_network_rank_factor (guint size, guint percentile);

@@ -124,6 +124,7 @@ bind (const ClfPass *pass, gboolean kernel_carries_rest)
     if (args.pick == CLF_PICK_BOTH && pass->other.mem != pass->dst.mem)
       clf_copy_planes (job, &pass->other, 1U << pass->plane);
   }
+  args.window_size = clf_window_size (&args.window);
   args.keep_dst = pass->follows || copy_first;
   args.src = clf_cluster_rows (job, &pass->src, pass->plane);
   args.dst = clf_cluster_rows (job, &pass->dst, pass->plane);
@@ -167,13 +168,6 @@ clf_pass_bind_lanes (const ClfPass *pass, ClfOrderArgs *lanes)
   return count;
 }
 
-static gboolean
-is_paired (const ClfPass *pass)
-{
-  return pass->job->stream->traits.paired &&
-      pass->job->format.type != CLF_SAMPLE_F32;
-}
-
 gboolean
 clf_pass_tile_fits (const ClfPass *pass, const ClfTile *tile)
 {
@@ -213,7 +207,7 @@ clf_pass_tile_source (const ClfPass *pass, const ClfSourceKind *kind,
   const ClfOrderArgs *args = &pass->args;
   ClfSource source = clf_job_source (pass->job, kind);
 
-  clf_source_define (&source, "PAIRED", is_paired (pass));
+  clf_source_define (&source, "PAIRED", clf_job_is_paired (pass->job));
   clf_source_define (&source, "PTX", pass->job->stream->traits.ptx);
   clf_source_define (&source, "STEP", args->step);
   clf_source_define (&source, "LANES", args->lanes);
@@ -242,7 +236,8 @@ clf_pass_launch_tiles (const ClfPass *pass, const ClfKernels *kernels,
           pass->other.mem),
       &args,
       CLF_GROUPS (clf_div_up (args.width, tile->width),
-          clf_div_up (args.height, (gsize) tile->height << is_paired (pass)),
+          clf_div_up (args.height,
+              (gsize) tile->height << clf_job_is_paired (pass->job)),
           1));
 }
 

@@ -4,9 +4,6 @@
 
 #include "network.h"
 
-/* Sliding histograms of bytes need no sort, and so overtake sooner. */
-#define MAX_GPU_BYTE_AREA 169
-
 #define CPU_TILE_BYTES 1024
 /* Smaller windows cost so little that staging their rows would show. */
 #define MAX_DIRECT_AREA 25
@@ -14,27 +11,52 @@
 #define CPU_TILE_HEIGHT 64
 #define CPU_VECTOR_BYTES 32
 
-/* The best found for windows up to `area`; larger ones get no network. */
+/* The best found for windows up to `size`: the samples of a cross, or else the
+ * area around the window. Larger ones get no network. */
 typedef struct {
-  guint area;
+  guint size;
   guint item_height;
   guint items_x, items_y;
   guint derived_share;
+  guint holes_height; /* if less: a network for holes takes more registers */
+  gboolean only_deep; /* bytes are faster by other means */
 } Tuning;
 
 static const Tuning gpu_plain[] = {
   { 9, 4, 32, 4, 8 },
-  { 25, 4, 32, 8, 6 },
+  { 25, 4, 32, 4, 6 },
   { 49, 4, 32, 8, 4 },
   { 81, 4, 32, 8, 5 },
   { 121, 4, 32, 8, 3 },
   { 169, 2, 32, 8, 3 },
-  { 225, 4, 32, 4, 2 },
+  { 225, 2, 32, 4, 2, .only_deep = TRUE },
+  { 0 },
+};
+static const Tuning gpu_balanced[] = {
+  { 25, 4, 32, 4, 6 },
+  { 49, 4, 32, 4, 4, 2 },
+  { 81, 4, 32, 4, 5, 2 },
+  { 121, 2, 32, 4, 4 },
+  { 169, 2, 32, 8, 3, 1 },
   { 0 },
 };
 static const Tuning gpu_holes[] = {
   { 81, 2, 32, 4, 4 },
-  { 169, 1, 32, 8, 4 },
+  { 121, 2, 32, 8, 3, 1 },
+  { 0 },
+};
+static const Tuning gpu_cross[] = {
+  { 5, 4, 32, 4, 8 },
+  { 17, 4, 32, 8, 5 },
+  { 65, 2, 32, 8, 4 },
+  { 97, 1, 32, 8, 4, .only_deep = TRUE },
+  { 0 },
+};
+static const Tuning gpu_cross_holes[] = {
+  { 17, 2, 32, 4, 4 },
+  { 37, 2, 32, 4, 4, 1 },
+  { 49, 1, 32, 8, 3 },
+  { 65, 1, 32, 8, 3, .only_deep = TRUE },
   { 0 },
 };
 static const Tuning gpu_extreme[] = { { 1089, 4, 32, 4, 0 }, { 0 } };
@@ -54,7 +76,7 @@ generate (const ClfSource *source, GString *text)
     .tile_height = clf_source_get (source, "ITEM_HEIGHT"),
     .percentile = clf_source_get (source, "PERCENTILE"),
     .derived_share = clf_source_get (source, "DERIVED_SHARE"),
-    .holes = (gboolean) clf_source_get (source, "RANKS_AMONG_HOLES"),
+    .holes_height = clf_source_get (source, "HOLES_HEIGHT"),
   };
 
   clf_network_write (&network, text);
@@ -79,42 +101,58 @@ static const ClfKernels *
 prefer_network (const ClfPass *pass, ClfSource *source, const Tuning *tuning)
 {
   const gboolean holes = ranks_among_holes (pass);
-  const guint size = holes ? clf_network_window_size (&pass->args.window) : 0;
+  const guint size = holes ? clf_window_size (&pass->args.window) : 0;
 
   clf_source_define (source, "SHAPE", pass->args.window.shape);
   clf_source_define (source, "ITEM_HEIGHT", tuning->item_height);
   clf_source_define (source, "PERCENTILE", pass->percentile);
   clf_source_define (source, "DERIVED_SHARE", tuning->derived_share);
   clf_source_define (source, "RANKS_AMONG_HOLES", holes);
+  clf_source_define (source, "HOLES_HEIGHT",
+      !holes                     ? 0
+          : tuning->holes_height ? tuning->holes_height
+                                 : tuning->item_height);
+  clf_source_define (source, "BALANCED",
+      clf_network_balances (&pass->args.window, pass->percentile));
   clf_source_define (source, "WINDOW_SIZE", size);
   clf_source_define (source, "RANK_FACTOR",
       clf_network_rank_factor (size, pass->percentile));
   return clf_stream_prefer (pass->job->stream, source);
 }
 
+static ClfTile
+gpu_tile (const Tuning *tuning)
+{
+  return (ClfTile){ 4 * tuning->items_x, tuning->item_height * tuning->items_y,
+    tuning->items_x * tuning->items_y };
+}
+
+static gboolean
+shrink_to_fit (const ClfPass *pass, Tuning *tuning)
+{
+  for (;;) {
+    const ClfTile tile = gpu_tile (tuning);
+    if (clf_pass_tile_fits (pass, &tile))
+      return TRUE;
+    if (tile.group <= 16)
+      return FALSE;
+    if (tile.width > 2 * tile.height || tuning->items_y == 1)
+      tuning->items_x /= 2;
+    else
+      tuning->items_y /= 2;
+  }
+}
+
 static gboolean
 select_on_gpu (const ClfPass *pass, Tuning tuning)
 {
-  const ClfTraits *traits = &pass->job->stream->traits;
-  ClfTile tile;
+  const ClfTile tile = gpu_tile (&tuning);
+  ClfSource source = clf_pass_tile_source (pass, &gpu_kind, &tile);
 
   /* Only NVIDIA is known to have multipliers to spare. */
-  if (!traits->ptx)
+  if (!pass->job->stream->traits.ptx)
     tuning.derived_share = 0;
-  for (;;) {
-    tile = (ClfTile){ 4 * tuning.items_x, tuning.item_height * tuning.items_y,
-      tuning.items_x * tuning.items_y };
-    if (clf_pass_tile_fits (pass, &tile))
-      break;
-    if (tile.group <= 16)
-      return FALSE;
-    if (tile.width > 2 * tile.height || tuning.items_y == 1)
-      tuning.items_x /= 2;
-    else
-      tuning.items_y /= 2;
-  }
 
-  ClfSource source = clf_pass_tile_source (pass, &gpu_kind, &tile);
   const ClfKernels *kernels = prefer_network (pass, &source, &tuning);
   if (kernels)
     clf_pass_launch_tiles (pass, kernels, &tile);
@@ -169,30 +207,59 @@ select_on_cpu (const ClfPass *pass, const Tuning *tuning)
   return TRUE;
 }
 
-gboolean
-clf_select_by_network (const ClfPass *pass)
+/* `*size` gets the window's size as that table measures it. */
+static const Tuning *
+tuning_table (const ClfPass *pass, guint *size)
+{
+  const ClfWindowArgs *window = &pass->args.window;
+  const gboolean holes = ranks_among_holes (pass);
+
+  *size = clf_window_area (window);
+  if (pass->job->stream->traits.cpu_shape)
+    return holes ? cpu_holes : cpu_plain;
+  if (pass->percentile == 0)
+    return gpu_extreme;
+  if (window->shape == CLF_SHAPE_CROSS) {
+    *size = clf_window_size (window);
+    return holes ? gpu_cross_holes : gpu_cross;
+  }
+  if (!holes)
+    return gpu_plain;
+  return clf_network_balances (window, pass->percentile) ? gpu_balanced
+                                                         : gpu_holes;
+}
+
+static gboolean
+find_tuning (const ClfPass *pass, Tuning *found)
 {
   const ClfTraits *traits = &pass->job->stream->traits;
   const guint *override = traits->tile_override;
-  const guint area = clf_window_area (&pass->args.window);
-  const Tuning *tuning;
+  guint size;
+  const Tuning *tuning = tuning_table (pass, &size);
 
-  if (traits->cpu_shape)
-    tuning = ranks_among_holes (pass) ? cpu_holes : cpu_plain;
-  else if (pass->percentile == 0)
-    tuning = gpu_extreme;
-  else
-    tuning = ranks_among_holes (pass) ? gpu_holes : gpu_plain;
-  while (tuning->area && tuning->area < area)
+  while (tuning->size && tuning->size < size)
     tuning++;
-  if (!tuning->area ||
-      (!traits->cpu_shape && pass->percentile > 0 &&
-          pass->job->format.type == CLF_SAMPLE_U8 && area > MAX_GPU_BYTE_AREA))
-    return FALSE;
+  *found = override[0] ? (Tuning){ size, override[0], override[1], override[2],
+    override[3], override[4] }
+                       : *tuning;
+  return found->size &&
+      !(found->only_deep && pass->job->format.type == CLF_SAMPLE_U8) &&
+      (traits->cpu_shape || shrink_to_fit (pass, found));
+}
 
-  const Tuning chosen = override[0]
-      ? (Tuning){ area, override[0], override[1], override[2], override[3] }
-      : *tuning;
-  return traits->cpu_shape ? select_on_cpu (pass, &chosen)
-                           : select_on_gpu (pass, chosen);
+gboolean
+clf_select_suits (const ClfPass *pass)
+{
+  return find_tuning (pass, &(Tuning){ 0 });
+}
+
+gboolean
+clf_select_by_network (const ClfPass *pass)
+{
+  Tuning tuning;
+
+  if (!find_tuning (pass, &tuning))
+    return FALSE;
+  return pass->job->stream->traits.cpu_shape ? select_on_cpu (pass, &tuning)
+                                             : select_on_gpu (pass, tuning);
 }

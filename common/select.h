@@ -6,6 +6,9 @@
 
 #include "pass.h"
 
+/* Whether the window is small enough. */
+gboolean clf_select_suits (const ClfPass *pass);
+
 /* Returns FALSE, having launched nothing, if the window is too large or its
  * kernel is still being built. */
 gboolean clf_select_by_network (const ClfPass *pass);

@@ -12,7 +12,7 @@
 typedef struct ClfSource ClfSource;
 
 typedef struct {
-  const gchar *files[8]; /* of kernels/, in order */
+  const gchar *files[12]; /* of kernels/, in order; then NULL */
   gsize args_size; /* every kernel takes buffers, then one struct */
   void (*generate) (const ClfSource *source, GString *text); /* optional */
 } ClfSourceKind;

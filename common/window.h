@@ -23,6 +23,20 @@ clf_window_has (const ClfWindowArgs *window, gint x, gint y)
       width * width * height * height;
 }
 
+/* The number of samples in the window. */
+static inline guint
+clf_window_size (const ClfWindowArgs *window)
+{
+  guint size = 2 * window->rx + 1;
+
+  for (gint y = 1, x = window->rx; y <= window->ry; y++) {
+    while (!clf_window_has (window, x, y))
+      x--;
+    size += 2 * (2 * x + 1);
+  }
+  return size;
+}
+
 /* Of the box around the window. */
 static inline guint
 clf_window_area (const ClfWindowArgs *window)

@@ -48,6 +48,11 @@ enum { CLF_PICK_LOW, CLF_PICK_HIGH, CLF_PICK_BOTH };
 
 #define CLF_RANK_SHIFT 47
 
+/* The work of one work-item in bricks_gpu.cl. */
+#define CLF_PAD_ROWS 8
+#define CLF_COVER_COLUMNS 4
+#define CLF_COVER_ROWS 2
+
 /* One pass of a median, minimum or maximum over interleaved components. */
 typedef struct {
   ClfRows src, dst;
@@ -58,6 +63,7 @@ typedef struct {
   cl_uint lanes; /* the samples of a pixel to filter, one bit each */
   cl_uint keep_dst; /* the other lanes come from `dst`, not `original` */
   ClfWindowArgs window;
+  cl_uint window_size; /* in samples */
   cl_uint valid_min, valid_max; /* ordinals */
   cl_uint pick; /* the end that ranks count from */
   cl_uint rank_high, rank_low; /* rank = count * this >> CLF_RANK_SHIFT */
@@ -68,7 +74,7 @@ typedef struct {
   cl_int first_tile, n_tiles;
   cl_int pitch, run;
   cl_uint slab_bytes;
-  cl_int level, first_chord, n_chords;
+  cl_int brick_rx, brick_ry;
   cl_uint one; /* which the compiler cannot see to be 1 */
 } ClfOrderArgs;
 

@@ -74,6 +74,29 @@ reduce_columns (local word *tile)
   barrier (CLK_LOCAL_MEM_FENCE);
 }
 
+/* Lowers a quad's results to what the destination holds there. */
+INLINE void
+merge (Results *results, const global uchar *dst, int x, int y,
+    const ClfOrderArgs *a, Order order)
+{
+  ClfOrderArgs held = *a;
+  Quad quads[HALVES];
+
+  /* Any other border would read what other work-items write. */
+  held.window.border = CLF_BORDER_CONSTANT;
+  held.src = a->dst;
+  UNROLL
+  for (int side = 0; side < HALVES; side++)
+    quads[side] = load_quad_bordered (dst, x, y + side * TILE_HEIGHT, &held);
+  UNROLL
+  for (int i = 0; i < 4 * STEP; i++) {
+    if (LANES >> i % STEP & 1) {
+      word *key = &results->key[LANES_BELOW (i % STEP)][i / STEP];
+      *key = word_min (*key, unpack_key (quads, i, order));
+    }
+  }
+}
+
 INLINE void
 pass (local word *tile, const global uchar *src, Outputs to,
     const ClfOrderArgs *a, bool flipped)
@@ -106,8 +129,11 @@ pass (local word *tile, const global uchar *src, Outputs to,
 
     const int2 at = tile_origin () + (int2) (4 * quad, row);
     UNROLL
-    for (int i = 0; i < SPAN; i++)
+    for (int i = 0; i < SPAN; i++) {
+      if (MERGES)
+        merge (&results[i], to.dst, at.x + 4 * i, at.y, a, order);
       emit (to, at.x + 4 * i, at.y, &results[i], 1, a, order);
+    }
   }
 }
 

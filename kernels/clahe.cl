@@ -190,3 +190,25 @@ make_cells (global uint *all_counts, global float4 *mapping, ClfHisteqArgs a)
         &a);
   }
 }
+
+/* Bits 8 to 15 of a float from 2^15 up are its whole part, so bytes become
+ * floats and come back with no conversion. */
+#define RAISED(real, bits) as_##real (0x47000000u | (0xff00u & (bits)))
+#define LERP(a, b, t) fma ((b) - (a), t, a)
+
+/* For one pixel or a vector of them; `corners` are four packed bytes. */
+#define DEFINE_BLEND(name, real, bits) \
+  INLINE bits name (bits corners, bits level, real across, float down, \
+      float input_weight) \
+  { \
+    const real top_left = RAISED (real, corners << 8); \
+    const real top_right = RAISED (real, corners); \
+    const real left = LERP (top_left, RAISED (real, corners >> 8), down); \
+    const real right = LERP (top_right, RAISED (real, corners >> 16), down); \
+    const real target = LERP (left, right, across); \
+    const real blend = LERP (target, RAISED (real, level << 8), input_weight); \
+    return as_##bits (blend + 0.5f) >> 8 & 0xff; \
+  }
+
+DEFINE_BLEND (blend_one, float, uint)
+DEFINE_BLEND (blend_eight, float8, uint8)

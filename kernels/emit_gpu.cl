@@ -123,33 +123,33 @@ emit_whole_quad (Outputs to, int x, int top, const int down, Quad quad,
   store_quad (place, 0, quad);
 }
 
+INLINE void
+emit_rows (Outputs to, int x, int y, const Results *results, const int count,
+    const bool whole, const ClfOrderArgs *a, Order order)
+{
+  Quad quads[HALVES];
+
+  UNROLL
+  for (int row = 0; row < count; row++) {
+    pack_results (quads, &results[row], order);
+    UNROLL
+    for (int side = 0; side < HALVES; side++) {
+      const int down = row + side * TILE_HEIGHT;
+      if (y + down < a->height && whole)
+        emit_whole_quad (to, x, y, down, quads[side], a);
+      else if (y + down < a->height)
+        emit_partial_quad (to, x, y + down, quads[side], a);
+    }
+  }
+}
+
 /* Stores `count` rows of results from (x, y) down. */
 INLINE void
 emit (Outputs to, int x, int y, const Results *results, const int count,
     const ClfOrderArgs *a, Order order)
 {
-  Quad quads[HALVES];
-
-  if (quad_is_whole (x, a)) {
-    UNROLL
-    for (int row = 0; row < count; row++) {
-      pack_results (quads, &results[row], order);
-      UNROLL
-      for (int side = 0; side < HALVES; side++) {
-        if (y + row + side * TILE_HEIGHT < a->height)
-          emit_whole_quad (to, x, y, row + side * TILE_HEIGHT, quads[side], a);
-      }
-    }
-  } else if (RAGGED && x < a->width) {
-    UNROLL
-    for (int row = 0; row < count; row++) {
-      pack_results (quads, &results[row], order);
-      UNROLL
-      for (int side = 0; side < HALVES; side++) {
-        if (y + row + side * TILE_HEIGHT < a->height)
-          emit_partial_quad (to, x, y + row + side * TILE_HEIGHT, quads[side],
-              a);
-      }
-    }
-  }
+  if (quad_is_whole (x, a))
+    emit_rows (to, x, y, results, count, true, a, order);
+  else if (RAGGED && x < a->width)
+    emit_rows (to, x, y, results, count, false, a, order);
 }

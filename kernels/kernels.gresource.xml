@@ -5,12 +5,14 @@
     <file>bilateral.cl</file>
     <file>bilateral_cpu.cl</file>
     <file>bilateral_gpu.cl</file>
+    <file>bitplanes_gpu.cl</file>
     <file>box_gpu.cl</file>
+    <file>bricks_gpu.cl</file>
     <file>buckets.cl</file>
-    <file>chords_gpu.cl</file>
     <file>clahe.cl</file>
     <file>columns_cpu.cl</file>
     <file>copy.cl</file>
+    <file>counts.cl</file>
     <file>dct.cl</file>
     <file>denoise.cl</file>
     <file>emit_gpu.cl</file>
@@ -27,10 +29,13 @@
     <file>probe_vectors.cl</file>
     <file>quads_gpu.cl</file>
     <file>remap.cl</file>
+    <file>remap_cpu.cl</file>
     <file>rows_cpu.cl</file>
     <file>sample.cl</file>
     <file>scan.cl</file>
+    <file>slab.cl</file>
     <file>sliding.cl</file>
+    <file>sort.cl</file>
     <file>tile_gpu.cl</file>
     <file>values.cl</file>
     <file>words_gpu.cl</file>

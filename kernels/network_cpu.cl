@@ -21,11 +21,15 @@ typedef struct {
 #define RANK_BIT(rank, bit) \
   (((rank) &KEYS (1 << (bit))) != KEYS (0) ? KEYS (~0u) : KEYS (0))
 #define CHOOSE(mask, clear, set) (((set) & (mask)) | ((clear) & ~(mask)))
+#define LOWERED(key, flag) ((key) & ((flag) -KEYS (1)))
 
-/* The rank that is wanted of a window with this many holes. */
+/* Which of its answers a window wants, given its holes. */
 INLINE keys
 rank_given (keys holes)
 {
+  if (BALANCED)
+    return (KEYS (2 * RX + 1) - holes) >> 1;
+
   typedef uint wide __attribute__ ((ext_vector_type (KEY_LANES)));
   const wide valid = __builtin_convertvector(KEYS (WINDOW_SIZE) - holes, wide);
 

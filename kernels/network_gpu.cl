@@ -21,11 +21,14 @@ typedef struct {
 #define IS_HOLE(key) \
   (word_min (key, c.first_hole) - word_min (key, c.last_valid))
 #define CHOOSE(mask, clear, set) bitselect (clear, set, mask)
+#define LOWERED(key, flag) ((key) & ~(PAIRED ? (flag) *0xffff : -(flag)))
 
-/* The rank that is wanted of a window with this many holes. */
+/* Which of its answers a window wants, given its holes. */
 INLINE word
 rank_given (word holes)
 {
+  if (BALANCED)
+    return (2 * RX + 1) * (PAIRED ? 0x00010001u : 1) - holes >> 1;
   if (!PAIRED)
     return (WINDOW_SIZE - holes) * RANK_FACTOR >> 16;
 
@@ -39,6 +42,23 @@ rank_given (word holes)
 
 INLINE void select_plain (Window in, word *out, Constants c);
 INLINE void select_among_holes (Window in, word *out, Constants c);
+
+#if RANKS_AMONG_HOLES
+/* HOLES_HEIGHT rows at a time, which move up as registers cannot be indexed. */
+INLINE void
+select_rows_among_holes (Window in, word *out, Constants c)
+{
+  const int done = 4 * (ITEM_HEIGHT - HOLES_HEIGHT);
+
+#pragma unroll 1
+  for (int row = 0; row < ITEM_HEIGHT; row += HOLES_HEIGHT) {
+    UNROLL
+    for (int i = 0; i < done; i++)
+      out[i] = out[i + 4 * HOLES_HEIGHT];
+    select_among_holes (&AT (in, 0, row), out + done, c);
+  }
+}
+#endif
 
 KERNEL (GROUP, 1)
 void
@@ -73,10 +93,10 @@ filter (const global uchar *restrict src, global uchar *dst,
   for (int lane = 0; lane < N_LANES; lane++) {
     Window in = tile + lane * LANE_WORDS + (row + RY) * 4 * QUADS + HALO_QUADS +
         quad;
-    word out[4 * ITEM_HEIGHT];
+    word out[4 * ITEM_HEIGHT] = { 0 };
 #if RANKS_AMONG_HOLES
     if (any_hole)
-      select_among_holes (in, out, c);
+      select_rows_among_holes (in, out, c);
     else
 #endif
       select_plain (in, out, c);

@@ -119,6 +119,91 @@ move_down (local uint *histogram, const global uchar *restrict line, uint pivot,
   return change;
 }
 
+#if COLUMNS > 1
+/* Between columns, a work-item deals with these words of all the histograms.
+ * Each is at another column at any time, and so in another bank. */
+#define OWN_WORDS (HISTOGRAM_WORDS / COLUMNS)
+#define OWN_WORD(i, column) \
+  histograms[((i) *COLUMNS + get_local_id (0)) * COLUMNS + (column)]
+
+/* Moves the sum of all the histograms into the first. */
+INLINE void
+gather_histograms (local uint *histograms)
+{
+  uint sums[OWN_WORDS] = { 0 };
+
+  for (uint step = 0; step < COLUMNS; step++) {
+    const uint column = (step + get_local_id (0)) % COLUMNS;
+    UNROLL
+    for (int i = 0; i < OWN_WORDS; i++) {
+      sums[i] += OWN_WORD (i, column);
+      OWN_WORD (i, column) = 0;
+    }
+  }
+  UNROLL
+  for (int i = 0; i < OWN_WORDS; i++)
+    OWN_WORD (i, 0) = sums[i];
+}
+
+/* Adds to each histogram all those to its left. */
+INLINE void
+accumulate_histograms (local uint *histograms)
+{
+  uint sums[OWN_WORDS] = { 0 };
+
+  for (uint step = 0; step < 2 * COLUMNS - 1; step++) {
+    const uint column = step - get_local_id (0);
+    if (column < COLUMNS) {
+      UNROLL
+      for (int i = 0; i < OWN_WORDS; i++)
+        OWN_WORD (i, column) = sums[i] += OWN_WORD (i, column);
+    }
+  }
+}
+#endif
+
+/* Counts the windows of the work-group's first `n_columns`; `line` is the left
+ * centre of the first. They share that one, and each of the others starts from
+ * what it gains and loses against its neighbour. */
+INLINE void
+fill_histograms (local uint *histograms, const global uchar *restrict line,
+    int n_columns, const local uchar *reaches, const local uchar *half_widths,
+    const ClfOrderArgs *a)
+{
+  const int item = get_local_id (0);
+  local uint *histogram = histograms + item;
+
+  for (int i = 0; i < HISTOGRAM_WORDS; i++)
+    histogram[i * COLUMNS] = 0;
+  for (int x = item; n_columns > 0 && x <= 2 * a->window.rx; x += COLUMNS) {
+    const int reach = reaches[x];
+#pragma unroll 8
+    for (int dy = -reach; dy <= reach; dy++) {
+      const uint bucket = line[dy * a->pitch + x];
+      ADD (bucket);
+    }
+  }
+
+#if COLUMNS > 1
+  barrier (CLK_LOCAL_MEM_FENCE);
+  gather_histograms (histograms);
+  barrier (CLK_LOCAL_MEM_FENCE);
+  if (item > 0 && item < n_columns) {
+#pragma unroll 8
+    for (int dy = -a->window.ry; dy <= a->window.ry; dy++) {
+      const int centre = dy * a->pitch + a->window.rx + item;
+      const uint entering = line[centre + half_widths[abs (dy)]];
+      const uint leaving = line[centre - half_widths[abs (dy)] - 1];
+      ADD (entering);
+      REMOVE (leaving);
+    }
+  }
+  barrier (CLK_LOCAL_MEM_FENCE);
+  accumulate_histograms (histograms);
+  barrier (CLK_LOCAL_MEM_FENCE);
+#endif
+}
+
 KERNEL (COLUMNS, 1)
 void
 slide (global uchar *scratch, global uchar *dst, const global uchar *original,
@@ -126,6 +211,7 @@ slide (global uchar *scratch, global uchar *dst, const global uchar *original,
 {
   local uint histograms[HISTOGRAM_WORDS * COLUMNS];
   local uchar reaches[256];
+  local uchar half_widths[128];
   local uint *histogram = histograms + get_local_id (0);
   const Slab slab = slab_at (scratch, get_group_id (2), &a);
   const Order order = make_order (&a, false);
@@ -140,25 +226,20 @@ slide (global uchar *scratch, global uchar *dst, const global uchar *original,
         ? window_reach (a.window.shape, abs (i - a.window.rx), a.window.ry,
               a.window.rx)
         : 0;
+  for (int i = get_local_id (0); i <= a.window.ry; i += COLUMNS)
+    half_widths[i] = window_reach (a.window.shape, i, a.window.rx, a.window.ry);
   if (COLUMNS > 1)
     barrier (CLK_LOCAL_MEM_FENCE);
-  if (x >= a.tile_width || slab.origin.x + x >= a.width || top >= bottom)
-    return;
 
+  const int left = get_group_id (0) * COLUMNS;
+  const int n_columns =
+      top < bottom ? min (a.tile_width, a.width - slab.origin.x) - left : 0;
   const global uchar *restrict line = slab.buckets +
-      (top + a.window.ry) * a.pitch + x;
-  uint size = 0;
-  for (int i = 0; i < HISTOGRAM_WORDS; i++)
-    histogram[i * COLUMNS] = 0;
-  for (int i = 0; i < width; i++) {
-    const int reach = reaches[i];
-    size += 2 * reach + 1;
-#pragma unroll 8
-    for (int dy = -reach; dy <= reach; dy++) {
-      const uint bucket = line[dy * a.pitch + i];
-      ADD (bucket);
-    }
-  }
+      (top + a.window.ry) * a.pitch + left;
+  fill_histograms (histograms, line, n_columns, reaches, half_widths, &a);
+  if (x - left >= n_columns)
+    return;
+  line += x - left;
 
   const uint hole_bucket = DEEP ? HOLE_BUCKET : order.span + 1;
   const uint bucket_size = DEEP ? slab.counts[0] : 0;
@@ -167,7 +248,8 @@ slide (global uchar *scratch, global uchar *dst, const global uchar *original,
   uint below = 0;
 
   for (int y = top;;) {
-    const uint valid = size - (hole_bucket < 256 ? COUNT (hole_bucket) : 0);
+    const uint valid = a.window_size -
+        (hole_bucket < 256 ? COUNT (hole_bucket) : 0);
     sample key = order.span + (1 << SHIFT);
     if (valid > 0) {
       const uint rank = rank_among (valid, &a);
@@ -184,7 +266,9 @@ slide (global uchar *scratch, global uchar *dst, const global uchar *original,
         const uint position = find_in_bucket (slab.sorted + first,
             min (bucket_size, n_sorted - first), rank - below, count,
             x | y << 16, reaches, &a);
-        key = slab.keys[(position >> 16) * a.pitch + (position & 0xffff)];
+        key = load_key (original,
+            slab.origin.x - a.window.rx + (position & 0xffff),
+            slab.origin.y - a.window.ry + (position >> 16), &a, order);
       }
     }
     store_key (dst, original, original, slab.origin.x + x, slab.origin.y + y,

@@ -23,7 +23,8 @@ intercept = files('support/intercept.c')
 
 programs = {}
 foreach name, more : {
-  'core/denoise': [], 'core/kernels': [], 'core/library': [], 'core/noise': [],
+  'core/denoise': [], 'core/footprints': [], 'core/kernels': [],
+  'core/library': [], 'core/noise': [],
   'elements/faults': intercept, 'elements/formats': [],
   'elements/residency': [], 'elements/scenes': [], 'elements/streaming': [],
   'elements/stress': intercept,
@@ -64,6 +65,7 @@ foreach entry : [
   ['minmax', 'core/kernels', '/minmax', {}, []],
   ['bilateral', 'core/kernels', '/bilateral', {}, []],
   ['histeq', 'core/kernels', '/histeq', {}, []],
+  ['footprints', 'core/footprints', '', {}, []],
   ['denoise', 'core/denoise', '', {}, []],
   ['noise', 'core/noise', '', {}, []],
   ['library', 'core/library', '', {}, ['asan']],
@@ -77,7 +79,7 @@ foreach entry : [
   ['stress', 'elements/stress', '', copying, ['asan', 'tsan']],
 ]
   test(entry[0], programs[entry[1]],
-    args: ['--tap', '--keep-going'] + (entry[2] == '' ? [] : ['-p', entry[2]]),
+    args: ['--tap', '--keep-going'] + (entry[2] == '' ? [] : ['--run-prefix', entry[2]]),
     env: common_env + entry[3],
     suite: [entry[1].split('/')[0]] + entry[4],
     depends: [plugin, precompiler, locales],

@@ -5,9 +5,10 @@
  *   medianfilter radius=2 | format=NV12 size=1920x1080 content=flat
  *
  * Left of the bar is an element with its properties. To its right `variant`
- * takes the flags of CLFILTERS_DEBUG, `tile` takes four numbers that override
- * the tuning tables, and `through=element` times the element instead of the
- * library. Prints the device, then a line of tab-separated values each. */
+ * takes the flags of CLFILTERS_DEBUG, `tile` takes up to five numbers that
+ * override the tuning tables, and `through=element` times the element instead
+ * of the library. Prints the device, then a line of tab-separated values each.
+ */
 
 #include <gst/check/gstharness.h>
 #include <math.h>
@@ -172,7 +173,7 @@ time_library (ClfDevice *device, const gchar *line, const Input *input,
       ? clf_buffer_new (device, input->picture.size)
       : NULL;
   g_auto (GStrv)
-      tile = g_strsplit (description_text (line, "tile", ""), ",", 4);
+      tile = g_strsplit (description_text (line, "tile", ""), ",", 5);
   Case c = { description_filter (line), stream, input->picture, input->picture,
     input->picture };
 

@@ -89,6 +89,20 @@ choose_small_median (Setup *setup, const ClfFrame *probe, GRand *rand)
 }
 
 static void
+choose_middling_median (Setup *setup, const ClfFrame *probe, GRand *rand)
+{
+  choose_median (setup, probe, 8, probe->format.type == CLF_SAMPLE_U8 ? 9 : 16,
+      rand);
+}
+
+static void
+choose_long_cross (Setup *setup, const ClfFrame *probe, GRand *rand)
+{
+  choose_median (setup, probe, 17, CLF_MAX_MEDIAN_RADIUS, rand);
+  setup->filter.window.shape = CLF_SHAPE_CROSS;
+}
+
+static void
 choose_large_median (Setup *setup, const ClfFrame *probe, GRand *rand)
 {
   choose_median (setup, probe, 8, one_in (rand, 4) ? CLF_MAX_MEDIAN_RADIUS : 20,
@@ -103,6 +117,17 @@ choose_minmax (Setup *setup, const ClfFrame *probe, GRand *rand)
   setup->filter = (Filter){ FILTER_MINMAX,
     .minmax = { choose_window (probe, 1, PICK (rand, limits), rand),
         g_rand_int_range (rand, 0, CLF_MINMAX_BLACKHAT + 1) } };
+}
+
+/* Beyond the reach of networks. */
+static void
+choose_large_shape (Setup *setup, const ClfFrame *probe, GRand *rand)
+{
+  choose_minmax (setup, probe, rand);
+  setup->filter.window = choose_window (probe, 17,
+      one_in (rand, 3) ? CLF_MAX_MINMAX_RADIUS : 30, rand);
+  setup->filter.window.shape = g_rand_boolean (rand) ? CLF_SHAPE_CROSS
+                                                     : CLF_SHAPE_DISK;
 }
 
 static void
@@ -220,6 +245,18 @@ check (Trial *trial, const Setup *setup, guint width, guint height)
   }
 }
 
+static gdouble
+count_taps (const Filter *filter)
+{
+  const gdouble width = 2.0 * filter->window.radius_x + 1;
+  const gdouble height = 2.0 * filter->window.radius_y + 1;
+
+  return filter->window.shape == CLF_SHAPE_CROSS &&
+          filter->kind != FILTER_BILATERAL
+      ? width + height
+      : width * height;
+}
+
 /* Tiny, wide, tall and middling frames. Their widths are alike modulo 16, so
  * that they can share a specialised kernel. */
 static void
@@ -228,9 +265,7 @@ check_sizes (Trial *trial, Setup *setup)
   GRand *rand = trial->rand;
   const gboolean has_window = setup->filter.kind != FILTER_HISTEQ;
   ClfWindow *window = &setup->filter.window;
-  const gdouble taps = has_window
-      ? (2.0 * window->radius_x + 1) * (2.0 * window->radius_y + 1)
-      : 50;
+  const gdouble taps = has_window ? count_taps (&setup->filter) : 50;
   const gint pixels = (gint) CLAMP (BUDGET / taps / 3, 16, MAX_PIXELS);
   const guint remainder =
       g_rand_boolean (rand) ? 16 : g_rand_int_range (rand, 1, 16);
@@ -296,6 +331,18 @@ test_minimum_of_three_lanes (Trial *trial)
 }
 
 static void
+test_middling_median (Trial *trial)
+{
+  run_rounds (trial, choose_middling_median, 4);
+}
+
+static void
+test_long_cross (Trial *trial)
+{
+  run_rounds (trial, choose_long_cross, 3);
+}
+
+static void
 test_large_median (Trial *trial)
 {
   run_rounds (trial, choose_large_median, 6);
@@ -305,6 +352,12 @@ static void
 test_minmax (Trial *trial)
 {
   run_rounds (trial, choose_minmax, trial->builds_per_window ? 3 : 12);
+}
+
+static void
+test_large_shape (Trial *trial)
+{
+  run_rounds (trial, choose_large_shape, trial->builds_per_window ? 3 : 8);
 }
 
 static void
@@ -330,6 +383,12 @@ main (int argc, char **argv)
       test_minimum_of_three_lanes);
   add_variant_tests ("/median/large", "cpu,gpu-general,gpu-small-general",
       test_large_median);
+  add_variant_tests ("/median/large/middling", "gpu-portable,gpu-small",
+      test_middling_median);
+  add_variant_tests ("/median/large/cross", "gpu-portable,gpu-small",
+      test_long_cross);
+  add_variant_tests ("/minmax/large-shapes",
+      "cpu-general,gpu-general,gpu-portable,gpu-small", test_large_shape);
   add_variant_tests ("/minmax",
       "cpu-general,cpu,gpu-general,gpu-portable,gpu-paired,gpu-small",
       test_minmax);

@@ -81,16 +81,24 @@ window_for (const ClfWindow *params, const ClfFrame *src, guint index)
     plane->role == CLF_ROLE_CHROMA ? neutral_chroma (src) : value };
 }
 
+gboolean
+reference_in_window (ClfShape shape, gint rx, gint ry, gint dx, gint dy)
+{
+  const gdouble across = dx / (rx + 0.5);
+  const gdouble down = dy / (ry + 0.5);
+
+  if (ABS (dx) > rx || ABS (dy) > ry)
+    return FALSE;
+  if (shape == CLF_SHAPE_CROSS)
+    return dx == 0 || dy == 0;
+  return shape == CLF_SHAPE_BOX || across * across + down * down <= 1;
+}
+
 static gboolean
 in_shape (const Window *window, gint dx, gint dy)
 {
-  const gdouble across = dx / (window->rx + 0.5);
-  const gdouble down = dy / (window->ry + 0.5);
-
-  if (window->params->shape == CLF_SHAPE_CROSS)
-    return dx == 0 || dy == 0;
-  return window->params->shape == CLF_SHAPE_BOX ||
-      across * across + down * down <= 1;
+  return reference_in_window (window->params->shape, window->rx, window->ry, dx,
+      dy);
 }
 
 static gdouble
@@ -146,7 +154,9 @@ percentile_at (const Window *window, const Grid *grid, gint x, gint y,
       !window->params->fill_holes)
     return NAN;
   for (gint dy = -window->ry; dy <= window->ry; dy++) {
-    for (gint dx = -window->rx; dx <= window->rx; dx++) {
+    const gint reach =
+        dy && window->params->shape == CLF_SHAPE_CROSS ? 0 : window->rx;
+    for (gint dx = -reach; dx <= reach; dx++) {
       const gdouble value = sample_at (window, grid, x + dx, y + dy);
       if (in_shape (window, dx, dy) && reference_is_valid (valid, value))
         values[count++] = value;

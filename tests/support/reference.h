@@ -51,4 +51,6 @@ gchar *pictures_differ (const ClfFrame *actual, const ClfFrame *expected,
     gdouble tolerance);
 
 gboolean reference_is_valid (const ClfValidRange *valid, gdouble value);
+gboolean reference_in_window (ClfShape shape, gint rx, gint ry, gint dx,
+    gint dy);
 gint reference_mirror (gint index, gint size);

@@ -1,0 +1,229 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Sorts a slab's valid keys, and fills in its sorted positions and buckets. */
+
+typedef struct {
+  Slab slab;
+  uint pitch;
+  uint valid; /* how many */
+  uint lowest, highest; /* of the valid keys */
+  float per_bucket;
+} Sort;
+
+/* `position` is that of the sample at index `at`. */
+INLINE void
+place (const Sort *sort, uint rank, uint at, uint position)
+{
+  sort->slab.sorted[rank] = position;
+  sort->slab.buckets[at] = (uint) ((rank + 0.5f) * sort->per_bucket);
+}
+
+INLINE uint
+position_of (const Sort *sort, uint at)
+{
+  return at % sort->pitch | at / sort->pitch << 16;
+}
+
+/* A gap after each work-item's share keeps the scan off a single bank. */
+#define SAMPLING (IS_FLOAT && GROUP > 1)
+#define SHARE (SORT_BINS / GROUP)
+#define BIN(i) ((i) + (i) / SHARE)
+#define SORT_BINS (!SAMPLING ? BINS : BINS < 8192 ? BINS / 2 : 4096)
+
+INLINE int
+own_bins (uint n_bins)
+{
+  return clamp ((int) n_bins - (int) get_local_id (0) * SHARE, 0, SHARE);
+}
+
+INLINE void
+clear_bins (local uint *bins, uint n_bins)
+{
+  local uint *mine = bins + BIN (get_local_id (0) * SHARE);
+
+  for (int i = 0; i < own_bins (n_bins); i++)
+    mine[i] = 0;
+  GROUP_SYNC ();
+}
+
+/* Turns counts into the ranks that the bins start at, from `first` on, and
+ * returns the rank after the last. */
+INLINE uint
+accumulate_bins (local uint *bins, uint n_bins, uint first, local uint *sums)
+{
+  local uint *mine = bins + BIN (get_local_id (0) * SHARE);
+  uint sum = 0;
+  uint total;
+
+  GROUP_SYNC ();
+  for (int i = 0; i < own_bins (n_bins); i++)
+    sum += mine[i];
+  sum = first + group_scan (sums, sum, &total);
+  for (int i = 0; i < own_bins (n_bins); i++) {
+    const uint count = mine[i];
+    mine[i] = sum;
+    sum += count;
+  }
+  GROUP_SYNC ();
+  return first + total;
+}
+
+#if SAMPLING
+#define SPLITTERS (SORT_BINS / 2)
+#define SORT_WORDS (BIN (SORT_BINS) + SPLITTERS)
+#define INDEX_BITS 20 /* which leaves twelve for a bin */
+
+/* Sorts `count` keys drawn from all over the tile; the last is above any. */
+INLINE void
+choose_splitters (Slab slab, local uint *splitters, uint count)
+{
+  const uint item = get_local_id (0);
+
+  for (uint i = item; i < count; i += GROUP)
+    splitters[i] = i ? slab.keys[mul_hi (i * 0x9e3779b9u, slab.size)] : ~0u;
+  GROUP_SYNC ();
+  /* Batcher's bitonic sort. */
+  for (uint run = 2; run <= count; run *= 2) {
+    for (uint gap = run / 2; gap > 0; gap /= 2) {
+      for (uint pair = item; pair < count / 2; pair += GROUP) {
+        const uint first = pair + (pair & -gap);
+        const uint a = splitters[first];
+        const uint b = splitters[first + gap];
+        splitters[first] = first & run ? max (a, b) : min (a, b);
+        splitters[first + gap] = first & run ? min (a, b) : max (a, b);
+      }
+      barrier (CLK_LOCAL_MEM_FENCE);
+    }
+  }
+}
+
+/* Runs `VISIT` with the `key`, index `at` and `bin` of each valid sample. Four
+ * searches at a time overlap. */
+#define FOR_EACH_BIN(sort, splitters, count, VISIT) \
+  for (uint first = get_local_id (0) * 4; first < (sort)->slab.size; \
+       first += GROUP * 4) { \
+    uint run[4]; \
+    uint found[4] = { 0 }; \
+    vstore4 (*(global uint4 *) ((sort)->slab.keys + first), 0, run); \
+    for (uint gap = (count) / 2; gap > 0; gap /= 2) { \
+      UNROLL \
+      for (int i = 0; i < 4; i++) \
+        found[i] += (splitters)[found[i] + gap - 1] < run[i] ? gap : 0; \
+    } \
+    UNROLL \
+    for (int i = 0; i < 4; i++) { \
+      const uint key = run[i]; \
+      const uint at = first + i; \
+      const uint bin = 2 * found[i] + ((splitters)[found[i]] == key); \
+      if (key <= (sort)->highest) \
+        VISIT; \
+    } \
+  }
+
+/* A sample sort. Even bins hold the few keys between two splitters, which are
+ * ranked by comparing them all. Odd bins hold the keys that equal a splitter,
+ * however many those are. */
+INLINE void
+sort_tile (const Sort *sort, local uint *bins, local uint *sums)
+{
+  const Slab slab = sort->slab;
+  const uint item = get_local_id (0);
+  const uint count = min (1u << 31 - clz (slab.size / 8 | 2), (uint) SPLITTERS);
+  local uint *splitters = bins + BIN (SORT_BINS);
+
+  choose_splitters (slab, splitters, count);
+  clear_bins (bins, 2 * count);
+  FOR_EACH_BIN (sort, splitters, count, count_one (&bins[BIN (bin)]));
+  accumulate_bins (bins, 2 * count, 0, sums);
+  FOR_EACH_BIN (sort, splitters, count,
+      slab.work[count_one (&bins[BIN (bin)])] =
+          upsample (key, bin << INDEX_BITS | at));
+  GROUP_SYNC ();
+
+  for (uint i = item; i < sort->valid; i += GROUP) {
+    const ulong entry = slab.work[i];
+    const uint bin = (uint) entry >> INDEX_BITS;
+    const uint at = (uint) entry & (1 << INDEX_BITS) - 1;
+    uint rank = i;
+    if (bin % 2 == 0) {
+      const uint end = bins[BIN (bin)];
+      rank = bin ? bins[BIN (bin - 1)] : 0;
+#pragma unroll 4
+      for (uint rival = rank; rival < end; rival++)
+        rank += slab.work[rival] < entry;
+    }
+    place (sort, rank, at, position_of (sort, at));
+  }
+}
+#elif SAMPLE_BYTES == 2
+#define SORT_WORDS BIN (BINS)
+
+/* A counting sort, in sweeps of as many keys as local memory has bins for. */
+INLINE void
+sort_tile (const Sort *sort, local uint *bins, local uint *sums)
+{
+  const Slab slab = sort->slab;
+  const uint item = get_local_id (0);
+  const uint last = sort->highest >> SHIFT;
+  uint placed = 0;
+
+  for (uint first = sort->lowest >> SHIFT; first <= last; first += BINS) {
+    const uint n_bins = min (last - first + 1, (uint) BINS);
+    ushort run[8];
+
+    clear_bins (bins, n_bins);
+    for (uint at = item * 8; at < slab.size; at += GROUP * 8) {
+      vstore8 (*(global ushort8 *) (slab.keys + at), 0, run);
+      UNROLL
+      for (int i = 0; i < 8; i++) {
+        const uint bin = (run[i] >> SHIFT) - first;
+        if (bin < n_bins)
+          count_one (&bins[BIN (bin)]);
+      }
+    }
+    placed = accumulate_bins (bins, n_bins, placed, sums);
+
+    for (uint at = item * 8; at < slab.size; at += GROUP * 8) {
+      const uint position = position_of (sort, at);
+      vstore8 (*(global ushort8 *) (slab.keys + at), 0, run);
+      UNROLL
+      for (int i = 0; i < 8; i++) {
+        const uint bin = (run[i] >> SHIFT) - first;
+        if (bin < n_bins)
+          place (sort, count_one (&bins[BIN (bin)]), at + i, position + i);
+      }
+    }
+    GROUP_SYNC ();
+  }
+}
+#elif IS_FLOAT
+#define SORT_WORDS BIN (BINS)
+#define DIGIT_BITS 11
+
+/* A radix sort, which only a lone work-item keeps stable. Holes end up last. */
+INLINE void
+sort_tile (const Sort *sort, local uint *bins, local uint *sums)
+{
+  const Slab slab = sort->slab;
+  global ulong *from = slab.work;
+  global ulong *to = slab.work + slab.size;
+
+  for (uint at = 0; at < slab.size; at++)
+    from[at] = upsample (slab.keys[at], at);
+  for (int shift = 32; shift < 64; shift += DIGIT_BITS) {
+#define COUNTER(entry) bins[(entry) >> shift & (1 << DIGIT_BITS) - 1]
+    clear_bins (bins, 1 << DIGIT_BITS);
+    for (uint i = 0; i < slab.size; i++)
+      COUNTER (from[i])++;
+    accumulate_bins (bins, 1 << DIGIT_BITS, 0, sums);
+    for (uint i = 0; i < slab.size; i++)
+      to[COUNTER (from[i])++] = from[i];
+
+    global ulong *filled = to;
+    to = from;
+    from = filled;
+  }
+  for (uint rank = 0; rank < sort->valid; rank++)
+    place (sort, rank, from[rank], position_of (sort, from[rank]));
+}
+#endif
