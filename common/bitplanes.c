@@ -28,7 +28,7 @@ count_blocks (const Part *part, guint width, guint height)
   const guint across = part->block_width;
   const guint down = BLOCK_SAMPLES / across;
 
-  return (clf_div_up (width, across) +
+  return ((gsize) clf_div_up (width, across) +
              clf_div_up (2 * (gsize) part->rx, across)) *
       (clf_div_up (height, down) + clf_div_up (2 * (gsize) part->ry, down));
 }
@@ -39,79 +39,99 @@ count_words (const Part *part)
   return count_blocks (part, 1, 1);
 }
 
-static guint
-cut_window (const ClfWindowArgs *window, Part *parts)
+/* In the shape that a window touches fewest of. */
+static Part
+cut_into_blocks (guint rx, guint ry)
 {
-  if (window->shape == CLF_SHAPE_CROSS) {
-    parts[0] = (Part){ window->rx, 0, BLOCK_SAMPLES };
-    parts[1] = (Part){ 0, window->ry, 1 };
-    return 2;
-  }
+  Part best = { rx, ry, BLOCK_SAMPLES };
 
-  parts[0] = (Part){ window->rx, window->ry, BLOCK_SAMPLES };
-  for (Part other = parts[0]; (other.block_width /= 2);) {
-    if (count_words (&other) < count_words (&parts[0]))
-      parts[0] = other;
+  for (Part other = best; (other.block_width /= 2);) {
+    if (count_words (&other) < count_words (&best))
+      best = other;
   }
-  return 1;
+  return best;
+}
+
+/* Bytes are seldom alike in a bit, so they only mark their holes. */
+static guint
+count_planes (const ClfPass *pass)
+{
+  const guint bytes = clf_sample_bytes (&pass->job->format);
+
+  return 8 * bytes + (bytes == 1 ? pass->holes : 3);
+}
+
+static guint
+group_size (const ClfPass *pass)
+{
+  return MIN (MAX_GROUP, pass->job->stream->traits.group_size);
+}
+
+static const ClfKernels *
+prefer_kernels (const ClfPass *pass, guint block_width, guint words)
+{
+  const ClfWindowArgs *window = &pass->args.window;
+  ClfSource source = clf_job_source (pass->job, &kind);
+
+  clf_source_define (&source, "GROUP", group_size (pass));
+  clf_source_define (&source, "NVIDIA", pass->job->stream->traits.nvidia);
+  clf_source_define (&source, "RX", window->rx);
+  clf_source_define (&source, "RY", window->ry);
+  clf_source_define (&source, "SHAPE", window->shape);
+  clf_source_define (&source, "CROSS", window->shape == CLF_SHAPE_CROSS);
+  clf_source_define (&source, "HOLES", pass->holes);
+  clf_source_define (&source, "BLOCK_WIDTH", block_width);
+  clf_source_define (&source, "WORDS", words);
+  clf_source_define (&source, "PLANES", count_planes (pass));
+  return clf_stream_prefer (pass->job->stream, &source);
+}
+
+static cl_mem
+slice (const ClfPass *pass, const ClfKernels *kernels, const gchar *name,
+    const Part *part, ClfScratch slot, const ClfOrderArgs *args)
+{
+  const gsize masks = (gsize) BLOCK_SAMPLES * count_words (part);
+  const gsize blocks = count_blocks (part, args->width, args->height);
+  cl_mem buffer = clf_stream_scratch (pass->job->stream, slot,
+      (masks + blocks * count_planes (pass)) * sizeof (cl_uint));
+
+  clf_stream_launch (pass->job->stream, kernels, name,
+      CLF_BUFFERS (pass->src.mem, buffer), args,
+      CLF_GROUPS (clf_div_up (MAX (masks, blocks), group_size (pass)), 1, 1));
+  return buffer;
 }
 
 gboolean
 clf_select_by_bitplanes (const ClfPass *pass)
 {
-  static const gchar *const slicers[] = { "slice", "slice_columns" };
   ClfStream *stream = pass->job->stream;
   const ClfWindowArgs *window = &pass->args.window;
-  const ClfSampleType type = pass->job->format.type;
-  const guint group = MIN (MAX_GROUP, stream->traits.group_size);
-  const guint n_planes = 8 * clf_sample_bytes (&pass->job->format) +
-      (type == CLF_SAMPLE_U8 ? pass->holes : 3);
-  Part parts[2];
-  const guint n_parts = cut_window (window, parts);
-  const guint words = count_words (&parts[0]) +
-      (n_parts > 1 ? count_words (&parts[1]) : 0);
+  const gboolean cross = window->shape == CLF_SHAPE_CROSS;
+  const Part part = cut_into_blocks (window->rx, cross ? 0 : window->ry);
+  const Part column = { 0, window->ry, 1 };
+  const guint words = count_words (&part) + (cross ? count_words (&column) : 0);
 
-  if (stream->traits.cpu_shape || group < BLOCK_SAMPLES ||
-      (n_parts == 1 && words > most_words[type]))
+  if (stream->traits.cpu_shape || group_size (pass) < BLOCK_SAMPLES ||
+      (!cross && words > most_words[pass->job->format.type]))
     return FALSE;
 
-  ClfSource source = clf_job_source (pass->job, &kind);
-  clf_source_define (&source, "GROUP", group);
-  clf_source_define (&source, "NVIDIA", stream->traits.nvidia);
-  clf_source_define (&source, "RX", window->rx);
-  clf_source_define (&source, "RY", window->ry);
-  clf_source_define (&source, "SHAPE", window->shape);
-  clf_source_define (&source, "CROSS", n_parts > 1);
-  clf_source_define (&source, "HOLES", pass->holes);
-  clf_source_define (&source, "BLOCK_WIDTH", parts[0].block_width);
-  clf_source_define (&source, "WORDS", words);
-  clf_source_define (&source, "PLANES", n_planes);
-  const ClfKernels *kernels = clf_stream_prefer (stream, &source);
+  const ClfKernels *kernels = prefer_kernels (pass, part.block_width, words);
   if (!kernels)
     return FALSE;
 
   ClfOrderArgs lanes[CLF_MAX_PLANES];
-  for (guint lane = 0, count = clf_pass_bind_lanes (pass, lanes); lane < count;
-       lane++) {
-    const ClfOrderArgs *args = &lanes[lane];
-    cl_mem buffers[2] = { NULL };
+  for (guint i = 0, count = clf_pass_bind_lanes (pass, lanes); i < count; i++) {
+    const ClfOrderArgs *args = &lanes[i];
+    cl_mem first =
+        slice (pass, kernels, "slice", &part, CLF_SCRATCH_WORK, args);
+    cl_mem second = cross ? slice (pass, kernels, "slice_columns", &column,
+                                CLF_SCRATCH_PING, args)
+                          : first;
 
-    for (guint i = 0; i < n_parts; i++) {
-      const gsize masks = (gsize) BLOCK_SAMPLES * count_words (&parts[i]);
-      const gsize blocks = count_blocks (&parts[i], args->width, args->height);
-      buffers[i] = clf_stream_scratch (stream,
-          i ? CLF_SCRATCH_PING : CLF_SCRATCH_WORK,
-          (masks + blocks * n_planes) * sizeof (cl_uint));
-      clf_stream_launch (stream, kernels, slicers[i],
-          CLF_BUFFERS (pass->src.mem, buffers[i]), args,
-          CLF_GROUPS (clf_div_up (MAX (masks, blocks), group), 1, 1));
-    }
     clf_stream_launch (stream, kernels, "select_rank",
-        CLF_BUFFERS (buffers[0], buffers[n_parts - 1], pass->dst.mem,
-            pass->src.mem),
-        args,
+        CLF_BUFFERS (first, second, pass->dst.mem, pass->src.mem), args,
         CLF_GROUPS (clf_div_up (args->width, BLOCK_SAMPLES),
-            clf_div_up (args->height, group / BLOCK_SAMPLES), 1));
+            clf_div_up (args->height, group_size (pass) / BLOCK_SAMPLES), 1));
   }
   return TRUE;
 }

@@ -9,7 +9,7 @@
 #define COARSE_BLOCK 32
 
 static const ClfSourceKind kind = { { "values.cl", "dct.cl", "working.cl",
-                                        "motion.cl", "denoise.cl" },
+                                        "motion.cl", "warp.cl", "denoise.cl" },
   sizeof (ClfDenoiseArgs), NULL };
 
 typedef struct {
@@ -120,8 +120,9 @@ denoise_set (const Denoiser *denoiser, const ClfDenoiseArgs *args,
   const ClfJob *job = denoiser->job;
   const cl_mem buffers[] = { denoiser->work, denoiser->past, denoiser->noise };
 
-  launch_rows (denoiser, "import", CLF_BUFFERS (job->src.mem, denoiser->work),
-      args, args->width / 8, args->height, channels);
+  launch_rows (denoiser, "import_frame",
+      CLF_BUFFERS (job->src.mem, denoiser->work), args, args->width / 8,
+      args->height, channels);
   if (leads)
     find_motion (denoiser, args);
   if (args->has_past)
@@ -129,7 +130,7 @@ denoise_set (const Denoiser *denoiser, const ClfDenoiseArgs *args,
         args->height / 8, channels);
   launch_rows (denoiser, "filter_blocks", buffers, args, args->width / 4 + 1,
       args->height / 4 + 1, channels);
-  launch_rows (denoiser, "export",
+  launch_rows (denoiser, "export_frame",
       CLF_BUFFERS (denoiser->work, denoiser->past, job->dst.mem), args,
       args->width / 8, args->height, channels);
 }

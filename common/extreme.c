@@ -6,9 +6,6 @@
 #include "bricks.h"
 #include "select.h"
 
-#define CPU_LEVELS 10
-#define CPU_VECTOR_BYTES 32
-
 /* Boxes this small go to a network, as do all windows this small on a CPU. */
 #define MAX_NETWORK_BOX_AREA 25
 
@@ -21,7 +18,7 @@ stream_rows (const ClfPass *pass, const ClfKernels *kernels)
 {
   const guint *override = pass->job->stream->traits.tile_override;
   const guint bytes = clf_sample_bytes (&pass->job->format);
-  const guint vector = CPU_VECTOR_BYTES / bytes;
+  const guint vector = CLF_VECTOR_BYTES / bytes;
   ClfOrderArgs args = clf_pass_bind (pass);
   const guint halo = args.window.rx * args.step;
   const guint widest = override[0]                                ? override[1]
@@ -35,7 +32,7 @@ stream_rows (const ClfPass *pass, const ClfKernels *kernels)
   args.pitch = (cl_int) clf_round_up (args.tile_width + 2 * halo + 2 * vector,
       2 * (gsize) vector);
   clf_pass_launch_workers (pass, kernels, &args, args.row_samples,
-      (gsize) (CPU_LEVELS + 2 * args.window.ry + 1) * args.pitch * bytes);
+      (gsize) (CLF_WORK_ROWS + 2 * args.window.ry + 1) * args.pitch * bytes);
 }
 
 static void

@@ -9,7 +9,8 @@
 #define MAX_BLOCKS 8192
 #define STEADY_WEIGHT 0.15
 
-static const ClfSourceKind kind = { { "values.cl", "dct.cl", "noise.cl" },
+static const ClfSourceKind kind = { { "values.cl", "dct.cl", "flatness.cl",
+                                        "noise.cl" },
   sizeof (ClfNoiseArgs), NULL };
 
 cl_mem

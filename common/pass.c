@@ -5,14 +5,11 @@
 #include <math.h>
 
 static guint32
-float_ordinal (gfloat value)
+float_ordinal (const ClfJob *job, gdouble value)
 {
-  const union {
-    gfloat value;
-    guint32 bits;
-  } number = { value };
+  const guint32 bits = clf_job_sample_bits (job, value);
 
-  return number.bits >> 31 ? ~number.bits : number.bits | 1U << 31;
+  return bits >> 31 ? ~bits : bits | 1U << 31;
 }
 
 /* Returns whether any sample can be a hole. */
@@ -27,8 +24,8 @@ set_valid_range (ClfOrderArgs *args, const ClfJob *job,
   clf_job_valid_range (job, valid, &min, &max);
   if (job->format.type == CLF_SAMPLE_F32) {
     /* The two zeros are equal, but their ordinals are not. */
-    args->valid_min = float_ordinal (min == 0 ? -0.0F : (gfloat) min);
-    args->valid_max = float_ordinal (max == 0 ? 0.0F : (gfloat) max);
+    args->valid_min = float_ordinal (job, min == 0 ? -0.0 : min);
+    args->valid_max = float_ordinal (job, max == 0 ? 0.0 : max);
     args->white = clf_job_sample_bits (job, INFINITY);
     return TRUE;
   }

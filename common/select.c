@@ -9,7 +9,6 @@
 #define MAX_DIRECT_AREA 25
 #define DIRECT_TILE_BYTES 4096
 #define CPU_TILE_HEIGHT 64
-#define CPU_VECTOR_BYTES 32
 
 /* The best found for windows up to `size`: the samples of a cross, or else the
  * area around the window. Larger ones get no network. */
@@ -174,7 +173,7 @@ select_on_cpu (const ClfPass *pass, const Tuning *tuning)
 {
   const ClfWindowArgs *window = &pass->args.window;
   const guint bytes = clf_sample_bytes (&pass->job->format);
-  const guint vector = CPU_VECTOR_BYTES / bytes;
+  const guint vector = CLF_VECTOR_BYTES / bytes;
   const gboolean direct = clf_window_area (window) <= MAX_DIRECT_AREA &&
       samples_are_keys (pass);
   const guint widest = (tuning->items_x ? tuning->items_x

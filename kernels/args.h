@@ -48,6 +48,10 @@ enum { CLF_PICK_LOW, CLF_PICK_HIGH, CLF_PICK_BOTH };
 
 #define CLF_RANK_SHIFT 47
 
+/* Of the CPU's vectors of keys, and of a slab in minmax_cpu.cl. */
+#define CLF_VECTOR_BYTES 32
+#define CLF_WORK_ROWS 10
+
 /* The work of one work-item in bricks_gpu.cl. */
 #define CLF_PAD_ROWS 8
 #define CLF_COVER_COLUMNS 4

@@ -11,7 +11,7 @@
 #if !defined(AREA)
 #define ROWS_UNROLLED false
 #define UNROLL_ROWS _Pragma ("unroll 1")
-#elif AREA <= 25 || (SHAPE == 0 && RY <= 7)
+#elif AREA <= 25 || (SHAPE == 0 /* a box */ && RY <= 7)
 #define ROWS_UNROLLED true
 #define UNROLL_ROWS UNROLL
 #else

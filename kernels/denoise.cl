@@ -242,7 +242,8 @@ blend_phases (global uchar *work, bool output, int x, int y,
 
 /* Overlaps the blocks into the running average and the output frame. */
 KERNEL (GROUP, 1)
-void export(global uchar *restrict work, global uchar *restrict past,
+void
+export_frame (global uchar *restrict work, global uchar *restrict past,
     global uchar *restrict dst, ClfDenoiseArgs a)
 {
   const int y = get_group_id (1);

@@ -16,7 +16,9 @@
     <file>dct.cl</file>
     <file>denoise.cl</file>
     <file>emit_gpu.cl</file>
+    <file>flatness.cl</file>
     <file>histeq.cl</file>
+    <file>histogram.cl</file>
     <file>levels.cl</file>
     <file>minmax_cpu.cl</file>
     <file>motion.cl</file>
@@ -38,6 +40,7 @@
     <file>sort.cl</file>
     <file>tile_gpu.cl</file>
     <file>values.cl</file>
+    <file>warp.cl</file>
     <file>words_gpu.cl</file>
     <file>working.cl</file>
   </gresource>

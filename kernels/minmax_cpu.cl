@@ -2,10 +2,8 @@
 
 /* The minimum or maximum of any window, streaming through a tile's rows.
  *
- * A slab holds rows of `pitch` keys: LEVELS to work in, then a ring with one
- * for each row of the window. */
-
-#define LEVELS 10
+ * A slab holds rows of `pitch` keys: CLF_WORK_ROWS to work in, then a ring with
+ * one for each row of the window. */
 
 /* to[x] = min (from[x + i * gap]), with i * gap at most `last`, for i < 4. */
 INLINE keys
@@ -30,7 +28,7 @@ filter_box (global sample *slab, const global uchar *src, const Outputs *to,
   global sample *line = slab;
   global sample *start = slab + pitch;
   global sample *results = slab + 2 * pitch;
-  global sample *ring = slab + LEVELS * pitch;
+  global sample *ring = slab + CLF_WORK_ROWS * pitch;
 
   for (int y = 0, place = 0; y < tile.height + height - 1; y++) {
     stage_row (line, src, tile.x - halo, tile.width + 2 * halo,
@@ -77,7 +75,7 @@ filter_chords (global sample *slab, const global uchar *src, const Outputs *to,
   const int ry = a->window.ry;
   const int step = a->step;
   const int pitch = a->pitch;
-  global sample *ring = slab + LEVELS * pitch;
+  global sample *ring = slab + CLF_WORK_ROWS * pitch;
 
   for (int y = -ry; y < tile.height + ry; y++) {
     stage_row (slab, src, tile.x - rx * step, tile.width + 2 * rx * step,

@@ -12,7 +12,7 @@
 #endif
 
 #if VECTOR_KEYS
-#define KEY_LANES (32 / SAMPLE_BYTES)
+#define KEY_LANES (CLF_VECTOR_BYTES / SAMPLE_BYTES)
 typedef sample keys __attribute__ ((ext_vector_type (KEY_LANES)));
 #else
 typedef sample keys;

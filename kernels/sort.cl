@@ -25,10 +25,8 @@ position_of (const Sort *sort, uint at)
 }
 
 /* A gap after each work-item's share keeps the scan off a single bank. */
-#define SAMPLING (IS_FLOAT && GROUP > 1)
-#define SHARE (SORT_BINS / GROUP)
+#define SHARE (BINS / GROUP)
 #define BIN(i) ((i) + (i) / SHARE)
-#define SORT_BINS (!SAMPLING ? BINS : BINS < 8192 ? BINS / 2 : 4096)
 
 INLINE int
 own_bins (uint n_bins)
@@ -68,10 +66,10 @@ accumulate_bins (local uint *bins, uint n_bins, uint first, local uint *sums)
   return first + total;
 }
 
-#if SAMPLING
-#define SPLITTERS (SORT_BINS / 2)
-#define SORT_WORDS (BIN (SORT_BINS) + SPLITTERS)
-#define INDEX_BITS 20 /* which leaves twelve for a bin */
+#if IS_FLOAT && GROUP > 1
+#define SPLITTERS (BINS / 8)
+#define SORT_WORDS (BIN (BINS) + SPLITTERS)
+#define INDEX_BITS 19 /* which leaves thirteen for a bin */
 
 /* Sorts `count` keys drawn from all over the tile; the last is above any. */
 INLINE void
@@ -97,6 +95,17 @@ choose_splitters (Slab slab, local uint *splitters, uint count)
   }
 }
 
+/* Seven bins share the keys below a splitter, and the eighth has its equals. */
+INLINE uint
+bin_under (const Sort *sort, const local uint *splitters, uint index, uint key)
+{
+  const uint low = index ? splitters[index - 1] : sort->lowest;
+  const uint high = min (splitters[index], sort->highest);
+
+  return 8 * index +
+      (key == high ? 7 : min (key - low << clz (high - low) >> 29, 6u));
+}
+
 /* Runs `VISIT` with the `key`, index `at` and `bin` of each valid sample. Four
  * searches at a time overlap. */
 #define FOR_EACH_BIN(sort, splitters, count, VISIT) \
@@ -114,27 +123,27 @@ choose_splitters (Slab slab, local uint *splitters, uint count)
     for (int i = 0; i < 4; i++) { \
       const uint key = run[i]; \
       const uint at = first + i; \
-      const uint bin = 2 * found[i] + ((splitters)[found[i]] == key); \
+      const uint bin = bin_under (sort, splitters, found[i], key); \
       if (key <= (sort)->highest) \
         VISIT; \
     } \
   }
 
-/* A sample sort. Even bins hold the few keys between two splitters, which are
- * ranked by comparing them all. Odd bins hold the keys that equal a splitter,
- * however many those are. */
+/* A sample sort. Whatever the keys, a bin holds either few, which are ranked by
+ * comparing them all, or only equal ones. */
 INLINE void
 sort_tile (const Sort *sort, local uint *bins, local uint *sums)
 {
   const Slab slab = sort->slab;
   const uint item = get_local_id (0);
-  const uint count = min (1u << 31 - clz (slab.size / 8 | 2), (uint) SPLITTERS);
-  local uint *splitters = bins + BIN (SORT_BINS);
+  const uint count =
+      min (1u << 31 - clz (slab.size / 16 | 2), (uint) SPLITTERS);
+  local uint *splitters = bins + BIN (BINS);
 
   choose_splitters (slab, splitters, count);
-  clear_bins (bins, 2 * count);
+  clear_bins (bins, 8 * count);
   FOR_EACH_BIN (sort, splitters, count, count_one (&bins[BIN (bin)]));
-  accumulate_bins (bins, 2 * count, 0, sums);
+  accumulate_bins (bins, 8 * count, 0, sums);
   FOR_EACH_BIN (sort, splitters, count,
       slab.work[count_one (&bins[BIN (bin)])] =
           upsample (key, bin << INDEX_BITS | at));
@@ -145,7 +154,7 @@ sort_tile (const Sort *sort, local uint *bins, local uint *sums)
     const uint bin = (uint) entry >> INDEX_BITS;
     const uint at = (uint) entry & (1 << INDEX_BITS) - 1;
     uint rank = i;
-    if (bin % 2 == 0) {
+    if (bin % 8 < 7) {
       const uint end = bins[BIN (bin)];
       rank = bin ? bins[BIN (bin - 1)] : 0;
 #pragma unroll 4

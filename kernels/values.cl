@@ -40,6 +40,15 @@ is_valid (float value, const ClfChannels *planes)
   return value >= planes->valid_min && value <= planes->valid_max;
 }
 
+/* Where the third axis of a launch is the channel. */
+INLINE ClfRows
+channel_rows (const ClfRows *rows)
+{
+  return get_group_id (2) == 0 ? rows[0]
+      : get_group_id (2) == 1  ? rows[1]
+                               : rows[2];
+}
+
 #if CPU_SHAPE
 typedef samples loose_samples __attribute__ ((aligned (1)));
 typedef float16 loose_floats __attribute__ ((aligned (4)));

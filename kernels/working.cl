@@ -109,14 +109,6 @@ store_row (Plane plane, int x, int y, float8 values)
   STORE8 (plane.samples + y * plane.width + x, TO_FINE (values));
 }
 
-INLINE ClfRows
-channel_rows (const ClfRows *rows)
-{
-  return get_group_id (2) == 0 ? rows[0]
-      : get_group_id (2) == 1  ? rows[1]
-                               : rows[2];
-}
-
 /* The noise's variance at a brightness, as the strength scales it. */
 INLINE float
 noise_variance (const global ClfNoise *noise, float brightness,
@@ -135,7 +127,7 @@ noise_variance (const global ClfNoise *noise, float brightness,
 /* Copies the frame to the current working plane, mirrored to fill it. */
 KERNEL (GROUP, 1)
 void
-import (const global uchar *restrict src, global uchar *restrict work,
+import_frame (const global uchar *restrict src, global uchar *restrict work,
     ClfDenoiseArgs a)
 {
   const Plane current = plane_at (work, a.current, &a);

@@ -19,7 +19,7 @@ description_text (const gchar *description, const gchar *key,
   return g_intern_string (value);
 }
 
-gdouble
+static gdouble
 description_number (const gchar *description, const gchar *key,
     gdouble otherwise)
 {

@@ -10,8 +10,6 @@
 /* The value of `key` in "name key=value ...", or `otherwise`. Interned. */
 const gchar *description_text (const gchar *description, const gchar *key,
     const gchar *otherwise);
-gdouble description_number (const gchar *description, const gchar *key,
-    gdouble otherwise);
 
 /* Ignores keys that are not the element's properties. */
 Filter description_filter (const gchar *description);
