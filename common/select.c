@@ -10,15 +10,22 @@
 #define DIRECT_TILE_BYTES 4096
 #define CPU_TILE_HEIGHT 64
 
-/* The best found for windows up to `size`: the samples of a cross, or else the
- * area around the window. Larger ones get no network. */
+/* Long, thin windows run out of a GPU's registers sooner. */
+#define THIN_RADIUS 12
+#define MAX_THIN_SIZE 121
+
+/* Without these, other methods are faster. */
+enum { NEEDS_DEEP = 1, NEEDS_PAIRS = 2 };
+
+/* The best found for windows up to `size`: in samples for a rank on a GPU, and
+ * otherwise the area around them. Larger ones get no network. */
 typedef struct {
   guint size;
   guint item_height;
   guint items_x, items_y;
   guint derived_share;
   guint holes_height; /* if less: a network for holes takes more registers */
-  gboolean only_deep; /* bytes are faster by other means */
+  guint needs;
 } Tuning;
 
 static const Tuning gpu_plain[] = {
@@ -28,7 +35,9 @@ static const Tuning gpu_plain[] = {
   { 81, 4, 32, 8, 5 },
   { 121, 4, 32, 8, 3 },
   { 169, 2, 32, 8, 3 },
-  { 225, 2, 32, 4, 2, .only_deep = TRUE },
+  { 177, 2, 32, 4, 2 },
+  { 225, 2, 32, 4, 0, .needs = NEEDS_DEEP },
+  { 293, 2, 32, 4, 0, .needs = NEEDS_DEEP | NEEDS_PAIRS },
   { 0 },
 };
 static const Tuning gpu_balanced[] = {
@@ -37,6 +46,7 @@ static const Tuning gpu_balanced[] = {
   { 81, 4, 32, 4, 5, 2 },
   { 121, 2, 32, 4, 4 },
   { 169, 2, 32, 8, 3, 1 },
+  { 225, 2, 32, 4, 0, 1, NEEDS_DEEP },
   { 0 },
 };
 static const Tuning gpu_holes[] = {
@@ -48,14 +58,14 @@ static const Tuning gpu_cross[] = {
   { 5, 4, 32, 4, 8 },
   { 17, 4, 32, 8, 5 },
   { 65, 2, 32, 8, 4 },
-  { 97, 1, 32, 8, 4, .only_deep = TRUE },
+  { 97, 1, 32, 8, 4, .needs = NEEDS_DEEP },
   { 0 },
 };
 static const Tuning gpu_cross_holes[] = {
   { 17, 2, 32, 4, 4 },
   { 37, 2, 32, 4, 4, 1 },
   { 49, 1, 32, 8, 3 },
-  { 65, 1, 32, 8, 3, .only_deep = TRUE },
+  { 65, 1, 32, 8, 3, .needs = NEEDS_DEEP },
   { 0 },
 };
 static const Tuning gpu_extreme[] = { { 1089, 4, 32, 4, 0 }, { 0 } };
@@ -206,22 +216,18 @@ select_on_cpu (const ClfPass *pass, const Tuning *tuning)
   return TRUE;
 }
 
-/* `*size` gets the window's size as that table measures it. */
 static const Tuning *
-tuning_table (const ClfPass *pass, guint *size)
+tuning_table (const ClfPass *pass)
 {
   const ClfWindowArgs *window = &pass->args.window;
   const gboolean holes = ranks_among_holes (pass);
 
-  *size = clf_window_area (window);
   if (pass->job->stream->traits.cpu_shape)
     return holes ? cpu_holes : cpu_plain;
   if (pass->percentile == 0)
     return gpu_extreme;
-  if (window->shape == CLF_SHAPE_CROSS) {
-    *size = clf_window_size (window);
+  if (window->shape == CLF_SHAPE_CROSS)
     return holes ? gpu_cross_holes : gpu_cross;
-  }
   if (!holes)
     return gpu_plain;
   return clf_network_balances (window, pass->percentile) ? gpu_balanced
@@ -231,18 +237,26 @@ tuning_table (const ClfPass *pass, guint *size)
 static gboolean
 find_tuning (const ClfPass *pass, Tuning *found)
 {
+  const ClfWindowArgs *window = &pass->args.window;
   const ClfTraits *traits = &pass->job->stream->traits;
   const guint *override = traits->tile_override;
-  guint size;
-  const Tuning *tuning = tuning_table (pass, &size);
+  const gboolean gpu_rank = !traits->cpu_shape && pass->percentile > 0;
+  const guint size = gpu_rank ? clf_window_size (window)
+                              : clf_window_area (window);
+  const guint has = (pass->job->format.type != CLF_SAMPLE_U8 ? NEEDS_DEEP : 0) |
+      (clf_job_is_paired (pass->job) ? NEEDS_PAIRS : 0);
+  const Tuning *tuning = tuning_table (pass);
 
   while (tuning->size && tuning->size < size)
     tuning++;
-  *found = override[0] ? (Tuning){ size, override[0], override[1], override[2],
-    override[3], override[4] }
-                       : *tuning;
-  return found->size &&
-      !(found->only_deep && pass->job->format.type == CLF_SAMPLE_U8) &&
+  *found = *tuning;
+  if (override[0])
+    *found = (Tuning){ size, override[0], override[1], override[2], override[3],
+      override[4] };
+  else if (gpu_rank && size > MAX_THIN_SIZE &&
+      MAX (window->rx, window->ry) > THIN_RADIUS)
+    return FALSE;
+  return found->size && !(found->needs & ~has) &&
       (traits->cpu_shape || shrink_to_fit (pass, found));
 }
 

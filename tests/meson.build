@@ -4,6 +4,7 @@ test_deps = [
   dependency('gstreamer-controller-1.0'),
 ]
 support = static_library('support',
+  'support/check.c',
   'support/description.c',
   'support/photo.c',
   'support/picture.c',

@@ -142,7 +142,7 @@ SWEPT_FILTERS = {
 }
 SWEPT_DEPTHS = {"u8": "", "u16": U16, "f32": F32}
 SWEPT_SHAPES = ("box", "cross", "disk")
-SWEPT_RADII = (*range(1, 10), 11, 13, 16, 17, 24, 25, 32, 64, 127, 255)
+SWEPT_RADII = (*range(1, 12), 13, 16, 17, 24, 25, 32, 64, 127, 255)
 
 RADIUS_SWEEP = [
     Case(f"{name} {depth} {shape}", f"{element}={radius} shape={shape} | {setting}")
