@@ -131,9 +131,11 @@ clf_pixel_start (const ClfFormat *format, const ClfPlane *planes,
 
   for (guint i = 0; i < n_planes; i++) {
     const ClfPlane *other = &planes[i];
+    /* In a narrow frame, the end of another row's pixel can be as near. */
     if (other->offset < start &&
         plane->offset - other->offset < plane->step * bytes &&
-        other->stride == plane->stride && other->height == plane->height)
+        other->stride == plane->stride && other->height == plane->height &&
+        clf_pixel_start (format, planes, n_planes, i) == other->offset)
       start = other->offset;
   }
   return start;

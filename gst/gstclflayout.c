@@ -166,7 +166,7 @@ split_into_sites (ClfFrame *frame, gsize sample_bytes)
         .stride = 2 * mosaic.stride,
         .width = (mosaic.width + 1 - x) / 2,
         .height = (mosaic.height + 1 - y) / 2,
-        .step = 2,
+        .step = MIN (2, mosaic.width),
       };
     }
   }

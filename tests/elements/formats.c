@@ -185,6 +185,50 @@ test_storage (gconstpointer data)
   }
 }
 
+static GstBuffer *
+without_padding (const GstCaps *caps, GstBuffer *padded)
+{
+  const GstVideoInfo info = video_info (caps);
+  GstBuffer *tight = gst_buffer_new ();
+
+  for (guint plane = 0; plane < GST_VIDEO_INFO_N_PLANES (&info); plane++) {
+    gint components[GST_VIDEO_MAX_COMPONENTS];
+    gint bytes = 0;
+
+    gst_video_format_info_component (info.finfo, plane, components);
+    for (guint i = 0; i < GST_VIDEO_MAX_COMPONENTS && components[i] >= 0; i++)
+      bytes = MAX (bytes,
+          GST_VIDEO_INFO_COMP_WIDTH (&info, components[i]) *
+              GST_VIDEO_INFO_COMP_PSTRIDE (&info, components[i]));
+    for (gint y = 0; y < GST_VIDEO_INFO_COMP_HEIGHT (&info, components[0]); y++)
+      gst_buffer_copy_into (tight, padded, GST_BUFFER_COPY_MEMORY,
+          info.offset[plane] + (gsize) y * info.stride[plane], bytes);
+  }
+  return tight;
+}
+
+/* Rows and planes then lie as close together as interleaved components do. */
+static void
+test_narrow_unpadded (void)
+{
+  g_autoptr (Rig) rig = rig_new ("medianfilter", NULL, 0, 0);
+  g_autoptr (GstCaps) all =
+      gst_caps_normalize (gst_pad_peer_query_caps (rig->harness->srcpad, NULL));
+
+  for (guint i = 0; i < gst_caps_get_size (all); i++) {
+    const gchar *format =
+        gst_structure_get_string (gst_caps_get_structure (all, i), "format");
+
+    for (guint size = 0; size < 9; size++) {
+      rig_set_caps (rig, video_caps (format, 1 + size % 3, 1U << size / 3));
+      g_autoptr (GstBuffer) clean = video_random (rig->caps, i);
+      g_autoptr (GstBuffer) tight = without_padding (rig->caps, clean);
+      g_autoptr (GstBuffer) out = rig_filter (rig, tight);
+      assert_filtered (rig->chain, rig->caps, clean, out);
+    }
+  }
+}
+
 static void
 test_largest_sides (void)
 {
@@ -266,6 +310,7 @@ main (int argc, char **argv)
     g_autofree gchar *path = g_strconcat ("/storage/", storages[i].name, NULL);
     g_test_add_data_func (path, &storages[i], test_storage);
   }
+  g_test_add_func ("/storage/narrow-unpadded", test_narrow_unpadded);
   g_test_add_func ("/errors/short-buffer", test_short_buffer);
   g_test_add_func ("/errors/refusals", test_refusals);
   return g_test_run ();
