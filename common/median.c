@@ -23,6 +23,7 @@ filter_field (const ClfJob *job, gconstpointer data)
   clf_histograms_require (job);
 
   for (ClfPass *pass = passes; pass < passes + n_passes; pass++) {
+    pass->args.window_size = clf_window_size (&pass->args.window);
     pass->percentile =
         lround (params->percentile * (CLF_WHOLE_PERCENTILE / 100.0));
     if (params->threshold > 0) {

@@ -390,7 +390,6 @@ static void
 write_function (const ClfNetwork *network, Holes holes, GString *text)
 {
   const guint height = holes ? network->holes_height : network->tile_height;
-  const guint n_outputs = network->tile_width * height;
   const guint size = clf_window_size (&network->window);
   const guint rank = clf_rank (size, network->percentile);
   const guint rx = network->window.rx;
@@ -415,7 +414,7 @@ write_function (const ClfNetwork *network, Holes holes, GString *text)
   g_string_append_printf (text,
       "INLINE void %s (Window in, word *out, Constants c)\n{\n",
       holes ? "select_among_holes" : "select_plain");
-  for (guint i = 0; i < n_outputs; i++)
+  for (guint i = 0; i < outputs->len; i++)
     write_output (&builder, &g_array_index (outputs, Output, i), text);
   g_string_append (text, "}\n");
 }

@@ -121,7 +121,6 @@ bind (const ClfPass *pass, gboolean kernel_carries_rest)
     if (args.pick == CLF_PICK_BOTH && pass->other.mem != pass->dst.mem)
       clf_copy_planes (job, &pass->other, 1U << pass->plane);
   }
-  args.window_size = clf_window_size (&args.window);
   args.keep_dst = pass->follows || copy_first;
   args.src = clf_cluster_rows (job, &pass->src, pass->plane);
   args.dst = clf_cluster_rows (job, &pass->dst, pass->plane);

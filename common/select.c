@@ -110,7 +110,7 @@ static const ClfKernels *
 prefer_network (const ClfPass *pass, ClfSource *source, const Tuning *tuning)
 {
   const gboolean holes = ranks_among_holes (pass);
-  const guint size = holes ? clf_window_size (&pass->args.window) : 0;
+  const guint size = holes ? pass->args.window_size : 0;
 
   clf_source_define (source, "SHAPE", pass->args.window.shape);
   clf_source_define (source, "ITEM_HEIGHT", tuning->item_height);
@@ -241,7 +241,7 @@ find_tuning (const ClfPass *pass, Tuning *found)
   const ClfTraits *traits = &pass->job->stream->traits;
   const guint *override = traits->tile_override;
   const gboolean gpu_rank = !traits->cpu_shape && pass->percentile > 0;
-  const guint size = gpu_rank ? clf_window_size (window)
+  const guint size = gpu_rank ? pass->args.window_size
                               : clf_window_area (window);
   const guint has = (pass->job->format.type != CLF_SAMPLE_U8 ? NEEDS_DEEP : 0) |
       (clf_job_is_paired (pass->job) ? NEEDS_PAIRS : 0);
