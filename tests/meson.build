@@ -49,6 +49,7 @@ common_env = {
   'G_TEST_SRCDIR': here,
   'CLFILTERS_TEST_PLUGIN': plugin.full_path(),
   'GST_REGISTRY': meson.current_build_dir() / 'registry.bin',
+  'XDG_CACHE_HOME': meson.current_build_dir() / 'cache',
   'LSAN_OPTIONS': 'suppressions=@0@/support/lsan.supp'.format(here),
   'TSAN_OPTIONS': 'suppressions=@0@/support/tsan.supp:ignore_noninstrumented_modules=1'.format(here),
   'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
