@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "gstclfelements.h"
+#include "elements/gstclfelements.h"
 
 /* No OpenCL here: the elements exist without a device, and fail at start. */
 static gboolean

@@ -12,7 +12,7 @@
  */
 
 #include "gstclfelements.h"
-#include "gstclfwindowfilter.h"
+#include "base/gstclfwindowfilter.h"
 
 G_DECLARE_FINAL_TYPE (GstClfMedian, gst_clf_median, GST, CLF_MEDIAN,
     GstClfWindowFilter)

@@ -12,7 +12,7 @@
  */
 
 #include "gstclfelements.h"
-#include "gstclfwindowfilter.h"
+#include "base/gstclfwindowfilter.h"
 
 G_DECLARE_FINAL_TYPE (GstClfMinmax, gst_clf_minmax, GST, CLF_MINMAX,
     GstClfWindowFilter)

@@ -12,7 +12,7 @@
  */
 
 #include "gstclfelements.h"
-#include "gstclffilter.h"
+#include "base/gstclffilter.h"
 
 G_DECLARE_FINAL_TYPE (GstClfDenoise, gst_clf_denoise, GST, CLF_DENOISE,
     GstClfFilter)

@@ -14,7 +14,7 @@
 #include <math.h>
 
 #include "gstclfelements.h"
-#include "gstclffilter.h"
+#include "base/gstclffilter.h"
 
 #define CLAHE_CLIP_LIMIT 2
 

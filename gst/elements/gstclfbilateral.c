@@ -14,7 +14,7 @@
 #include <math.h>
 
 #include "gstclfelements.h"
-#include "gstclfwindowfilter.h"
+#include "base/gstclfwindowfilter.h"
 
 G_DECLARE_FINAL_TYPE (GstClfBilateral, gst_clf_bilateral, GST, CLF_BILATERAL,
     GstClfWindowFilter)

@@ -7,7 +7,7 @@
 #include <gst/base/gstbasetransform.h>
 
 #include "gstclflayout.h"
-#include "gstclfmemory.h"
+#include "memory/gstclfmemory.h"
 #include "gstclfsettings.h"
 
 #define GST_TYPE_CLF_FILTER (gst_clf_filter_get_type ())

@@ -6,7 +6,7 @@
 #include "gstclffilter.h"
 
 #include "gstclfcontext.h"
-#include "gstclfpool.h"
+#include "memory/gstclfpool.h"
 
 GST_DEBUG_CATEGORY_STATIC (gst_clf_filter_debug);
 #define GST_CAT_DEFAULT gst_clf_filter_debug
