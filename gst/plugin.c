@@ -2,7 +2,8 @@
 
 #include "elements/gstclfelements.h"
 
-/* No OpenCL here: the elements exist without a device, and fail at start. */
+/* Loading the plugin does not touch OpenCL, so the elements can be inspected
+ * without a device. They fail when they start. */
 static gboolean
 plugin_init (GstPlugin *plugin)
 {

@@ -28,7 +28,8 @@ foreach name, more : {
   'core/library': [], 'core/noise': [],
   'elements/faults': intercept, 'elements/formats': [],
   'elements/residency': [], 'elements/scenes': [], 'elements/streaming': [],
-  'elements/stress': intercept,
+  'elements/metadata': [], 'elements/out-of-memory': [],
+  'elements/states': [], 'elements/stress': intercept,
   'bench/filters': 'bench/hardware.c',
   'bench/pipeline': ['bench/hardware.c', intercept],
 }
@@ -72,6 +73,8 @@ foreach entry : [
   ['noise', 'core/noise', '', {}, []],
   ['library', 'core/library', '', {}, ['asan']],
   ['formats', 'elements/formats', '', general, ['asan']],
+  ['metadata', 'elements/metadata', '', general, ['asan']],
+  ['states', 'elements/states', '', general, ['asan', 'tsan']],
   ['scenes', 'elements/scenes', '', general, []],
   ['streaming', 'elements/streaming', '', {'LOCPATH': meson.current_build_dir()}, ['asan', 'tsan']],
   ['residency', 'elements/residency', '', general + two_devices, ['asan']],

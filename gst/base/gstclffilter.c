@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* GstVideoFilter would map both frames on the CPU, so this builds on
+/* GstVideoFilter would map both frames on the CPU, so this class builds on
  * GstBaseTransform. */
 
 #include "gstclffilter.h"
+
+#include <string.h>
 
 #include "gstclfcontext.h"
 #include "memory/gstclfpool.h"
@@ -11,8 +13,7 @@
 GST_DEBUG_CATEGORY_STATIC (gst_clf_filter_debug);
 #define GST_CAT_DEFAULT gst_clf_filter_debug
 
-/* A consumer behind a queue maps a result this many frames later at most. */
-#define PREFETCH_PATIENCE 8
+/* This stands in for the frame rate of a stream that has no timing. */
 #define ASSUMED_INTERVAL (GST_SECOND / 30)
 
 enum { PROP_DEVICE = 1, PROP_DEVICE_NAME, PROP_STATS };
@@ -23,7 +24,9 @@ G_DEFINE_ABSTRACT_TYPE (GstClfFilter, gst_clf_filter, GST_TYPE_BASE_TRANSFORM)
 static void
 post_error (GstClfFilter *self, const GError *error)
 {
-  if (error->code == CLF_ERROR_NO_DEVICE)
+  if (error->domain == GST_RESOURCE_ERROR)
+    GST_ELEMENT_ERROR (self, RESOURCE, READ, ("%s", error->message), (NULL));
+  else if (error->code == CLF_ERROR_NO_DEVICE)
     GST_ELEMENT_ERROR (self, RESOURCE, NOT_FOUND, ("%s", error->message),
         (NULL));
   else if (error->code == CLF_ERROR_INVALID)
@@ -32,14 +35,50 @@ post_error (GstClfFilter *self, const GError *error)
     GST_ELEMENT_ERROR (self, RESOURCE, FAILED, ("%s", error->message), (NULL));
 }
 
-static void
-forget_history (GstClfFilter *self)
+GstClfRunner *
+gst_clf_filter_get_runner (GstClfFilter *self)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->stream_lock);
+  g_autoptr (GMutexLocker)
+      locker = g_mutex_locker_new (GST_OBJECT_GET_LOCK (self));
 
-  if (self->stream)
-    clf_stream_reset (self->stream);
-  self->last_time = GST_CLOCK_TIME_NONE;
+  return self->runner ? gst_clf_runner_ref (self->runner) : NULL;
+}
+
+/* The caller holds the object lock. */
+static guint64
+count_downloads (const GstClfFilter *self)
+{
+  if (!self->runner)
+    return self->past_downloads;
+  return self->past_downloads +
+      gst_clf_allocator_get_downloads (
+          gst_clf_runner_get_allocator (self->runner));
+}
+
+/* Moves the element to `device`, or stops it if that is NULL. */
+static void
+use_device (GstClfFilter *self, ClfDevice *device)
+{
+  GstClfRunner *runner =
+      device ? gst_clf_runner_new (device, GST_ELEMENT (self)) : NULL;
+
+  /* Serialised queries arrive on an inactive pad too, so one may be running. */
+  GST_PAD_STREAM_LOCK (self->parent.sinkpad);
+  GST_OBJECT_LOCK (self);
+  g_autoptr (GstClfRunner) previous = self->runner;
+  self->past_downloads = count_downloads (self);
+  self->runner = runner;
+  if (device) {
+    g_free (self->device_name);
+    self->device_name = g_strdup (clf_device_get_name (device));
+  }
+  GST_OBJECT_UNLOCK (self);
+  GST_PAD_STREAM_UNLOCK (self->parent.sinkpad);
+
+  if (device) {
+    GST_INFO_OBJECT (self, "using %s", clf_device_get_name (device));
+    g_object_notify (G_OBJECT (self), "device-name");
+  }
 }
 
 static gboolean
@@ -50,45 +89,33 @@ gst_clf_filter_start (GstBaseTransform *transform)
   g_autoptr (GError) error = NULL;
 
   g_object_get (self, "device", &selector, NULL);
-  self->device =
+  g_autoptr (ClfDevice) device =
       gst_clf_context_open_device (GST_ELEMENT (self), selector, &error);
-  if (!self->device) {
+  if (!device) {
     post_error (self, error);
     return FALSE;
   }
-  GST_INFO_OBJECT (self, "using %s", clf_device_get_name (self->device));
-
-  g_mutex_lock (&self->stream_lock);
-  self->stream = clf_stream_new (self->device);
-  g_mutex_unlock (&self->stream_lock);
-  self->frames_unread = PREFETCH_PATIENCE;
 
   GST_OBJECT_LOCK (self);
-  self->allocator = gst_clf_allocator_new (self->device, GST_ELEMENT (self));
-  self->frames = self->uploads = self->downloads = 0;
-  g_free (self->device_name);
-  self->device_name = g_strdup (clf_device_get_name (self->device));
+  self->frames = self->uploads = self->past_downloads = 0;
   GST_OBJECT_UNLOCK (self);
-  g_object_notify (G_OBJECT (self), "device-name");
+  use_device (self, device);
   return TRUE;
 }
 
 static gboolean
 gst_clf_filter_stop (GstBaseTransform *transform)
 {
-  GstClfFilter *self = GST_CLF_FILTER (transform);
-
-  GST_OBJECT_LOCK (self);
-  g_autoptr (GstClfAllocator) allocator = g_steal_pointer (&self->allocator);
-  if (allocator)
-    self->downloads = gst_clf_allocator_get_downloads (allocator);
-  GST_OBJECT_UNLOCK (self);
-
-  g_mutex_lock (&self->stream_lock);
-  g_clear_pointer (&self->stream, clf_stream_free);
-  g_mutex_unlock (&self->stream_lock);
-  g_clear_pointer (&self->device, clf_device_unref);
+  use_device (GST_CLF_FILTER (transform), NULL);
   return TRUE;
+}
+
+static void
+forget_history (GstClfFilter *self)
+{
+  if (self->runner)
+    gst_clf_runner_reset (self->runner);
+  self->last_time = GST_CLOCK_TIME_NONE;
 }
 
 static gboolean
@@ -96,17 +123,20 @@ gst_clf_filter_set_caps (GstBaseTransform *transform, GstCaps *in, GstCaps *out)
 {
   GstClfFilter *self = GST_CLF_FILTER (transform);
   g_autoptr (GError) error = NULL;
+  GstClfLayout layout;
 
-  if (!gst_clf_layout_from_caps (&self->layout, in, &error)) {
+  /* Refused caps leave the old layout, because the base class does not call
+   * this again when the old caps return. */
+  if (!gst_clf_layout_from_caps (&layout, in, &error)) {
     post_error (self, error);
     return FALSE;
   }
-  self->has_kernels = FALSE;
+  self->layout = layout;
   forget_history (self);
   return TRUE;
 }
 
-/* Puts a new pool first in an allocation query. */
+/* Makes a new pool the only one in an allocation query. */
 static gboolean
 offer_pool (GstClfFilter *self, GstQuery *query, GstClfLayout *layout)
 {
@@ -117,7 +147,8 @@ offer_pool (GstClfFilter *self, GstQuery *query, GstClfLayout *layout)
     return FALSE;
 
   g_autoptr (GstBufferPool)
-      pool = gst_clf_pool_new (self->allocator, caps, layout->info.size);
+      pool = gst_clf_pool_new (gst_clf_runner_get_allocator (self->runner),
+          caps, layout->info.size);
   while (gst_query_get_n_allocation_pools (query) > 0)
     gst_query_remove_nth_allocation_pool (query, 0);
   gst_query_add_allocation_pool (query, pool, layout->info.size, 0, 0);
@@ -137,7 +168,8 @@ gst_clf_filter_propose_allocation (GstBaseTransform *transform,
   return TRUE;
 }
 
-/* Always our own pool, and the default layout: many ignore GstVideoMeta. */
+/* Results go to our own pool, so that they can stay on the device. They have
+ * the default layout, because many elements ignore GstVideoMeta. */
 static gboolean
 gst_clf_filter_decide_allocation (GstBaseTransform *transform, GstQuery *query)
 {
@@ -150,6 +182,10 @@ static gboolean
 gst_clf_filter_query (GstBaseTransform *transform, GstPadDirection direction,
     GstQuery *query)
 {
+  /* A queue upstream may still ask after this element has stopped. */
+  if (GST_QUERY_TYPE (query) == GST_QUERY_ALLOCATION &&
+      direction == GST_PAD_SINK && !GST_CLF_FILTER (transform)->runner)
+    return FALSE;
   if (GST_QUERY_TYPE (query) == GST_QUERY_CONTEXT &&
       gst_clf_context_answer (GST_ELEMENT (transform), query))
     return TRUE;
@@ -164,14 +200,19 @@ gst_clf_filter_sink_event (GstBaseTransform *transform, GstEvent *event)
   return PARENT->sink_event (transform, event);
 }
 
-/* Every pixel stays where it is, so whatever describes the picture holds. */
+/* The filters move no pixel, so the metas that describe the picture still hold.
+ * The base class leaves out those that describe the input's memory. */
 static gboolean
 gst_clf_filter_transform_meta (GstBaseTransform *transform, GstBuffer *out,
     GstMeta *meta, GstBuffer *in)
 {
-  return meta->info->api != GST_VIDEO_META_API_TYPE;
+  if (meta->info->api != GST_VIDEO_CROP_META_API_TYPE)
+    return TRUE;
+  gst_clf_layout_copy_crop (&GST_CLF_FILTER (transform)->layout, in, out);
+  return FALSE;
 }
 
+/* Updates the controlled properties, and the interval between frames. */
 static void
 follow_time (GstClfFilter *self, GstBuffer *buffer)
 {
@@ -195,99 +236,99 @@ follow_time (GstClfFilter *self, GstBuffer *buffer)
   self->last_time = time;
 }
 
-/* Neutral settings pass the buffer on, unless its layout is one that the next
- * element has not agreed to. */
+/* Such a buffer stands for a stretch of time without a frame. */
+static gboolean
+is_empty_gap (GstBuffer *buffer)
+{
+  return GST_BUFFER_FLAG_IS_SET (buffer, GST_BUFFER_FLAG_GAP) &&
+      gst_buffer_get_size (buffer) == 0;
+}
+
 static GstFlowReturn
 gst_clf_filter_prepare_output_buffer (GstBaseTransform *transform,
     GstBuffer *in, GstBuffer **out)
 {
   GstClfFilter *self = GST_CLF_FILTER (transform);
-  const GstClfLayout actual = gst_clf_layout_of_buffer (&self->layout, in);
+
+  if (is_empty_gap (in)) {
+    *out = in;
+    return GST_FLOW_OK;
+  }
 
   follow_time (self, in);
   GST_OBJECT_LOCK (self);
-  self->neutral = !GST_CLF_FILTER_GET_CLASS (self)->prepare (self);
+  self->wanted.neutral =
+      !GST_CLF_FILTER_GET_CLASS (self)->prepare (self, self->wanted.params);
   GST_OBJECT_UNLOCK (self);
 
-  if (self->neutral && gst_clf_layout_is_equal (&actual, &self->layout)) {
+  /* Neutral settings pass the buffer on, unless its layout is one that the next
+   * element has not agreed to. */
+  const GstClfLayout actual = gst_clf_layout_of_buffer (&self->layout, in);
+  if (self->wanted.neutral &&
+      gst_clf_layout_is_equal (&actual, &self->layout)) {
     *out = in;
     return GST_FLOW_OK;
   }
   return PARENT->prepare_output_buffer (transform, in, out);
 }
 
-/* Points `frame` at the buffer's device memory, if it has any. */
 static gboolean
-attach (GstClfFilter *self, ClfFrame *frame, GstBuffer *buffer)
+filter_frame (GstClfFilter *self, const GstClfSnapshot *settings, GstBuffer *in,
+    GstBuffer *out, GError **error)
 {
-  GstMemory *memory = gst_buffer_peek_memory (buffer, 0);
+  const GstClfCall call = {
+    .apply = GST_CLF_FILTER_GET_CLASS (self)->apply,
+    .params = settings->params,
+    .neutral = settings->neutral || out == in,
+    .layout = &self->layout,
+    .in = in,
+    .out = out,
+  };
+  gboolean uploaded;
 
-  frame->buffer = gst_buffer_n_memory (buffer) == 1
-      ? gst_clf_memory_peek (memory, self->device)
-      : NULL;
-  for (guint i = 0; frame->buffer && i < frame->n_planes; i++)
-    frame->planes[i].offset += memory->offset;
-  return frame->buffer != NULL;
-}
-
-static gboolean
-copy_frame (GstClfFilter *self, ClfFrame *src, ClfFrame *dst, GError **error)
-{
-  for (guint i = 0; i < src->n_planes; i++)
-    src->planes[i].role = dst->planes[i].role = CLF_ROLE_COPY;
-  return clf_minmax (self->stream, src, dst, &(const ClfMinmaxParams){ 0 },
-      error);
-}
-
-/* Filters into a frame that nobody sees, so that leaving a neutral setting
- * does not have to wait for a compiler. */
-static gboolean
-build_kernels (GstClfFilter *self, const ClfFrame *src, GError **error)
-{
-  ClfFrame unseen = gst_clf_layout_to_frame (&self->layout, 0);
-  g_autoptr (ClfBuffer)
-      buffer = unseen.buffer = clf_buffer_new (self->device, unseen.size);
-
-  return GST_CLF_FILTER_GET_CLASS (self)->apply (self, src, &unseen, error);
-}
-
-static gboolean
-run (GstClfFilter *self, ClfFrame *src, GstBuffer *out, GError **error)
-{
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->stream_lock);
-
-  if (self->neutral && !self->has_kernels && !build_kernels (self, src, error))
+  if (!gst_clf_runner_run (self->runner, &call, &uploaded, error))
     return FALSE;
-  self->has_kernels = TRUE;
-  if (self->neutral)
-    clf_stream_reset (self->stream);
-  if (!out)
-    return TRUE;
-
-  ClfFrame dst = gst_clf_layout_to_frame (&self->layout, 0);
-  attach (self, &dst, out);
-  gst_clf_memory_mark_result (gst_buffer_peek_memory (out, 0));
-  return (self->neutral ? copy_frame (self, src, &dst, error)
-                        : GST_CLF_FILTER_GET_CLASS (self)->apply (self, src,
-                              &dst, error)) &&
-      (self->frames_unread >= PREFETCH_PATIENCE ||
-          clf_buffer_prefetch (dst.buffer, error)) &&
-      clf_stream_throttle (self->stream, error);
-}
-
-static void
-count_frame (GstClfFilter *self, gboolean uploaded)
-{
-  const guint64 downloads = gst_clf_allocator_get_downloads (self->allocator);
+  if (!call.neutral)
+    GST_BUFFER_FLAG_UNSET (out, GST_BUFFER_FLAG_GAP);
 
   GST_OBJECT_LOCK (self);
-  self->frames_unread = downloads > self->downloads
-      ? 0
-      : MIN (self->frames_unread + 1, PREFETCH_PATIENCE);
-  self->downloads = downloads;
-  self->uploads += uploaded;
   self->frames++;
+  self->uploads += uploaded;
   GST_OBJECT_UNLOCK (self);
+  return TRUE;
+}
+
+/* An application sets properties one at a time, so a frame can meet a
+ * combination that makes no sense, such as valid-min above valid-max. */
+static gboolean
+filter_with_usable_settings (GstClfFilter *self, GstBuffer *in, GstBuffer *out,
+    GError **error)
+{
+  g_autoptr (GError) refusal = NULL;
+
+  if (filter_frame (self, &self->wanted, in, out, &refusal)) {
+    /* Only the first frame checks the parameters of neutral settings. */
+    if (!self->wanted.neutral || self->frames == 1)
+      memcpy (self->last_usable.params, self->wanted.params,
+          GST_CLF_FILTER_GET_CLASS (self)->params_size);
+    self->last_usable.neutral = self->wanted.neutral;
+    self->warned_of_settings = FALSE;
+    return TRUE;
+  }
+  if (self->frames == 0 ||
+      !g_error_matches (refusal, CLF_ERROR, CLF_ERROR_INVALID)) {
+    g_propagate_error (error, g_steal_pointer (&refusal));
+    return FALSE;
+  }
+
+  if (!filter_frame (self, &self->last_usable, in, out, error))
+    return FALSE;
+  if (!self->warned_of_settings)
+    GST_ELEMENT_WARNING (self, LIBRARY, SETTINGS,
+        ("%s. The last usable settings stay in effect", refusal->message),
+        (NULL));
+  self->warned_of_settings = TRUE;
+  return TRUE;
 }
 
 static GstFlowReturn
@@ -295,41 +336,16 @@ gst_clf_filter_transform (GstBaseTransform *transform, GstBuffer *in,
     GstBuffer *out)
 {
   GstClfFilter *self = GST_CLF_FILTER (transform);
-  const GstClfLayout layout = gst_clf_layout_of_buffer (&self->layout, in);
-  ClfFrame src = gst_clf_layout_to_frame (&layout, GST_BUFFER_FLAGS (in));
-  GstMapInfo map = GST_MAP_INFO_INIT;
   g_autoptr (GError) error = NULL;
 
-  if (gst_clf_allocator_has_failed (self->allocator))
+  /* The allocator has posted its own error. */
+  if (gst_clf_allocator_has_failed (
+          gst_clf_runner_get_allocator (self->runner)))
     return GST_FLOW_ERROR;
-  if (gst_buffer_get_size (in) < src.size) {
-    GST_ELEMENT_ERROR (self, STREAM, FORMAT,
-        ("The buffer is too short: it holds %" G_GSIZE_FORMAT
-         " bytes, but its frame needs %" G_GSIZE_FORMAT,
-            gst_buffer_get_size (in), src.size),
-        (NULL));
-    return GST_FLOW_ERROR;
-  }
-
-  const gboolean needs_samples = out != in || !self->has_kernels;
-  if (!attach (self, &src, in) && needs_samples) {
-    if (!gst_buffer_map (in, &map, GST_MAP_READ)) {
-      GST_ELEMENT_ERROR (self, RESOURCE, READ,
-          ("Could not map the input frame"), (NULL));
-      return GST_FLOW_ERROR;
-    }
-    src.data = map.data;
-  }
-
-  count_frame (self,
-      out != in &&
-          !(src.buffer && clf_buffer_is_on_device (src.buffer, self->device)));
-  const gboolean ok = run (self, &src, out != in ? out : NULL, &error);
-  if (src.data)
-    gst_buffer_unmap (in, &map);
-  if (!ok)
-    post_error (self, error);
-  return ok ? GST_FLOW_OK : GST_FLOW_ERROR;
+  if (is_empty_gap (in) || filter_with_usable_settings (self, in, out, &error))
+    return GST_FLOW_OK;
+  post_error (self, error);
+  return GST_FLOW_ERROR;
 }
 
 static void
@@ -353,18 +369,26 @@ gst_clf_filter_get_property (GObject *object, guint id, GValue *value,
 
   GST_OBJECT_LOCK (self);
   if (id == PROP_STATS) {
-    const guint64 downloads = self->allocator
-        ? gst_clf_allocator_get_downloads (self->allocator)
-        : self->downloads;
     g_value_take_boxed (value,
         gst_structure_new ("stats", "frames", G_TYPE_UINT64, self->frames,
             "uploads", G_TYPE_UINT64, self->uploads, "downloads", G_TYPE_UINT64,
-            downloads, NULL));
+            count_downloads (self), NULL));
   } else {
     g_value_set_string (value,
         id == PROP_DEVICE ? self->selector : self->device_name);
   }
   GST_OBJECT_UNLOCK (self);
+}
+
+static void
+gst_clf_filter_constructed (GObject *object)
+{
+  GstClfFilter *self = GST_CLF_FILTER (object);
+  const gsize size = GST_CLF_FILTER_GET_CLASS (self)->params_size;
+
+  G_OBJECT_CLASS (gst_clf_filter_parent_class)->constructed (object);
+  self->wanted.params = g_malloc0 (size);
+  self->last_usable.params = g_malloc0 (size);
 }
 
 static void
@@ -374,7 +398,8 @@ gst_clf_filter_finalize (GObject *object)
 
   g_free (self->selector);
   g_free (self->device_name);
-  g_mutex_clear (&self->stream_lock);
+  g_free (self->wanted.params);
+  g_free (self->last_usable.params);
   G_OBJECT_CLASS (gst_clf_filter_parent_class)->finalize (object);
 }
 
@@ -386,6 +411,7 @@ gst_clf_filter_class_init (GstClfFilterClass *klass)
 
   object_class->set_property = gst_clf_filter_set_property;
   object_class->get_property = gst_clf_filter_get_property;
+  object_class->constructed = gst_clf_filter_constructed;
   object_class->finalize = gst_clf_filter_finalize;
   transform_class->start = gst_clf_filter_start;
   transform_class->stop = gst_clf_filter_stop;
@@ -421,7 +447,6 @@ gst_clf_filter_class_init (GstClfFilterClass *klass)
 static void
 gst_clf_filter_init (GstClfFilter *self)
 {
-  g_mutex_init (&self->stream_lock);
   gst_base_transform_set_qos_enabled (&self->parent, TRUE);
   gst_base_transform_set_gap_aware (&self->parent, TRUE);
 }

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* The elements' base class: the device, negotiation, pools and residency. */
+/* The elements' base class. It chooses the device, negotiates, and hands each
+ * frame with its settings to a GstClfRunner. */
 
 #pragma once
 
 #include <gst/base/gstbasetransform.h>
 
-#include "gstclflayout.h"
-#include "memory/gstclfmemory.h"
+#include "gstclfrunner.h"
 #include "gstclfsettings.h"
 
 #define GST_TYPE_CLF_FILTER (gst_clf_filter_get_type ())
@@ -16,40 +16,49 @@
 #define GST_CLF_FILTER_GET_CLASS(object) \
   (G_TYPE_INSTANCE_GET_CLASS (object, GST_TYPE_CLF_FILTER, GstClfFilterClass))
 
+/* One frame's copy of the properties. */
+typedef struct {
+  gpointer params; /* These are the filter's library parameters. */
+  gboolean neutral;
+} GstClfSnapshot;
+
 typedef struct {
   GstBaseTransform parent;
 
-  /* Under the object lock. */
+  /* This is NULL while the element is stopped. Changing it takes the object
+   * lock and the sink pad's stream lock, and reading it takes either. */
+  GstClfRunner *runner;
+
+  /* The object lock guards these. */
   gchar *selector, *device_name;
-  GstClfAllocator *allocator; /* while started */
-  guint64 frames, uploads, downloads;
+  guint64 frames, uploads;
+  guint64 past_downloads; /* These came from earlier runners. */
 
-  GMutex stream_lock;
-  ClfStream *stream;
-
-  /* The streaming thread's. */
-  ClfDevice *device;
+  /* The sink pad's stream lock guards these. */
   GstClfLayout layout;
-  GstClockTime interval; /* from the last frame to this one */
+  GstClockTime interval; /* This is the time since the previous frame. */
   GstClockTime last_time;
-  gboolean neutral;
-  gboolean has_kernels; /* for this layout */
-  guint frames_unread; /* since the CPU last mapped a result */
+  GstClfSnapshot wanted, last_usable;
+  gboolean warned_of_settings;
 } GstClfFilter;
 
 typedef struct {
   GstBaseTransformClass parent;
 
-  /* Copies the settings for the next frame, under the object lock. Returns
-   * FALSE if they are neutral. */
-  gboolean (*prepare) (GstClfFilter *filter);
+  /* Fills `params` from the properties, under the object lock. Returns FALSE if
+   * they are neutral. */
+  gboolean (*prepare) (GstClfFilter *filter, gpointer params);
+  gsize params_size;
 
-  gboolean (*apply) (GstClfFilter *filter, const ClfFrame *src,
-      const ClfFrame *dst, GError **error);
+  GstClfApplyFunc apply;
 } GstClfFilterClass;
 
 GType gst_clf_filter_get_type (void);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstClfFilter, gst_object_unref)
 
+/* Sets the element's metadata and adds its pad templates. */
 void gst_clf_filter_class_describe (gpointer klass, const gchar *name,
     const gchar *description, gboolean with_bayer);
+
+/* Returns a new reference, or NULL while the element is stopped. */
+GstClfRunner *gst_clf_filter_get_runner (GstClfFilter *self);

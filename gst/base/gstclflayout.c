@@ -33,8 +33,8 @@ gst_clf_layout_all_caps (gboolean with_bayer)
   return caps;
 }
 
-/* Formats are an order of four letters, then perhaps a depth and a byte order.
- */
+/* A Bayer format's name has four letters for the colours, then perhaps a depth
+ * and a byte order, as in rggb14le. */
 static gboolean
 parse_bayer (GstClfLayout *layout, const GstCaps *caps)
 {
@@ -91,11 +91,15 @@ gst_clf_layout_from_caps (GstClfLayout *layout, const GstCaps *caps,
   if (layout->info.interlace_mode == GST_VIDEO_INTERLACE_MODE_FIELDS)
     return refuse (error,
         "Fields must be interleaved: interlace-mode=fields is not supported");
+  if (GST_VIDEO_INFO_MULTIVIEW_MODE (&layout->info) ==
+      GST_VIDEO_MULTIVIEW_MODE_SEPARATED)
+    return refuse (error,
+        "Views must share a frame: multiview-mode=separated is not supported");
   layout->info.height = GST_VIDEO_INFO_FIELD_HEIGHT (&layout->info);
   return TRUE;
 }
 
-/* Returns the size of a frame whose rows and planes have no padding. */
+/* Takes the padding out of rows and planes, and returns the frame's size. */
 static gsize
 pack_tightly (GstVideoInfo *info)
 {
@@ -118,29 +122,103 @@ pack_tightly (GstVideoInfo *info)
   return size;
 }
 
+/* Returns the buffer's video meta, unless that lacks the planes' strides. */
+static const GstVideoMeta *
+usable_video_meta (const GstVideoInfo *info, GstBuffer *buffer)
+{
+  const GstVideoMeta *meta = gst_buffer_get_video_meta (buffer);
+
+  return meta && meta->n_planes >= GST_VIDEO_INFO_N_PLANES (info) &&
+          meta->stride[0] != 0
+      ? meta
+      : NULL;
+}
+
+/* Returns the corner of the negotiated frame in the stored picture. A decoder
+ * negotiates the cropped size, so that is the crop's corner. Others negotiate
+ * the whole picture and leave the cropping to a sink, so it is 0, 0. */
+static GstVideoRectangle
+locate_frame (const GstVideoInfo *info, GstBuffer *buffer)
+{
+  const GstVideoMeta *meta = usable_video_meta (info, buffer);
+  const GstVideoCropMeta *crop = gst_buffer_get_video_crop_meta (buffer);
+  GstVideoRectangle frame = { 0, 0, info->width, info->height };
+
+  if (!meta || !crop)
+    return frame;
+  frame.x = (gint) MIN (crop->x, MAX ((gint64) meta->width - frame.w, 0));
+  frame.y = (gint) MIN (crop->y, MAX ((gint64) meta->height - frame.h, 0));
+  /* A packed 4:2:2 row cannot start halfway through a pair of pixels. */
+  if (GST_VIDEO_INFO_N_PLANES (info) == 1 && info->finfo->w_sub[1] > 0)
+    frame.x = GST_ROUND_DOWN_2 (frame.x);
+  return frame;
+}
+
 GstClfLayout
 gst_clf_layout_of_buffer (const GstClfLayout *layout, GstBuffer *buffer)
 {
-  const GstVideoMeta *meta = gst_buffer_get_video_meta (buffer);
-  const guint n_planes = GST_VIDEO_INFO_N_PLANES (&layout->info);
+  const GstVideoFormatInfo *format = layout->info.finfo;
+  const GstVideoMeta *meta = usable_video_meta (&layout->info, buffer);
+  const GstVideoRectangle frame = locate_frame (&layout->info, buffer);
   GstClfLayout actual = *layout;
 
-  if (meta && meta->n_planes >= n_planes && meta->stride[0] != 0) {
-    memcpy (actual.info.offset, meta->offset,
-        n_planes * sizeof (*meta->offset));
-    memcpy (actual.info.stride, meta->stride,
-        n_planes * sizeof (*meta->stride));
-    return actual;
-  }
   /* Cameras and applications leave out the padding without saying so. */
-  return pack_tightly (&actual.info) == gst_buffer_get_size (buffer) ? actual
-                                                                     : *layout;
+  if (!meta)
+    return pack_tightly (&actual.info) == gst_buffer_get_size (buffer)
+        ? actual
+        : *layout;
+
+  for (guint c = 0; c < format->n_components; c++) {
+    const guint plane = format->plane[c];
+    actual.info.stride[plane] = meta->stride[plane];
+    actual.info.offset[plane] = meta->offset[plane] +
+        (gssize) (frame.y >> format->h_sub[c]) * meta->stride[plane] +
+        (gssize) (frame.x >> format->w_sub[c]) * format->pixel_stride[c];
+  }
+  return actual;
+}
+
+void
+gst_clf_layout_copy_crop (const GstClfLayout *layout, GstBuffer *in,
+    GstBuffer *out)
+{
+  const GstVideoCropMeta *crop = gst_buffer_get_video_crop_meta (in);
+  const GstVideoRectangle frame = locate_frame (&layout->info, in);
+  const guint x = MIN (crop->x - frame.x, (guint) frame.w);
+  const guint y = MIN (crop->y - frame.y, (guint) frame.h);
+  const guint width = MIN (crop->width, frame.w - x);
+  const guint height = MIN (crop->height, frame.h - y);
+  const gboolean is_whole = crop->width >= (guint) frame.w &&
+      crop->height >= (guint) frame.h;
+
+  if (is_whole || width == 0 || height == 0)
+    return;
+
+  GstVideoCropMeta *rest = gst_buffer_add_video_crop_meta (out);
+  rest->x = x;
+  rest->y = y;
+  rest->width = width;
+  rest->height = height;
 }
 
 gboolean
 gst_clf_layout_is_equal (const GstClfLayout *a, const GstClfLayout *b)
 {
-  return gst_video_info_is_equal (&a->info, &b->info);
+  return a->bayer_depth == b->bayer_depth &&
+      gst_video_info_is_equal (&a->info, &b->info);
+}
+
+gboolean
+gst_clf_layout_is_interlaced (const GstClfLayout *layout, GstBuffer *buffer)
+{
+  const GstVideoMeta *meta = gst_buffer_get_video_meta (buffer);
+
+  if (layout->bayer_depth)
+    return FALSE;
+  if (layout->info.interlace_mode != GST_VIDEO_INTERLACE_MODE_MIXED)
+    return layout->info.interlace_mode == GST_VIDEO_INTERLACE_MODE_INTERLEAVED;
+  return GST_BUFFER_FLAG_IS_SET (buffer, GST_VIDEO_BUFFER_FLAG_INTERLACED) ||
+      (meta && (meta->flags & GST_VIDEO_FRAME_FLAG_INTERLACED));
 }
 
 static ClfRole
@@ -153,6 +231,7 @@ role_of (const GstVideoInfo *info, guint component)
   return GST_VIDEO_INFO_IS_RGB (info) ? CLF_ROLE_RGB : CLF_ROLE_GRAY;
 }
 
+/* Each site of the 2x2 Bayer pattern becomes a plane. */
 static void
 split_into_sites (ClfFrame *frame, gsize sample_bytes)
 {
@@ -172,7 +251,7 @@ split_into_sites (ClfFrame *frame, gsize sample_bytes)
   }
 }
 
-/* Three components in four places leave a filler byte, as in RGBx. */
+/* Adds a plane for the byte that no component uses, such as the x of RGBx. */
 static void
 add_filler (ClfFrame *frame, const GstVideoInfo *info)
 {
@@ -186,21 +265,21 @@ add_filler (ClfFrame *frame, const GstVideoInfo *info)
 }
 
 ClfFrame
-gst_clf_layout_to_frame (const GstClfLayout *layout, GstBufferFlags flags)
+gst_clf_layout_to_frame (const GstClfLayout *layout, gboolean interlaced)
 {
   const GstVideoInfo *info = &layout->info;
   const GstVideoFormatInfo *format = info->finfo;
   const guint bytes = format->bits > 8 ? 2 : 1;
-  const gboolean mixed = info->interlace_mode == GST_VIDEO_INTERLACE_MODE_MIXED;
+  const gboolean little_endian = GST_VIDEO_FORMAT_INFO_IS_LE (format) != 0;
   ClfFrame frame = {
     .format = {
       .type = bytes > 1 ? CLF_SAMPLE_U16 : CLF_SAMPLE_U8,
       .depth = layout->bayer_depth ? layout->bayer_depth : format->depth[0],
       .shift = format->shift[0],
-      .swapped = !!GST_VIDEO_FORMAT_INFO_IS_LE (format) != (G_BYTE_ORDER == G_LITTLE_ENDIAN),
+      .swapped = little_endian != (G_BYTE_ORDER == G_LITTLE_ENDIAN),
       .limited_range = info->colorimetry.range == GST_VIDEO_COLOR_RANGE_16_235,
     },
-    .interlaced = !layout->bayer_depth && (mixed ? (flags & GST_VIDEO_BUFFER_FLAG_INTERLACED) != 0 : info->interlace_mode == GST_VIDEO_INTERLACE_MODE_INTERLEAVED),
+    .interlaced = interlaced,
     .n_planes = format->n_components,
   };
 

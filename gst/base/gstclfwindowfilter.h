@@ -11,7 +11,7 @@
 typedef struct {
   GstClfFilter parent;
 
-  /* Under the object lock. */
+  /* The object lock guards these. */
   gint radius, radius_x, radius_y;
   ClfShape shape;
   ClfBorder border;
@@ -27,11 +27,12 @@ typedef struct {
 GType gst_clf_window_filter_get_type (void);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (GstClfWindowFilter, gst_object_unref)
 
-/* Adds the pads, and the radii up to `max_radius`. A `default_radius` of -1
- * lets the filter choose. */
+/* Sets the metadata, adds the pad templates and installs the radius properties.
+ * A `default_radius` of -1 lets the filter choose one. */
 void gst_clf_window_filter_class_describe (gpointer klass, const gchar *name,
     const gchar *description, gint default_radius, gint max_radius);
 
-/* Copies the settings, and returns FALSE if the window is a single sample. */
+/* Fills `window` from the properties, with `chosen_radius` for radius=-1.
+ * Returns FALSE if the window is a single sample. */
 gboolean gst_clf_window_filter_prepare (const GstClfWindowFilter *self,
     guint chosen_radius, ClfWindow *window);

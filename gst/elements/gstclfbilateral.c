@@ -23,7 +23,6 @@ struct _GstClfBilateral {
   GstClfWindowFilter parent;
   gdouble sigma_space, sigma_range;
   guint iterations;
-  ClfBilateralParams params;
 };
 
 G_DEFINE_FINAL_TYPE (GstClfBilateral, gst_clf_bilateral,
@@ -32,32 +31,33 @@ GST_ELEMENT_REGISTER_DEFINE (bilateral, "bilateral", GST_RANK_NONE,
     gst_clf_bilateral_get_type ());
 
 static gboolean
-gst_clf_bilateral_prepare (GstClfFilter *filter)
+gst_clf_bilateral_prepare (GstClfFilter *filter, gpointer data)
 {
-  GstClfBilateral *self = GST_CLF_BILATERAL (filter);
+  const GstClfBilateral *self = GST_CLF_BILATERAL (filter);
+  ClfBilateralParams *params = data;
   const guint radius =
       (guint) fmin (CLF_MAX_BILATERAL_RADIUS, ceil (2 * self->sigma_space));
 
-  self->params.sigma_space = self->sigma_space;
-  self->params.sigma_range = self->sigma_range;
-  self->params.iterations = self->iterations;
+  params->sigma_space = self->sigma_space;
+  params->sigma_range = self->sigma_range;
+  params->iterations = self->iterations;
   return gst_clf_window_filter_prepare (&self->parent, radius,
-             &self->params.window) &&
+             &params->window) &&
       self->sigma_space > 0;
 }
 
 static gboolean
-gst_clf_bilateral_apply (GstClfFilter *filter, const ClfFrame *src,
-    const ClfFrame *dst, GError **error)
+gst_clf_bilateral_apply (ClfStream *stream, const ClfFrame *src,
+    const ClfFrame *dst, gconstpointer params, GError **error)
 {
-  return clf_bilateral (filter->stream, src, dst,
-      &GST_CLF_BILATERAL (filter)->params, error);
+  return clf_bilateral (stream, src, dst, params, error);
 }
 
 static void
 gst_clf_bilateral_class_init (GstClfBilateralClass *klass)
 {
   klass->parent_class.parent.prepare = gst_clf_bilateral_prepare;
+  klass->parent_class.parent.params_size = sizeof (ClfBilateralParams);
   klass->parent_class.parent.apply = gst_clf_bilateral_apply;
   gst_clf_window_filter_class_describe (klass, "OpenCL bilateral filter",
       "Smooths noise and keeps edges", -1, CLF_MAX_BILATERAL_RADIUS);

@@ -20,8 +20,7 @@ G_DECLARE_FINAL_TYPE (GstClfDenoise, gst_clf_denoise, GST, CLF_DENOISE,
 struct _GstClfDenoise {
   GstClfFilter parent;
   gdouble strength;
-  gdouble noise; /* under the stream lock; outlasts the stream */
-  ClfDenoiseParams params;
+  gdouble noise; /* This is the latest reading, under the object lock. */
 };
 
 G_DEFINE_FINAL_TYPE (GstClfDenoise, gst_clf_denoise, GST_TYPE_CLF_FILTER)
@@ -31,38 +30,41 @@ GST_ELEMENT_REGISTER_DEFINE (cameradenoise, "cameradenoise", GST_RANK_NONE,
 #define PROP_NOISE offsetof (GstClfDenoise, noise)
 
 static gboolean
-gst_clf_denoise_prepare (GstClfFilter *filter)
+gst_clf_denoise_prepare (GstClfFilter *filter, gpointer data)
 {
-  GstClfDenoise *self = GST_CLF_DENOISE (filter);
+  const GstClfDenoise *self = GST_CLF_DENOISE (filter);
+  ClfDenoiseParams *params = data;
 
-  self->params.strength = self->strength;
+  params->strength = self->strength;
   return self->strength > 0;
 }
 
 static gboolean
-gst_clf_denoise_apply (GstClfFilter *filter, const ClfFrame *src,
-    const ClfFrame *dst, GError **error)
+gst_clf_denoise_apply (ClfStream *stream, const ClfFrame *src,
+    const ClfFrame *dst, gconstpointer params, GError **error)
 {
-  return clf_denoise (filter->stream, src, dst,
-      &GST_CLF_DENOISE (filter)->params, error);
+  return clf_denoise (stream, src, dst, params, error);
 }
 
-/* Only when somebody asks, so that no frame waits for a read-back. */
-static gdouble
-read_noise (GstClfDenoise *self)
+/* The noise is read back only on request, so that no frame waits for it. */
+static void
+update_noise (GstClfDenoise *self)
 {
-  g_autoptr (GMutexLocker)
-      locker = g_mutex_locker_new (&self->parent.stream_lock);
+  g_autoptr (GstClfRunner) runner = gst_clf_filter_get_runner (&self->parent);
+  gdouble sigma;
 
-  if (self->parent.stream)
-    clf_stream_read_noise (self->parent.stream, &self->noise, NULL);
-  return self->noise;
+  if (runner && gst_clf_runner_read_noise (runner, &sigma)) {
+    GST_OBJECT_LOCK (self);
+    self->noise = sigma;
+    GST_OBJECT_UNLOCK (self);
+  }
 }
 
+/* An application can still read the noise after the stream has ended. */
 static gboolean
 gst_clf_denoise_stop (GstBaseTransform *transform)
 {
-  read_noise (GST_CLF_DENOISE (transform));
+  update_noise (GST_CLF_DENOISE (transform));
   return GST_BASE_TRANSFORM_CLASS (gst_clf_denoise_parent_class)
       ->stop (transform);
 }
@@ -72,15 +74,15 @@ gst_clf_denoise_get_property (GObject *object, guint id, GValue *value,
     GParamSpec *pspec)
 {
   if (id == PROP_NOISE)
-    g_value_set_double (value, read_noise (GST_CLF_DENOISE (object)));
-  else
-    gst_clf_get_setting (object, id, value, pspec);
+    update_noise (GST_CLF_DENOISE (object));
+  gst_clf_get_setting (object, id, value, pspec);
 }
 
 static void
 gst_clf_denoise_class_init (GstClfDenoiseClass *klass)
 {
   klass->parent_class.prepare = gst_clf_denoise_prepare;
+  klass->parent_class.params_size = sizeof (ClfDenoiseParams);
   klass->parent_class.apply = gst_clf_denoise_apply;
   GST_BASE_TRANSFORM_CLASS (klass)->stop = gst_clf_denoise_stop;
   gst_clf_filter_class_describe (klass, "OpenCL camera denoiser",

@@ -16,6 +16,7 @@
 #include "gstclfelements.h"
 #include "base/gstclffilter.h"
 
+/* This is what clip-limit=-1 means for CLAHE. */
 #define CLAHE_CLIP_LIMIT 2
 
 G_DECLARE_FINAL_TYPE (GstClfHisteq, gst_clf_histeq, GST, CLF_HISTEQ,
@@ -29,7 +30,6 @@ struct _GstClfHisteq {
   guint tiles_x, tiles_y;
   ClfRegion region;
   GstClfValidRange valid;
-  ClfHisteqParams params;
 };
 
 G_DEFINE_FINAL_TYPE (GstClfHisteq, gst_clf_histeq, GST_TYPE_CLF_FILTER)
@@ -51,14 +51,15 @@ static const GEnumValue mappings[] = {
 };
 
 static gboolean
-gst_clf_histeq_prepare (GstClfFilter *filter)
+gst_clf_histeq_prepare (GstClfFilter *filter, gpointer data)
 {
-  GstClfHisteq *self = GST_CLF_HISTEQ (filter);
+  const GstClfHisteq *self = GST_CLF_HISTEQ (filter);
+  ClfHisteqParams *params = data;
   const gdouble usual_limit =
       self->method == CLF_HISTEQ_CLAHE ? CLAHE_CLIP_LIMIT : 0;
   const gdouble seconds = (gdouble) filter->interval / GST_SECOND;
 
-  self->params = (ClfHisteqParams){
+  *params = (ClfHisteqParams){
     .method = self->method,
     .mapping = self->mapping,
     .clip_limit = self->clip_limit < 0 ? usual_limit : self->clip_limit,
@@ -74,11 +75,10 @@ gst_clf_histeq_prepare (GstClfFilter *filter)
 }
 
 static gboolean
-gst_clf_histeq_apply (GstClfFilter *filter, const ClfFrame *src,
-    const ClfFrame *dst, GError **error)
+gst_clf_histeq_apply (ClfStream *stream, const ClfFrame *src,
+    const ClfFrame *dst, gconstpointer params, GError **error)
 {
-  return clf_histeq (filter->stream, src, dst, &GST_CLF_HISTEQ (filter)->params,
-      error);
+  return clf_histeq (stream, src, dst, params, error);
 }
 
 static void
@@ -108,6 +108,7 @@ static void
 gst_clf_histeq_class_init (GstClfHisteqClass *klass)
 {
   klass->parent_class.prepare = gst_clf_histeq_prepare;
+  klass->parent_class.params_size = sizeof (ClfHisteqParams);
   klass->parent_class.apply = gst_clf_histeq_apply;
   gst_clf_filter_class_describe (klass, "OpenCL histogram equaliser",
       "Spreads luma over the output range, globally or tile by tile", FALSE);

@@ -21,7 +21,6 @@ struct _GstClfMedian {
   GstClfWindowFilter parent;
   gdouble percentile;
   guint threshold;
-  ClfMedianParams params;
 };
 
 G_DEFINE_FINAL_TYPE (GstClfMedian, gst_clf_median, GST_TYPE_CLF_WINDOW_FILTER)
@@ -29,27 +28,28 @@ GST_ELEMENT_REGISTER_DEFINE (medianfilter, "medianfilter", GST_RANK_NONE,
     gst_clf_median_get_type ());
 
 static gboolean
-gst_clf_median_prepare (GstClfFilter *filter)
+gst_clf_median_prepare (GstClfFilter *filter, gpointer data)
 {
-  GstClfMedian *self = GST_CLF_MEDIAN (filter);
+  const GstClfMedian *self = GST_CLF_MEDIAN (filter);
+  ClfMedianParams *params = data;
 
-  self->params.percentile = self->percentile;
-  self->params.threshold = self->threshold;
-  return gst_clf_window_filter_prepare (&self->parent, 0, &self->params.window);
+  params->percentile = self->percentile;
+  params->threshold = self->threshold;
+  return gst_clf_window_filter_prepare (&self->parent, 0, &params->window);
 }
 
 static gboolean
-gst_clf_median_apply (GstClfFilter *filter, const ClfFrame *src,
-    const ClfFrame *dst, GError **error)
+gst_clf_median_apply (ClfStream *stream, const ClfFrame *src,
+    const ClfFrame *dst, gconstpointer params, GError **error)
 {
-  return clf_median (filter->stream, src, dst, &GST_CLF_MEDIAN (filter)->params,
-      error);
+  return clf_median (stream, src, dst, params, error);
 }
 
 static void
 gst_clf_median_class_init (GstClfMedianClass *klass)
 {
   klass->parent_class.parent.prepare = gst_clf_median_prepare;
+  klass->parent_class.parent.params_size = sizeof (ClfMedianParams);
   klass->parent_class.parent.apply = gst_clf_median_apply;
   gst_clf_window_filter_class_describe (klass, "OpenCL median filter",
       "Replaces each sample with the median or a percentile of its window", 1,

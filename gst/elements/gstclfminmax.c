@@ -20,7 +20,6 @@ G_DECLARE_FINAL_TYPE (GstClfMinmax, gst_clf_minmax, GST, CLF_MINMAX,
 struct _GstClfMinmax {
   GstClfWindowFilter parent;
   ClfMinmaxMode mode;
-  ClfMinmaxParams params;
 };
 
 G_DEFINE_FINAL_TYPE (GstClfMinmax, gst_clf_minmax, GST_TYPE_CLF_WINDOW_FILTER)
@@ -39,26 +38,27 @@ static const GEnumValue modes[] = {
 };
 
 static gboolean
-gst_clf_minmax_prepare (GstClfFilter *filter)
+gst_clf_minmax_prepare (GstClfFilter *filter, gpointer data)
 {
-  GstClfMinmax *self = GST_CLF_MINMAX (filter);
+  const GstClfMinmax *self = GST_CLF_MINMAX (filter);
+  ClfMinmaxParams *params = data;
 
-  self->params.mode = self->mode;
-  return gst_clf_window_filter_prepare (&self->parent, 0, &self->params.window);
+  params->mode = self->mode;
+  return gst_clf_window_filter_prepare (&self->parent, 0, &params->window);
 }
 
 static gboolean
-gst_clf_minmax_apply (GstClfFilter *filter, const ClfFrame *src,
-    const ClfFrame *dst, GError **error)
+gst_clf_minmax_apply (ClfStream *stream, const ClfFrame *src,
+    const ClfFrame *dst, gconstpointer params, GError **error)
 {
-  return clf_minmax (filter->stream, src, dst, &GST_CLF_MINMAX (filter)->params,
-      error);
+  return clf_minmax (stream, src, dst, params, error);
 }
 
 static void
 gst_clf_minmax_class_init (GstClfMinmaxClass *klass)
 {
   klass->parent_class.parent.prepare = gst_clf_minmax_prepare;
+  klass->parent_class.parent.params_size = sizeof (ClfMinmaxParams);
   klass->parent_class.parent.apply = gst_clf_minmax_apply;
   gst_clf_window_filter_class_describe (klass,
       "OpenCL minimum and maximum filter",

@@ -17,7 +17,7 @@ struct _GstClfAllocator {
 
 typedef struct {
   GstMemory parent;
-  ClfBuffer *buffer; /* NULL in a share */
+  ClfBuffer *buffer; /* This is NULL in a shared part of a memory. */
   atomic_bool unread_result;
 } GstClfMemory;
 
@@ -62,7 +62,8 @@ share (GstMemory *memory, gssize offset, gssize size)
   return &part->parent;
 }
 
-/* Many elements only warn when a map fails, and go on. */
+/* Many elements only warn when a map fails, and go on with a wrong frame. So
+ * the element that owns the memory posts the error. */
 static void
 report_failure (GstClfAllocator *self, const GError *error)
 {
@@ -123,7 +124,8 @@ gst_clf_allocator_init (GstClfAllocator *self)
   allocator->mem_map_full = map;
   allocator->mem_unmap_full = unmap;
   allocator->mem_share = share;
-  /* Pinning takes longer than a copy, so copies go to system memory. */
+  /* This flag sends copies to system memory. Pinning new memory for them would
+   * take longer than the copying. */
   GST_OBJECT_FLAG_SET (self, GST_ALLOCATOR_FLAG_CUSTOM_ALLOC);
 }
 

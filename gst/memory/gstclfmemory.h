@@ -12,22 +12,23 @@
 G_DECLARE_FINAL_TYPE (GstClfAllocator, gst_clf_allocator, GST, CLF_ALLOCATOR,
     GstAllocator)
 
-/* Its memory keeps `device` open but not `owner`, which gets the error of a
- * failed download for as long as it lives. */
+/* The allocator's memory keeps `device` open. It does not keep `owner` alive,
+ * but while that element lives it posts the error of a failed download. */
 GstClfAllocator *gst_clf_allocator_new (ClfDevice *device, GstElement *owner);
 
-/* How many results the CPU has mapped. */
+/* Returns how many results the CPU has mapped. */
 guint64 gst_clf_allocator_get_downloads (GstClfAllocator *allocator);
 
-/* Whether a map has failed, which the owner has then reported. */
+/* Returns whether a map has failed. The owner has then posted an error. */
 gboolean gst_clf_allocator_has_failed (GstClfAllocator *allocator);
 
-/* The bytes behind `memory`, which starts at its offset into them; NULL unless
- * it is from a GstClfAllocator for `device`. */
+/* Returns the buffer that holds `memory`, from `memory->offset` on. Returns
+ * NULL for memory of another kind or of another device. */
 ClfBuffer *gst_clf_memory_peek (GstMemory *memory, const ClfDevice *device);
 
-/* Says that a filter has written it, so that its next map is a download. */
+/* Notes that a filter has written the memory, so its next map counts as a
+ * download. */
 void gst_clf_memory_mark_result (GstMemory *memory);
 
-/* Says that nobody wants its contents any more. */
+/* Gives up the contents, so that the next map downloads nothing. */
 void gst_clf_memory_discard (GstMemory *memory);

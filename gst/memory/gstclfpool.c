@@ -9,6 +9,7 @@ struct _GstClfPool {
 
 G_DEFINE_FINAL_TYPE (GstClfPool, gst_clf_pool, GST_TYPE_VIDEO_BUFFER_POOL)
 
+/* The pool keeps its allocator, whichever one the configuration names. */
 static gboolean
 gst_clf_pool_set_config (GstBufferPool *pool, GstStructure *config)
 {
@@ -21,7 +22,8 @@ gst_clf_pool_set_config (GstBufferPool *pool, GstStructure *config)
       ->set_config (pool, config);
 }
 
-/* Not on reset, when another buffer may still share the memory. */
+/* The old contents are discarded here rather than when the buffer returns to
+ * the pool, because another buffer may still share its memory then. */
 static GstFlowReturn
 gst_clf_pool_acquire_buffer (GstBufferPool *pool, GstBuffer **buffer,
     GstBufferPoolAcquireParams *params)

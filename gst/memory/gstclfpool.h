@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* A video pool of pinned, device-backed frames. */
+/* A video buffer pool whose frames can stay on the device. */
 
 #pragma once
 
@@ -12,6 +12,7 @@
 G_DECLARE_FINAL_TYPE (GstClfPool, gst_clf_pool, GST, CLF_POOL,
     GstVideoBufferPool)
 
-/* Unbounded, and configured for frames of `size` bytes; NULL for bad caps. */
+/* Returns an unbounded pool for frames of `size` bytes, or NULL for bad caps.
+ */
 GstBufferPool *gst_clf_pool_new (GstClfAllocator *allocator, GstCaps *caps,
     guint size);

@@ -276,6 +276,24 @@ test_refusals (void)
 }
 
 static void
+test_unsupported_modes (void)
+{
+  static const gchar *const modes[][2] = { { "interlace-mode", "fields" },
+    { "multiview-mode", "separated" } };
+
+  for (guint i = 0; i < G_N_ELEMENTS (modes); i++) {
+    g_autoptr (Rig) rig = rig_new ("medianfilter", NULL, 0, 0);
+    g_autoptr (GstCaps) caps = video_caps ("GRAY8", 64, 48);
+    g_autofree gchar *mode = g_strjoin ("=", modes[i][0], modes[i][1], NULL);
+
+    gst_caps_set_simple (caps, modes[i][0], G_TYPE_STRING, modes[i][1], "views",
+        G_TYPE_INT, 2, NULL);
+    gst_harness_push_event (rig->harness, gst_event_new_caps (caps));
+    assert_contains (bus_error (rig->bus), mode);
+  }
+}
+
+static void
 test_caps_pass_through (void)
 {
   for (guint i = 0; i < G_N_ELEMENTS (all_elements); i++) {
@@ -312,6 +330,7 @@ main (int argc, char **argv)
   }
   g_test_add_func ("/storage/narrow-unpadded", test_narrow_unpadded);
   g_test_add_func ("/errors/short-buffer", test_short_buffer);
+  g_test_add_func ("/errors/unsupported-modes", test_unsupported_modes);
   g_test_add_func ("/errors/refusals", test_refusals);
   return g_test_run ();
 }

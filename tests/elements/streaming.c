@@ -45,6 +45,69 @@ test_controller (void)
   }
 }
 
+typedef struct {
+  const gchar *format, *element;
+  guint valid_min; /* The element cannot work with this value. */
+  const gchar *warning;
+} Unusable;
+
+static void
+check_unusable (const Unusable *unusable)
+{
+  g_autofree gchar *chain = g_strconcat (unusable->element, " name=f", NULL);
+  g_autoptr (Rig) rig = rig_new (chain, unusable->format, 66, 34);
+  g_autoptr (Rig) unstarted = rig_new (chain, unusable->format, 66, 34);
+  g_autoptr (GstBuffer) in = video_random (rig->caps, 1);
+
+  for (guint round = 0; round < 2; round++) {
+    g_object_set (rig_element (rig, "f"), "valid-min", 0, NULL);
+    rig_check (rig, 2);
+    g_object_set (rig_element (rig, "f"), "valid-min", unusable->valid_min,
+        NULL);
+    g_autoptr (GstBuffer) out = rig_filter_warned (rig, in, unusable->warning);
+    assert_filtered (chain, rig->caps, in, out);
+    rig_check (rig, 3);
+  }
+
+  g_object_set (rig_element (unstarted, "f"), "valid-min", unusable->valid_min,
+      NULL);
+  g_assert_cmpint (rig_push (unstarted, in), ==, GST_FLOW_ERROR);
+  assert_contains (bus_error (unstarted->bus), unusable->warning);
+}
+
+static void
+test_unusable_settings (void)
+{
+  static const Unusable cases[] = {
+    { "GRAY8", "medianfilter valid-max=200", 201, "valid-min 201" },
+    { "GRAY8", "minmaxfilter", 256, "No 8-bit sample" },
+    { "GRAY8", "bilateral sigma-range=30 valid-max=200", 201, "valid-min 201" },
+    { "GRAY8", "histeq valid-max=200", 201, "valid-min 201" },
+    { "NV12", "medianfilter", 1, "gray and Bayer formats" },
+  };
+
+  for (guint i = 0; i < G_N_ELEMENTS (cases); i++)
+    check_unusable (&cases[i]);
+}
+
+/* The last usable settings are neutral ones, and the caps change meanwhile. */
+static void
+test_unusable_after_neutral (void)
+{
+  g_autoptr (Rig)
+      rig = rig_new ("medianfilter name=f radius=0", "GRAY8", 66, 34);
+
+  rig_check (rig, 1);
+  g_object_set (rig_element (rig, "f"), "valid-min", 300, NULL);
+  rig_check (rig, 2);
+  rig_set_caps (rig, video_caps ("GRAY8", 64, 32));
+
+  g_autoptr (GstBuffer) in = video_random (rig->caps, 3);
+  gst_buffer_unref (rig_filter_warned (rig, in, "No 8-bit sample"));
+  g_object_set (rig_element (rig, "f"), "radius", 1, NULL);
+  rig_check (rig, 4);
+}
+
 static void
 test_neutral (void)
 {
@@ -109,32 +172,6 @@ test_seek (void)
         gst_sample_get_buffer (in), gst_sample_get_buffer (out));
   }
   gst_element_set_state (pipeline, GST_STATE_NULL);
-}
-
-static void
-test_metadata (void)
-{
-  const guint flags = GST_BUFFER_FLAG_DELTA_UNIT | GST_BUFFER_FLAG_MARKER |
-      GST_BUFFER_FLAG_GAP | GST_VIDEO_BUFFER_FLAG_TFF;
-  g_autoptr (Rig) rig = rig_new (CHAIN, "NV12", 66, 34);
-
-  for (guint frame = 0; frame < 4; frame++) {
-    g_autoptr (GstBuffer) in = video_random (rig->caps, frame);
-    GST_BUFFER_FLAG_SET (in, flags);
-    GST_BUFFER_OFFSET (in) = 40 + frame;
-    gst_buffer_add_video_region_of_interest_meta (in, "face", frame, 2, 3, 4);
-
-    g_autoptr (GstBuffer) out = rig_filter (rig, in);
-    g_assert_cmpuint (GST_BUFFER_PTS (out), ==, frame * GST_SECOND / 30);
-    g_assert_cmpuint (GST_BUFFER_DURATION (out), ==, GST_SECOND / 30);
-    g_assert_cmpuint (GST_BUFFER_OFFSET (out), ==, 40 + frame);
-    g_assert_cmphex (GST_BUFFER_FLAGS (out) & flags, ==, flags);
-    g_assert_cmpuint (gst_buffer_get_n_meta (out,
-                          GST_VIDEO_REGION_OF_INTEREST_META_API_TYPE),
-        ==, 1);
-    g_assert_cmpuint (
-        gst_buffer_get_video_region_of_interest_meta_id (out, 0)->x, ==, frame);
-  }
 }
 
 /* As from an appsrc that was left on its defaults. */
@@ -212,6 +249,8 @@ main (int argc, char **argv)
   g_test_add_data_func ("/live/sweep/bilateral", "bilateral sigma-range=30",
       test_radius_sweep);
   g_test_add_func ("/live/controller", test_controller);
+  g_test_add_func ("/live/unusable-settings", test_unusable_settings);
+  g_test_add_func ("/live/unusable-after-neutral", test_unusable_after_neutral);
   g_test_add_func ("/live/no-latency", test_no_latency);
   g_test_add_func ("/live/late-frames", test_late_frames_are_dropped);
   g_test_add_func ("/stream/neutral", test_neutral);
@@ -222,7 +261,6 @@ main (int argc, char **argv)
   g_test_add_data_func ("/stream/reset/cameradenoise", "cameradenoise",
       test_history_is_reset);
   g_test_add_func ("/stream/seek", test_seek);
-  g_test_add_func ("/stream/metadata", test_metadata);
   g_test_add_func ("/stream/untimed", test_untimed);
   g_test_add_func ("/stream/locale", test_locale);
   return g_test_run ();

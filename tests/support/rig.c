@@ -66,13 +66,23 @@ rig_push (Rig *rig, GstBuffer *in)
 }
 
 GstBuffer *
-rig_filter (Rig *rig, GstBuffer *in)
+rig_filter_warned (Rig *rig, GstBuffer *in, const gchar *warning)
 {
   const GstFlowReturn flow = rig_push (rig, in);
 
-  g_assert_cmpstr (bus_error (rig->bus), ==, "");
+  if (flow != GST_FLOW_OK)
+    g_assert_cmpstr (bus_error (rig->bus), ==, "");
   g_assert_cmpint (flow, ==, GST_FLOW_OK);
+  if (warning)
+    assert_contains (bus_warning (rig->bus), warning);
+  g_assert_cmpstr (bus_warning (rig->bus), ==, "");
   return gst_harness_pull (rig->harness);
+}
+
+GstBuffer *
+rig_filter (Rig *rig, GstBuffer *in)
+{
+  return rig_filter_warned (rig, in, NULL);
 }
 
 ClfFrame
@@ -134,13 +144,16 @@ element_stats (GstElement *element)
 }
 
 static const gchar *
-error_text (GstMessage *message)
+message_text (GstMessage *message)
 {
   g_autoptr (GError) error = NULL;
 
-  if (!message || GST_MESSAGE_TYPE (message) != GST_MESSAGE_ERROR)
+  if (!message || GST_MESSAGE_TYPE (message) == GST_MESSAGE_EOS)
     return "";
-  gst_message_parse_error (message, &error, NULL);
+  if (GST_MESSAGE_TYPE (message) == GST_MESSAGE_ERROR)
+    gst_message_parse_error (message, &error, NULL);
+  else
+    gst_message_parse_warning (message, &error, NULL);
   return g_intern_string (error->message);
 }
 
@@ -150,7 +163,17 @@ bus_error (GstBus *bus)
   g_autoptr (GstMessage)
       message = gst_bus_pop_filtered (bus, GST_MESSAGE_ERROR);
 
-  return error_text (message);
+  return message_text (message);
+}
+
+const gchar *
+bus_warning (GstBus *bus)
+{
+  g_autoptr (GstMessage) message =
+      gst_bus_pop_filtered (bus, GST_MESSAGE_WARNING | GST_MESSAGE_ERROR);
+
+  g_assert_true (!message || GST_MESSAGE_TYPE (message) == GST_MESSAGE_WARNING);
+  return message_text (message);
 }
 
 GstElement *
@@ -184,7 +207,7 @@ pipeline_run (GstElement *pipeline)
   gst_element_set_state (pipeline, GST_STATE_PLAYING);
   g_autoptr (GstMessage) end = gst_bus_timed_pop_filtered (bus,
       GST_CLOCK_TIME_NONE, GST_MESSAGE_EOS | GST_MESSAGE_ERROR);
-  const gchar *error = error_text (end);
+  const gchar *error = message_text (end);
 
   gst_clear_message (&end);
   pipeline_stop (pipeline);

@@ -29,7 +29,12 @@ void rig_set_caps (Rig *rig, GstCaps *caps);
 
 /* Pushes a shallow copy, stamped at 30 frames a second. */
 GstFlowReturn rig_push (Rig *rig, GstBuffer *in);
+
+/* Pushes a frame and returns the result. The first function asserts that this
+ * posts no warning, and the second that it posts one, which contains `warning`.
+ */
 GstBuffer *rig_filter (Rig *rig, GstBuffer *in);
+GstBuffer *rig_filter_warned (Rig *rig, GstBuffer *in, const gchar *warning);
 ClfFrame rig_filter_picture (Rig *rig, const ClfFrame *picture);
 
 /* Asserts that a random frame comes out as the references make it. */
@@ -44,8 +49,10 @@ GstElement *element_named (GstElement *bin, const gchar *name);
 /* "frames/uploads/downloads"; interned. */
 const gchar *element_stats (GstElement *element);
 
-/* The first error on the bus, or "". Interned. */
+/* These take the next error or warning off the bus, and return its interned
+ * text, or "". The second asserts that it meets no error. */
 const gchar *bus_error (GstBus *bus);
+const gchar *bus_warning (GstBus *bus);
 
 #define assert_contains(text, part) \
   G_STMT_START \

@@ -1,0 +1,267 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "gstclfrunner.h"
+
+/* Downloads start early until this many results in a row have gone unread. A
+ * consumer behind a queue reads each one a few frames late. */
+#define MAX_UNREAD_FRAMES 8
+
+struct GstClfRunner {
+  ClfDevice *device;
+  GstClfAllocator *allocator;
+  ClfStream *stream;
+
+  /* The first frame of a layout may wait for builds. Other threads leave the
+   * stream alone until it is through, and take the lock afterwards. */
+  GMutex lock;
+  gboolean has_kernels;
+
+  /* Only the streaming thread uses these. */
+  GstClfLayout input_layout;
+  ClfBuffer *joined; /* This holds an input that came in several memories. */
+  gsize joined_size;
+  guint64 downloads;
+  guint unread_frames;
+};
+
+GstClfRunner *
+gst_clf_runner_new (ClfDevice *device, GstElement *owner)
+{
+  GstClfRunner *self = g_atomic_rc_box_new0 (GstClfRunner);
+
+  self->device = clf_device_ref (device);
+  self->allocator = gst_clf_allocator_new (device, owner);
+  self->stream = clf_stream_new (device);
+  self->unread_frames = MAX_UNREAD_FRAMES;
+  g_mutex_init (&self->lock);
+  return self;
+}
+
+GstClfRunner *
+gst_clf_runner_ref (GstClfRunner *self)
+{
+  return g_atomic_rc_box_acquire (self);
+}
+
+static void
+clear_runner (gpointer data)
+{
+  GstClfRunner *self = data;
+
+  clf_stream_free (self->stream);
+  g_clear_pointer (&self->joined, clf_buffer_free);
+  gst_object_unref (self->allocator);
+  clf_device_unref (self->device);
+  g_mutex_clear (&self->lock);
+}
+
+void
+gst_clf_runner_unref (GstClfRunner *self)
+{
+  g_atomic_rc_box_release_full (self, clear_runner);
+}
+
+ClfDevice *
+gst_clf_runner_get_device (const GstClfRunner *self)
+{
+  return self->device;
+}
+
+GstClfAllocator *
+gst_clf_runner_get_allocator (const GstClfRunner *self)
+{
+  return self->allocator;
+}
+
+gboolean
+gst_clf_runner_read_noise (GstClfRunner *self, gdouble *sigma)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  return self->has_kernels && clf_stream_read_noise (self->stream, sigma, NULL);
+}
+
+void
+gst_clf_runner_reset (GstClfRunner *self)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  clf_stream_reset (self->stream);
+}
+
+static void
+set_has_kernels (GstClfRunner *self, gboolean has_kernels)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  self->has_kernels = has_kernels;
+}
+
+/* Points `frame` at the buffer's memory, if that belongs to the device. */
+static gboolean
+attach (const GstClfRunner *self, ClfFrame *frame, GstBuffer *buffer)
+{
+  GstMemory *memory = gst_buffer_peek_memory (buffer, 0);
+
+  frame->buffer = gst_buffer_n_memory (buffer) == 1
+      ? gst_clf_memory_peek (memory, self->device)
+      : NULL;
+  for (guint i = 0; frame->buffer && i < frame->n_planes; i++)
+    frame->planes[i].offset += memory->offset;
+  return frame->buffer != NULL;
+}
+
+static gboolean
+refuse_unreadable (GError **error)
+{
+  g_set_error_literal (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_READ,
+      "Could not map the input frame");
+  return FALSE;
+}
+
+/* gst_buffer_map() would join the memories too, but in a new allocation for
+ * each frame, which aborts the process when it fails. */
+static gboolean
+join_memories (GstClfRunner *self, ClfFrame *src, GstBuffer *in, GError **error)
+{
+  if (self->joined_size != src->size) {
+    g_clear_pointer (&self->joined, clf_buffer_free);
+    self->joined = clf_buffer_new (self->device, src->size);
+    self->joined_size = src->size;
+  }
+
+  gpointer data = clf_buffer_map (self->joined, TRUE, error);
+  if (!data)
+    return FALSE;
+  const gsize copied = gst_buffer_extract (in, 0, data, src->size);
+  clf_buffer_unmap (self->joined, TRUE);
+  src->buffer = self->joined;
+  return copied == src->size || refuse_unreadable (error);
+}
+
+/* Points `src` at the samples of `in`. If that sets its `data`, the caller has
+ * to unmap `map`. */
+static gboolean
+open_input (GstClfRunner *self, ClfFrame *src, GstBuffer *in, GstMapInfo *map,
+    GError **error)
+{
+  if (attach (self, src, in))
+    return TRUE;
+  if (gst_buffer_n_memory (in) > 1)
+    return join_memories (self, src, in, error);
+  if (!gst_buffer_map (in, map, GST_MAP_READ))
+    return refuse_unreadable (error);
+  src->data = map->data;
+  return TRUE;
+}
+
+/* The buffer may come from the pool of a device that the element has left. */
+static ClfFrame
+open_output (const GstClfRunner *self, const GstClfCall *call,
+    const ClfFrame *src)
+{
+  ClfFrame dst = gst_clf_layout_to_frame (call->layout, src->interlaced);
+
+  if (!attach (self, &dst, call->out)) {
+    gst_buffer_replace_all_memory (call->out,
+        gst_allocator_alloc (GST_ALLOCATOR (self->allocator),
+            gst_buffer_get_size (call->out), NULL));
+    attach (self, &dst, call->out);
+  }
+  gst_clf_memory_mark_result (gst_buffer_peek_memory (call->out, 0));
+  return dst;
+}
+
+/* Filters into a frame that nobody sees, so that leaving a neutral setting does
+ * not have to wait for a compiler. */
+static gboolean
+build_kernels (GstClfRunner *self, const GstClfCall *call, const ClfFrame *src,
+    GError **error)
+{
+  ClfFrame unseen = gst_clf_layout_to_frame (call->layout, src->interlaced);
+  g_autoptr (ClfBuffer)
+      buffer = unseen.buffer = clf_buffer_new (self->device, unseen.size);
+
+  return call->apply (self->stream, src, &unseen, call->params, error);
+}
+
+static gboolean
+copy_frame (GstClfRunner *self, ClfFrame *src, ClfFrame *dst, GError **error)
+{
+  for (guint i = 0; i < src->n_planes; i++)
+    src->planes[i].role = dst->planes[i].role = CLF_ROLE_COPY;
+  return clf_minmax (self->stream, src, dst, &(const ClfMinmaxParams){ 0 },
+      error);
+}
+
+static gboolean
+results_are_read (GstClfRunner *self)
+{
+  const guint64 downloads = gst_clf_allocator_get_downloads (self->allocator);
+
+  self->unread_frames = downloads > self->downloads
+      ? 0
+      : MIN (self->unread_frames + 1, MAX_UNREAD_FRAMES);
+  self->downloads = downloads;
+  return self->unread_frames < MAX_UNREAD_FRAMES;
+}
+
+static gboolean
+submit (GstClfRunner *self, const GstClfCall *call, ClfFrame *src,
+    GError **error)
+{
+  g_autoptr (GMutexLocker)
+      locker = self->has_kernels ? g_mutex_locker_new (&self->lock) : NULL;
+
+  if (call->neutral && !self->has_kernels &&
+      !build_kernels (self, call, src, error))
+    return FALSE;
+  if (call->neutral)
+    clf_stream_reset (self->stream);
+  if (call->out == call->in)
+    return TRUE;
+
+  ClfFrame dst = open_output (self, call, src);
+  if (call->neutral
+          ? !copy_frame (self, src, &dst, error)
+          : !call->apply (self->stream, src, &dst, call->params, error))
+    return FALSE;
+  if (results_are_read (self) && !clf_buffer_prefetch (dst.buffer, error))
+    return FALSE;
+  return clf_stream_throttle (self->stream, error);
+}
+
+gboolean
+gst_clf_runner_run (GstClfRunner *self, const GstClfCall *call,
+    gboolean *uploaded, GError **error)
+{
+  const GstClfLayout layout = gst_clf_layout_of_buffer (call->layout, call->in);
+  ClfFrame src = gst_clf_layout_to_frame (&layout,
+      gst_clf_layout_is_interlaced (&layout, call->in));
+  GstMapInfo map = GST_MAP_INFO_INIT;
+
+  if (gst_buffer_get_size (call->in) < src.size) {
+    g_set_error (error, CLF_ERROR, CLF_ERROR_INVALID,
+        "The buffer is too short: it holds %" G_GSIZE_FORMAT
+        " bytes, but its frame needs %" G_GSIZE_FORMAT,
+        gst_buffer_get_size (call->in), src.size);
+    return FALSE;
+  }
+  if (self->has_kernels &&
+      !gst_clf_layout_is_equal (&layout, &self->input_layout))
+    set_has_kernels (self, FALSE);
+  self->input_layout = layout;
+
+  const gboolean needs_samples = call->out != call->in || !self->has_kernels;
+  if (needs_samples && !open_input (self, &src, call->in, &map, error))
+    return FALSE;
+  *uploaded = call->out != call->in &&
+      !(src.buffer && clf_buffer_is_on_device (src.buffer, self->device));
+
+  const gboolean ok = submit (self, call, &src, error);
+  if (src.data)
+    gst_buffer_unmap (call->in, &map);
+  if (ok)
+    set_has_kernels (self, TRUE);
+  return ok;
+}
