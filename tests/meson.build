@@ -3,22 +3,24 @@ test_deps = [
   dependency('gstreamer-app-1.0'),
   dependency('gstreamer-controller-1.0'),
 ]
+support_include = include_directories('reference', 'support')
 support = static_library('support',
   'support/check.c',
   'support/description.c',
   'support/photo.c',
   'support/picture.c',
-  'support/reference.c',
-  'support/reference-denoise.c',
-  'support/reference-histeq.c',
+  'reference/reference.c',
+  'reference/reference-denoise.c',
+  'reference/reference-histeq.c',
   'support/rig.c',
   'support/variants.c',
   'support/video.c',
+  include_directories: support_include,
   dependencies: test_deps)
 support_dep = declare_dependency(
   sources: 'support/sanitisers.c',
   link_with: support,
-  include_directories: 'support',
+  include_directories: support_include,
   dependencies: test_deps)
 intercept = files('support/intercept.c')
 

@@ -19,7 +19,7 @@
 #include "description.h"
 #include "hardware.h"
 #include "photo.h"
-#include "stream.h"
+#include "runtime/stream.h"
 
 #define CHECKED_SAMPLES 2000
 #define CHECKED_TAPS 2e7
@@ -177,9 +177,10 @@ time_library (ClfDevice *device, const gchar *line, const Input *input,
   Case c = { description_filter (line), stream, input->picture, input->picture,
     input->picture };
 
-  clf_traits_impose (&stream->traits, description_text (line, "variant", ""));
+  clf_capabilities_impose (&stream->capabilities,
+      description_text (line, "variant", ""));
   for (guint i = 0; tile[i]; i++)
-    stream->traits.tile_override[i] = strtoul (tile[i], NULL, 10);
+    stream->capabilities.tile_override[i] = strtoul (tile[i], NULL, 10);
   c.src.buffer = src;
   c.dst.buffer = dst;
   c.min.buffer = min;

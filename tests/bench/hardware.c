@@ -5,8 +5,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "compile.h"
-#include "network.h"
+#include "program/compile.h"
+#include "filters/rank/network/generate.h"
 
 #define GROUPS 4096
 #define GROUP 256
@@ -121,7 +121,7 @@ hardware_floor (ClfDevice *device, const Filter *filter,
   const gsize bytes = picture->size * (1 + outputs) / 2;
   const gdouble copying =
       time_probe (device, "copy", bytes, bytes / 16 / GROUP + 1);
-  const gboolean paired = device->traits.paired &&
+  const gboolean paired = device->capabilities.paired &&
       picture->format.type != CLF_SAMPLE_F32;
   const gboolean bilateral = filter->kind == FILTER_BILATERAL;
   gdouble operations = 0;

@@ -8,7 +8,7 @@
 
 #include "photo.h"
 #include "reference-denoise.h"
-#include "stream.h"
+#include "runtime/stream.h"
 #include "variants.h"
 
 #define WIDTH 240

@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "description.h"
-#include "program.h"
-#include "stream.h"
+#include "program/cache.h"
+#include "runtime/stream.h"
 #include "variants.h"
 
 static ClfFrame
@@ -127,10 +127,10 @@ test_variants_agree (void)
   g_auto (ClfFrame) src = random_picture ("NV12", 200, 100, PATTERN_SMOOTH);
   g_autoptr (ClfStream) stream = clf_stream_new (test_device ());
 
-  clf_traits_impose (&stream->traits, "gpu-shape,general");
+  clf_capabilities_impose (&stream->capabilities, "gpu-shape,general");
   g_auto (ClfFrame)
       general = run (stream, "bilateral radius=2 sigma-range=9", &src);
-  clf_traits_impose (&stream->traits, "specialised");
+  clf_capabilities_impose (&stream->capabilities, "specialised");
   g_auto (ClfFrame)
       specialised = run (stream, "bilateral radius=2 sigma-range=9", &src);
   g_assert_cmpmem (general.data, general.size, specialised.data,
@@ -190,7 +190,7 @@ test_background_build (void)
   g_autoptr (ClfStream) stream = clf_stream_new (test_device ());
   g_auto (ClfFrame) src = random_picture ("GRAY8", 70, 40, PATTERN_RANDOM);
 
-  stream->traits.specialise = CLF_SPECIALISE_IN_BACKGROUND;
+  stream->capabilities.specialise = CLF_SPECIALISE_IN_BACKGROUND;
   g_auto (ClfFrame) first = run (stream, "medianfilter radius-x=3", &src);
   const guint general_programs = stream->programs.length;
   while (stream->programs.length == general_programs) {
@@ -206,7 +206,7 @@ test_program_cache_is_bounded (void)
   g_autoptr (ClfStream) stream = clf_stream_new (test_device ());
   g_auto (ClfFrame) src = random_picture ("GRAY8", 8, 8, PATTERN_RANDOM);
 
-  stream->traits.specialise = CLF_SPECIALISE_IN_BACKGROUND;
+  stream->capabilities.specialise = CLF_SPECIALISE_IN_BACKGROUND;
   for (guint i = 1; i < 3 * CLF_MAX_CACHED_PROGRAMS; i++) {
     g_autofree gchar *filter =
         g_strdup_printf ("medianfilter percentile=%u.%u", i / 10, i % 10);

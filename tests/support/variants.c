@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#include "stream.h"
+#include "runtime/stream.h"
 
 static const Variant all_variants[] = {
   { "default", "general" },
@@ -60,13 +60,13 @@ run_entry (gconstpointer data)
       rand = g_rand_new_with_seed (g_str_hash (g_test_get_path ()) +
           (guint) number_from_environment ("CLFILTERS_TEST_SEED", 0));
 
-  clf_traits_impose (&stream->traits, entry->variant->flags);
-  if (stream->traits.cpu_shape && !test_device ()->info.is_cpu) {
+  clf_capabilities_impose (&stream->capabilities, entry->variant->flags);
+  if (stream->capabilities.cpu_shape && !test_device ()->info.is_cpu) {
     g_test_skip ("The CPU shape is for CPU devices");
     return;
   }
   entry->test (&(Trial){ entry->variant, stream, rand,
-      stream->traits.specialise != CLF_SPECIALISE_NEVER });
+      stream->capabilities.specialise != CLF_SPECIALISE_NEVER });
 }
 
 void

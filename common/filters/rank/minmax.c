@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* The morphological modes, in terms of minimum and maximum passes. */
+
+#include "filters/rank/minmax-dispatch.h"
+
+typedef struct {
+  guint first_pick;
+  gboolean two_stages; /* the opposite extreme follows */
+  guint finish;
+} Recipe;
+
+static const Recipe recipes[] = {
+  [CLF_MINMAX_MIN] = { CLF_PICK_LOW, FALSE, CLF_FINISH_NONE },
+  [CLF_MINMAX_MAX] = { CLF_PICK_HIGH, FALSE, CLF_FINISH_NONE },
+  [CLF_MINMAX_RANGE] = { CLF_PICK_BOTH, FALSE, CLF_FINISH_MINUS_OTHER },
+  [CLF_MINMAX_OPEN] = { CLF_PICK_LOW, TRUE, CLF_FINISH_NONE },
+  [CLF_MINMAX_CLOSE] = { CLF_PICK_HIGH, TRUE, CLF_FINISH_NONE },
+  [CLF_MINMAX_TOPHAT] = { CLF_PICK_LOW, TRUE, CLF_FINISH_FROM_ORIGINAL },
+  [CLF_MINMAX_BLACKHAT] = { CLF_PICK_HIGH, TRUE, CLF_FINISH_MINUS_ORIGINAL },
+};
+
+static void
+filter_field (const ClfJob *job, gconstpointer data)
+{
+  const ClfMinmaxParams *params = data;
+  const Recipe *recipe = &recipes[params->mode];
+  const guint planes = clf_job_filtered_planes (job, &params->window);
+  const guint blanked =
+      recipe->finish ? planes & clf_job_planes (job, CLF_ROLE_CHROMA) : 0;
+  ClfPass passes[CLF_MAX_PLANES];
+  const guint count =
+      clf_passes_init (passes, job, &params->window, planes & ~blanked);
+
+  for (ClfPass *pass = passes; pass < passes + count; pass++) {
+    pass->args.pick = recipe->first_pick;
+    if (recipe->two_stages) {
+      ClfPass first = *pass;
+      first.dst = pass->src = clf_job_scratch_image (job, CLF_SCRATCH_HELD);
+      clf_extreme_launch (&first);
+      pass->args.pick = !recipe->first_pick;
+    }
+    pass->args.finish = MAX (pass->args.finish, recipe->finish);
+    clf_extreme_launch (pass);
+  }
+  clf_fill_planes (job, blanked, clf_job_neutral_chroma (job));
+}
+
+gboolean
+clf_minmax (ClfStream *stream, const ClfFrame *src, const ClfFrame *dst,
+    const ClfMinmaxParams *params, GError **error)
+{
+  return clf_check_window (&params->window, CLF_MAX_MINMAX_RADIUS, src,
+             error) &&
+      clf_check_range ("The mode", params->mode, 0, CLF_MINMAX_BLACKHAT,
+          error) &&
+      clf_job_run (stream, src, dst, NULL, filter_field, params, error);
+}
+
+static void
+find_extrema (const ClfJob *job, gconstpointer data)
+{
+  const ClfWindow *window = data;
+  ClfPass passes[CLF_MAX_PLANES];
+  const guint count = clf_passes_init (passes, job, window,
+      clf_job_filtered_planes (job, window));
+
+  for (ClfPass *pass = passes; pass < passes + count; pass++) {
+    pass->args.pick = CLF_PICK_BOTH;
+    pass->other = job->second_dst;
+    clf_extreme_launch (pass);
+  }
+}
+
+gboolean
+clf_extrema (ClfStream *stream, const ClfFrame *src, const ClfFrame *min,
+    const ClfFrame *max, const ClfWindow *window, GError **error)
+{
+  return clf_check_window (window, CLF_MAX_MINMAX_RADIUS, src, error) &&
+      clf_job_run (stream, src, max, min, find_extrema, window, error);
+}

@@ -1,0 +1,450 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Hierarchical tiling (Sugy, 2025): sort what all of a tile's windows share,
+ * halve the tile, merge in what each half shares besides, and so on down to
+ * single outputs. Samples that can no longer be the answer are dropped on the
+ * way. */
+
+#include "filters/rank/network/generate.h"
+
+#include "filters/rank/network/graph.h"
+
+#define MAX_DEPTH 16
+
+/* Inclusive. */
+typedef struct {
+  gint min[2], max[2];
+} Tile;
+
+/* Nodes in ascending order of their values. */
+typedef GArray List;
+
+/* Holes have the highest keys, so by their count a window may want any lower
+ * rank. For a median, every other hole down a column gets the lowest key
+ * instead. That leaves each column at most one hole out of balance, and the
+ * answer among a few ranks around the middle. */
+typedef enum { HOLES_NONE, HOLES_COUNTED, HOLES_BALANCED } Holes;
+
+typedef struct {
+  const ClfNetwork *network;
+  Holes holes;
+  guint size;
+  guint lowest_rank, highest_rank;
+  ClfCircuit *circuit;
+  GPtrArray *lists; /* owns them all */
+  Tile path[MAX_DEPTH]; /* from the whole tile to the current part */
+  GArray *outputs;
+} Builder;
+
+#define AT(list, i) g_array_index (list, gint, i)
+
+/* Of a node that would always be 0. */
+#define NONE (-1)
+
+static gint
+node (Builder *builder, ClfOp op, gint a, gint b)
+{
+  return clf_circuit_node (builder->circuit, op, a, b);
+}
+
+static gint
+combine (Builder *builder, ClfOp op, gint a, gint b)
+{
+  return a == NONE || b == NONE ? MAX (a, b) : node (builder, op, a, b);
+}
+
+static List *
+list_new (Builder *builder)
+{
+  List *list = g_array_new (FALSE, FALSE, sizeof (gint));
+
+  g_ptr_array_add (builder->lists, list);
+  return list;
+}
+
+static void
+push (List *list, gint value)
+{
+  g_array_append_val (list, value);
+}
+
+static List *
+slice (Builder *builder, const List *list, guint first, guint end, guint step)
+{
+  List *part = list_new (builder);
+
+  for (guint i = first; i < MIN (end, list->len); i += step)
+    push (part, AT (list, i));
+  return part;
+}
+
+static void
+push_ordered (Builder *builder, List *list, gint a, gint b)
+{
+  push (list, node (builder, CLF_OP_LOW, a, b));
+  push (list, node (builder, CLF_OP_HIGH, a, b));
+}
+
+/* Batcher's odd-even merge, for any two lengths. */
+static List *
+merge (Builder *builder, List *a, List *b)
+{
+  if (a->len == 0 || b->len == 0)
+    return a->len ? a : b;
+
+  List *merged = list_new (builder);
+  if (a->len == 1 && b->len == 1) {
+    push_ordered (builder, merged, AT (a, 0), AT (b, 0));
+    return merged;
+  }
+
+  const List *even = merge (builder, slice (builder, a, 0, a->len, 2),
+      slice (builder, b, 0, b->len, 2));
+  const List *odd = merge (builder, slice (builder, a, 1, a->len, 2),
+      slice (builder, b, 1, b->len, 2));
+  push (merged, AT (even, 0));
+  for (guint i = 0; i < MAX (odd->len, even->len - 1); i++) {
+    if (i < odd->len && i + 1 < even->len)
+      push_ordered (builder, merged, AT (odd, i), AT (even, i + 1));
+    else
+      push (merged, i < odd->len ? AT (odd, i) : AT (even, i + 1));
+  }
+  return merged;
+}
+
+/* Sorted samples, and the node that counts the holes among them. */
+typedef struct {
+  List *list;
+  gint holes;
+} Sorted;
+
+static Sorted
+join (Builder *builder, Sorted a, Sorted b)
+{
+  List *list = merge (builder, a.list, b.list);
+
+  /* What lies above the highest rank here does so in every window. */
+  return (Sorted){ slice (builder, list, 0, builder->highest_rank + 1, 1),
+    combine (builder, CLF_OP_SUM, a.holes, b.holes) };
+}
+
+static Sorted
+nothing (Builder *builder)
+{
+  return (Sorted){ list_new (builder), NONE };
+}
+
+static gboolean
+all_have (const Builder *builder, const Tile *tile, const gint *at)
+{
+  for (gint y = tile->min[1]; y <= tile->max[1]; y++) {
+    for (gint x = tile->min[0]; x <= tile->max[0]; x++) {
+      if (!clf_window_has (&builder->network->window, at[0] - x, at[1] - y))
+        return FALSE;
+    }
+  }
+  return TRUE;
+}
+
+static gint
+is_hole (Builder *builder, gint x, gint y)
+{
+  const gint input = node (builder, CLF_OP_INPUT, x, y);
+
+  return node (builder, CLF_OP_IS_HOLE, input, input);
+}
+
+/* Whether a column has an odd number of holes down to `y`. */
+static gint
+parity (Builder *builder, gint x, gint y)
+{
+  gint odd = NONE;
+
+  for (gint row = -builder->network->window.ry; row <= y; row++)
+    odd = combine (builder, CLF_OP_XOR, odd, is_hole (builder, x, row));
+  return odd;
+}
+
+static gint
+key_at (Builder *builder, gint x, gint y)
+{
+  const gint odd = builder->holes == HOLES_BALANCED ? parity (builder, x, y - 1)
+                                                    : NONE;
+  const gint input = node (builder, CLF_OP_INPUT, x, y);
+
+  return odd == NONE
+      ? input
+      : node (builder, CLF_OP_LOWERED, input,
+            node (builder, CLF_OP_AND, odd, is_hole (builder, x, y)));
+}
+
+/* The holes that a window keeps high, less those that are lowered. */
+static gint
+imbalance (Builder *builder, gint x, gint y)
+{
+  const ClfWindowArgs *window = &builder->network->window;
+  gint sum = NONE;
+
+  for (gint dx = -window->rx; dx <= window->rx; dx++) {
+    gint reach = window->ry;
+    while (!clf_window_has (window, dx, reach))
+      reach--;
+
+    const gint above = parity (builder, x + dx, y - reach - 1);
+    sum = combine (builder, CLF_OP_SUM, sum,
+        combine (builder, CLF_OP_DIFFERENCE,
+            parity (builder, x + dx, y + reach), above));
+  }
+  return sum;
+}
+
+static Sorted
+sort_stretch (Builder *builder, const List *places, guint first, guint end,
+    guint axis, gint line)
+{
+  if (end - first > 1) {
+    const guint middle = (first + end) / 2;
+    const Sorted left =
+        sort_stretch (builder, places, first, middle, axis, line);
+    return join (builder, left,
+        sort_stretch (builder, places, middle, end, axis, line));
+  }
+
+  Sorted sorted = nothing (builder);
+  if (first < end) {
+    const gint x = axis ? line : AT (places, first);
+    const gint y = axis ? AT (places, first) : line;
+    push (sorted.list, key_at (builder, x, y));
+    if (builder->holes == HOLES_COUNTED)
+      sorted.holes = is_hole (builder, x, y);
+  }
+  return sorted;
+}
+
+static gint
+radius (const Builder *builder, guint axis)
+{
+  return axis ? builder->network->window.ry : builder->network->window.rx;
+}
+
+/* Sorts the samples at `places` along a line, from the stretch that the whole
+ * tile spans outwards, so that other parts of the tile find the same nodes. */
+static Sorted
+sort_line (Builder *builder, const List *places, guint depth, guint axis,
+    gint line)
+{
+  Sorted sorted = nothing (builder);
+
+  for (guint level = 0; level <= depth; level++) {
+    const Tile *tile = &builder->path[level];
+    List *inside = list_new (builder);
+    List *outside = list_new (builder);
+
+    for (guint i = 0; i < places->len; i++) {
+      const gint along = AT (places, i);
+      const gboolean spanned = along >=
+              tile->max[axis] - radius (builder, axis) &&
+          along <= tile->min[axis] + radius (builder, axis);
+      push (spanned ? inside : outside, along);
+    }
+    sorted = join (builder, sorted,
+        sort_stretch (builder, inside, 0, inside->len, axis, line));
+    places = outside;
+  }
+  return sorted;
+}
+
+/* The samples that the part at `depth` shares and its parent does not, as
+ * lines along `axis`. */
+typedef struct {
+  guint depth, axis;
+  List *lines;
+  GPtrArray *places;
+  guint count;
+} Gain;
+
+static Gain
+find_gain (Builder *builder, guint depth, guint axis)
+{
+  const Tile *tile = &builder->path[depth];
+  Gain gain = { depth, axis, list_new (builder), g_ptr_array_new (), 0 };
+  gint at[2];
+
+  for (at[!axis] = tile->max[!axis] - radius (builder, !axis);
+       at[!axis] <= tile->min[!axis] + radius (builder, !axis); at[!axis]++) {
+    List *places = list_new (builder);
+    for (at[axis] = tile->max[axis] - radius (builder, axis);
+         at[axis] <= tile->min[axis] + radius (builder, axis); at[axis]++) {
+      if (all_have (builder, tile, at) &&
+          (depth == 0 || !all_have (builder, tile - 1, at)))
+        push (places, at[axis]);
+    }
+    if (places->len > 0) {
+      push (gain.lines, at[!axis]);
+      g_ptr_array_add (gain.places, places);
+      gain.count += places->len;
+    }
+  }
+  return gain;
+}
+
+static Sorted
+sort_gain (Builder *builder, const Gain *gain, guint first, guint end)
+{
+  if (first == end)
+    return nothing (builder);
+  if (end - first == 1)
+    return sort_line (builder, g_ptr_array_index (gain->places, first),
+        gain->depth, gain->axis, AT (gain->lines, first));
+
+  const Sorted left = sort_gain (builder, gain, first, (first + end) / 2);
+  return join (builder, left,
+      sort_gain (builder, gain, (first + end) / 2, end));
+}
+
+typedef struct {
+  gint x, y;
+  Sorted answers; /* the ranks that it may need */
+  gint last_node;
+} Output;
+
+static void
+add_output (Builder *builder, gint x, gint y, Sorted answers)
+{
+  if (builder->holes == HOLES_BALANCED)
+    answers.holes = imbalance (builder, x, y);
+
+  Output output = { x, y, answers, answers.holes };
+  if (answers.holes != NONE)
+    clf_circuit_keep (builder->circuit, answers.holes);
+  for (guint i = 0; i < answers.list->len; i++) {
+    clf_circuit_keep (builder->circuit, AT (answers.list, i));
+    output.last_node = MAX (output.last_node, AT (answers.list, i));
+  }
+  g_array_append_val (builder->outputs, output);
+}
+
+/* `sorted` holds the candidates among `merged` samples, of which `dropped`
+ * were too low. */
+static void
+refine (Builder *builder, guint depth, guint axis, Sorted sorted, guint merged,
+    guint dropped)
+{
+  const Tile tile = builder->path[depth];
+  const Gain gain = find_gain (builder, depth, axis);
+
+  sorted =
+      join (builder, sorted, sort_gain (builder, &gain, 0, gain.lines->len));
+  g_ptr_array_unref (gain.places);
+  merged += gain.count;
+
+  /* Each sample still to come lifts a candidate by one rank at most. */
+  const guint to_come = builder->size - merged;
+  const guint too_low = MAX (builder->lowest_rank, to_come + dropped) -
+      (to_come + dropped);
+  sorted.list = slice (builder, sorted.list, too_low,
+      builder->highest_rank - dropped + 1, 1);
+
+  const gint width = tile.max[0] - tile.min[0] + 1;
+  const gint height = tile.max[1] - tile.min[1] + 1;
+  if (width == 1 && height == 1) {
+    add_output (builder, tile.min[0], tile.min[1], sorted);
+    return;
+  }
+
+  const guint cut = width < height;
+  const gint middle = (tile.min[cut] + tile.max[cut]) / 2;
+  for (guint side = 0; side < 2; side++) {
+    builder->path[depth + 1] = tile;
+    if (side)
+      builder->path[depth + 1].min[cut] = middle + 1;
+    else
+      builder->path[depth + 1].max[cut] = middle;
+    refine (builder, depth + 1, !cut, sorted, merged, dropped + too_low);
+  }
+}
+
+/* Picks among the answers by the bits of the rank, lowest first. */
+static void
+write_output (const Builder *builder, const Output *output, GString *text)
+{
+  const List *answers = output->answers.list;
+
+  clf_circuit_write (builder->circuit, output->last_node, text);
+  g_string_append (text, "{\n");
+  for (guint i = 0; i < answers->len; i++)
+    g_string_append_printf (text, "word a%u = n%d;\n", i, AT (answers, i));
+  if (answers->len > 1)
+    g_string_append_printf (text, "word mask, rank = rank_given (n%d);\n",
+        output->answers.holes);
+  for (guint bit = 0; 1U << bit < answers->len; bit++) {
+    g_string_append_printf (text, "mask = RANK_BIT (rank, %u);\n", bit);
+    for (guint i = 0; i + (1U << bit) < answers->len; i += 2U << bit)
+      g_string_append_printf (text, "a%u = CHOOSE (mask, a%u, a%u);\n", i, i,
+          i + (1U << bit));
+  }
+  g_string_append_printf (text, "OUT (%d, %d, a0);\n}\n", output->x, output->y);
+}
+
+static void
+write_function (const ClfNetwork *network, Holes holes, GString *text)
+{
+  const guint height = holes ? network->holes_height : network->tile_height;
+  const guint size = clf_window_size (&network->window);
+  const guint rank = clf_rank (size, network->percentile);
+  const guint rx = network->window.rx;
+  g_autoptr (ClfCircuit) circuit = clf_circuit_new (network->derived_share);
+  g_autoptr (GPtrArray)
+      lists = g_ptr_array_new_with_free_func ((GDestroyNotify) g_array_unref);
+  g_autoptr (GArray) outputs = g_array_new (FALSE, FALSE, sizeof (Output));
+  Builder builder = {
+    .network = network,
+    .holes = holes,
+    .size = size,
+    .lowest_rank = holes == HOLES_COUNTED ? 0 : rank - (holes ? rx : 0),
+    .highest_rank = holes == HOLES_BALANCED ? rank + rx + 1 : rank,
+    .circuit = circuit,
+    .lists = lists,
+    .outputs = outputs,
+    .path = { { .max = { (gint) network->tile_width - 1,
+                    (gint) height - 1 } } },
+  };
+
+  refine (&builder, 0, 0, nothing (&builder), 0, 0);
+  g_string_append_printf (text,
+      "INLINE void %s (Window in, word *out, Constants c)\n{\n",
+      holes ? "select_among_holes" : "select_plain");
+  for (guint i = 0; i < outputs->len; i++)
+    write_output (&builder, &g_array_index (outputs, Output, i), text);
+  g_string_append (text, "}\n");
+}
+
+void
+clf_network_write (const ClfNetwork *network, GString *text)
+{
+  write_function (network, HOLES_NONE, text);
+  if (network->holes_height)
+    write_function (network,
+        clf_network_balances (&network->window, network->percentile)
+            ? HOLES_BALANCED
+            : HOLES_COUNTED,
+        text);
+}
+
+gboolean
+clf_network_balances (const ClfWindowArgs *window, guint percentile)
+{
+  return percentile == CLF_WHOLE_PERCENTILE / 2 && window->ry > 0 &&
+      window->shape != CLF_SHAPE_CROSS;
+}
+
+guint
+clf_network_rank_factor (guint size, guint percentile)
+{
+  guint factor = 0;
+
+  for (guint count = 1; count <= size; count++)
+    factor = MAX (factor,
+        ((clf_rank (count, percentile) << 16) + count - 1) / count);
+  return factor;
+}

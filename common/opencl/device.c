@@ -1,0 +1,168 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "opencl/device.h"
+
+#include "program/cache.h"
+
+static GMutex open_lock;
+static GSList *open_devices;
+
+static void
+device_free (ClfDevice *device)
+{
+  const cl_command_queue queues[] = { device->upload, device->compute,
+    device->download };
+
+  for (guint i = 0; i < G_N_ELEMENTS (queues); i++) {
+    if (queues[i]) {
+      clFinish (queues[i]);
+      clReleaseCommandQueue (queues[i]);
+    }
+  }
+  clf_programs_clear (device);
+  if (device->context)
+    clReleaseContext (device->context);
+  g_free (device);
+}
+
+static ClfDevice *
+device_new (const ClfDeviceInfo *info, GError **error)
+{
+  ClfDevice *device = g_new0 (ClfDevice, 1);
+  cl_command_queue *queues[] = { &device->upload, &device->compute,
+    &device->download };
+  cl_int status;
+
+  device->info = *info;
+  device->context = clCreateContext (NULL, 1, &info->id, NULL, NULL, &status);
+  for (guint i = 0; i < G_N_ELEMENTS (queues) && status == CL_SUCCESS; i++)
+    *queues[i] = clCreateCommandQueue (device->context, info->id, 0, &status);
+  if (!clf_check (status, "open the device", error)) {
+    device_free (device);
+    return NULL;
+  }
+  clf_capabilities_choose (device);
+  return device;
+}
+
+ClfDevice *
+clf_device_open (const gchar *selector, GError **error)
+{
+  ClfDeviceInfo info;
+
+  clf_programs_guard_exit ();
+  if (!clf_discover (selector, &info, error))
+    return NULL;
+
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&open_lock);
+  for (const GSList *link = open_devices; link; link = link->next) {
+    ClfDevice *device = link->data;
+    if (device->info.id == info.id) {
+      device->references++;
+      return device;
+    }
+  }
+
+  ClfDevice *device = device_new (&info, error);
+  if (device) {
+    device->references = 1;
+    open_devices = g_slist_prepend (open_devices, device);
+  }
+  return device;
+}
+
+ClfDevice *
+clf_device_ref (ClfDevice *device)
+{
+  g_mutex_lock (&open_lock);
+  device->references++;
+  g_mutex_unlock (&open_lock);
+  return device;
+}
+
+void
+clf_device_unref (ClfDevice *device)
+{
+  g_mutex_lock (&open_lock);
+  const gboolean last = --device->references == 0;
+  if (last)
+    open_devices = g_slist_remove (open_devices, device);
+  g_mutex_unlock (&open_lock);
+
+  if (last)
+    device_free (device);
+}
+
+const gchar *
+clf_device_get_name (const ClfDevice *device)
+{
+  return device->info.name;
+}
+
+guint
+clf_device_get_index (const ClfDevice *device)
+{
+  return device->info.index;
+}
+
+/* GPU drivers spin in clWaitForEvents(), so sleep until it has nothing to wait
+ * for. The naps grow with the wait and add at most an eighth to it. */
+static void
+sleep_until_settled (cl_event event)
+{
+  const gint64 start = g_get_monotonic_time ();
+  cl_int state;
+
+  while (clGetEventInfo (event, CL_EVENT_COMMAND_EXECUTION_STATUS,
+             sizeof (state), &state, NULL) == CL_SUCCESS &&
+      state > CL_COMPLETE)
+    g_usleep (1 + (g_get_monotonic_time () - start) / 8);
+}
+
+gboolean
+clf_device_wait (const ClfDevice *device, cl_event *event, GError **error)
+{
+  if (!*event)
+    return TRUE;
+  if (!device->info.is_cpu)
+    sleep_until_settled (*event);
+
+  const cl_int status = clWaitForEvents (1, event);
+  if (status != CL_SUCCESS) {
+    /* The caller is about to free memory that queued work may still use. */
+    clFinish (device->upload);
+    clFinish (device->compute);
+    clFinish (device->download);
+  }
+  clf_event_clear (event);
+  return clf_check (status, "wait for the device", error);
+}
+
+gboolean
+clf_device_finish (const ClfDevice *device, GError **error)
+{
+  cl_event done = NULL;
+
+  if (clf_queue_mark (device->compute, &done, error))
+    return clf_device_wait (device, &done, error);
+  clFinish (device->compute);
+  clf_event_clear (&done);
+  return FALSE;
+}
+
+cl_mem
+clf_device_allocate (const ClfDevice *device, gsize size, GError **error)
+{
+  const cl_uint zero = 0;
+  const gsize padded = (size + 3) & ~(gsize) 3;
+  cl_int status;
+  cl_mem mem = clCreateBuffer (device->context, CL_MEM_READ_WRITE, padded, NULL,
+      &status);
+
+  if (status == CL_SUCCESS)
+    status = clEnqueueFillBuffer (device->compute, mem, &zero, sizeof (zero), 0,
+        padded, 0, NULL, NULL);
+  if (!clf_check (status, "allocate device memory", error))
+    clf_mem_clear (&mem);
+  return mem;
+}

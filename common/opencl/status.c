@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "opencl/status.h"
+
+G_DEFINE_QUARK (clf_error, clf_error)
+
+static const gchar *
+describe (cl_int status)
+{
+  switch (status) {
+    case CL_DEVICE_NOT_AVAILABLE:
+      return "the device is not available";
+    case CL_COMPILER_NOT_AVAILABLE:
+      return "the driver has no compiler";
+    case CL_MEM_OBJECT_ALLOCATION_FAILURE:
+      return "the device is out of memory";
+    case CL_OUT_OF_RESOURCES:
+      return "the device is out of resources";
+    case CL_OUT_OF_HOST_MEMORY:
+      return "the host is out of memory";
+    case CL_INVALID_BUFFER_SIZE:
+      return "it is larger than the device allows";
+    case CL_BUILD_PROGRAM_FAILURE:
+      return "the compiler rejected it";
+    case CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST:
+      return "earlier work on the device failed";
+    default:
+      return "the driver refused";
+  }
+}
+
+gboolean
+clf_check (cl_int status, const gchar *action, GError **error)
+{
+  if (status == CL_SUCCESS)
+    return TRUE;
+  g_set_error (error, CLF_ERROR, CLF_ERROR_OPENCL,
+      "Could not %s: %s (OpenCL error %d)", action, describe (status), status);
+  return FALSE;
+}
+
+void
+clf_event_clear (cl_event *event)
+{
+  if (*event)
+    clReleaseEvent (*event);
+  *event = NULL;
+}
+
+void
+clf_mem_clear (cl_mem *mem)
+{
+  if (*mem)
+    clReleaseMemObject (*mem);
+  *mem = NULL;
+}
+
+gboolean
+clf_queue_mark (cl_command_queue queue, cl_event *event, GError **error)
+{
+  clf_event_clear (event);
+  return clf_check (clEnqueueMarkerWithWaitList (queue, 0, NULL, event),
+             "queue a marker", error) &&
+      clf_check (clFlush (queue), "submit work", error);
+}
+
+gboolean
+clf_queue_await (cl_command_queue queue, cl_event *event, GError **error)
+{
+  return !*event ||
+      clf_check (clEnqueueBarrierWithWaitList (queue, 1, event, NULL),
+          "queue a barrier", error);
+}

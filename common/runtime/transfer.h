@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Getting a checked frame, wherever it is, in reach of a stream's kernels.
+ * Failures stick to the stream, and every begin needs its end. */
+
+#pragma once
+
+#include "runtime/stream.h"
+
+typedef struct {
+  ClfFrame frame;
+  cl_mem mem;
+  gboolean wrapped; /* `mem` is the caller's own memory */
+  cl_event *staged; /* where to note that a staging slot is free again */
+} ClfTransfer;
+
+void clf_transfer_begin_input (ClfTransfer *transfer, ClfStream *stream);
+void clf_transfer_end_input (ClfTransfer *transfer, ClfStream *stream);
+
+/* `index` tells the outputs of one call apart. */
+void clf_transfer_begin_output (ClfTransfer *transfer, ClfStream *stream,
+    guint index);
+void clf_transfer_end_output (ClfTransfer *transfer, ClfStream *stream);

@@ -1,0 +1,248 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Each work-item makes OUTPUTS pixels of a column. A kernel that is made for
+ * its window stages a tile in local memory; the general one reads the frame. */
+
+#include "lib/prelude.cl"
+#include "bilateral/args.h"
+#include "noise/args.h"
+#include "lib/float_samples.cl"
+#include "bilateral/weights.cl"
+
+#if defined(AREA) && AREA <= 25
+#define UNROLL_COLUMNS UNROLL
+#else
+#define UNROLL_COLUMNS _Pragma ("unroll 1")
+#endif
+#if !defined(AREA)
+#define ROWS_UNROLLED false
+#define UNROLL_ROWS _Pragma ("unroll 1")
+#elif AREA <= 25 || (SHAPE == 0 /* a box */ && RY <= 7)
+#define ROWS_UNROLLED true
+#define UNROLL_ROWS UNROLL
+#else
+#define ROWS_UNROLLED false
+#define UNROLL_ROWS _Pragma ("unroll 8")
+#endif
+
+#define OUTPUTS 8
+#define TILE_WIDTH 32
+#define ITEM_ROWS (GROUP / TILE_WIDTH)
+#define TILE_HEIGHT (ITEM_ROWS * OUTPUTS)
+
+INLINE float
+load_scaled (const global uchar *src, int c, int x, int y, float scale,
+    const ClfBilateralArgs *a)
+{
+  const ClfChannels *planes = &a->planes;
+  const sample stored = load_bordered (src, planes->src[c], planes->step,
+      (int2) (planes->width, planes->height), x, y, a->window);
+
+  return to_scaled (to_value (stored), scale, a);
+}
+
+#ifdef AREA
+#define PITCH (TILE_WIDTH + 2 * RX)
+#define TILE_SIZE (PITCH * (TILE_HEIGHT + 2 * RY))
+
+struct Source {
+  const local float *centre;
+};
+
+INLINE Pixel
+fetch (const Source *source, int dx, int dy, const ClfBilateralArgs *a)
+{
+  Pixel pixel;
+
+  UNROLL
+  for (int c = 0; c < CHANNELS; c++)
+    pixel.channel[c] = source->centre[c * TILE_SIZE + dy * PITCH + dx];
+  return pixel;
+}
+
+/* A work-item keeps to one column, so that its addresses are a constant apart.
+ */
+INLINE void
+stage_columns (local float *tile, const global uchar *src, int2 start,
+    const uint first, const uint count, float scale, const ClfBilateralArgs *a)
+{
+  const uint rows = TILE_HEIGHT + 2 * RY;
+  const uint sweep = GROUP >= count ? GROUP / count : 1;
+  const uint column = first + (uint) get_local_id (0) % count;
+  const uint row = (uint) get_local_id (0) / count;
+
+  UNROLL
+  for (uint down = 0; down < rows; down += sweep) {
+    if ((GROUP % count == 0 && down + sweep <= rows) ||
+        row < min (sweep, rows - down)) {
+      UNROLL
+      for (int c = 0; c < CHANNELS; c++) {
+        const global uchar *from = ROW (src, a->planes.src[c], start.y + row) +
+            (start.x + column) * a->planes.step * SAMPLE_BYTES;
+        tile[c * TILE_SIZE + (row + down) * PITCH + column] =
+            to_scaled (to_value (load_sample (from +
+                               (long) (int) down * a->planes.src[c].stride,
+                           0)),
+                scale, a);
+      }
+    }
+  }
+}
+
+INLINE void
+stage_tile (local float *tile, const global uchar *src, int2 start, float scale,
+    const ClfBilateralArgs *a)
+{
+  const ClfChannels *planes = &a->planes;
+  const bool inside = start.x >= 0 && start.y >= 0 &&
+      start.x + PITCH <= planes->width &&
+      start.y + TILE_HEIGHT + 2 * RY <= planes->height;
+
+  if (inside && TILE_WIDTH >= 2 * RX) {
+    stage_columns (tile, src, start, 0, TILE_WIDTH, scale, a);
+    if (RX > 0)
+      stage_columns (tile, src, start, TILE_WIDTH, RX ? 2 * RX : 1, scale, a);
+  } else if (inside || a->window.border == CLF_BORDER_REPLICATE) {
+    UNROLL
+    for (int round = 0; round < DIV_UP (TILE_SIZE, GROUP); round++) {
+      const uint i =
+          min (round * GROUP + (uint) get_local_id (0), TILE_SIZE - 1u);
+      const int x = clamp (start.x + (int) (i % PITCH), 0, planes->width - 1);
+      const int y = clamp (start.y + (int) (i / PITCH), 0, planes->height - 1);
+      UNROLL
+      for (int c = 0; c < CHANNELS; c++) {
+        const float scaled =
+            to_scaled (to_value (load_sample (ROW (src, planes->src[c], y),
+                           x * planes->step)),
+                scale, a);
+        if ((round + 1) * GROUP <= TILE_SIZE ||
+            round * GROUP + get_local_id (0) < TILE_SIZE)
+          tile[c * TILE_SIZE + i] = scaled;
+      }
+    }
+  } else {
+    for (uint i = get_local_id (0); i < TILE_SIZE; i += GROUP) {
+      UNROLL
+      for (int c = 0; c < CHANNELS; c++)
+        tile[c * TILE_SIZE + i] = load_scaled (src, c, start.x + i % PITCH,
+            start.y + i / PITCH, scale, a);
+    }
+  }
+  barrier (CLK_LOCAL_MEM_FENCE);
+}
+#else
+struct Source {
+  const global uchar *src;
+  int2 at;
+  float scale;
+};
+
+INLINE Pixel
+fetch (const Source *source, int dx, int dy, const ClfBilateralArgs *a)
+{
+  Pixel pixel;
+
+  UNROLL
+  for (int c = 0; c < CHANNELS; c++)
+    pixel.channel[c] = load_scaled (source->src, c, source->at.x + dx,
+        source->at.y + dy, source->scale, a);
+  return pixel;
+}
+#endif
+
+/* A column's outputs share its samples, which pass through a window. Those of
+ * the `middle` one are each other's taps. */
+INLINE void
+add_column (Sum *sums, const Source *source, int dx, const bool middle,
+    const int polynomials, const ClfBilateralArgs *a)
+{
+  const int reach = window_reach (SHAPE, abs (dx), RY, RX);
+  const float column = a->space_x * (dx * dx);
+  Pixel window[OUTPUTS];
+  float y = -reach;
+
+  UNROLL
+  for (int i = 1; i < OUTPUTS; i++)
+    window[i] = fetch (source, dx, i - 1 - reach, a);
+
+  UNROLL_ROWS
+  for (int dy = -reach; dy <= reach; dy++, y += 1.0f) {
+    const float spatial = fma (y * y, a->space_y, column);
+
+    UNROLL
+    for (int i = 0; i < OUTPUTS; i++) {
+      window[i] = i + 1 < OUTPUTS ? window[(i + 1) % OUTPUTS]
+                                  : fetch (source, dx, dy + i, a);
+      if (middle && dy == 0)
+        sums[i].weight += 1.0f;
+      else
+        add_tap (&sums[i], window[i], spatial, middle && dy < 0,
+            i < polynomials);
+    }
+  }
+}
+
+INLINE void
+add_taps (Sum *sums, const Source *source, const ClfBilateralArgs *a)
+{
+  add_column (sums, source, 0, ROWS_UNROLLED && !HOLES, 0, a);
+  UNROLL_COLUMNS
+  for (int i = 0; i < 2 * RX; i++)
+    add_column (sums, source, i < RX ? i - RX : i - RX + 1, false, POLYNOMIALS,
+        a);
+}
+
+KERNEL (GROUP, 1)
+void
+filter (const global uchar *restrict src, global uchar *restrict dst,
+    const global ClfNoise *noise, ClfBilateralArgs args)
+{
+  const ClfBilateralArgs *a = &args;
+  const ClfChannels *planes = &a->planes;
+  const float scale = range_scale (noise, a);
+  const int2 origin =
+      (int2) (get_group_id (0) * TILE_WIDTH, get_group_id (1) * TILE_HEIGHT);
+  const int2 place = (int2) ((uint) get_local_id (0) % TILE_WIDTH,
+      (uint) get_local_id (0) / TILE_WIDTH * OUTPUTS);
+  const int2 at = origin + place;
+
+#ifdef AREA
+  local float tile[CHANNELS * TILE_SIZE];
+  stage_tile (tile, src, origin - (int2) (RX, RY), scale, a);
+  const Source source = { tile + (place.y + RY) * PITCH + place.x + RX };
+#else
+  const Source source = { src, at, scale };
+#endif
+  if (at.x >= planes->width || at.y >= planes->height)
+    return;
+
+  Sum sums[OUTPUTS];
+  Pixel originals[OUTPUTS];
+  const float unscale = 1.0f / scale;
+  UNROLL
+  for (int i = 0; i < OUTPUTS; i++)
+    sums[i] = start_sum (&source, i, a);
+  add_taps (sums, &source, a);
+
+  UNROLL
+  for (int i = 0; i < OUTPUTS * CHANNELS; i++) {
+    const int y = min (at.y + i / CHANNELS, planes->height - 1);
+    originals[i / CHANNELS].channel[i % CHANNELS] = HOLES
+        ? to_value (load_sample (ROW (src, planes->src[i % CHANNELS], y),
+              at.x * planes->step))
+        : 0;
+  }
+  UNROLL
+  for (int i = 0; i < OUTPUTS; i++) {
+    UNROLL
+    for (int c = 0; c < CHANNELS; c++) {
+      const float value =
+          output_value (originals[i].channel[c], &sums[i], c, unscale, a);
+      if (at.y + i < planes->height)
+        store_sample (ROW (dst, planes->dst[c], at.y) +
+                at.x * planes->step * SAMPLE_BYTES +
+                (long) i * planes->dst[c].stride,
+            0, from_value (value, planes->max_code));
+    }
+  }
+}

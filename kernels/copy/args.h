@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* The host and the kernels share these layouts for copying. */
+
+#pragma once
+
+#include "lib/args.h"
+
+typedef struct {
+  ClfRows src, dst;
+  cl_int width, step;
+  cl_uint value;
+} ClfCopyArgs;

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* The kernels' arguments. The host and the kernels both read this file, so it
+ * holds only 32-bit members, which the two lay out alike. */
+
+#pragma once
+
+#ifdef __OPENCL_VERSION__
+typedef int cl_int;
+typedef uint cl_uint;
+typedef float cl_float;
+enum { CLF_SHAPE_BOX, CLF_SHAPE_CROSS, CLF_SHAPE_DISK };
+enum { CLF_BORDER_REPLICATE, CLF_BORDER_MIRROR, CLF_BORDER_CONSTANT };
+#else
+#include <CL/cl.h>
+#endif
+
+/* Where a plane's rows are, in bytes. */
+typedef struct {
+  cl_uint offset;
+  cl_int stride;
+} ClfRows;
+
+typedef struct {
+  cl_int rx, ry;
+  cl_uint shape, border;
+  cl_uint border_sample;
+} ClfWindowArgs;
+
+/* Up to three components that are filtered together. */
+typedef struct {
+  ClfRows src[3], dst[3];
+  cl_int width, height, step;
+  cl_float valid_min, valid_max, max_code;
+} ClfChannels;
