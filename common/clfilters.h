@@ -3,9 +3,14 @@
 /* Exact median, min/max, bilateral, equalising and denoising filters for
  * planes of u8, u16 and float samples, on any OpenCL 1.2 device.
  *
- * A zeroed struct member means the default. A function that takes a GError
- * returns FALSE or NULL when it fails. Devices and buffers are thread-safe; a
- * stream belongs to one thread at a time. */
+ * Start each struct from zeros. A zero member means the default, which is what
+ * the GStreamer element does, and NULL parameters mean all the defaults. Later
+ * versions put new members in the `reserved` space, so built programs go on
+ * working.
+ *
+ * A function that takes a GError returns FALSE or NULL when it fails. A NULL
+ * handle is refused, except that the functions that free one ignore it. Devices
+ * and buffers are thread-safe; a stream belongs to one thread at a time. */
 
 #pragma once
 
@@ -14,6 +19,15 @@
 G_BEGIN_DECLS
 
 #define CLF_API __attribute__ ((visibility ("default")))
+
+#define CLF_VERSION_ENCODE(major, minor, micro) \
+  ((major) *10000 + (minor) *100 + (micro))
+
+/* The version of this header. */
+#define CLF_VERSION CLF_VERSION_ENCODE (0, 2, 0)
+
+/* Returns the CLF_VERSION of the library that is running. */
+CLF_API guint clf_version (void);
 
 #define CLF_MAX_SIZE 16384
 #define CLF_MAX_PLANES 4
@@ -29,15 +43,43 @@ CLF_API GQuark clf_error_quark (void);
 
 typedef enum {
   CLF_ERROR_NO_DEVICE,
-  CLF_ERROR_INVALID, /* a frame or a parameter */
-  CLF_ERROR_OPENCL, /* a build, an allocation, a transfer or a launch */
+  CLF_ERROR_INVALID, /* A handle, a frame or a parameter is wrong. */
+  CLF_ERROR_OPENCL, /* An allocation, a transfer or a launch failed. */
+  /* The driver cannot build kernels that give the right answer. From then on
+   * "auto" prefers every other device to this one. */
+  CLF_ERROR_DRIVER,
+  CLF_ERROR_CANCELLED, /* See clf_stream_set_flushing(). */
 } ClfError;
+
+/* Receives one warning, or one line of a report. */
+typedef void (*ClfMessageFunc) (const gchar *message, gpointer user_data);
 
 /* Devices */
 
 typedef struct ClfDevice ClfDevice;
 
-/* One "index: name (kind)" line per device. Free with g_free(). */
+typedef enum {
+  CLF_DEVICE_GPU,
+  CLF_DEVICE_CPU,
+  CLF_DEVICE_ACCELERATOR
+} ClfDeviceKind;
+
+/* Only the library allocates this struct, so later versions may append to it.
+ */
+typedef struct {
+  guint index;
+  ClfDeviceKind kind;
+  const gchar *name;
+  const gchar *driver; /* its name and version */
+  const gchar *problem; /* why the device cannot be used, or NULL */
+} ClfDeviceDescription;
+
+/* Returns a ClfDeviceDescription for each device. Free the array with
+ * g_ptr_array_unref(). Having no device is an error, which says why. */
+CLF_API GPtrArray *clf_device_enumerate (GError **error);
+
+/* Returns one "index: name (kind)" line for each device, and a line for each
+ * driver that offers none. Free the text with g_free(). */
 CLF_API gchar *clf_device_list (GError **error);
 
 /* `selector` is "auto" (or NULL), "gpu", "cpu", an index or part of a name, in
@@ -48,12 +90,17 @@ CLF_API void clf_device_unref (ClfDevice *device);
 CLF_API const gchar *clf_device_get_name (const ClfDevice *device);
 CLF_API guint clf_device_get_index (const ClfDevice *device);
 
-/* Buffers: bytes that move between host and device only when they must. Each
- * side is allocated when it is first used. */
+/* Tests every filter on small frames with known answers, and passes each line
+ * of the report to `func`. This can take a minute or two. */
+CLF_API gboolean clf_device_check (ClfDevice *device, ClfMessageFunc func,
+    gpointer user_data, GError **error);
+
+/* Buffers hold bytes that move between host and device only when they must.
+ * Each side is allocated when it is first used. */
 
 typedef struct ClfBuffer ClfBuffer;
 
-/* Keeps the device open. The contents start as zeros. */
+/* The buffer keeps the device open. Its contents start as zeros. */
 CLF_API ClfBuffer *clf_buffer_new (ClfDevice *device, gsize size);
 CLF_API void clf_buffer_free (ClfBuffer *buffer);
 
@@ -72,7 +119,8 @@ CLF_API gboolean clf_buffer_prefetch (ClfBuffer *buffer, GError **error);
 /* Declares the contents unwanted, so that the next map downloads nothing. */
 CLF_API void clf_buffer_discard (ClfBuffer *buffer);
 
-/* Whether a filter on `device` can read the buffer without an upload. */
+/* Returns whether a filter on `device` can read the buffer without an upload.
+ */
 CLF_API gboolean clf_buffer_is_on_device (ClfBuffer *buffer,
     const ClfDevice *device);
 
@@ -86,17 +134,18 @@ typedef struct {
   guint shift; /* unused low bits */
   gboolean swapped; /* not in the host's byte order */
   gboolean limited_range; /* black is 16 and white 235, scaled to the depth */
+  guint64 reserved[2];
 } ClfFormat;
 
 typedef enum {
-  CLF_ROLE_GRAY, /* also each site of a Bayer mosaic */
+  CLF_ROLE_GRAY, /* Each site of a Bayer mosaic is gray too. */
   CLF_ROLE_LUMA,
-  CLF_ROLE_CHROMA, /* two of them, alike in size and step */
-  CLF_ROLE_RGB, /* three of them, alike, in the order R, G, B */
-  CLF_ROLE_COPY, /* alpha or filler */
+  CLF_ROLE_CHROMA, /* A frame has two of these, alike in size and step. */
+  CLF_ROLE_RGB, /* A frame has three, alike, in the order R, G, B. */
+  CLF_ROLE_COPY, /* Alpha and filler pass unchanged. */
 } ClfRole;
 
-/* One component. Interleaved components are planes that overlap. */
+/* A plane is one component. Interleaved components are planes that overlap. */
 typedef struct {
   gsize offset; /* bytes to the first sample */
   gssize stride; /* bytes from row to row; 0: no padding */
@@ -104,31 +153,42 @@ typedef struct {
   guint step; /* samples from pixel to pixel, up to 4; 0: 1 */
   ClfRole role;
   guint log2_sub_x, log2_sub_y; /* subsampling */
+  guint64 reserved[2];
 } ClfPlane;
 
 typedef struct {
-  ClfBuffer *buffer; /* where the samples are, or NULL for: */
+  ClfBuffer *buffer; /* where the samples are; NULL: in `data` */
   gpointer data; /* host memory, which is only used during the call */
   gsize size; /* of `data`, in bytes */
   ClfFormat format;
-  gboolean interlaced; /* even and odd rows are filtered apart */
+  gboolean interlaced; /* Even and odd rows are filtered apart. */
   guint n_planes;
   ClfPlane planes[CLF_MAX_PLANES];
+  guint64 reserved[4];
 } ClfFrame;
 
-/* Streams: the kernels, scratch memory and history of one filter in one
- * sequence of frames. */
+/* A stream holds the scratch memory and the history of one sequence of frames.
+ */
 
 typedef struct ClfStream ClfStream;
 
-/* Keeps the device open. */
+/* The stream keeps the device open. */
 CLF_API ClfStream *clf_stream_new (ClfDevice *device);
 CLF_API void clf_stream_free (ClfStream *stream);
 
 /* Forgets the frames seen so far, as after a seek. */
 CLF_API void clf_stream_reset (ClfStream *stream);
 
-/* Call once a frame to keep at most two frames queued on the device. */
+/* A warning says that a filter gives the right result in a slower way. `func`
+ * is called from within the filter's call, in place of g_warning(). */
+CLF_API void clf_stream_set_warning_func (ClfStream *stream,
+    ClfMessageFunc func, gpointer user_data);
+
+/* While a stream is flushing, a filter that would wait for a compiler fails
+ * with CLF_ERROR_CANCELLED instead. Any thread may call this at any time. */
+CLF_API void clf_stream_set_flushing (ClfStream *stream, gboolean flushing);
+
+/* Call this once a frame to keep at most two frames queued on the device. */
 CLF_API gboolean clf_stream_throttle (ClfStream *stream, GError **error);
 
 /* Waits for the latest gray or luma noise sigma that clf_denoise() or an
@@ -142,6 +202,10 @@ CLF_API gboolean clf_stream_read_noise (ClfStream *stream, gdouble *sigma,
  * `dst` in host memory is complete on return. A `dst` in a buffer is written
  * in the background, and its bytes outside the planes become unspecified. */
 
+/* Copies the samples unchanged, which moves them to another layout. */
+CLF_API gboolean clf_copy (ClfStream *stream, const ClfFrame *src,
+    const ClfFrame *dst, GError **error);
+
 typedef enum { CLF_SHAPE_BOX, CLF_SHAPE_CROSS, CLF_SHAPE_DISK } ClfShape;
 
 typedef enum {
@@ -150,26 +214,38 @@ typedef enum {
   CLF_BORDER_CONSTANT
 } ClfBorder;
 
-/* Samples outside the range are holes, and so is every NaN. Gray only. */
+/* Samples outside the range are holes, and so is every NaN. Only gray planes
+ * can have a valid range. */
 typedef struct {
   gboolean enabled;
   gdouble min, max; /* inclusive */
 } ClfValidRange;
 
+/* This radius reaches no neighbour along its axis. */
+#define CLF_RADIUS_NONE G_MAXUINT
+
 typedef struct {
-  guint radius_x, radius_y; /* in samples of a plane without subsampling */
+  /* The radii count samples of a plane without subsampling. If both are 0, the
+   * filter takes its default: 1, or twice the bilateral filter's sigma_space.
+   * If only one is 0, the window is a row or a column. */
+  guint radius_x, radius_y;
   ClfShape shape;
   ClfBorder border;
   gdouble border_value;
   gboolean luma_only;
   ClfValidRange valid;
   gboolean fill_holes;
+  guint64 reserved[6];
 } ClfWindow;
+
+/* This is the percentile 0, which picks a window's lowest sample. */
+#define CLF_PERCENTILE_LOWEST (-1.0)
 
 typedef struct {
   ClfWindow window;
-  gdouble percentile; /* 0 to 100, to six decimals: the median is 50 */
-  gdouble threshold; /* a sample this close to the result is kept */
+  gdouble percentile; /* up to 100, to six decimals; 0: 50, the median */
+  gdouble threshold; /* A sample this close to the result is kept. */
+  guint64 reserved[6];
 } ClfMedianParams;
 
 CLF_API gboolean clf_median (ClfStream *stream, const ClfFrame *src,
@@ -188,12 +264,14 @@ typedef enum {
 typedef struct {
   ClfWindow window;
   ClfMinmaxMode mode;
+  guint64 reserved[6];
 } ClfMinmaxParams;
 
 CLF_API gboolean clf_minmax (ClfStream *stream, const ClfFrame *src,
     const ClfFrame *dst, const ClfMinmaxParams *params, GError **error);
 
-/* The minimum and the maximum from one pass. Each goes to memory of its own. */
+/* Finds the minimum and the maximum in one pass. Each goes to memory of its
+ * own. */
 CLF_API gboolean clf_extrema (ClfStream *stream, const ClfFrame *src,
     const ClfFrame *min, const ClfFrame *max, const ClfWindow *window,
     GError **error);
@@ -203,9 +281,10 @@ typedef struct {
   gdouble sigma_space; /* pixels; 0: 2 */
   gdouble sigma_range; /* sample units; 0: follow the measured noise */
   guint iterations; /* 0: 1 */
+  guint64 reserved[6];
 } ClfBilateralParams;
 
-/* Infinities are holes here. */
+/* This filter takes infinities for holes too. */
 CLF_API gboolean clf_bilateral (ClfStream *stream, const ClfFrame *src,
     const ClfFrame *dst, const ClfBilateralParams *params, GError **error);
 
@@ -214,18 +293,22 @@ typedef enum { CLF_HISTEQ_GLOBAL, CLF_HISTEQ_CLAHE } ClfHisteqMethod;
 typedef enum { CLF_MAPPING_STRETCH, CLF_MAPPING_CDF } ClfMapping;
 
 typedef struct {
-  guint x, y, width, height; /* a size of 0 reaches to the frame's edge */
+  guint x, y, width, height; /* A size of 0 reaches to the frame's edge. */
 } ClfRegion;
+
+/* This clip limit lets a bin hold any count. */
+#define CLF_CLIP_LIMIT_NONE (-1.0)
 
 typedef struct {
   ClfHisteqMethod method;
   ClfMapping mapping;
-  gdouble clip_limit; /* in mean bins; 0: none */
+  gdouble clip_limit; /* in mean bins; 0: 2 for CLAHE, and otherwise none */
   guint tiles_x, tiles_y; /* 0: 8 */
   gdouble input_weight; /* 0 to 1: the share of the input in the output */
   gdouble history_weight; /* 0 to 1: the share of the previous mapping */
   ClfRegion region;
   ClfValidRange valid;
+  guint64 reserved[8];
 } ClfHisteqParams;
 
 /* Floats are equalised in 65,536 levels from 0 to 1, or across the valid range
@@ -235,9 +318,10 @@ CLF_API gboolean clf_histeq (ClfStream *stream, const ClfFrame *src,
 
 typedef struct {
   gdouble strength; /* scales the measured noise; 0: 1 */
+  guint64 reserved[12];
 } ClfDenoiseParams;
 
-/* Integer samples only. */
+/* This filter takes integer samples only. */
 CLF_API gboolean clf_denoise (ClfStream *stream, const ClfFrame *src,
     const ClfFrame *dst, const ClfDenoiseParams *params, GError **error);
 

@@ -2,11 +2,16 @@ common_include = include_directories('.')
 core_deps = [glib_dep, gio_dep, opencl_dep, math_dep, dependency('dl')]
 helper_dir = get_option('libexecdir') / meson.project_name()
 
-# With its internals in reach, for the helper and the tests.
+# The helper and the tests link this, to reach the library's internals.
 core = static_library('clfilters-core',
+  'device-check.c',
+  'device/buffer.c',
+  'device/device.c',
+  'device/parallel-copy.c',
   'filters/bilateral/bilateral.c',
   'filters/copy/copy.c',
   'filters/denoise/denoise.c',
+  'filters/filters.c',
   'filters/histeq/histeq.c',
   'filters/noise/noise.c',
   'filters/rank/median-histogram.c',
@@ -20,24 +25,30 @@ core = static_library('clfilters-core',
   'filters/rank/network/graph.c',
   'filters/rank/network/launch.c',
   'filters/rank/pass.c',
-  'opencl/buffer.c',
   'opencl/capabilities.c',
-  'opencl/device.c',
   'opencl/discovery.c',
+  'opencl/selection.c',
   'opencl/status.c',
+  'program/builder.c',
   'program/cache.c',
   'program/compile.c',
+  'program/disk-cache.c',
   'program/helper.c',
   'program/source.c',
+  'proof/loader.c',
+  'proof/proof.c',
+  'proof/request.c',
+  'proof/test-frame.c',
   'runtime/channel-sets.c',
   'runtime/job.c',
-  'runtime/parallel-copy.c',
   'runtime/stream.c',
   'runtime/transfer.c',
   'runtime/validate.c',
+  'version.c',
   kernel_resources,
   c_args: [
     '-DG_LOG_DOMAIN="clfilters"',
+    '-DCLF_PROJECT_VERSION=CLF_VERSION_ENCODE(@0@)'.format(meson.project_version().replace('.', ',')),
     '-DCLF_LIBEXECDIR="@0@"'.format(get_option('prefix') / helper_dir),
   ],
   include_directories: kernels_include,
@@ -49,12 +60,13 @@ core_dep = declare_dependency(
   include_directories: [common_include, kernels_include],
   dependencies: core_deps)
 
-# The builder thread may outlive whoever loaded the library.
+# The library stays loaded, because a build's thread may outlive its user.
 libclfilters = library('clfilters',
   link_whole: core,
-  link_args: cc.get_supported_link_arguments('-Wl,-z,nodelete'),
+  link_args: ['-Wl,-z,nodelete', '-Wl,--version-script=' + meson.current_source_dir() / 'clfilters.map'],
+  link_depends: 'clfilters.map',
   dependencies: core_deps,
-  version: meson.project_version(),
+  version: '1.0.0',
   install: true)
 clfilters_dep = declare_dependency(
   link_with: libclfilters,

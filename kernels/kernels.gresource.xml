@@ -27,9 +27,6 @@
     <file>noise/args.h</file>
     <file>noise/count_blocks.cl</file>
     <file>noise/estimate.cl</file>
-    <file>probe/pairs.cl</file>
-    <file>probe/ptx.cl</file>
-    <file>probe/vectors.cl</file>
     <file>rank/args.h</file>
     <file>rank/cpu/column_histograms.cl</file>
     <file>rank/cpu/minmax.cl</file>

@@ -50,6 +50,7 @@ here = meson.current_source_dir()
 sanitised = get_option('b_sanitize') != 'none'
 common_env = {
   'G_TEST_SRCDIR': here,
+  'CLFILTERS_HELPER': precompiler.full_path(),
   'CLFILTERS_TEST_PLUGIN': plugin.full_path(),
   'GST_REGISTRY': meson.current_build_dir() / 'registry.bin',
   'XDG_CACHE_HOME': meson.current_build_dir() / 'cache',

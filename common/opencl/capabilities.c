@@ -2,90 +2,90 @@
 
 #include "opencl/capabilities.h"
 
-#include "program/compile.h"
-#include "program/source.h"
-
-#define NVIDIA_VENDOR_ID 0x10de
-
-typedef enum {
-  DEBUG_GPU_SHAPE = 1 << 0,
-  DEBUG_CPU_SHAPE = 1 << 1,
-  DEBUG_PORTABLE = 1 << 2,
-  DEBUG_PAIRED = 1 << 3,
-  DEBUG_SMALL = 1 << 4,
-  DEBUG_GENERAL = 1 << 5,
-  DEBUG_SPECIALISED = 1 << 6,
-  DEBUG_COPY = 1 << 7,
-} DebugFlags;
-
-static DebugFlags
-parse_flags (const gchar *flags)
-{
-  static const GDebugKey keys[] = {
-    { "gpu-shape", DEBUG_GPU_SHAPE },
-    { "cpu-shape", DEBUG_CPU_SHAPE },
-    { "portable", DEBUG_PORTABLE },
-    { "paired", DEBUG_PAIRED },
-    { "small", DEBUG_SMALL },
-    { "general", DEBUG_GENERAL },
-    { "specialised", DEBUG_SPECIALISED },
-    { "copy", DEBUG_COPY },
-  };
-
-  return g_parse_debug_string (flags, keys, G_N_ELEMENTS (keys));
-}
-
-void
-clf_capabilities_impose (ClfCapabilities *capabilities, const gchar *flags)
-{
-  const DebugFlags set = parse_flags (flags);
-
-  if (set & (DEBUG_GPU_SHAPE | DEBUG_CPU_SHAPE))
-    capabilities->cpu_shape = (set & DEBUG_CPU_SHAPE) != 0;
-  if (set & DEBUG_PORTABLE)
-    capabilities->nvidia = capabilities->ptx = capabilities->paired = FALSE;
-  if (set & DEBUG_PAIRED)
-    capabilities->paired = TRUE;
-  if (set & DEBUG_SMALL) {
-    capabilities->group_size = MIN (capabilities->group_size, 64);
-    capabilities->local_bytes = MIN (capabilities->local_bytes, 16 << 10);
-  }
-  if (set & DEBUG_GENERAL)
-    capabilities->specialise = CLF_SPECIALISE_NEVER;
-  if (set & DEBUG_SPECIALISED)
-    capabilities->specialise = CLF_SPECIALISE_AT_ONCE;
-}
+/* Hopper was the first to have minima and maxima of 16-bit pairs. */
+#define NVIDIA_HOPPER 9
 
 static gboolean
-can_build (const ClfDevice *device, const gchar *file)
+impose_flag (ClfCapabilities *capabilities, const gchar *flag)
 {
-  cl_program program = clf_compile (device, clf_kernel_file (file), NULL);
-
-  if (program)
-    clReleaseProgram (program);
-  return program != NULL;
+  if (g_str_equal (flag, "gpu-shape")) {
+    capabilities->cpu_shape = FALSE;
+  } else if (g_str_equal (flag, "cpu-shape")) {
+    capabilities->cpu_shape = TRUE;
+  } else if (g_str_equal (flag, "portable")) {
+    capabilities->nvidia = capabilities->ptx = capabilities->paired = FALSE;
+  } else if (g_str_equal (flag, "paired")) {
+    capabilities->paired = TRUE;
+  } else if (g_str_equal (flag, "no-fma")) {
+    capabilities->fma = FALSE;
+  } else if (g_str_equal (flag, "force-inline")) {
+    capabilities->force_inline = TRUE;
+  } else if (g_str_equal (flag, "small")) {
+    capabilities->group_size = MIN (capabilities->group_size, 64);
+    capabilities->local_bytes = MIN (capabilities->local_bytes, 16 << 10);
+  } else if (g_str_equal (flag, "general")) {
+    capabilities->specialise = CLF_SPECIALISE_NEVER;
+  } else if (g_str_equal (flag, "specialised")) {
+    capabilities->specialise = CLF_SPECIALISE_AT_ONCE;
+  } else if (g_str_equal (flag, "copy")) {
+    capabilities->shares_memory = FALSE;
+  } else {
+    return *flag == '\0';
+  }
+  return TRUE;
 }
 
-void
-clf_capabilities_choose (ClfDevice *device)
+gboolean
+clf_capabilities_impose (ClfCapabilities *capabilities, const gchar *flags)
 {
-  const ClfDeviceInfo *info = &device->info;
-  const gchar *flags = g_getenv ("CLFILTERS_DEBUG");
-  const gboolean ptx = info->vendor_id == NVIDIA_VENDOR_ID &&
-      can_build (device, "probe/pairs.cl");
-  const gboolean nvidia = ptx ||
-      (info->vendor_id == NVIDIA_VENDOR_ID &&
-          can_build (device, "probe/ptx.cl"));
+  g_autofree gchar *lower = g_ascii_strdown (flags ? flags : "", -1);
+  g_auto (GStrv)
+      list = g_strsplit_set (g_strdelimit (lower, "_", '-'), ",:; ", -1);
+  gboolean all_known = TRUE;
 
-  device->capabilities = (ClfCapabilities){
-    .cpu_shape = info->is_cpu && can_build (device, "probe/vectors.cl"),
-    .nvidia = nvidia,
-    .paired = ptx,
-    .ptx = ptx,
+  /* "portable" clears what "paired" sets, so it goes first. */
+  if (g_strv_contains ((const gchar *const *) list, "portable"))
+    impose_flag (capabilities, "portable");
+  for (gchar **flag = list; *flag; flag++)
+    all_known &= g_str_equal (*flag, "portable") ||
+        impose_flag (capabilities, *flag);
+  return all_known;
+}
+
+ClfCapabilities
+clf_capabilities_choose (const ClfDeviceInfo *info)
+{
+  const gchar *flags = g_getenv ("CLFILTERS_DEBUG");
+  const gboolean has_pairs = info->compute_capability >= NVIDIA_HOPPER;
+  ClfCapabilities capabilities = {
+    /* The CPU shape needs vectors of more than 16 elements, which are an
+     * extension of clang's that SPIR-V cannot express. */
+    .cpu_shape = info->is_cpu &&
+        (info->family == CLF_DRIVER_POCL || info->family == CLF_DRIVER_INTEL),
+    .nvidia = info->family == CLF_DRIVER_NVIDIA,
+    .paired = has_pairs,
+    .ptx = has_pairs,
+    .fma = (info->float_support & CL_FP_FMA) != 0,
+    /* Mesa 25.0 loses the loads that feed struct copies in inlined loops. */
+    .force_inline = info->family != CLF_DRIVER_RUSTICL,
+    .shares_memory = info->unified_memory != CL_FALSE,
     .group_size = 1U << (g_bit_storage (MIN (info->max_group_size, 256)) - 1),
     .local_bytes = info->local_bytes,
   };
-  clf_capabilities_impose (&device->capabilities, flags);
-  device->shares_memory = info->unified_memory &&
-      !(parse_flags (flags) & DEBUG_COPY);
+
+  if (!clf_capabilities_impose (&capabilities, flags))
+    g_warning ("CLFILTERS_DEBUG=%s has an unknown flag", flags);
+  return capabilities;
+}
+
+gchar *
+clf_capabilities_describe (const ClfCapabilities *capabilities)
+{
+  return g_strdup_printf ("Kernels: %s shape, work-groups of %u, %zu KiB of "
+                          "local memory%s%s%s%s",
+      capabilities->cpu_shape ? "CPU" : "GPU", capabilities->group_size,
+      capabilities->local_bytes >> 10, capabilities->nvidia ? ", PTX" : "",
+      capabilities->paired ? ", paired keys" : "",
+      capabilities->fma ? ", fma" : "",
+      capabilities->shares_memory ? ", shared host memory" : "");
 }

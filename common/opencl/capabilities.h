@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Which kernel variants suit a device. */
+/* Says which kernel variants suit a device. */
 
 #pragma once
 
-#include "clfilters.h"
+#include "opencl/discovery.h"
 
 typedef enum {
   CLF_SPECIALISE_IN_BACKGROUND,
@@ -12,22 +12,29 @@ typedef enum {
   CLF_SPECIALISE_NEVER,
 } ClfSpecialise;
 
-/* Tests impose their own on a stream. */
+/* Each stream has a copy, which tests change. */
 typedef struct {
-  gboolean cpu_shape; /* lone work-items with explicit vectors */
-  gboolean nvidia; /* takes inline PTX */
-  gboolean paired; /* two 16-bit keys to a word */
-  gboolean ptx; /* with NVIDIA's instructions for such pairs */
+  gboolean cpu_shape; /* Lone work-items run on explicit vectors. */
+  gboolean nvidia; /* The compiler takes inline PTX. */
+  gboolean paired; /* A 32-bit word holds two 16-bit keys. */
+  gboolean ptx; /* NVIDIA's instructions for such pairs exist. */
+  gboolean fma; /* fma() is one instruction, and not a software routine. */
+  gboolean force_inline; /* The compiler is right about always_inline. */
+  gboolean shares_memory; /* Kernels read the host's memory where it is. */
   guint group_size; /* a power of two, at most 256 */
   gsize local_bytes;
   ClfSpecialise specialise;
   guint tile_override[5]; /* for the benchmark's sweeps */
 } ClfCapabilities;
 
-/* Sets the device's capabilities, and whether it shares memory with the host.
- */
-void clf_capabilities_choose (ClfDevice *device);
+/* The choice follows from the driver's answers and from CLFILTERS_DEBUG. No
+ * test program is compiled for it, as a compiler may end the process. */
+ClfCapabilities clf_capabilities_choose (const ClfDeviceInfo *info);
 
-/* Applies a comma-separated list of the flags that CLFILTERS_DEBUG takes. */
-void clf_capabilities_impose (ClfCapabilities *capabilities,
+/* Applies a comma-separated list of the flags that CLFILTERS_DEBUG takes.
+ * Returns FALSE if one of them is unknown. */
+gboolean clf_capabilities_impose (ClfCapabilities *capabilities,
     const gchar *flags);
+
+/* Returns one line for a report. Free it with g_free(). */
+gchar *clf_capabilities_describe (const ClfCapabilities *capabilities);

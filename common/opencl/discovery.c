@@ -8,10 +8,56 @@
 #define MAX_PLATFORMS 16
 #define MAX_PLATFORM_DEVICES 64
 
-static gboolean
-query (cl_device_id id, ClfDeviceInfo *info, GError **error)
+typedef struct {
+  const gchar *prefix; /* of the platform's name */
+  ClfDriverFamily family;
+  const gchar *advice; /* for when the driver offers no device */
+} KnownDriver;
+
+static const KnownDriver known_drivers[] = {
+  { "NVIDIA CUDA", CLF_DRIVER_NVIDIA,
+      "Check that nvidia-smi lists a card and that CUDA_VISIBLE_DEVICES does "
+      "not hide it." },
+  { "Portable Computing Language", CLF_DRIVER_POCL,
+      "It needs a cache directory that it can write to: set HOME or "
+      "POCL_CACHE_DIR to one." },
+  { "Intel", CLF_DRIVER_INTEL,
+      "For a GPU, check that this user may open /dev/dri/renderD*." },
+  { "rusticl", CLF_DRIVER_RUSTICL,
+      "Set RUSTICL_ENABLE to the Mesa driver of your GPU, such as radeonsi, "
+      "iris, panfrost or v3d." },
+  { "", CLF_DRIVER_OTHER, "It has not found hardware that it supports." },
+};
+
+typedef struct {
+  gchar name[128], version[256];
+  const KnownDriver *known;
+} Platform;
+
+static Platform
+query_platform (cl_platform_id id)
 {
-  cl_device_type type = 0;
+  Platform platform = { "An unnamed driver", "", known_drivers };
+
+  clGetPlatformInfo (id, CL_PLATFORM_NAME, sizeof (platform.name),
+      platform.name, NULL);
+  clGetPlatformInfo (id, CL_PLATFORM_VERSION, sizeof (platform.version),
+      platform.version, NULL);
+  while (!g_str_has_prefix (platform.name, platform.known->prefix))
+    platform.known++;
+  return platform;
+}
+
+/* These answers only decide whether a device is usable, and how it is named. */
+typedef struct {
+  cl_device_type type;
+  gchar driver_version[128], language[128];
+  cl_bool available, has_compiler, little_endian;
+} Extras;
+
+static cl_int
+query_fields (ClfDeviceInfo *info, Extras *extras)
+{
 #define FIELD(name, field) \
   { \
     name, sizeof (field), &(field) \
@@ -21,33 +67,94 @@ query (cl_device_id id, ClfDeviceInfo *info, GError **error)
     gsize size;
     gpointer value;
   } fields[] = {
-    FIELD (CL_DEVICE_TYPE, type),
     FIELD (CL_DEVICE_NAME, info->name),
+    FIELD (CL_DEVICE_TYPE, extras->type),
+    FIELD (CL_DRIVER_VERSION, extras->driver_version),
+    FIELD (CL_DEVICE_OPENCL_C_VERSION, extras->language),
+    FIELD (CL_DEVICE_AVAILABLE, extras->available),
+    FIELD (CL_DEVICE_COMPILER_AVAILABLE, extras->has_compiler),
+    FIELD (CL_DEVICE_ENDIAN_LITTLE, extras->little_endian),
     FIELD (CL_DEVICE_VENDOR_ID, info->vendor_id),
     FIELD (CL_DEVICE_MAX_COMPUTE_UNITS, info->compute_units),
     FIELD (CL_DEVICE_MAX_CLOCK_FREQUENCY, info->clock_mhz),
     FIELD (CL_DEVICE_HOST_UNIFIED_MEMORY, info->unified_memory),
+    FIELD (CL_DEVICE_SINGLE_FP_CONFIG, info->float_support),
     FIELD (CL_DEVICE_MAX_WORK_GROUP_SIZE, info->max_group_size),
     FIELD (CL_DEVICE_LOCAL_MEM_SIZE, info->local_bytes),
     FIELD (CL_DEVICE_MAX_MEM_ALLOC_SIZE, info->max_allocation),
   };
 #undef FIELD
+  cl_int status = CL_SUCCESS;
 
-  for (guint i = 0; i < G_N_ELEMENTS (fields); i++) {
-    if (!clf_check (clGetDeviceInfo (id, fields[i].name, fields[i].size,
-                        fields[i].value, NULL),
-            "query a device", error))
-      return FALSE;
-  }
-  g_strstrip (info->name);
-  info->id = id;
-  info->is_gpu = (type & CL_DEVICE_TYPE_GPU) != 0;
-  info->is_cpu = !info->is_gpu && (type & CL_DEVICE_TYPE_CPU);
-  return TRUE;
+  for (guint i = 0; i < G_N_ELEMENTS (fields) && status == CL_SUCCESS; i++)
+    status = clGetDeviceInfo (info->id, fields[i].name, fields[i].size,
+        fields[i].value, NULL);
+  if (status == CL_SUCCESS && info->family == CLF_DRIVER_NVIDIA)
+    status = clGetDeviceInfo (info->id, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV,
+        sizeof (cl_uint), &info->compute_capability, NULL);
+  return status;
 }
 
-static GArray *
-enumerate (GError **error)
+static gchar *
+find_problem (cl_int status, Extras *extras)
+{
+  if (status != CL_SUCCESS)
+    return g_strdup_printf ("its driver failed a query (OpenCL error %d)",
+        status);
+  if (strverscmp (extras->language, "OpenCL C 1.2") < 0)
+    return g_strdup_printf ("it has %s, and the filters need 1.2",
+        g_strstrip (extras->language));
+  if (!extras->available)
+    return g_strdup ("its driver says that it is not available");
+  if (!extras->has_compiler)
+    return g_strdup ("its driver has no compiler");
+  return g_strdup (extras->little_endian ? "" : "it is big-endian");
+}
+
+static ClfDeviceInfo
+query_device (cl_device_id id, const Platform *platform)
+{
+  ClfDeviceInfo info = {
+    .id = id, .name = "An unnamed device", .family = platform->known->family
+  };
+  Extras extras = { 0 };
+  g_autofree gchar *problem =
+      find_problem (query_fields (&info, &extras), &extras);
+
+  g_strstrip (info.name);
+  g_strlcpy (info.problem, problem, sizeof (info.problem));
+  g_snprintf (info.driver, sizeof (info.driver), "%s %s (%s)", platform->name,
+      extras.driver_version, platform->version);
+  info.is_gpu = (extras.type & CL_DEVICE_TYPE_GPU) != 0;
+  info.is_cpu = !info.is_gpu && (extras.type & CL_DEVICE_TYPE_CPU);
+  return info;
+}
+
+static void
+add_devices (GArray *devices, cl_platform_id platform_id, GString *notes)
+{
+  const Platform platform = query_platform (platform_id);
+  cl_device_id ids[MAX_PLATFORM_DEVICES];
+  cl_uint n_ids = 0;
+  const cl_int status = clGetDeviceIDs (platform_id, CL_DEVICE_TYPE_ALL,
+      MAX_PLATFORM_DEVICES, ids, &n_ids);
+
+  if (status != CL_SUCCESS || n_ids == 0) {
+    g_string_append_printf (notes,
+        "\nThe driver \"%s\" is installed, but offers no device (OpenCL error "
+        "%d). %s",
+        platform.name, status, platform.known->advice);
+    return;
+  }
+  for (guint i = 0; i < MIN (n_ids, MAX_PLATFORM_DEVICES); i++) {
+    ClfDeviceInfo info = query_device (ids[i], &platform);
+    info.index = devices->len;
+    g_array_append_val (devices, info);
+  }
+}
+
+GArray *
+clf_discover (GString *notes, GError **error)
 {
   /* Drivers initialise on the first of these calls, and not all lock that. */
   static GMutex lock;
@@ -63,120 +170,16 @@ enumerate (GError **error)
       !clf_check (status, "list the OpenCL drivers", error))
     return NULL;
 
-  for (guint p = 0; p < MIN (n_platforms, MAX_PLATFORMS); p++) {
-    cl_device_id ids[MAX_PLATFORM_DEVICES];
-    cl_uint n_ids = 0;
+  for (guint i = 0; i < MIN (n_platforms, MAX_PLATFORMS); i++)
+    add_devices (devices, platforms[i], notes);
+  if (devices->len > 0)
+    return g_steal_pointer (&devices);
 
-    /* A driver without its hardware must not hide the others. */
-    if (clGetDeviceIDs (platforms[p], CL_DEVICE_TYPE_ALL, MAX_PLATFORM_DEVICES,
-            ids, &n_ids) != CL_SUCCESS)
-      continue;
-    for (guint d = 0; d < MIN (n_ids, MAX_PLATFORM_DEVICES); d++) {
-      ClfDeviceInfo info = { .index = devices->len };
-      if (!query (ids[d], &info, error))
-        return NULL;
-      g_array_append_val (devices, info);
-    }
-  }
-
-  if (devices->len == 0) {
-    g_set_error_literal (error, CLF_ERROR, CLF_ERROR_NO_DEVICE,
-        "No OpenCL device found. Install your GPU's OpenCL driver "
-        "(nvidia-opencl-icd, intel-opencl-icd or mesa-opencl-icd), or "
-        "pocl-opencl-icd to run on the CPU");
-    return NULL;
-  }
-  return g_steal_pointer (&devices);
-}
-
-static gchar *
-format_list (const GArray *devices)
-{
-  GString *text = g_string_new (NULL);
-
-  for (guint i = 0; i < devices->len; i++) {
-    const ClfDeviceInfo *info = &g_array_index (devices, ClfDeviceInfo, i);
-    const gchar *other_kind = info->is_cpu ? "cpu" : "accelerator";
-    g_string_append_printf (text, "%s%u: %s (%s)", i ? "\n" : "", i, info->name,
-        info->is_gpu ? "gpu" : other_kind);
-  }
-  return g_string_free (text, FALSE);
-}
-
-gchar *
-clf_device_list (GError **error)
-{
-  g_autoptr (GArray) devices = enumerate (error);
-
-  return devices ? format_list (devices) : NULL;
-}
-
-static gboolean
-matches (const ClfDeviceInfo *info, const gchar *selector, guint n_devices)
-{
-  guint64 index;
-
-  if (g_str_equal (selector, "auto"))
-    return TRUE;
-  if (g_str_equal (selector, "gpu"))
-    return info->is_gpu;
-  if (g_str_equal (selector, "cpu"))
-    return info->is_cpu;
-  /* Longer numbers, such as 4090, are parts of names. */
-  if (g_ascii_string_to_unsigned (selector, 10, 0, MAX (n_devices, 99), &index,
-          NULL))
-    return index == info->index;
-
-  g_autofree gchar *name = g_ascii_strdown (info->name, -1);
-  return strstr (name, selector) != NULL;
-}
-
-/* Discrete GPUs, then integrated ones, then the rest; the larger first. */
-static guint64
-merit (const ClfDeviceInfo *info)
-{
-  const guint64 tier = info->is_gpu ? 1 + !info->unified_memory : 0;
-
-  return (tier << 48) + (guint64) info->compute_units * info->clock_mhz;
-}
-
-static gchar *
-normalise (const gchar *selector)
-{
-  gchar *text = g_strstrip (g_ascii_strdown (selector ? selector : "", -1));
-
-  if (*text)
-    return text;
-  g_free (text);
-  return g_strdup ("auto");
-}
-
-gboolean
-clf_discover (const gchar *selector, ClfDeviceInfo *info, GError **error)
-{
-  g_autoptr (GArray) devices = enumerate (error);
-  g_autofree gchar *wanted = normalise (selector);
-  ClfDeviceInfo best = { 0 };
-
-  if (!devices)
-    return FALSE;
-  if (g_str_equal (wanted, "auto")) {
-    g_free (wanted);
-    wanted = normalise (g_getenv ("GST_CLFILTERS_DEVICE"));
-  }
-
-  for (guint i = 0; i < devices->len; i++) {
-    const ClfDeviceInfo *candidate = &g_array_index (devices, ClfDeviceInfo, i);
-    if (matches (candidate, wanted, devices->len) &&
-        (!best.id || merit (candidate) > merit (&best)))
-      best = *candidate;
-  }
-  if (!best.id) {
-    g_autofree gchar *list = format_list (devices);
-    g_set_error (error, CLF_ERROR, CLF_ERROR_NO_DEVICE,
-        "No OpenCL device matches \"%s\". The devices are:\n%s", wanted, list);
-    return FALSE;
-  }
-  *info = best;
-  return TRUE;
+  g_set_error (error, CLF_ERROR, CLF_ERROR_NO_DEVICE,
+      "No OpenCL device found.%s",
+      n_platforms ? notes->str
+                  : " No driver is installed, or none could be loaded. Install "
+                    "your GPU's (nvidia-opencl-icd, intel-opencl-icd or "
+                    "mesa-opencl-icd), or pocl-opencl-icd to run on the CPU");
+  return NULL;
 }

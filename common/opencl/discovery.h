@@ -1,26 +1,40 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Finding the OpenCL devices and choosing one. */
+/* Asks the OpenCL drivers for their devices. */
 
 #pragma once
 
 #include "opencl/status.h"
 
+/* These drivers need kernels or advice of their own. */
+typedef enum {
+  CLF_DRIVER_OTHER,
+  CLF_DRIVER_NVIDIA,
+  CLF_DRIVER_POCL,
+  CLF_DRIVER_INTEL,
+  CLF_DRIVER_RUSTICL,
+} ClfDriverFamily;
+
 typedef struct {
   cl_device_id id;
   guint index;
   gchar name[256];
+  gchar driver[512]; /* its name and all its version numbers */
+  gchar problem[256]; /* why the device cannot be used; empty if it can */
+  ClfDriverFamily family;
   gboolean is_gpu;
   gboolean is_cpu;
   cl_uint vendor_id;
+  cl_uint compute_capability; /* NVIDIA's major number, or 0 */
   cl_uint compute_units;
   cl_uint clock_mhz;
   cl_bool unified_memory;
+  cl_device_fp_config float_support;
   size_t max_group_size;
   cl_ulong local_bytes;
   cl_ulong max_allocation;
 } ClfDeviceInfo;
 
-/* See clf_device_open() for `selector`. */
-gboolean clf_discover (const gchar *selector, ClfDeviceInfo *info,
-    GError **error);
+/* Returns a ClfDeviceInfo for each device, usable or not. Appends a line to
+ * `notes` for each driver that offers none. */
+GArray *clf_discover (GString *notes, GError **error);

@@ -20,8 +20,8 @@ describe (cl_int status)
       return "the host is out of memory";
     case CL_INVALID_BUFFER_SIZE:
       return "it is larger than the device allows";
-    case CL_BUILD_PROGRAM_FAILURE:
-      return "the compiler rejected it";
+    case CL_INVALID_WORK_GROUP_SIZE:
+      return "the device does not run work-groups of that size";
     case CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST:
       return "earlier work on the device failed";
     default:

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* OpenCL's status codes and events, in GLib's terms. */
+/* Turns OpenCL's status codes into GErrors, and wraps its events. */
 
 #pragma once
 
@@ -10,6 +10,14 @@
 
 /* Sets `error` to "Could not <action>: <reason>" unless `status` is success. */
 gboolean clf_check (cl_int status, const gchar *action, GError **error);
+
+/* Sets a CLF_ERROR_INVALID and evaluates to FALSE. */
+#define clf_invalid(error, ...) \
+  (g_set_error (error, CLF_ERROR, CLF_ERROR_INVALID, __VA_ARGS__), FALSE)
+
+/* Refuses an argument that is NULL. */
+#define clf_check_given(pointer, name, error) \
+  ((pointer) || clf_invalid (error, "The %s is NULL", name))
 
 /* Releases `*event`, if there is one, and sets it to NULL. */
 void clf_event_clear (cl_event *event);

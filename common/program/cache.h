@@ -1,22 +1,27 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Each device's bounded cache of programs, and the thread that builds them
- * while streams go on. */
+/* Keeps a device's most recently used programs loaded. It is thread-safe. */
 
 #pragma once
 
-#include "opencl/device.h"
+#include "program/compile.h"
 #include "program/source.h"
 
 #define CLF_MAX_CACHED_PROGRAMS 64
 
-/* Returns a reference to the built program, or NULL. Without `wait`, NULL and
- * no error mean that it is being built: ask again with the next frame. */
-cl_program clf_program_get (ClfDevice *device, const ClfSource *source,
-    gboolean wait, GError **error);
+/* A zeroed cache is empty. */
+typedef struct {
+  GMutex lock;
+  GQueue entries; /* most recently used first */
+} ClfProgramCache;
 
-/* Call on any thread that may be the one to end the process. */
-void clf_programs_guard_exit (void);
+void clf_program_cache_clear (ClfProgramCache *cache);
 
-/* Empties the cache of a device that nobody uses any more. */
-void clf_programs_clear (ClfDevice *device);
+/* Returns whether `source` is known. If so, `*program` gets a reference, or
+ * NULL if the build is known to fail. */
+gboolean clf_program_cache_find (ClfProgramCache *cache,
+    const ClfSource *source, ClfProgram **program);
+
+/* A NULL `program` records that the build fails. */
+void clf_program_cache_add (ClfProgramCache *cache, const ClfSource *source,
+    ClfProgram *program);

@@ -2,86 +2,87 @@
 
 #include "program/compile.h"
 
-#define OPTIONS "-cl-std=CL1.2 -w"
-#define MAX_BUFFER_ARGS 12
+#define MAX_KERNELS 24
+
+/* NVIDIA's driver gives this limit for every kernel, yet runs larger groups. */
+#define MAX_REPORTED_GROUP 256
+
+typedef struct {
+  cl_kernel handle;
+  gchar name[64];
+  cl_uint n_args;
+  size_t group[3];
+} Kernel;
+
+struct ClfProgram {
+  const gchar *name;
+  cl_program handle;
+  ClfBuildLevel level;
+  gsize args_size;
+  GMutex launch_lock; /* Setting a kernel's arguments is not thread-safe. */
+  guint n_kernels;
+  Kernel kernels[MAX_KERNELS];
+};
 
 static void
-append_build_log (const ClfDevice *device, cl_program program, GError *error)
+program_clear (gpointer data)
 {
+  ClfProgram *program = data;
+
+  for (guint i = 0; i < program->n_kernels; i++)
+    clReleaseKernel (program->kernels[i].handle);
+  clReleaseProgram (program->handle);
+  g_mutex_clear (&program->launch_lock);
+}
+
+ClfProgram *
+clf_program_ref (ClfProgram *program)
+{
+  return g_atomic_rc_box_acquire (program);
+}
+
+void
+clf_program_unref (ClfProgram *program)
+{
+  g_atomic_rc_box_release_full (program, program_clear);
+}
+
+const gchar *
+clf_program_get_name (const ClfProgram *program)
+{
+  return program->name;
+}
+
+static gboolean
+build (ClfProgram *program, const ClfCompiler *compiler, GError **error)
+{
+  static const gchar *const level_options[CLF_N_BUILD_LEVELS] = { "",
+    " -DPLAIN_BUILD", " -DPLAIN_BUILD -cl-opt-disable" };
+  /* Warnings would crowd the errors out of the log; tools/lint shows them. */
+  g_autofree gchar *options = g_strconcat ("-cl-std=CL1.2 -w",
+      compiler->flushes_denormals ? " -cl-denorms-are-zero" : "",
+      level_options[program->level], NULL);
+  const cl_int status = clBuildProgram (program->handle, 1, &compiler->device,
+      options, NULL, NULL);
   size_t size = 0;
 
-  clGetProgramBuildInfo (program, device->info.id, CL_PROGRAM_BUILD_LOG, 0,
-      NULL, &size);
+  if (status != CL_BUILD_PROGRAM_FAILURE)
+    return clf_check (status, "build a kernel", error);
+
+  clGetProgramBuildInfo (program->handle, compiler->device,
+      CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
   g_autofree gchar *log = g_malloc0 (size + 1);
-  g_autofree gchar *summary = error->message;
-  clGetProgramBuildInfo (program, device->info.id, CL_PROGRAM_BUILD_LOG, size,
-      log, NULL);
-  error->message = g_strchomp (g_strdup_printf ("%s\n%.2000s", summary, log));
+  clGetProgramBuildInfo (program->handle, compiler->device,
+      CL_PROGRAM_BUILD_LOG, size, log, NULL);
+  g_set_error (error, CLF_ERROR, CLF_ERROR_DRIVER,
+      "the compiler rejected %s:\n%.2000s", program->name, g_strchomp (log));
+  return FALSE;
 }
 
-cl_program
-clf_compile (const ClfDevice *device, const gchar *text, GError **error)
-{
-  cl_int status;
-  cl_program program =
-      clCreateProgramWithSource (device->context, 1, &text, NULL, &status);
-
-  if (!clf_check (status, "create a program", error))
-    return NULL;
-  /* CPUs are slow at denormals; on NVIDIA's GPUs flushing them costs more. */
-  status = clBuildProgram (program, 1, &device->info.id,
-      device->info.is_cpu ? OPTIONS " -cl-denorms-are-zero" : OPTIONS, NULL,
-      NULL);
-  if (clf_check (status, "build a kernel", error))
-    return program;
-  if (error)
-    append_build_log (device, program, *error);
-  clReleaseProgram (program);
-  return NULL;
-}
-
-/* CPU drivers generate code at a kernel's first launch. Every kernel takes
- * zeroed arguments as an empty frame. */
 static gboolean
-launch_each_once (const ClfDevice *device, const ClfKernels *kernels,
-    GError **error)
+describe_kernel (Kernel *kernel, cl_device_id device, GError **error)
 {
-  g_autofree gpointer args = g_malloc0 (kernels->args_size);
-  cl_mem buffers[MAX_BUFFER_ARGS];
-  cl_mem zeros = clf_device_allocate (device, 1 << 20, error);
-  gboolean ok = zeros != NULL;
-
-  for (guint i = 0; i < MAX_BUFFER_ARGS; i++)
-    buffers[i] = zeros;
-  for (guint i = 0; ok && i < kernels->count; i++)
-    ok = clf_kernels_launch (kernels, kernels->kernels[i].name, device->compute,
-        buffers, args, (const gsize[]){ 1, 1, 1 }, error);
-  ok = clf_device_finish (device, ok ? error : NULL) && ok;
-  clf_mem_clear (&zeros);
-  return ok;
-}
-
-cl_program
-clf_compile_fully (const ClfDevice *device, const gchar *text, gsize args_size,
-    GError **error)
-{
-  cl_program program = clf_compile (device, text, error);
-  ClfKernels kernels;
-
-  if (!program)
-    return program;
-  if (!clf_kernels_init (&kernels, device, program, args_size, error) ||
-      (device->info.is_cpu && !launch_each_once (device, &kernels, error))) {
-    clReleaseProgram (program);
-    program = NULL;
-  }
-  clf_kernels_clear (&kernels);
-  return program;
-}
-
-static cl_int
-describe_kernel (ClfKernel *kernel, const ClfDevice *device)
-{
+  size_t limit = 0;
   cl_int status = clGetKernelInfo (kernel->handle, CL_KERNEL_FUNCTION_NAME,
       sizeof (kernel->name), kernel->name, NULL);
 
@@ -89,56 +90,133 @@ describe_kernel (ClfKernel *kernel, const ClfDevice *device)
     status = clGetKernelInfo (kernel->handle, CL_KERNEL_NUM_ARGS,
         sizeof (kernel->n_args), &kernel->n_args, NULL);
   if (status == CL_SUCCESS)
-    status = clGetKernelWorkGroupInfo (kernel->handle, device->info.id,
+    status = clGetKernelWorkGroupInfo (kernel->handle, device,
         CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof (kernel->group),
         kernel->group, NULL);
-  return status;
-}
+  if (status == CL_SUCCESS)
+    status = clGetKernelWorkGroupInfo (kernel->handle, device,
+        CL_KERNEL_WORK_GROUP_SIZE, sizeof (limit), &limit, NULL);
+  if (!clf_check (status, "create a kernel", error))
+    return FALSE;
 
-gboolean
-clf_kernels_init (ClfKernels *kernels, const ClfDevice *device,
-    cl_program program, gsize args_size, GError **error)
-{
-  cl_kernel handles[CLF_MAX_KERNELS];
-  cl_uint count = 0;
-  cl_int status =
-      clCreateKernelsInProgram (program, CLF_MAX_KERNELS, handles, &count);
-
-  kernels->args_size = args_size;
-  kernels->count = status == CL_SUCCESS ? count : 0;
-  for (guint i = 0; i < kernels->count; i++) {
-    kernels->kernels[i].handle = handles[i];
-    if (status == CL_SUCCESS)
-      status = describe_kernel (&kernels->kernels[i], device);
+  /* A kernel that needs many registers may only run in smaller groups. */
+  const gsize items = kernel->group[0] * kernel->group[1] * kernel->group[2];
+  if (limit < MIN (items, MAX_REPORTED_GROUP)) {
+    g_set_error (error, CLF_ERROR, CLF_ERROR_DRIVER,
+        "the kernel %s needs work-groups of %zu, and the device allows it %zu",
+        kernel->name, items, limit);
+    return FALSE;
   }
-  return clf_check (status, "create a kernel", error);
+  return TRUE;
 }
 
-void
-clf_kernels_clear (ClfKernels *kernels)
+static gboolean
+create_kernels (ClfProgram *program, cl_device_id device, GError **error)
 {
-  while (kernels->count > 0)
-    clReleaseKernel (kernels->kernels[--kernels->count].handle);
+  cl_kernel handles[MAX_KERNELS];
+  cl_uint count = 0;
+  gboolean ok = clf_check (clCreateKernelsInProgram (program->handle,
+                               MAX_KERNELS, handles, &count),
+      "create a kernel", error);
+
+  program->n_kernels = ok ? count : 0;
+  for (guint i = 0; i < program->n_kernels; i++) {
+    program->kernels[i].handle = handles[i];
+    ok = ok && describe_kernel (&program->kernels[i], device, error);
+  }
+  return ok;
+}
+
+/* The program takes over `handle`. */
+static ClfProgram *
+program_new (const ClfCompiler *compiler, const gchar *name, cl_program handle,
+    gsize args_size, ClfBuildLevel level, GError **error)
+{
+  g_autoptr (ClfProgram) program = g_atomic_rc_box_new0 (ClfProgram);
+
+  program->name = name;
+  program->handle = handle;
+  program->level = level;
+  program->args_size = args_size;
+  g_mutex_init (&program->launch_lock);
+  if (!build (program, compiler, error) ||
+      !create_kernels (program, compiler->device, error))
+    return NULL;
+  return g_steal_pointer (&program);
+}
+
+ClfProgram *
+clf_program_compile (const ClfCompiler *compiler, const gchar *name,
+    const gchar *text, gsize args_size, ClfBuildLevel level, GError **error)
+{
+  cl_int status;
+  cl_program handle =
+      clCreateProgramWithSource (compiler->context, 1, &text, NULL, &status);
+
+  if (!clf_check (status, "create a program", error))
+    return NULL;
+  return program_new (compiler, name, handle, args_size, level, error);
+}
+
+ClfProgram *
+clf_program_load (const ClfCompiler *compiler, const gchar *name,
+    GBytes *binary, gsize args_size, GError **error)
+{
+  const size_t size = g_bytes_get_size (binary) - 1;
+  /* Drivers may expect the alignment that an allocation has. */
+  g_autofree const guchar *bytes =
+      g_memdup2 ((const guchar *) g_bytes_get_data (binary, NULL) + 1, size);
+  cl_int status;
+  cl_program handle = clCreateProgramWithBinary (compiler->context, 1,
+      &compiler->device, &size, &bytes, NULL, &status);
+
+  if (!clf_check (status, "load a program", error))
+    return NULL;
+  return program_new (compiler, name, handle, args_size,
+      clf_binary_level (binary), error);
+}
+
+GBytes *
+clf_program_get_binary (const ClfProgram *program, GError **error)
+{
+  size_t size = 0;
+
+  if (!clf_check (clGetProgramInfo (program->handle, CL_PROGRAM_BINARY_SIZES,
+                      sizeof (size), &size, NULL),
+          "save a program", error))
+    return NULL;
+
+  g_autofree guint8 *bytes = g_malloc0 (size);
+  const guint8 level = program->level;
+  if (!clf_check (clGetProgramInfo (program->handle, CL_PROGRAM_BINARIES,
+                      sizeof (bytes), &bytes, NULL),
+          "save a program", error))
+    return NULL;
+  return g_byte_array_free_to_bytes (g_byte_array_prepend (
+      g_byte_array_new_take (g_steal_pointer (&bytes), size), &level, 1));
 }
 
 gboolean
-clf_kernels_launch (const ClfKernels *kernels, const gchar *name,
+clf_program_launch (const ClfProgram *program, const gchar *name,
     cl_command_queue queue, const cl_mem *buffers, gconstpointer args,
     const gsize *groups, GError **error)
 {
-  const ClfKernel *kernel = NULL;
+  const Kernel *kernel = NULL;
   size_t items[3];
 
-  for (guint i = 0; i < kernels->count && !kernel; i++) {
-    if (g_str_equal (kernels->kernels[i].name, name))
-      kernel = &kernels->kernels[i];
+  for (guint i = 0; i < program->n_kernels && !kernel; i++) {
+    if (g_str_equal (program->kernels[i].name, name))
+      kernel = &program->kernels[i];
   }
-  g_assert (kernel);
-
+  if (!kernel)
+    return clf_check (CL_INVALID_KERNEL_NAME, "find a kernel", error);
   for (guint axis = 0; axis < 3; axis++)
     items[axis] = groups[axis] * kernel->group[axis];
+
+  g_autoptr (GMutexLocker)
+      locker = g_mutex_locker_new ((GMutex *) &program->launch_lock);
   cl_int status = clSetKernelArg (kernel->handle, kernel->n_args - 1,
-      kernels->args_size, args);
+      program->args_size, args);
   for (guint i = 0; i + 1 < kernel->n_args && status == CL_SUCCESS; i++)
     status = clSetKernelArg (kernel->handle, i, sizeof (cl_mem), &buffers[i]);
   if (status == CL_SUCCESS)

@@ -1,84 +1,194 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
+/* The helper takes the build level and the request as arguments. It writes a
+ * greeting to its standard output at once, and a REPLY_TYPE when it is done. */
+
 #include "program/helper.h"
 
 #include <dlfcn.h>
-#include <gio/gio.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
-#define PRECOMPILER "clfilters-precompile"
+#define HELPER_NAME "clfilters-precompile"
 
-/* A socket, since writing to a pipe can raise SIGPIPE. */
-static gint helper = -1;
+/* The greeting's length keeps the reply aligned. */
+#define GREETING "clfilters helper"
+#define GREETING_SIZE (sizeof (GREETING) - 1)
 
-/* In a build directory it lies beside the library. */
+/* The members are an error's domain, code and message, and the binaries. */
+#define REPLY_TYPE "(sisa{say})"
+
+/* In a build directory and in a static application, the helper lies beside the
+ * file that holds this code. */
 static gchar *
-find_precompiler (void)
+find_helper (void)
 {
+  static const gchar anchor;
+  const gchar *chosen = secure_getenv ("CLFILTERS_HELPER");
   Dl_info library;
 
-  if (dladdr (&helper, &library)) {
+  if (chosen)
+    return g_strdup (chosen);
+  if (dladdr (&anchor, &library)) {
     /* A program's own name is whatever it was started as. */
     g_autofree gchar *file = g_path_is_absolute (library.dli_fname)
         ? g_strdup (library.dli_fname)
         : g_file_read_link ("/proc/self/exe", NULL);
     g_autofree gchar *directory = g_path_get_dirname (file ? file : "/");
-    g_autofree gchar *path = g_build_filename (directory, PRECOMPILER, NULL);
+    g_autofree gchar *path = g_build_filename (directory, HELPER_NAME, NULL);
     if (g_file_test (path, G_FILE_TEST_IS_EXECUTABLE))
       return g_steal_pointer (&path);
   }
-  return g_build_filename (CLF_LIBEXECDIR, PRECOMPILER, NULL);
+  return g_build_filename (CLF_LIBEXECDIR, HELPER_NAME, NULL);
 }
 
+/* Returns FALSE if the deadline comes before the end of the file. */
 static gboolean
-start_helper (void)
+read_until (gint fd, gint64 deadline, GByteArray *output)
 {
-  g_autofree gchar *path = find_precompiler ();
-  g_autoptr (GSubprocessLauncher)
-      launcher = g_subprocess_launcher_new (G_SUBPROCESS_FLAGS_STDOUT_SILENCE |
-          G_SUBPROCESS_FLAGS_STDERR_SILENCE);
-  g_autoptr (GError) error = NULL;
-  gint ends[2];
+  GPollFD pipe = { fd, G_IO_IN };
+  guint8 chunk[16384];
 
-  if (socketpair (AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
-    return FALSE;
-  helper = ends[0];
-  g_subprocess_launcher_take_stdin_fd (launcher, ends[1]);
+  for (gint64 left; (left = deadline - g_get_monotonic_time ()) > 0;) {
+    if (g_poll (&pipe, 1, (gint) (left / G_TIME_SPAN_MILLISECOND) + 1) <= 0)
+      continue;
 
-  g_autoptr (GSubprocess)
-      process = g_subprocess_launcher_spawn (launcher, &error, path, NULL);
-  if (!process)
-    g_debug ("Building in this process instead: %s", error->message);
-  return process != NULL;
+    const gssize size = TEMP_FAILURE_RETRY (read (fd, chunk, sizeof (chunk)));
+    if (size <= 0)
+      return TRUE;
+    g_byte_array_append (output, chunk, size);
+  }
+  return FALSE;
 }
 
-static gboolean
-send_all (gconstpointer data, gsize size)
+/* Returns NULL and sets no error if the reply is not whole. */
+static GVariant *
+parse_reply (GBytes *output, GError **error)
 {
-  return TEMP_FAILURE_RETRY (send (helper, data, size, MSG_NOSIGNAL)) ==
-      (gssize) size;
+  g_autoptr (GBytes) bytes = g_bytes_new_from_bytes (output, GREETING_SIZE,
+      g_bytes_get_size (output) - GREETING_SIZE);
+  g_autoptr (GVariant) reply =
+      g_variant_ref_sink (g_variant_new_from_bytes (G_VARIANT_TYPE (REPLY_TYPE),
+          bytes, FALSE));
+  g_autoptr (GVariant) binaries = NULL;
+  const gchar *domain;
+  const gchar *message;
+  gint code;
+
+  if (!g_variant_is_normal_form (reply))
+    return NULL;
+  g_variant_get (reply, "(&si&s@a{say})", &domain, &code, &message, &binaries);
+  if (!*domain)
+    return g_steal_pointer (&binaries);
+  g_set_error_literal (error, g_quark_from_string (domain), code, message);
+  return NULL;
+}
+
+static void
+explain_silence (gboolean in_time, gint status, GError **error)
+{
+  const gint signal = WIFSIGNALED (status) ? WTERMSIG (status) : 0;
+
+  if (!in_time || signal == SIGALRM)
+    g_set_error_literal (error, CLF_ERROR, CLF_ERROR_DRIVER,
+        "the driver did not finish in time");
+  else if (signal == SIGKILL || signal == SIGTERM)
+    g_set_error_literal (error, CLF_ERROR, CLF_ERROR_OPENCL,
+        "Could not build a kernel: " HELPER_NAME
+        " was killed, perhaps for lack of memory");
+  else
+    g_set_error (error, CLF_ERROR, CLF_ERROR_DRIVER, "the driver crashed (%s)",
+        signal ? g_strsignal (signal) : "it ended the process");
+}
+
+GVariant *
+clf_helper_prove (GBytes *request, ClfBuildLevel level, guint deadline_seconds,
+    GError **error)
+{
+  g_autofree gchar *path = find_helper ();
+  g_autofree gchar *level_text = g_strdup_printf ("%d", level);
+  g_autofree gchar *request_text =
+      g_base64_encode (g_bytes_get_data (request, NULL),
+          g_bytes_get_size (request));
+  gchar *argv[] = { path, level_text, request_text, NULL };
+  GPid pid;
+  gint fd;
+  gint status = 0;
+
+  /* GSubprocess would start a thread and a SIGCHLD handler in the application.
+   */
+  if (!g_spawn_async_with_pipes (NULL, argv, NULL,
+          G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDERR_TO_DEV_NULL |
+              G_SPAWN_CLOEXEC_PIPES,
+          NULL, NULL, &pid, NULL, &fd, NULL, error))
+    return NULL;
+
+  GByteArray *array = g_byte_array_new ();
+  const gboolean in_time = read_until (fd,
+      g_get_monotonic_time () + deadline_seconds * G_TIME_SPAN_SECOND, array);
+  g_autoptr (GBytes) output = g_byte_array_free_to_bytes (array);
+  if (!in_time)
+    kill (pid, SIGKILL);
+  close (fd);
+  TEMP_FAILURE_RETRY (waitpid (pid, &status, 0));
+
+  if (g_bytes_get_size (output) < GREETING_SIZE ||
+      memcmp (g_bytes_get_data (output, NULL), GREETING, GREETING_SIZE) != 0) {
+    g_set_error (error, G_SPAWN_ERROR, G_SPAWN_ERROR_FAILED,
+        "%s does not answer", path);
+    return NULL;
+  }
+
+  GError *failure = NULL;
+  GVariant *binaries =
+      in_time && !WIFSIGNALED (status) ? parse_reply (output, &failure) : NULL;
+  if (failure)
+    g_propagate_error (error, failure);
+  else if (!binaries)
+    explain_silence (in_time, status, error);
+  return binaries;
 }
 
 void
-clf_helper_build (const ClfDevice *device, const gchar *text, gsize args_size)
+clf_helper_serve (gchar **argv, ClfProveFunc prove)
 {
-  const ClfHelperRequest request = { device->info.index, args_size,
-    strlen (text) };
-  gchar done;
+  guint64 level;
+  gsize size;
 
-  if ((helper < 0 && !start_helper ()) ||
-      !send_all (&request, sizeof (request)) ||
-      !send_all (text, request.text_size) ||
-      TEMP_FAILURE_RETRY (read (helper, &done, 1)) != 1)
-    clf_helper_dismiss ();
-}
+  if (g_strv_length (argv) != 3 ||
+      !g_ascii_string_to_unsigned (argv[1], 10, 0, CLF_N_BUILD_LEVELS - 1,
+          &level, NULL)) {
+    g_printerr ("This program is started by libclfilters.\n");
+    _exit (1);
+  }
 
-void
-clf_helper_dismiss (void)
-{
-  if (helper >= 0)
-    close (helper);
-  helper = -1;
+  /* Ctrl-C is meant for the application, and would look like a crash here. The
+   * alarm ends a hung driver after the application has gone. */
+  setpgid (0, 0);
+  alarm (CLF_HELPER_DEADLINE);
+
+  /* What a driver prints must stay out of the reply. */
+  FILE *output = fdopen (fcntl (STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), "w");
+  if (!output || dup2 (STDERR_FILENO, STDOUT_FILENO) < 0 ||
+      fputs (GREETING, output) < 0 || fflush (output) != 0)
+    _exit (1);
+
+  guchar *request = g_base64_decode (argv[2], &size);
+  GError *error = NULL;
+  GVariant *binaries = prove (g_bytes_new_take (request, size), level, &error);
+  GVariant *reply = binaries
+      ? g_variant_new ("(sis@a{say})", "", 0, "", binaries)
+      : g_variant_new (REPLY_TYPE, g_quark_to_string (error->domain),
+            error->code, g_utf8_make_valid (error->message, -1), NULL);
+
+  /* _exit() skips the driver's shutdown, which only takes time. */
+  _exit (fwrite (g_variant_get_data (reply), g_variant_get_size (reply), 1,
+             output) != 1 ||
+      fflush (output) != 0);
 }

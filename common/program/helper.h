@@ -1,23 +1,30 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* A process that builds programs first, which fills the driver's cache.
+/* Builds and proves programs in a child process, clfilters-precompile.
  *
- * While PoCL or NVIDIA's driver compiles, it holds up every launch of that
- * process. Loading from the cache takes too little time to show. */
+ * A compiler that crashes or hangs there cannot harm the application. Nor can
+ * it hold up the application's launches, as PoCL and NVIDIA's driver do while
+ * they compile, or be running when the application calls exit(). */
 
 #pragma once
 
-#include "opencl/device.h"
+#include "program/compile.h"
 
-/* What precedes each program's text on the helper's standard input. It answers
- * with one byte when it is done. */
-typedef struct {
-  gsize device_index, args_size, text_size;
-} ClfHelperRequest;
+/* The helper has this many seconds. Large networks take minutes on small CPUs.
+ */
+#define CLF_HELPER_DEADLINE 300
 
-/* For one thread only. Failures show when the caller builds `text` itself. */
-void clf_helper_build (const ClfDevice *device, const gchar *text,
-    gsize args_size);
+/* Builds the programs that `request` needs and proves them. Returns a variant
+ * of type a{say}, which maps their disk cache keys to their binaries. A request
+ * that this process cannot serve is a G_SPAWN_ERROR. */
+typedef GVariant *(*ClfProveFunc) (GBytes *request, ClfBuildLevel level,
+    GError **error);
 
-/* Lets the helper go, and its context with it. */
-void clf_helper_dismiss (void);
+/* Has the helper call its ClfProveFunc, and waits for the result. A helper that
+ * is missing or broken is a G_SPAWN_ERROR too. A crash or a missed deadline is
+ * a CLF_ERROR_DRIVER. */
+GVariant *clf_helper_prove (GBytes *request, ClfBuildLevel level,
+    guint deadline_seconds, GError **error);
+
+/* This is the helper's main(). It does not return. */
+G_NORETURN void clf_helper_serve (gchar **argv, ClfProveFunc prove);

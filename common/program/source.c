@@ -6,8 +6,8 @@
 
 #include "kernel-resources.h"
 
-const gchar *
-clf_kernel_file (const gchar *name)
+static const gchar *
+read_kernel_file (const gchar *name)
 {
   g_autofree gchar *path = g_strconcat ("/clfilters/", name, NULL);
   g_autoptr (GBytes) bytes =
@@ -51,7 +51,7 @@ append_file (GString *text, const gchar *name, GHashTable *included)
   if (!g_hash_table_add (included, g_strdup (name)))
     return;
 
-  g_auto (GStrv) lines = g_strsplit (clf_kernel_file (name), "\n", -1);
+  g_auto (GStrv) lines = g_strsplit (read_kernel_file (name), "\n", -1);
   g_string_append_printf (text, "#line 1 \"%s\"\n", name);
   for (guint i = 0; lines[i]; i++) {
     if (g_str_has_prefix (lines[i], "#include \"")) {
@@ -78,5 +78,16 @@ clf_source_to_text (const ClfSource *source)
   append_file (text, source->kind->file, included);
   if (source->kind->generate)
     source->kind->generate (source, text);
+  return g_string_free (text, FALSE);
+}
+
+gchar *
+clf_source_describe (const ClfSource *source)
+{
+  GString *text = g_string_new (source->kind->file);
+
+  for (gsize i = 0; i < source->n_defines; i++)
+    g_string_append_printf (text, " %s=%" G_GINTPTR_FORMAT,
+        source->defines[i].name, source->defines[i].value);
   return g_string_free (text, FALSE);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Planes as the kernels that compute with samples take them: gray or luma
- * alone, the two chroma planes together, and R, G and B together. */
+/* Groups the planes that a filter treats as one pixel: gray or luma is alone,
+ * the two chroma planes go together, and so do R, G and B. */
 
 #pragma once
 
@@ -16,6 +16,7 @@ typedef struct {
 /* Splits `planes` into sets, and returns how many. */
 guint clf_channel_sets (const ClfJob *job, guint planes, ClfChannelSet *sets);
 
-/* `valid` may be NULL. Infinities are never valid. */
+/* Returns a set's kernel arguments. `valid` may be NULL. Infinities are never
+ * valid. */
 ClfChannels clf_channels (const ClfJob *job, const ClfChannelSet *set,
     const ClfImage *src, const ClfImage *dst, const ClfValidRange *valid);

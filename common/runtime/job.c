@@ -4,16 +4,24 @@
 
 #include <math.h>
 
+#include "opencl/selection.h"
 #include "runtime/transfer.h"
 
+/* These flags ask for the kernels that need least of a driver. */
+#define SIMPLEST_KERNELS "gpu-shape,portable,small"
+
 static gboolean
-is_unaligned (const ClfFrame *frame)
+is_unaligned (const ClfJob *job)
 {
+  const ClfImage *images[] = { &job->src, &job->dst, &job->second_dst };
   gsize bits = 0;
 
-  for (guint i = 0; i < frame->n_planes; i++)
-    bits |= frame->planes[i].offset | (gsize) frame->planes[i].stride;
-  return bits % clf_sample_bytes (&frame->format) != 0;
+  for (guint image = 0; image < G_N_ELEMENTS (images); image++) {
+    const ClfPlane *planes = images[image]->planes;
+    for (guint i = 0; i < job->n_planes; i++)
+      bits |= planes[i].offset | (gsize) planes[i].stride;
+  }
+  return bits % clf_sample_bytes (&job->format) != 0;
 }
 
 static ClfImage
@@ -34,35 +42,40 @@ field_image (const ClfTransfer *transfer, gboolean interlaced, guint field)
 }
 
 static void
-run_fields (ClfStream *stream, const ClfTransfer *transfers, ClfJobFunc func,
-    gconstpointer params)
+run_fields (ClfStream *stream, const ClfTransfer *transfers,
+    const ClfFilter *filter, gconstpointer params)
 {
   const ClfFrame *src = &transfers[0].frame;
   ClfJob job = { .stream = stream,
+    .filter = filter,
+    .params = params,
     .format = src->format,
     .interlaced = src->interlaced,
     .n_planes = src->n_planes };
 
-  for (guint i = 0; i < 3; i++)
-    job.unaligned |= is_unaligned (&transfers[i].frame);
+  stream->job = &job;
   for (; job.field <= (src->interlaced ? 1 : 0) && !stream->error;
        job.field++) {
     job.src = field_image (&transfers[0], src->interlaced, job.field);
     job.dst = field_image (&transfers[1], src->interlaced, job.field);
     job.second_dst = field_image (&transfers[2], src->interlaced, job.field);
-    func (&job, params);
+    job.unaligned = is_unaligned (&job);
+    filter->run (&job, params);
   }
+  stream->job = NULL;
 }
 
 gboolean
-clf_job_run (ClfStream *stream, const ClfFrame *src, const ClfFrame *dst,
-    const ClfFrame *second_dst, ClfJobFunc func, gconstpointer params,
-    GError **error)
+clf_job_run_once (ClfStream *stream, const ClfFilter *filter,
+    const ClfFrame *src, const ClfFrame *dst, const ClfFrame *second_dst,
+    gconstpointer params, GError **error)
 {
   const ClfFrame *frames[] = { src, dst, second_dst };
-  const guint n_frames = second_dst ? 3 : 2;
+  const guint n_frames = filter->has_two_outputs ? 3 : 2;
   ClfTransfer transfers[3] = { 0 };
 
+  if (!clf_check_given (stream, "stream", error))
+    return FALSE;
   for (guint i = 0; i < n_frames; i++) {
     if (!clf_frame_check (frames[i], i ? "output" : "input",
             &transfers[i].frame, error))
@@ -74,22 +87,55 @@ clf_job_run (ClfStream *stream, const ClfFrame *src, const ClfFrame *dst,
     }
   }
 
+  clf_stream_begin_call (stream);
   clf_transfer_begin_input (&transfers[0], stream);
   for (guint i = 1; i < n_frames; i++)
     clf_transfer_begin_output (&transfers[i], stream, i - 1);
-  run_fields (stream, transfers, func, params);
+  run_fields (stream, transfers, filter, params);
   for (guint i = 1; i < n_frames; i++)
     clf_transfer_end_output (&transfers[i], stream);
   clf_transfer_end_input (&transfers[0], stream);
+  return clf_stream_end_call (stream, error);
+}
 
-  if (!stream->error)
+gboolean
+clf_job_run (ClfStream *stream, const ClfFilter *filter, const ClfFrame *src,
+    const ClfFrame *dst, const ClfFrame *second_dst, gconstpointer params,
+    GError **error)
+{
+  g_autoptr (GError) first = NULL;
+  g_autoptr (GError) second = NULL;
+
+  if (clf_job_run_once (stream, filter, src, dst, second_dst, params, &first))
     return TRUE;
-  /* A frame that stopped halfway leaves counts and history half written. */
-  for (guint slot = CLF_SCRATCH_HISTOGRAM; slot <= CLF_SCRATCH_NOISE_COUNTS;
-       slot++)
-    clf_mem_clear (&stream->scratch[slot].mem);
-  clf_stream_reset (stream);
-  g_propagate_error (error, g_steal_pointer (&stream->error));
+  if (first->code != CLF_ERROR_DRIVER) {
+    g_propagate_error (error, g_steal_pointer (&first));
+    return FALSE;
+  }
+
+  const ClfCapabilities usual = stream->capabilities;
+  const ClfDevice *device = stream->device;
+  clf_capabilities_impose (&stream->capabilities, SIMPLEST_KERNELS);
+  if (clf_job_run_once (stream, filter, src, dst, second_dst, params,
+          &second)) {
+    clf_stream_warn (stream,
+        "The %s filter uses its simplest, slowest kernels, because the usual "
+        "ones failed their test on %s: %s",
+        filter->name, device->identity, first->message);
+    return TRUE;
+  }
+
+  stream->capabilities = usual;
+  if (second->code != CLF_ERROR_DRIVER) {
+    g_propagate_error (error, g_steal_pointer (&second));
+    return FALSE;
+  }
+  clf_demote_device (device->info.id);
+  g_set_error (error, CLF_ERROR, CLF_ERROR_DRIVER,
+      "The %s filter does not work on %s: %s\nAnother version of the driver "
+      "may "
+      "help. \"clfilters-devices --check\" prints a report for a bug tracker.",
+      filter->name, device->identity, first->message);
   return FALSE;
 }
 
@@ -103,15 +149,17 @@ clf_job_source (const ClfJob *job, const ClfSourceKind *kind)
   clf_source_define (&source, "SWAPPED", job->format.swapped);
   clf_source_define (&source, "UNALIGNED", job->unaligned);
   clf_source_define (&source, "CPU_SHAPE", job->stream->capabilities.cpu_shape);
+  clf_source_define (&source, "FORCE_INLINE",
+      job->stream->capabilities.force_inline);
   return source;
 }
 
 ClfImage
-clf_job_scratch_image (const ClfJob *job, ClfScratch slot)
+clf_job_scratch_image (const ClfJob *job, ClfScratch *scratch)
 {
   ClfImage image = job->dst;
 
-  image.mem = clf_stream_scratch (job->stream, slot, image.size);
+  image.mem = clf_stream_scratch (job->stream, scratch, image.size);
   return image;
 }
 
@@ -147,7 +195,7 @@ clf_job_window (const ClfJob *job, const ClfWindow *window,
     .shape = window->radius_x && window->radius_y ? window->shape
                                                   : CLF_SHAPE_BOX,
     .border = window->border,
-    .border_sample = clf_job_sample_bits (job,
+    .border_sample = clf_sample_bits (&job->format,
         plane->role == CLF_ROLE_CHROMA ? clf_job_neutral_chroma (job)
                                        : window->border_value),
   };
@@ -165,18 +213,4 @@ clf_job_valid_range (const ClfJob *job, const ClfValidRange *valid,
     *min = fmax (ceil (*min), 0);
     *max = fmin (floor (*max), (1U << storable) - 1);
   }
-}
-
-guint32
-clf_job_sample_bits (const ClfJob *job, gdouble value)
-{
-  const union {
-    gfloat value;
-    guint32 bits;
-  } number = { (gfloat) value };
-
-  if (job->format.type == CLF_SAMPLE_F32)
-    return number.bits;
-  return (guint32) lround (fmin (fmax (value, 0), clf_max_code (&job->format)))
-      << job->format.shift;
 }

@@ -1,61 +1,83 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* One filter call: brings the frames to the device and back, field by field. */
+/* A job is one filter's work on one field of a frame. This file runs a filter
+ * call as jobs, and brings the frames to the device and back. */
 
 #pragma once
 
 #include "lib/args.h"
-#include "runtime/validate.h"
 #include "runtime/stream.h"
+#include "runtime/validate.h"
 
+/* An image is one field of a frame, in device memory. */
 typedef struct {
   cl_mem mem;
   gsize size;
-  ClfPlane planes[CLF_MAX_PLANES]; /* of one field, so a height may be 0 */
+  ClfPlane planes[CLF_MAX_PLANES]; /* In a field, a height may be 0. */
 } ClfImage;
 
+typedef struct ClfProof ClfProof;
+
 typedef struct {
+  const gchar *name; /* for messages */
+  /* The parameters are plain data. Those of a filter that has specialised
+   * programs start with a ClfWindow. */
+  gsize params_size;
+  gboolean has_two_outputs;
+  /* Launches the kernels for one field. */
+  void (*run) (const ClfJob *job, gconstpointer params);
+  /* Checks known answers; see proof/proof.h. It has to launch every general
+   * program that `run` requires for this layout, whatever the parameters. */
+  void (*prove) (ClfProof *proof);
+} ClfFilter;
+
+struct ClfJob {
   ClfStream *stream;
+  const ClfFilter *filter;
+  gconstpointer params;
   ClfFormat format;
-  gboolean unaligned; /* some sample is at an odd address */
+  gboolean unaligned; /* Some sample is at an address that its size does not
+                         divide. */
   guint field;
   gboolean interlaced;
   guint n_planes;
   ClfImage src, dst, second_dst;
-} ClfJob;
+};
 
-typedef void (*ClfJobFunc) (const ClfJob *job, gconstpointer params);
-
-/* Checks the frames and calls `func` for each field. `second_dst` is optional.
+/* Checks the stream and the frames, and runs the filter on each field. If the
+ * driver cannot build it, this tries the simplest kernels before it gives up.
  */
-gboolean clf_job_run (ClfStream *stream, const ClfFrame *src,
-    const ClfFrame *dst, const ClfFrame *second_dst, ClfJobFunc func,
+gboolean clf_job_run (ClfStream *stream, const ClfFilter *filter,
+    const ClfFrame *src, const ClfFrame *dst, const ClfFrame *second_dst,
     gconstpointer params, GError **error);
 
-/* A recipe that has the sample format and the stream's capabilities defined. */
+/* Does the same without the second try. */
+gboolean clf_job_run_once (ClfStream *stream, const ClfFilter *filter,
+    const ClfFrame *src, const ClfFrame *dst, const ClfFrame *second_dst,
+    gconstpointer params, GError **error);
+
+/* Returns a source with the parameters of kernels/lib/prelude.cl defined. */
 ClfSource clf_job_source (const ClfJob *job, const ClfSourceKind *kind);
 
-/* Scratch memory laid out like the destination. */
-ClfImage clf_job_scratch_image (const ClfJob *job, ClfScratch slot);
+/* Returns scratch memory that is laid out like the destination. */
+ClfImage clf_job_scratch_image (const ClfJob *job, ClfScratch *scratch);
 
-/* The set of planes, one bit each, that have `role`. */
+/* Returns the planes that have `role`, as one bit each. */
 guint clf_job_planes (const ClfJob *job, ClfRole role);
 
-/* Likewise for the planes that a window filter changes. */
+/* Returns the planes that a window filter changes, as one bit each. */
 guint clf_job_filtered_planes (const ClfJob *job, const ClfWindow *window);
 
-/* The window that applies to one plane. */
+/* Returns the window that applies to one plane, given its subsampling. */
 ClfWindowArgs clf_job_window (const ClfJob *job, const ClfWindow *window,
     const ClfPlane *plane);
 
-/* The valid range in sample units; for integers, whole and within the type. */
+/* Gives the valid range in sample units. For integer samples, its ends are
+ * whole numbers that a sample can hold. */
 void clf_job_valid_range (const ClfJob *job, const ClfValidRange *valid,
     gdouble *min, gdouble *max);
 
-/* A value in sample units as the bits of a sample in the host's byte order. */
-guint32 clf_job_sample_bits (const ClfJob *job, gdouble value);
-
-/* Whether a GPU's kernels take two samples to a word. */
+/* Returns whether a GPU's kernels take two samples to a word. */
 static inline gboolean
 clf_job_is_paired (const ClfJob *job)
 {

@@ -2,49 +2,72 @@
 
 #include "runtime/stream.h"
 
-#include <string.h>
+#include "program/builder.h"
+#include "proof/loader.h"
 
-#include "program/cache.h"
+#define MAX_WORKER_MEMORY ((gsize) 128 << 20)
 
-/* More than any one frame uses, so a frame's kernels outlive it. */
-#define MAX_PROGRAMS 32
-#define MAX_SLAB_BYTES ((gsize) 128 << 20)
-
-typedef struct {
-  ClfSource source;
-  ClfKernels kernels;
-} Instance;
+static GPtrArray *
+program_array_new (void)
+{
+  return g_ptr_array_new_with_free_func ((GDestroyNotify) clf_program_unref);
+}
 
 ClfStream *
 clf_stream_new (ClfDevice *device)
 {
-  ClfStream *stream = g_new0 (ClfStream, 1);
+  g_return_val_if_fail (device, NULL);
 
-  stream->device = clf_device_ref (device);
-  stream->capabilities = device->capabilities;
+  ClfStream *stream = g_new (ClfStream, 1);
+  *stream = (ClfStream){
+    .device = clf_device_ref (device),
+    .capabilities = device->capabilities,
+    .load = clf_load_proven,
+    .cache = &device->programs,
+    .build_deadline_seconds = CLF_HELPER_DEADLINE,
+    .loaded = program_array_new (),
+    .launched = program_array_new (),
+    .launched_before = program_array_new (),
+    .states = g_hash_table_new_full (NULL, NULL, NULL, g_free),
+    .scratches = g_ptr_array_new (),
+    .warnings_given =
+        g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL),
+  };
   return stream;
 }
 
-static void
-instance_free (gpointer data)
+static gboolean
+clear_state (gpointer key, gpointer state, gpointer unused)
 {
-  Instance *instance = data;
+  const ClfStateKind *kind = key;
 
-  clf_kernels_clear (&instance->kernels);
-  g_free (instance);
+  if (kind->clear)
+    kind->clear (state);
+  return TRUE;
+}
+
+static void
+drop_states (ClfStream *stream)
+{
+  for (guint i = 0; i < stream->scratches->len; i++)
+    clf_mem_clear (&((ClfScratch *) stream->scratches->pdata[i])->mem);
+  g_ptr_array_set_size (stream->scratches, 0);
+  g_hash_table_foreach_remove (stream->states, clear_state, NULL);
 }
 
 void
 clf_stream_free (ClfStream *stream)
 {
+  if (!stream)
+    return;
   clf_device_finish (stream->device, NULL);
-  g_queue_clear_full (&stream->programs, instance_free);
-  for (guint slot = 0; slot < CLF_N_SCRATCH; slot++)
-    clf_mem_clear (&stream->scratch[slot].mem);
-  for (guint slot = 0; slot < 2; slot++) {
-    clf_event_clear (&stream->input_done[slot]);
-    g_clear_pointer (&stream->pinned[slot], clf_buffer_free);
-  }
+  drop_states (stream);
+  g_ptr_array_unref (stream->loaded);
+  g_ptr_array_unref (stream->launched);
+  g_ptr_array_unref (stream->launched_before);
+  g_ptr_array_unref (stream->scratches);
+  g_hash_table_unref (stream->states);
+  g_hash_table_unref (stream->warnings_given);
   clf_event_clear (&stream->previous_frame);
   clf_device_unref (stream->device);
   g_free (stream);
@@ -53,12 +76,24 @@ clf_stream_free (ClfStream *stream)
 void
 clf_stream_reset (ClfStream *stream)
 {
-  memset (stream->history, 0, sizeof (stream->history));
+  g_return_if_fail (stream);
+  stream->resets++;
+}
+
+void
+clf_stream_set_flushing (ClfStream *stream, gboolean flushing)
+{
+  g_return_if_fail (stream);
+  g_atomic_int_set (&stream->flushing, flushing);
+  clf_builder_wake ();
 }
 
 gboolean
 clf_stream_throttle (ClfStream *stream, GError **error)
 {
+  if (!clf_check_given (stream, "stream", error))
+    return FALSE;
+
   cl_event previous = g_steal_pointer (&stream->previous_frame);
   const gboolean ok = clf_queue_mark (stream->device->compute,
                           &stream->previous_frame, error) &&
@@ -68,103 +103,158 @@ clf_stream_throttle (ClfStream *stream, GError **error)
   return ok;
 }
 
-static const ClfKernels *
-get_kernels (ClfStream *stream, const ClfSource *source, gboolean wait)
+void
+clf_stream_set_warning_func (ClfStream *stream, ClfMessageFunc func,
+    gpointer user_data)
+{
+  g_return_if_fail (stream);
+  stream->warning_func = func;
+  stream->warning_data = user_data;
+}
+
+void
+clf_stream_warn (ClfStream *stream, const gchar *format, ...)
+{
+  va_list args;
+
+  va_start (args, format);
+  gchar *message = g_strdup_vprintf (format, args);
+  va_end (args);
+
+  if (!g_hash_table_add (stream->warnings_given, message))
+    return;
+  if (stream->warning_func)
+    stream->warning_func (message, stream->warning_data);
+  else
+    g_warning ("%s", message);
+}
+
+void
+clf_stream_begin_call (ClfStream *stream)
+{
+  GPtrArray *oldest = stream->launched_before;
+
+  stream->launched_before = stream->launched;
+  stream->launched = oldest;
+  g_ptr_array_set_size (stream->launched, 0);
+}
+
+gboolean
+clf_stream_end_call (ClfStream *stream, GError **error)
+{
+  g_ptr_array_set_size (stream->loaded, 0);
+  if (!stream->error)
+    return TRUE;
+  drop_states (stream);
+  g_propagate_error (error, g_steal_pointer (&stream->error));
+  return FALSE;
+}
+
+gpointer
+clf_stream_state (ClfStream *stream, const ClfStateKind *kind)
+{
+  gpointer state = g_hash_table_lookup (stream->states, kind);
+
+  if (!state) {
+    state = g_malloc0 (kind->size);
+    g_hash_table_insert (stream->states, (gpointer) kind, state);
+  }
+  return state;
+}
+
+cl_mem
+clf_stream_scratch (ClfStream *stream, ClfScratch *scratch, gsize size)
 {
   if (stream->error)
     return NULL;
-
-  for (GList *link = stream->programs.head; link; link = link->next) {
-    Instance *instance = link->data;
-    if (clf_source_equal (&instance->source, source)) {
-      g_queue_unlink (&stream->programs, link);
-      g_queue_push_head_link (&stream->programs, link);
-      return &instance->kernels;
-    }
+  if (!scratch->mem)
+    g_ptr_array_add (stream->scratches, scratch);
+  if (!scratch->mem || scratch->size < size) {
+    clf_mem_clear (&scratch->mem);
+    scratch->size = size;
+    scratch->mem =
+        clf_device_allocate (stream->device, MAX (size, 1), &stream->error);
   }
-
-  cl_program program =
-      clf_program_get (stream->device, source, wait, &stream->error);
-  if (!program)
-    return NULL;
-
-  Instance *instance = g_new0 (Instance, 1);
-  instance->source = *source;
-  clf_kernels_init (&instance->kernels, stream->device, program,
-      source->kind->args_size, &stream->error);
-  clReleaseProgram (program);
-  if (stream->error) {
-    instance_free (instance);
-    return NULL;
-  }
-  if (stream->programs.length == MAX_PROGRAMS)
-    instance_free (g_queue_pop_tail (&stream->programs));
-  g_queue_push_head (&stream->programs, instance);
-  return &instance->kernels;
+  return scratch->mem;
 }
 
-const ClfKernels *
+guint
+clf_stream_remember (const ClfStream *stream, ClfHistory *history,
+    guint64 layout)
+{
+  if (history->layout != layout || history->resets != stream->resets)
+    *history = (ClfHistory){ .layout = layout, .resets = stream->resets };
+  /* The count must not wrap to zero, and filters rely on its parity. */
+  if (history->frames == G_MAXINT)
+    history->frames = G_MAXINT / 2;
+  return history->frames++;
+}
+
+static const ClfProgram *
+load (ClfStream *stream, const ClfSource *source, gboolean specialised)
+{
+  ClfProgram *program =
+      stream->error ? NULL : stream->load (stream, source, specialised);
+
+  /* Another stream may push it out of the cache before this call ends. */
+  if (program)
+    g_ptr_array_add (stream->loaded, program);
+  return program;
+}
+
+const ClfProgram *
 clf_stream_require (ClfStream *stream, const ClfSource *source)
 {
-  return get_kernels (stream, source, TRUE);
+  return load (stream, source, FALSE);
 }
 
-const ClfKernels *
+const ClfProgram *
 clf_stream_prefer (ClfStream *stream, const ClfSource *source)
 {
   if (stream->capabilities.specialise == CLF_SPECIALISE_NEVER)
     return NULL;
-  return get_kernels (stream, source,
-      stream->capabilities.specialise == CLF_SPECIALISE_AT_ONCE);
-}
-
-cl_mem
-clf_stream_scratch (ClfStream *stream, ClfScratch slot, gsize size)
-{
-  if (stream->error)
-    return NULL;
-  if (!stream->scratch[slot].mem || stream->scratch[slot].size < size) {
-    clf_mem_clear (&stream->scratch[slot].mem);
-    stream->scratch[slot].size = size;
-    stream->scratch[slot].mem =
-        clf_device_allocate (stream->device, MAX (size, 1), &stream->error);
-  }
-  return stream->scratch[slot].mem;
+  return load (stream, source, TRUE);
 }
 
 void
-clf_stream_launch (ClfStream *stream, const ClfKernels *kernels,
+clf_stream_launch (ClfStream *stream, const ClfProgram *program,
     const gchar *name, const cl_mem *buffers, gconstpointer args,
     const gsize *groups)
 {
-  if (!stream->error && groups[0] * groups[1] * groups[2] > 0)
-    clf_kernels_launch (kernels, name, stream->device->compute, buffers, args,
-        groups, &stream->error);
+  if (stream->error || !program || groups[0] * groups[1] * groups[2] == 0)
+    return;
+  if (!g_ptr_array_find (stream->launched, program, NULL)) {
+    g_ptr_array_add (stream->launched,
+        clf_program_ref ((ClfProgram *) program));
+    if (!g_ptr_array_find (stream->launched_before, program, NULL))
+      g_debug ("Running %s", clf_program_get_name (program));
+  }
+  clf_program_launch (program, name, stream->device->compute, buffers, args,
+      groups, &stream->error);
+}
+
+gboolean
+clf_stream_launched (const ClfStream *stream, const gchar *file)
+{
+  for (guint i = 0; i < stream->launched->len; i++) {
+    if (g_str_equal (clf_program_get_name (stream->launched->pdata[i]), file))
+      return TRUE;
+  }
+  return FALSE;
 }
 
 guint
-clf_stream_hire (ClfStream *stream, gsize slab_bytes, cl_mem *slabs,
-    cl_mem *tickets)
+clf_stream_plan_workers (ClfStream *stream, gsize worker_bytes, cl_mem *memory,
+    cl_mem *counter)
 {
-  /* A driver may hand one thread several workers, so hire spares. */
+  static const ClfStateKind kind = { 2 * sizeof (ClfScratch) };
+  ClfScratch *scratch = clf_stream_state (stream, &kind);
+  /* A driver may give one thread several workers, so there are spares. */
   const gsize wanted = (gsize) stream->device->info.compute_units * 2;
-  const gsize workers = CLAMP (MAX_SLAB_BYTES / MAX (slab_bytes, 1), 1, wanted);
+  const gsize workers =
+      CLAMP (MAX_WORKER_MEMORY / MAX (worker_bytes, 1), 1, wanted);
 
-  *slabs = clf_stream_scratch (stream, CLF_SCRATCH_WORK, workers * slab_bytes);
-  *tickets = clf_stream_scratch (stream, CLF_SCRATCH_TICKETS, sizeof (cl_uint));
+  *memory = clf_stream_scratch (stream, &scratch[0], workers * worker_bytes);
+  *counter = clf_stream_scratch (stream, &scratch[1], sizeof (cl_uint));
   return (guint) workers;
-}
-
-guint
-clf_stream_remember (ClfStream *stream, ClfHistoryKind kind, guint field,
-    guint64 layout)
-{
-  ClfHistory *history = &stream->history[kind][field];
-
-  if (history->layout != layout)
-    *history = (ClfHistory){ .layout = layout };
-  /* On overflow, keep the parity and stay far from zero. */
-  if (history->frames == G_MAXINT)
-    history->frames = G_MAXINT / 2;
-  return history->frames++;
 }

@@ -1,84 +1,110 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* What a filter works with: kernels, scratch memory and launches.
+/* Gives a filter its programs, its state and its scratch memory, and launches
+ * its kernels.
  *
- * The first failure sticks. From then on these calls do nothing and return
- * NULL, until clf_job_run() reports it, so filters need no error paths. */
+ * The first failure stays in `error`. From then on these calls do nothing and
+ * return NULL, until clf_job_run() reports it, so filters need no error paths.
+ */
 
 #pragma once
 
-#include "program/compile.h"
-#include "program/source.h"
+#include "device/device.h"
 
-typedef enum {
-  CLF_SCRATCH_PING, /* frames between passes */
-  CLF_SCRATCH_PONG,
-  CLF_SCRATCH_HELD,
-  CLF_SCRATCH_WORK, /* within one pass */
-  CLF_SCRATCH_TICKETS,
-  CLF_SCRATCH_INPUT, /* frames from and to the host; two of each */
-  CLF_SCRATCH_OUTPUT = CLF_SCRATCH_INPUT + 2,
-  CLF_SCRATCH_HISTOGRAM = CLF_SCRATCH_OUTPUT + 2, /* zero between frames */
-  CLF_SCRATCH_NOISE_COUNTS, /* likewise */
-  CLF_SCRATCH_NOISE,
-  CLF_SCRATCH_MAPPING, /* from here on one for each field */
-  CLF_SCRATCH_PAST = CLF_SCRATCH_MAPPING + 2,
-  CLF_N_SCRATCH = CLF_SCRATCH_PAST + 2,
-} ClfScratch;
+typedef struct ClfJob ClfJob;
 
-/* Frames seen in a row with the same layout of state, for each field. */
-typedef struct {
-  guint64 layout;
-  guint frames;
-} ClfHistory;
-
-typedef enum {
-  CLF_HISTORY_NOISE,
-  CLF_HISTORY_MAPPING,
-  CLF_HISTORY_PAST,
-  CLF_N_HISTORIES
-} ClfHistoryKind;
+/* Returns a reference to the program. NULL without an error in the stream means
+ * that a specialised program is not to be had yet. */
+typedef ClfProgram *(*ClfLoadFunc) (ClfStream *stream, const ClfSource *source,
+    gboolean specialised);
 
 struct ClfStream {
   ClfDevice *device;
   ClfCapabilities capabilities;
   GError *error;
-  GQueue programs; /* most recently used first */
-  struct {
-    cl_mem mem;
-    gsize size;
-  } scratch[CLF_N_SCRATCH];
-  ClfHistory history[CLF_N_HISTORIES][2];
-  ClfBuffer *pinned[2]; /* on the way to each input slot */
-  guint next_input;
-  cl_event input_done[2]; /* the last kernels to read each input slot */
+  const ClfJob *job; /* while a filter runs */
+
+  /* These say where programs come from. Proofs and tests change them. */
+  ClfLoadFunc load;
+  gpointer load_data;
+  ClfProgramCache *cache;
+  gboolean ignores_disk_cache;
+  guint build_deadline_seconds;
+
+  /* These hold references to programs. */
+  GPtrArray *loaded; /* for this call */
+  GPtrArray *launched, *launched_before; /* by this call, and the one before */
+
+  GHashTable *states; /* by their ClfStateKind */
+  GPtrArray *scratches; /* in those states */
+  guint resets;
   cl_event previous_frame;
+  gint flushing; /* atomic */
+
+  ClfMessageFunc warning_func;
+  gpointer warning_data;
+  GHashTable *warnings_given;
 };
+
+/* A filter defines one of these for each struct that it keeps between calls. */
+typedef struct {
+  gsize size;
+  GDestroyNotify clear; /* optional; scratch memory is freed without it */
+} ClfStateKind;
+
+/* Returns the stream's struct of that kind, and never NULL. It starts as zeros,
+ * and again after a failed call, which may have left it half written. */
+gpointer clf_stream_state (ClfStream *stream, const ClfStateKind *kind);
+
+/* Device memory that a state owns. */
+typedef struct {
+  cl_mem mem;
+  gsize size;
+} ClfScratch;
+
+/* Returns at least `size` bytes. They are zeros if the memory had to grow. */
+cl_mem clf_stream_scratch (ClfStream *stream, ClfScratch *scratch, gsize size);
+
+/* A state counts with this how many frames its contents stem from. */
+typedef struct {
+  guint64 layout;
+  guint frames, resets;
+} ClfHistory;
+
+/* Counts this frame, and returns how many came before it with the same `layout`
+ * since the last clf_stream_reset(). */
+guint clf_stream_remember (const ClfStream *stream, ClfHistory *history,
+    guint64 layout);
+
+/* Returns a general program, which serves any setting. Waits for its build. */
+const ClfProgram *clf_stream_require (ClfStream *stream,
+    const ClfSource *source);
+
+/* Returns a specialised program, which is made for one setting. It is NULL
+ * until it is built and proven, and stays NULL if that fails. */
+const ClfProgram *clf_stream_prefer (ClfStream *stream,
+    const ClfSource *source);
 
 #define CLF_BUFFERS(...) ((const cl_mem[]){ __VA_ARGS__ })
 #define CLF_GROUPS(x, y, z) ((const gsize[]){ x, y, z })
 
-/* Kernels that serve any setting: waits for them to be built. */
-const ClfKernels *clf_stream_require (ClfStream *stream,
-    const ClfSource *source);
-
-/* Kernels made for one setting: NULL until they have been built. */
-const ClfKernels *clf_stream_prefer (ClfStream *stream,
-    const ClfSource *source);
-
-/* At least `size` bytes; zeros if the slot had to grow. */
-cl_mem clf_stream_scratch (ClfStream *stream, ClfScratch slot, gsize size);
-
-void clf_stream_launch (ClfStream *stream, const ClfKernels *kernels,
+void clf_stream_launch (ClfStream *stream, const ClfProgram *program,
     const gchar *name, const cl_mem *buffers, gconstpointer args,
     const gsize *groups);
 
-/* CPU-shaped kernels share out their tiles by ticket, as drivers split a grid
- * unevenly. Returns how many workers to launch, each with `slab_bytes` of
- * `*slabs` to itself. */
-guint clf_stream_hire (ClfStream *stream, gsize slab_bytes, cl_mem *slabs,
-    cl_mem *tickets);
+/* Returns whether the latest call launched a program made from `file`. */
+gboolean clf_stream_launched (const ClfStream *stream, const gchar *file);
 
-/* Counts this frame, and returns how many came before it with that `layout`. */
-guint clf_stream_remember (ClfStream *stream, ClfHistoryKind kind, guint field,
-    guint64 layout);
+/* Drivers split a grid unevenly among CPU cores, so CPU-shaped kernels take
+ * their tiles from a shared `*counter` instead. Returns how many workers to
+ * launch. Each has `worker_bytes` of `*memory` to itself. */
+guint clf_stream_plan_workers (ClfStream *stream, gsize worker_bytes,
+    cl_mem *memory, cl_mem *counter);
+
+/* Passes a warning on, unless the stream has given the same one before. */
+void clf_stream_warn (ClfStream *stream, const gchar *format, ...)
+    G_GNUC_PRINTF (2, 3);
+
+/* clf_job_run() brackets each call with these. The second reports the error. */
+void clf_stream_begin_call (ClfStream *stream);
+gboolean clf_stream_end_call (ClfStream *stream, GError **error);

@@ -2,17 +2,40 @@
 
 #include "runtime/transfer.h"
 
-#include "opencl/buffer.h"
+#include "device/buffer.h"
 #include "runtime/validate.h"
-#include "runtime/parallel-copy.h"
+#include "device/parallel-copy.h"
 
-/* Below this, waking threads costs more than it saves. */
+/* For a smaller frame, waking threads costs more than it saves. */
 #define PARALLEL_BYTES (4 << 20)
 
-/* Kernels take the start of their memory to be this well aligned. */
-#define ALIGNMENT(capabilities) ((capabilities).cpu_shape ? 4 : 16)
+/* Two slots take turns, so that an upload overlaps the last frame's kernels. */
+typedef struct {
+  ClfScratch scratch;
+  ClfBuffer *pinned; /* Large frames pass through this on their way up. */
+  cl_event last_read; /* The kernels that used the slot end with this. */
+} InputSlot;
 
-/* Where to put an error without overwriting an earlier one. */
+typedef struct {
+  InputSlot inputs[2];
+  guint frames;
+  ClfScratch outputs[2];
+} Staging;
+
+static void
+staging_clear (gpointer data)
+{
+  Staging *staging = data;
+
+  for (guint i = 0; i < G_N_ELEMENTS (staging->inputs); i++) {
+    clf_event_clear (&staging->inputs[i].last_read);
+    clf_buffer_free (staging->inputs[i].pinned);
+  }
+}
+
+static const ClfStateKind staging_kind = { sizeof (Staging), staging_clear };
+
+/* Returns where to put an error without overwriting an earlier one. */
 static GError **
 first_error (ClfStream *stream)
 {
@@ -20,40 +43,73 @@ first_error (ClfStream *stream)
 }
 
 static gboolean
-try_wrap (ClfTransfer *transfer, ClfStream *stream, cl_mem_flags access)
+is_wrappable (const ClfFrame *frame, const ClfStream *stream)
 {
-  const ClfDevice *device = stream->device;
-  cl_int status;
-
-  if (!device->shares_memory ||
-      (guintptr) transfer->frame.data % ALIGNMENT (stream->capabilities))
-    return FALSE;
-  transfer->mem = clCreateBuffer (device->context, access | CL_MEM_USE_HOST_PTR,
-      transfer->frame.size, transfer->frame.data, &status);
-  transfer->wrapped =
-      clf_check (status, "use a frame's memory", &stream->error);
-  return TRUE;
+  /* Intel's GPUs would copy anything else into new memory, for every frame. */
+  if (!stream->device->info.is_cpu)
+    return ((guintptr) frame->data | frame->size) % 64 == 0;
+  /* The kernels' widest aligned loads need this much. */
+  return (guintptr) frame->data % (stream->capabilities.cpu_shape ? 4 : 16) ==
+      0;
 }
 
-/* Two slots take turns, so that an upload overlaps the last frame's kernels. */
+/* Lets the kernels use the caller's memory where it is, if the device can. */
 static gboolean
+try_wrap (ClfTransfer *transfer, ClfStream *stream, cl_mem_flags access)
+{
+  ClfDevice *device = stream->device;
+  ClfFrame *frame = &transfer->frame;
+
+  if (!device->capabilities.shares_memory || !is_wrappable (frame, stream))
+    return FALSE;
+
+  /* OpenCL leaves it undefined to wrap the same memory twice, which two filters
+   * behind a tee would do. */
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&device->wrapped_lock);
+  for (const GSList *link = device->wrapped_frames; link; link = link->next) {
+    if (clf_frames_overlap (frame, link->data))
+      return FALSE;
+  }
+
+  cl_int status;
+  transfer->mem = clCreateBuffer (device->context, access | CL_MEM_USE_HOST_PTR,
+      frame->size, frame->data, &status);
+  transfer->wrapped = status == CL_SUCCESS;
+  if (transfer->wrapped)
+    device->wrapped_frames = g_slist_prepend (device->wrapped_frames, frame);
+  return transfer->wrapped;
+}
+
+static void
+unwrap (ClfTransfer *transfer, ClfDevice *device)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&device->wrapped_lock);
+
+  clf_mem_clear (&transfer->mem);
+  device->wrapped_frames =
+      g_slist_remove (device->wrapped_frames, &transfer->frame);
+}
+
+static InputSlot *
 claim_input_slot (ClfTransfer *transfer, ClfStream *stream)
 {
-  const guint slot = stream->next_input++ % 2;
-  cl_mem before = stream->scratch[CLF_SCRATCH_INPUT + slot].mem;
-  const gsize size_before = stream->scratch[CLF_SCRATCH_INPUT + slot].size;
+  Staging *staging = clf_stream_state (stream, &staging_kind);
+  InputSlot *slot = &staging->inputs[staging->frames++ % 2];
+  const gboolean grows = slot->scratch.size < transfer->frame.size;
 
-  transfer->staged = &stream->input_done[slot];
-  transfer->mem = clf_stream_scratch (stream, CLF_SCRATCH_INPUT + slot,
-      transfer->frame.size);
+  transfer->last_read = &slot->last_read;
+  transfer->mem =
+      clf_stream_scratch (stream, &slot->scratch, transfer->frame.size);
   if (!transfer->mem)
-    return FALSE;
-  /* New memory is still to be zeroed, on the compute queue. */
-  if ((!before || size_before < transfer->frame.size) &&
-      !clf_queue_mark (stream->device->compute, transfer->staged,
+    return NULL;
+  /* The compute queue has yet to zero new memory. */
+  if (grows &&
+      !clf_queue_mark (stream->device->compute, &slot->last_read,
           &stream->error))
-    return FALSE;
-  return clf_device_wait (stream->device, transfer->staged, &stream->error);
+    return NULL;
+  return clf_device_wait (stream->device, &slot->last_read, &stream->error)
+      ? slot
+      : NULL;
 }
 
 static void
@@ -71,11 +127,11 @@ upload (const ClfTransfer *transfer, ClfStream *stream, gconstpointer data)
   clf_device_wait (device, &sent, first_error (stream));
 }
 
-/* Drivers pin pageable memory by copying it, but with one thread. */
+/* Drivers copy pageable memory to pinned memory too, but on one thread. */
 static void
-upload_through_pinned (const ClfTransfer *transfer, ClfStream *stream)
+upload_through_pinned (const ClfTransfer *transfer, ClfStream *stream,
+    ClfBuffer **pinned)
 {
-  ClfBuffer **pinned = &stream->pinned[stream->next_input % 2];
   const gsize size = transfer->frame.size;
 
   if (*pinned && clf_buffer_get_size (*pinned) < size)
@@ -100,13 +156,19 @@ clf_transfer_begin_input (ClfTransfer *transfer, ClfStream *stream)
     transfer->mem = clf_buffer_begin_read (buffer, &stream->error);
     return;
   }
-  if ((!buffer && try_wrap (transfer, stream, CL_MEM_READ_ONLY)) ||
-      !claim_input_slot (transfer, stream))
+  /* Intel's driver only wraps a read-only mapping, such as a camera's or a
+   * decoder's, if the host promises not to write through it. */
+  if (!buffer &&
+      try_wrap (transfer, stream, CL_MEM_READ_ONLY | CL_MEM_HOST_NO_ACCESS))
+    return;
+
+  InputSlot *slot = claim_input_slot (transfer, stream);
+  if (!slot)
     return;
 
   if (!buffer && transfer->frame.size >= PARALLEL_BYTES &&
-      !stream->device->shares_memory) {
-    upload_through_pinned (transfer, stream);
+      !stream->device->capabilities.shares_memory) {
+    upload_through_pinned (transfer, stream, &slot->pinned);
   } else if (!buffer) {
     upload (transfer, stream, transfer->frame.data);
   } else if (clf_buffer_get_device (buffer) == stream->device) {
@@ -126,9 +188,9 @@ clf_transfer_end_input (ClfTransfer *transfer, ClfStream *stream)
 {
   if (transfer->wrapped) {
     clf_device_finish (stream->device, first_error (stream));
-    clf_mem_clear (&transfer->mem);
-  } else if (transfer->staged) {
-    clf_queue_mark (stream->device->compute, transfer->staged,
+    unwrap (transfer, stream->device);
+  } else if (transfer->last_read) {
+    clf_queue_mark (stream->device->compute, transfer->last_read,
         first_error (stream));
   } else if (transfer->mem) {
     clf_buffer_end_read (transfer->frame.buffer);
@@ -164,9 +226,10 @@ clf_transfer_begin_output (ClfTransfer *transfer, ClfStream *stream,
   if (try_wrap (transfer, stream, CL_MEM_READ_WRITE))
     return;
 
-  /* What lies between the rows is the caller's, and comes back as it was. */
+  Staging *staging = clf_stream_state (stream, &staging_kind);
   transfer->mem =
-      clf_stream_scratch (stream, CLF_SCRATCH_OUTPUT + index, frame->size);
+      clf_stream_scratch (stream, &staging->outputs[index], frame->size);
+  /* What lies between the rows is the caller's, and comes back as it was. */
   if (transfer->mem && has_gaps (frame))
     clf_check (clEnqueueWriteBuffer (stream->device->compute, transfer->mem,
                    CL_FALSE, 0, frame->size, frame->data, 0, NULL, NULL),
@@ -186,5 +249,5 @@ clf_transfer_end_output (ClfTransfer *transfer, ClfStream *stream)
         "download a frame", &stream->error);
   clf_device_finish (stream->device, first_error (stream));
   if (transfer->wrapped)
-    clf_mem_clear (&transfer->mem);
+    unwrap (transfer, stream->device);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Getting a checked frame, wherever it is, in reach of a stream's kernels.
- * Failures stick to the stream, and every begin needs its end. */
+/* Brings a checked frame, wherever it is, in reach of a stream's kernels.
+ * Failures go to the stream's error, and every begin needs its end. */
 
 #pragma once
 
@@ -10,8 +10,8 @@
 typedef struct {
   ClfFrame frame;
   cl_mem mem;
-  gboolean wrapped; /* `mem` is the caller's own memory */
-  cl_event *staged; /* where to note that a staging slot is free again */
+  gboolean wrapped; /* `mem` is the caller's own memory. */
+  cl_event *last_read; /* where to note when the input's slot is free again */
 } ClfTransfer;
 
 void clf_transfer_begin_input (ClfTransfer *transfer, ClfStream *stream);

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#include "opencl/buffer.h"
+#include "device/buffer.h"
 
 static gboolean
 check_format (ClfFormat *format, GError **error)
@@ -93,6 +93,9 @@ gboolean
 clf_frame_check (const ClfFrame *frame, const gchar *name, ClfFrame *checked,
     GError **error)
 {
+  if (!frame)
+    return clf_invalid (error, "The %s frame is NULL", name);
+
   const gsize available = frame->buffer ? clf_buffer_get_size (frame->buffer)
                                         : frame->size;
 
@@ -148,8 +151,8 @@ place_in_pixel (const ClfFrame *frame, guint index)
       clf_pixel_start (&frame->format, frame->planes, frame->n_planes, index);
 }
 
-static gboolean
-overlap (const ClfFrame *a, const ClfFrame *b)
+gboolean
+clf_frames_overlap (const ClfFrame *a, const ClfFrame *b)
 {
   const guintptr a_start = (guintptr) a->data;
   const guintptr b_start = (guintptr) b->data;
@@ -178,7 +181,7 @@ clf_frame_check_pair (const ClfFrame *src, const ClfFrame *dst, GError **error)
   if (!alike)
     return clf_invalid (error,
         "The frames differ in format, size or interleaving");
-  if (overlap (src, dst))
+  if (clf_frames_overlap (src, dst))
     return clf_invalid (error, "The frames overlap: no filter works in place");
   return TRUE;
 }
@@ -197,10 +200,12 @@ gboolean
 clf_check_valid_range (const ClfValidRange *valid, const ClfFrame *frame,
     GError **error)
 {
-  ClfFormat format = frame->format;
-
+  if (!clf_check_given (frame, "input frame", error))
+    return FALSE;
   if (!valid->enabled)
     return TRUE;
+
+  ClfFormat format = frame->format;
   if (!check_format (&format, error))
     return FALSE;
   for (guint i = 0; i < MIN (frame->n_planes, CLF_MAX_PLANES); i++) {
@@ -223,13 +228,33 @@ clf_check_valid_range (const ClfValidRange *valid, const ClfFrame *frame,
 }
 
 gboolean
-clf_check_window (const ClfWindow *window, guint max_radius,
+clf_resolve_window (ClfWindow *window, guint default_radius, guint max_radius,
     const ClfFrame *frame, GError **error)
 {
+  if (window->radius_x == 0 && window->radius_y == 0)
+    window->radius_x = window->radius_y = default_radius;
+  if (window->radius_x == CLF_RADIUS_NONE)
+    window->radius_x = 0;
+  if (window->radius_y == CLF_RADIUS_NONE)
+    window->radius_y = 0;
   return clf_check_range ("The radius",
              MAX (window->radius_x, window->radius_y), 0, max_radius, error) &&
       clf_check_range ("The shape", window->shape, 0, CLF_SHAPE_DISK, error) &&
       clf_check_range ("The border", window->border, 0, CLF_BORDER_CONSTANT,
           error) &&
       clf_check_valid_range (&window->valid, frame, error);
+}
+
+guint32
+clf_sample_bits (const ClfFormat *format, gdouble value)
+{
+  const union {
+    gfloat value;
+    guint32 bits;
+  } number = { (gfloat) value };
+
+  if (format->type == CLF_SAMPLE_F32)
+    return number.bits;
+  return (guint32) lround (fmin (fmax (value, 0), clf_max_code (format)))
+      << format->shift;
 }

@@ -188,10 +188,7 @@ build_kernels (GstClfRunner *self, const GstClfCall *call, const ClfFrame *src,
 static gboolean
 copy_frame (GstClfRunner *self, ClfFrame *src, ClfFrame *dst, GError **error)
 {
-  for (guint i = 0; i < src->n_planes; i++)
-    src->planes[i].role = dst->planes[i].role = CLF_ROLE_COPY;
-  return clf_minmax (self->stream, src, dst, &(const ClfMinmaxParams){ 0 },
-      error);
+  return clf_copy (self->stream, src, dst, error);
 }
 
 static gboolean

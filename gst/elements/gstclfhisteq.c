@@ -16,9 +16,6 @@
 #include "gstclfelements.h"
 #include "base/gstclffilter.h"
 
-/* This is what clip-limit=-1 means for CLAHE. */
-#define CLAHE_CLIP_LIMIT 2
-
 G_DECLARE_FINAL_TYPE (GstClfHisteq, gst_clf_histeq, GST, CLF_HISTEQ,
     GstClfFilter)
 
@@ -55,14 +52,14 @@ gst_clf_histeq_prepare (GstClfFilter *filter, gpointer data)
 {
   const GstClfHisteq *self = GST_CLF_HISTEQ (filter);
   ClfHisteqParams *params = data;
-  const gdouble usual_limit =
-      self->method == CLF_HISTEQ_CLAHE ? CLAHE_CLIP_LIMIT : 0;
+
   const gdouble seconds = (gdouble) filter->interval / GST_SECOND;
 
   *params = (ClfHisteqParams){
     .method = self->method,
     .mapping = self->mapping,
-    .clip_limit = self->clip_limit < 0 ? usual_limit : self->clip_limit,
+    .clip_limit = self->clip_limit == 0 ? CLF_CLIP_LIMIT_NONE
+                                        : fmax (self->clip_limit, 0),
     .tiles_x = self->tiles_x,
     .tiles_y = self->tiles_y,
     .input_weight = 1 - self->strength,

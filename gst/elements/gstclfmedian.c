@@ -33,7 +33,8 @@ gst_clf_median_prepare (GstClfFilter *filter, gpointer data)
   const GstClfMedian *self = GST_CLF_MEDIAN (filter);
   ClfMedianParams *params = data;
 
-  params->percentile = self->percentile;
+  params->percentile = self->percentile > 0 ? self->percentile
+                                            : CLF_PERCENTILE_LOWEST;
   params->threshold = self->threshold;
   return gst_clf_window_filter_prepare (&self->parent, 0, &params->window);
 }

@@ -7,7 +7,11 @@
 /* Variants must round alike, so only what says fma() is fused. */
 #pragma OPENCL FP_CONTRACT OFF
 
+#if FORCE_INLINE && !defined(PLAIN_BUILD)
 #define INLINE static inline __attribute__ ((always_inline))
+#else
+#define INLINE static inline
+#endif
 /* CPU drivers take long over repeated code, and the first frame waits.
  * PoCL 3.1 miscompiles an outlined function that takes local memory. */
 #if CPU_SHAPE
@@ -17,7 +21,11 @@
 #define OUTLINE INLINE
 #define UNROLL_ON_GPU UNROLL
 #endif
+#ifdef PLAIN_BUILD
+#define UNROLL
+#else
 #define UNROLL _Pragma ("unroll")
+#endif
 #define KERNEL(x, y) kernel __attribute__ ((reqd_work_group_size (x, y, 1)))
 #define DIV_UP(a, b) (((a) + (b) -1) / (b))
 #define IS_FLOAT (SAMPLE_BYTES == 4)

@@ -56,7 +56,7 @@ time_queued (ClfDevice *device, void (*call) (gpointer data), gpointer data,
 
 typedef struct {
   ClfDevice *device;
-  const ClfKernels *kernels;
+  const ClfProgram *kernels;
   const gchar *name;
   cl_mem buffers[2];
   cl_uint count;
@@ -68,7 +68,7 @@ launch_probe (gpointer data)
 {
   const Probe *probe = data;
 
-  g_assert_true (clf_kernels_launch (probe->kernels, probe->name,
+  g_assert_true (clf_program_launch (probe->kernels, probe->name,
       probe->device->compute, probe->buffers, &probe->count,
       (const gsize[]){ probe->groups, 1, 1 }, NULL));
 }
@@ -76,15 +76,17 @@ launch_probe (gpointer data)
 static gdouble
 time_probe (ClfDevice *device, const gchar *name, gsize bytes, gsize groups)
 {
-  static ClfKernels kernels;
-  Probe probe = { device, &kernels, name,
+  static ClfProgram *program;
+
+  if (!program)
+    program = clf_program_compile (&device->compiler, "probes", source,
+        sizeof (cl_uint), CLF_BUILD_NORMAL, NULL);
+  g_assert_nonnull (program);
+
+  Probe probe = { device, program, name,
     { clf_device_allocate (device, bytes, NULL),
         clf_device_allocate (device, bytes, NULL) },
     bytes / 16, groups };
-
-  if (!kernels.count)
-    g_assert_true (clf_kernels_init (&kernels, device,
-        clf_compile (device, source, NULL), sizeof (cl_uint), NULL));
 
   const gdouble seconds = time_queued (device, launch_probe, &probe, 0.01);
   clf_mem_clear (&probe.buffers[0]);

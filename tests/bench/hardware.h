@@ -4,7 +4,7 @@
 
 #pragma once
 
-#include "opencl/device.h"
+#include "device/device.h"
 #include "reference.h"
 
 /* Seconds a call, with calls queued back to back for about `budget` seconds:

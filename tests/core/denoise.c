@@ -10,6 +10,7 @@
 #include "reference-denoise.h"
 #include "runtime/stream.h"
 #include "variants.h"
+#include "filters/noise/noise.h"
 
 #define WIDTH 240
 #define HEIGHT 160
@@ -34,13 +35,15 @@ denoise (Trial *trial, const ClfFrame *src, const ClfFrame *dst,
 }
 
 static ClfNoise
-measured_noise (const ClfStream *stream)
+measured_noise (ClfStream *stream)
 {
   ClfNoise noise;
 
   g_assert_cmpint (clEnqueueReadBuffer (stream->device->compute,
-                       stream->scratch[CLF_SCRATCH_NOISE].mem, CL_TRUE, 0,
-                       sizeof (noise), &noise, 0, NULL, NULL),
+                       ((ClfNoiseState *) clf_stream_state (stream,
+                            &clf_noise_state_kind))
+                           ->noise.mem,
+                       CL_TRUE, 0, sizeof (noise), &noise, 0, NULL, NULL),
       ==, CL_SUCCESS);
   return noise;
 }
@@ -249,8 +252,11 @@ test_state_is_small (Trial *trial)
   g_auto (Film) film = film_new (trial, "NV12");
 
   denoise (trial, &film.noisy, &film.out, 1);
-  g_assert_cmpuint (trial->stream->scratch[CLF_SCRATCH_PAST].size, <=,
-      4 * WIDTH * HEIGHT * 3 / 2);
+
+  gsize bytes = 0;
+  for (guint i = 0; i < trial->stream->scratches->len; i++)
+    bytes += ((const ClfScratch *) trial->stream->scratches->pdata[i])->size;
+  g_assert_cmpuint (bytes, <=, 30 * WIDTH * HEIGHT * 3 / 2);
 }
 
 int

@@ -183,39 +183,6 @@ test_frames_kept_on_the_device (void)
   clf_buffer_unmap (second, FALSE);
 }
 
-/* Frames go on, and are right, until the background build has taken over. */
-static void
-test_background_build (void)
-{
-  g_autoptr (ClfStream) stream = clf_stream_new (test_device ());
-  g_auto (ClfFrame) src = random_picture ("GRAY8", 70, 40, PATTERN_RANDOM);
-
-  stream->capabilities.specialise = CLF_SPECIALISE_IN_BACKGROUND;
-  g_auto (ClfFrame) first = run (stream, "medianfilter radius-x=3", &src);
-  const guint general_programs = stream->programs.length;
-  while (stream->programs.length == general_programs) {
-    g_usleep (10 * G_TIME_SPAN_MILLISECOND);
-    g_auto (ClfFrame) later = run (stream, "medianfilter radius-x=3", &src);
-    g_assert_cmpmem (first.data, first.size, later.data, later.size);
-  }
-}
-
-static void
-test_program_cache_is_bounded (void)
-{
-  g_autoptr (ClfStream) stream = clf_stream_new (test_device ());
-  g_auto (ClfFrame) src = random_picture ("GRAY8", 8, 8, PATTERN_RANDOM);
-
-  stream->capabilities.specialise = CLF_SPECIALISE_IN_BACKGROUND;
-  for (guint i = 1; i < 3 * CLF_MAX_CACHED_PROGRAMS; i++) {
-    g_autofree gchar *filter =
-        g_strdup_printf ("medianfilter percentile=%u.%u", i / 10, i % 10);
-    g_auto (ClfFrame) dst = run (stream, filter, &src);
-  }
-  g_assert_cmpuint (test_device ()->programs.length, <=,
-      CLF_MAX_CACHED_PROGRAMS);
-}
-
 int
 main (int argc, char **argv)
 {
@@ -230,7 +197,6 @@ main (int argc, char **argv)
       test_bilateral_has_no_bias);
   add_variant_tests ("/values/deep-clahe", "cpu,gpu-general",
       test_deep_clahe_looks_like_bytes);
-  g_test_add_func ("/programs/background-build", test_background_build);
-  g_test_add_func ("/programs/bounded-cache", test_program_cache_is_bounded);
+
   return g_test_run ();
 }

@@ -5,21 +5,39 @@
 #include <math.h>
 #include <string.h>
 
+/* A zero in a Filter is the number 0, where the library takes it for "default".
+ */
+Filter
+filter_for_library (const Filter *literal)
+{
+  Filter filter = *literal;
+
+  if (filter.kind <= FILTER_BILATERAL && filter.window.radius_x == 0)
+    filter.window.radius_x = CLF_RADIUS_NONE;
+  if (filter.kind == FILTER_MEDIAN && filter.median.percentile == 0)
+    filter.median.percentile = CLF_PERCENTILE_LOWEST;
+  if (filter.kind == FILTER_HISTEQ && filter.histeq.clip_limit == 0)
+    filter.histeq.clip_limit = CLF_CLIP_LIMIT_NONE;
+  return filter;
+}
+
 gboolean
-filter_run (const Filter *filter, ClfStream *stream, const ClfFrame *src,
+filter_run (const Filter *literal, ClfStream *stream, const ClfFrame *src,
     const ClfFrame *dst, GError **error)
 {
-  switch (filter->kind) {
+  const Filter filter = filter_for_library (literal);
+
+  switch (filter.kind) {
     case FILTER_MEDIAN:
-      return clf_median (stream, src, dst, &filter->median, error);
+      return clf_median (stream, src, dst, &filter.median, error);
     case FILTER_MINMAX:
-      return clf_minmax (stream, src, dst, &filter->minmax, error);
+      return clf_minmax (stream, src, dst, &filter.minmax, error);
     case FILTER_BILATERAL:
-      return clf_bilateral (stream, src, dst, &filter->bilateral, error);
+      return clf_bilateral (stream, src, dst, &filter.bilateral, error);
     case FILTER_HISTEQ:
-      return clf_histeq (stream, src, dst, &filter->histeq, error);
+      return clf_histeq (stream, src, dst, &filter.histeq, error);
     default:
-      return clf_denoise (stream, src, dst, &filter->denoise, error);
+      return clf_denoise (stream, src, dst, &filter.denoise, error);
   }
 }
 

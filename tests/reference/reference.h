@@ -27,6 +27,9 @@ typedef struct {
   };
 } Filter;
 
+/* Returns the parameters as the library's functions take them. */
+Filter filter_for_library (const Filter *literal);
+
 /* Runs the library's version. */
 gboolean filter_run (const Filter *filter, ClfStream *stream,
     const ClfFrame *src, const ClfFrame *dst, GError **error);

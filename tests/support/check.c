@@ -34,8 +34,9 @@ check_extrema (Trial *trial, const Setup *setup, const ClfFrame *src,
 {
   g_autoptr (GError) error = NULL;
   Filter filter = setup->filter;
+  const ClfWindow window = filter_for_library (&filter).window;
 
-  clf_extrema (trial->stream, src, min, max, &filter.window, &error);
+  clf_extrema (trial->stream, src, min, max, &window, &error);
   g_assert_no_error (error);
   for (filter.minmax.mode = CLF_MINMAX_MIN;
        filter.minmax.mode <= CLF_MINMAX_MAX; filter.minmax.mode++) {

@@ -132,6 +132,10 @@ CREATE (cl_command_queue, clCreateCommandQueue, (cl_context context,
 CREATE (cl_program, clCreateProgramWithSource, (cl_context context, cl_uint n,
     const char **texts, const size_t *lengths, cl_int *status),
     (context, n, texts, lengths, status), objects++)
+CREATE (cl_program, clCreateProgramWithBinary, (cl_context context, cl_uint n,
+    const cl_device_id *ids, const size_t *sizes, const unsigned char **bytes,
+    cl_int *each, cl_int *status),
+    (context, n, ids, sizes, bytes, each, status), objects++)
 CREATE (cl_mem, clCreateBuffer, (cl_context context, cl_mem_flags flags,
     size_t size, void *data, cl_int *status),
     (context, flags, size, data, status),
@@ -141,7 +145,7 @@ CREATE (gpointer, clEnqueueMapBuffer, (cl_command_queue queue, cl_mem mem,
     cl_int *status),
     (queue, mem, wait, flags, offset, size, n, waits, event, status), )
 
-COUNT (clRetainProgram, cl_program, objects++)
+
 COUNT (clReleaseProgram, cl_program, objects--)
 COUNT (clReleaseKernel, cl_kernel, objects--)
 COUNT (clReleaseEvent, cl_event, objects--)

@@ -60,7 +60,8 @@ run_entry (gconstpointer data)
       rand = g_rand_new_with_seed (g_str_hash (g_test_get_path ()) +
           (guint) number_from_environment ("CLFILTERS_TEST_SEED", 0));
 
-  clf_capabilities_impose (&stream->capabilities, entry->variant->flags);
+  g_assert_true (clf_capabilities_impose (&stream->capabilities,
+      entry->variant->flags));
   if (stream->capabilities.cpu_shape && !test_device ()->info.is_cpu) {
     g_test_skip ("The CPU shape is for CPU devices");
     return;
@@ -74,13 +75,18 @@ add_variant_tests (const gchar *path, const gchar *variants,
     void (*test) (Trial *trial))
 {
   g_auto (GStrv) wanted = g_strsplit (variants, ",", -1);
+  guint added = 0;
 
   for (guint i = 0; i < G_N_ELEMENTS (all_variants); i++) {
     const Entry entry = { &all_variants[i], test };
     g_autofree gchar *name = g_strconcat (path, "/", entry.variant->name, NULL);
 
-    if (g_strv_contains ((const gchar *const *) wanted, entry.variant->name))
+    if (g_strv_contains ((const gchar *const *) wanted, entry.variant->name)) {
       g_test_add_data_func_full (name, g_memdup2 (&entry, sizeof (entry)),
           run_entry, g_free);
+      added++;
+    }
   }
+  if (added != g_strv_length (wanted))
+    g_error ("%s names an unknown variant in \"%s\"", path, variants);
 }

@@ -6,6 +6,8 @@
 #include "filters/noise/noise.h"
 #include "filters/window.h"
 #include "bilateral/args.h"
+#include "filters/filters.h"
+#include "proof/proof.h"
 
 #define GPU_TILE_WIDTH 32
 #define GPU_OUTPUTS 8
@@ -20,6 +22,12 @@ static const ClfSourceKind gpu_kind = { "bilateral/filter_gpu.cl",
   sizeof (ClfBilateralArgs), NULL };
 static const ClfSourceKind cpu_kind = { "bilateral/filter_cpu.cl",
   sizeof (ClfBilateralArgs), NULL };
+
+typedef struct {
+  ClfScratch iterations[2];
+} State;
+
+static const ClfStateKind state_kind = { sizeof (State) };
 
 static ClfSource
 make_source (const ClfJob *job, const ClfChannelSet *set, guint group)
@@ -50,7 +58,7 @@ general_group (const ClfCapabilities *capabilities)
       : CLAMP (capabilities->group_size, GPU_TILE_WIDTH, 128);
 }
 
-static const ClfKernels *
+static const ClfProgram *
 require_general (const ClfJob *job, const ClfChannelSet *set)
 {
   const ClfSource source =
@@ -60,7 +68,7 @@ require_general (const ClfJob *job, const ClfChannelSet *set)
 }
 
 /* Sets `*group` to the largest whose tile fits local memory. */
-static const ClfKernels *
+static const ClfProgram *
 prefer_tiled (const ClfJob *job, const ClfChannelSet *set,
     const ClfBilateralArgs *args, guint *group)
 {
@@ -92,7 +100,7 @@ launch_on_gpu (const ClfJob *job, const ClfChannelSet *set,
     const cl_mem *buffers, const ClfBilateralArgs *args)
 {
   guint group;
-  const ClfKernels *kernels = prefer_tiled (job, set, args, &group);
+  const ClfProgram *kernels = prefer_tiled (job, set, args, &group);
 
   if (!kernels) {
     kernels = require_general (job, set);
@@ -125,7 +133,7 @@ launch_on_cpu (const ClfJob *job, const ClfChannelSet *set,
       (args->tile_height + 2 * args->window.ry);
 
   const guint workers =
-      clf_stream_hire (job->stream, args->slab_bytes, &slabs, &tickets);
+      clf_stream_plan_workers (job->stream, args->slab_bytes, &slabs, &tickets);
   clf_stream_launch (job->stream, require_general (job, set), "filter",
       CLF_BUFFERS (buffers[0], buffers[1], buffers[2], slabs, tickets), args,
       CLF_GROUPS (workers, 1, 1));
@@ -134,7 +142,7 @@ launch_on_cpu (const ClfJob *job, const ClfChannelSet *set,
 static gfloat
 space_exponent (gdouble sigma, guint log2_sub)
 {
-  const gdouble samples = (sigma > 0 ? sigma : 2) / (1 << log2_sub);
+  const gdouble samples = sigma / (1 << log2_sub);
 
   return (gfloat) fmax (-1 / (2 * G_LN2 * samples * samples), -1000);
 }
@@ -156,11 +164,12 @@ filter_set (const ClfJob *job, const ClfChannelSet *set,
         job->format.type == CLF_SAMPLE_F32,
     .fill_holes = params->window.fill_holes,
   };
+  State *state = clf_stream_state (job->stream, &state_kind);
   ClfImage src = job->src;
 
   for (guint left = MAX (params->iterations, 1); left-- > 0;) {
     const ClfImage dst = left
-        ? clf_job_scratch_image (job, CLF_SCRATCH_PING + left % 2)
+        ? clf_job_scratch_image (job, &state->iterations[left % 2])
         : job->dst;
 
     args.planes = clf_channels (job, set, &src, &dst, &params->window.valid);
@@ -191,17 +200,35 @@ filter_field (const ClfJob *job, gconstpointer data)
   }
 }
 
+/* TODO: check known answers. */
+static void
+prove (ClfProof *proof)
+{
+  clf_proof_run (proof, &clf_bilateral_filter,
+      &(const ClfBilateralParams){ { 2, 2 }, 2 });
+}
+
+const ClfFilter clf_bilateral_filter = { "bilateral",
+  sizeof (ClfBilateralParams), .run = filter_field, .prove = prove };
+
 gboolean
 clf_bilateral (ClfStream *stream, const ClfFrame *src, const ClfFrame *dst,
-    const ClfBilateralParams *params, GError **error)
+    const ClfBilateralParams *given, GError **error)
 {
-  return clf_check_window (&params->window, CLF_MAX_BILATERAL_RADIUS, src,
+  ClfBilateralParams params = given ? *given : (ClfBilateralParams){ 0 };
+
+  if (params.sigma_space == 0)
+    params.sigma_space = 2;
+  return clf_check_range ("sigma-space", params.sigma_space, 0, G_MAXDOUBLE,
              error) &&
-      clf_check_range ("sigma-space", params->sigma_space, 0, G_MAXDOUBLE,
+      clf_resolve_window (&params.window,
+          (guint) fmin (ceil (2 * params.sigma_space),
+              CLF_MAX_BILATERAL_RADIUS),
+          CLF_MAX_BILATERAL_RADIUS, src, error) &&
+      clf_check_range ("sigma-range", params.sigma_range, 0, G_MAXDOUBLE,
           error) &&
-      clf_check_range ("sigma-range", params->sigma_range, 0, G_MAXDOUBLE,
-          error) &&
-      clf_check_range ("The number of iterations", params->iterations, 0,
+      clf_check_range ("The number of iterations", params.iterations, 0,
           CLF_MAX_ITERATIONS, error) &&
-      clf_job_run (stream, src, dst, NULL, filter_field, params, error);
+      clf_job_run (stream, &clf_bilateral_filter, src, dst, NULL, &params,
+          error);
 }

@@ -2,6 +2,8 @@
 
 #include "filters/copy/copy.h"
 #include "copy/args.h"
+#include "filters/filters.h"
+#include "proof/proof.h"
 
 #define COPY_GROUP 64
 
@@ -41,7 +43,7 @@ clf_cluster_rows (const ClfJob *job, const ClfImage *image, guint plane)
     (cl_int) image->planes[plane].stride };
 }
 
-static const ClfKernels *
+static const ClfProgram *
 copy_kernels (const ClfJob *job)
 {
   ClfSource source = clf_job_source (job, &copy_kind);
@@ -73,7 +75,8 @@ launch (const ClfJob *job, const gchar *name, const ClfImage *dst,
 void
 clf_copy_planes (const ClfJob *job, const ClfImage *dst, guint planes)
 {
-  /* A property can turn a filtered plane into a copied one at any time. */
+  /* A property can turn a filtered plane into a copied one at any time, and
+   * that frame should not wait for a build. */
   if (job->n_planes > 1)
     copy_kernels (job);
 
@@ -100,9 +103,55 @@ clf_fill_planes (const ClfJob *job, guint planes, gdouble value)
     const ClfCopyArgs args = { .dst = clf_rows (plane),
       .width = (cl_int) plane->width,
       .step = (cl_int) plane->step,
-      .value = clf_job_sample_bits (job, value) };
+      .value = clf_sample_bits (&job->format, value) };
 
     if (planes & 1U << i)
       launch (job, "fill_plane", &job->dst, &args, 4, plane->height);
   }
+}
+
+typedef struct {
+  gboolean fills; /* Only the proof sets this, to reach the other kernel. */
+} CopyParams;
+
+static void
+copy_field (const ClfJob *job, gconstpointer params)
+{
+  clf_copy_planes (job, &job->dst, ~0U);
+  if (((const CopyParams *) params)->fills)
+    clf_fill_planes (job, 1, clf_job_neutral_chroma (job));
+}
+
+static void
+prove (ClfProof *proof)
+{
+  const ClfFrame *src = &proof->src;
+  const gdouble neutral = src->format.type == CLF_SAMPLE_F32
+      ? 0.5
+      : clf_neutral_code (&src->format);
+
+  clf_test_frame_draw (src, NULL, proof->rand);
+  for (CopyParams params = { FALSE }; params.fills <= TRUE; params.fills++) {
+    clf_proof_run (proof, &clf_copy_filter, &params);
+    for (guint i = 0; i < src->n_planes; i++) {
+      for (guint y = 0; y < src->planes[i].height; y++) {
+        for (guint x = 0; x < src->planes[i].width; x++)
+          clf_proof_expect_sample (proof, i, x, y,
+              params.fills && i == 0 ? neutral
+                                     : clf_test_frame_get (src, i, x, y),
+              0);
+      }
+    }
+  }
+}
+
+const ClfFilter clf_copy_filter = { "copy", sizeof (CopyParams),
+  .run = copy_field, .prove = prove };
+
+gboolean
+clf_copy (ClfStream *stream, const ClfFrame *src, const ClfFrame *dst,
+    GError **error)
+{
+  return clf_job_run (stream, &clf_copy_filter, src, dst, NULL,
+      &(const CopyParams){ FALSE }, error);
 }

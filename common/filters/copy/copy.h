@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Planes that a filter passes on or blanks. */
+/* Copies the planes that a filter leaves alone, and fills those that it blanks.
+ */
 
 #pragma once
 
 #include "runtime/job.h"
 
-/* Rows of whole pixels: one plane, or several that are interleaved. */
+/* A cluster is one plane, or all the planes that are interleaved in its rows.
+ */
 typedef struct {
   guint planes; /* one bit each */
   guint samples; /* in a row */
@@ -14,12 +16,12 @@ typedef struct {
 
 ClfCluster clf_cluster (const ClfJob *job, guint plane);
 
-/* Where the pixels start that `plane` is a part of. */
+/* Returns the rows of the cluster that `plane` belongs to. */
 ClfRows clf_cluster_rows (const ClfJob *job, const ClfImage *image,
     guint plane);
 
-/* Copies the source's `planes` to `dst`, and all that is interleaved with
- * them: so copy first, then filter. */
+/* Copies the source's `planes` to `dst`, along with all that is interleaved
+ * with them. A filter therefore copies first, and filters afterwards. */
 void clf_copy_planes (const ClfJob *job, const ClfImage *dst, guint planes);
 
 /* Sets the destination's `planes` to `value`, in sample units. */

@@ -5,6 +5,8 @@
 #include "filters/copy/copy.h"
 #include "filters/noise/noise.h"
 #include "denoise/args.h"
+#include "filters/filters.h"
+#include "proof/proof.h"
 
 #define GPU_GROUP 32
 #define COARSE_BLOCK 32
@@ -13,8 +15,15 @@ static const ClfSourceKind kind = { "denoise/dct_filter.cl",
   sizeof (ClfDenoiseArgs), NULL };
 
 typedef struct {
+  ClfScratch work, past[2];
+  ClfHistory history[2];
+} State;
+
+static const ClfStateKind state_kind = { sizeof (State) };
+
+typedef struct {
   const ClfJob *job;
-  const ClfKernels *kernels;
+  const ClfProgram *kernels;
   guint group;
   cl_mem work, past, noise;
 } Denoiser;
@@ -161,7 +170,8 @@ denoise_field (const ClfJob *job, gconstpointer data)
   if (n_sets == 0)
     return;
 
-  const guint seen = clf_stream_remember (stream, CLF_HISTORY_PAST, job->field,
+  State *state = clf_stream_state (stream, &state_kind);
+  const guint seen = clf_stream_remember (stream, &state->history[job->field],
       describe_layout (job, sets, n_sets));
   ClfDenoiseArgs args[CLF_MAX_PLANES] = {
     { .strength = params->strength > 0 ? (gfloat) params->strength : 1,
@@ -190,21 +200,33 @@ denoise_field (const ClfJob *job, gconstpointer data)
   ClfSource source = clf_job_source (job, &kind);
   clf_source_define (&source, "GROUP", denoiser.group);
   denoiser.kernels = clf_stream_require (stream, &source);
-  denoiser.work = clf_stream_scratch (stream, CLF_SCRATCH_WORK, work_bytes);
+  denoiser.work = clf_stream_scratch (stream, &state->work, work_bytes);
   denoiser.past =
-      clf_stream_scratch (stream, CLF_SCRATCH_PAST + job->field, past_bytes);
+      clf_stream_scratch (stream, &state->past[job->field], past_bytes);
   denoiser.noise = clf_noise_measure (job, planes, NULL);
   for (guint i = 0; i < n_sets; i++)
     denoise_set (&denoiser, &args[i], sets[i].count, i == 0);
 }
 
+/* TODO: check known answers. */
+static void
+prove (ClfProof *proof)
+{
+  clf_proof_run (proof, &clf_denoise_filter, &(const ClfDenoiseParams){ 1 });
+}
+
+const ClfFilter clf_denoise_filter = { "denoising", sizeof (ClfDenoiseParams),
+  .run = denoise_field, .prove = prove };
+
 gboolean
 clf_denoise (ClfStream *stream, const ClfFrame *src, const ClfFrame *dst,
-    const ClfDenoiseParams *params, GError **error)
+    const ClfDenoiseParams *given, GError **error)
 {
-  if (src->format.type == CLF_SAMPLE_F32)
+  const ClfDenoiseParams params = given ? *given : (ClfDenoiseParams){ 0 };
+
+  if (src && src->format.type == CLF_SAMPLE_F32)
     return clf_invalid (error, "Denoising needs integer samples");
-  return clf_check_range ("The strength", params->strength, 0,
+  return clf_check_range ("The strength", params.strength, 0,
              CLF_MAX_DENOISE_STRENGTH, error) &&
-      clf_job_run (stream, src, dst, NULL, denoise_field, params, error);
+      clf_job_run (stream, &clf_denoise_filter, src, dst, NULL, &params, error);
 }

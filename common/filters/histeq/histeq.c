@@ -7,6 +7,8 @@
 #include "runtime/channel-sets.h"
 #include "filters/copy/copy.h"
 #include "histeq/args.h"
+#include "filters/filters.h"
+#include "proof/proof.h"
 
 #define FLOAT_LEVELS 65536
 /* At greater depths CLAHE's bins follow the levels that a frame uses. */
@@ -16,8 +18,15 @@ static const ClfSourceKind kind = { "histeq/apply.cl", sizeof (ClfHisteqArgs),
   NULL };
 
 typedef struct {
+  ClfScratch counts, mappings[2];
+  ClfHistory history[2];
+} State;
+
+static const ClfStateKind state_kind = { sizeof (State) };
+
+typedef struct {
   const ClfJob *job;
-  const ClfKernels *kernels;
+  const ClfProgram *kernels;
   ClfHisteqArgs args;
   guint block_width, block_height;
   guint rows_at_once; /* in a counting work-group */
@@ -229,8 +238,9 @@ equalise_set (const ClfJob *job, const ClfChannelSet *set,
       ? MIN (params->tiles_y ? params->tiles_y : 8, set->first->height)
       : 0;
   const guint64 layout = tiles_x << 16 | tiles_y << 8 | job->format.depth;
+  State *state = clf_stream_state (job->stream, &state_kind);
   const gboolean has_history = clf_stream_remember (job->stream,
-                                   CLF_HISTORY_MAPPING, job->field, layout) > 0;
+                                   &state->history[job->field], layout) > 0;
   Equaliser eq = {
     .job = job,
     .args = {
@@ -252,10 +262,9 @@ equalise_set (const ClfJob *job, const ClfChannelSet *set,
   const gsize cell_bytes = 4 * sizeof (cl_float4) +
       (tiles_x + 1) * (tiles_y + 1) * (CLF_TILE_BINS + 1) *
           (sizeof (cl_float) + sizeof (cl_float4));
-  eq.counts = clf_stream_scratch (job->stream, CLF_SCRATCH_HISTOGRAM,
+  eq.counts = clf_stream_scratch (job->stream, &state->counts,
       MAX (levels, tiles_x * tiles_y * CLF_TILE_BINS) * sizeof (cl_uint));
-  eq.mapping = clf_stream_scratch (job->stream,
-      CLF_SCRATCH_MAPPING + job->field,
+  eq.mapping = clf_stream_scratch (job->stream, &state->mappings[job->field],
       clahe ? cell_bytes : levels * (sizeof (cl_float) + sizeof (cl_ushort)));
   if (clahe)
     equalise_tiles (&eq, (gint) tiles_x, (gint) tiles_y);
@@ -283,22 +292,38 @@ equalise_field (const ClfJob *job, gconstpointer params)
     clf_copy_planes (job, &job->dst, ~0U);
 }
 
+/* TODO: check known answers. */
+static void
+prove (ClfProof *proof)
+{
+  clf_proof_run (proof, &clf_histeq_filter, &(const ClfHisteqParams){ 0 });
+}
+
+const ClfFilter clf_histeq_filter = { "equalising", sizeof (ClfHisteqParams),
+  .run = equalise_field, .prove = prove };
+
 gboolean
 clf_histeq (ClfStream *stream, const ClfFrame *src, const ClfFrame *dst,
-    const ClfHisteqParams *params, GError **error)
+    const ClfHisteqParams *given, GError **error)
 {
-  return clf_check_valid_range (&params->valid, src, error) &&
-      clf_check_range ("The method", params->method, 0, CLF_HISTEQ_CLAHE,
+  ClfHisteqParams params = given ? *given : (ClfHisteqParams){ 0 };
+
+  if (params.clip_limit == 0 && params.method == CLF_HISTEQ_CLAHE)
+    params.clip_limit = 2;
+  else if (params.clip_limit == CLF_CLIP_LIMIT_NONE)
+    params.clip_limit = 0;
+  return clf_check_valid_range (&params.valid, src, error) &&
+      clf_check_range ("The method", params.method, 0, CLF_HISTEQ_CLAHE,
           error) &&
-      clf_check_range ("The mapping", params->mapping, 0, CLF_MAPPING_CDF,
+      clf_check_range ("The mapping", params.mapping, 0, CLF_MAPPING_CDF,
           error) &&
-      clf_check_range ("The clip limit", params->clip_limit, 0, INFINITY,
+      clf_check_range ("The clip limit", params.clip_limit, 0, INFINITY,
           error) &&
       clf_check_range ("The number of tiles",
-          MAX (params->tiles_x, params->tiles_y), 0, CLF_MAX_TILES, error) &&
-      clf_check_range ("The input's weight", params->input_weight, 0, 1,
+          MAX (params.tiles_x, params.tiles_y), 0, CLF_MAX_TILES, error) &&
+      clf_check_range ("The input's weight", params.input_weight, 0, 1,
           error) &&
-      clf_check_range ("The history's weight", params->history_weight, 0, 1,
+      clf_check_range ("The history's weight", params.history_weight, 0, 1,
           error) &&
-      clf_job_run (stream, src, dst, NULL, equalise_field, params, error);
+      clf_job_run (stream, &clf_histeq_filter, src, dst, NULL, &params, error);
 }

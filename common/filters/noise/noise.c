@@ -12,10 +12,13 @@
 static const ClfSourceKind kind = { "noise/estimate.cl", sizeof (ClfNoiseArgs),
   NULL };
 
+const ClfStateKind clf_noise_state_kind = { sizeof (ClfNoiseState) };
+
 cl_mem
 clf_noise_measure (const ClfJob *job, guint planes, const ClfValidRange *valid)
 {
   ClfStream *stream = job->stream;
+  ClfNoiseState *state = clf_stream_state (stream, &clf_noise_state_kind);
   const gboolean is_float = job->format.type == CLF_SAMPLE_F32;
   const guint group = stream->capabilities.cpu_shape
       ? 1
@@ -23,15 +26,15 @@ clf_noise_measure (const ClfJob *job, guint planes, const ClfValidRange *valid)
   ClfSource source = clf_job_source (job, &kind);
 
   clf_source_define (&source, "GROUP", group);
-  const ClfKernels *kernels = clf_stream_require (stream, &source);
-  cl_mem noise = clf_stream_scratch (stream, CLF_SCRATCH_NOISE,
+  const ClfProgram *kernels = clf_stream_require (stream, &source);
+  cl_mem noise = clf_stream_scratch (stream, &state->noise,
       CLF_NOISE_SETS * sizeof (ClfNoise));
   if (!planes)
     return noise;
 
-  cl_mem counts = clf_stream_scratch (stream, CLF_SCRATCH_NOISE_COUNTS,
+  cl_mem counts = clf_stream_scratch (stream, &state->counts,
       CLF_NOISE_SETS * sizeof (ClfNoiseCounts));
-  const guint seen = clf_stream_remember (stream, CLF_HISTORY_NOISE, 0, planes);
+  const guint seen = clf_stream_remember (stream, &state->history, planes);
   ClfNoiseArgs args = {
     .video_black = is_float ? 0 : (gfloat) (16 << (job->format.depth - 8)),
     .video_white = is_float ? 0 : (gfloat) (235 << (job->format.depth - 8)),
@@ -65,7 +68,12 @@ clf_noise_measure (const ClfJob *job, guint planes, const ClfValidRange *valid)
 gboolean
 clf_stream_read_noise (ClfStream *stream, gdouble *sigma, GError **error)
 {
-  cl_mem noise = stream->scratch[CLF_SCRATCH_NOISE].mem;
+  if (!clf_check_given (stream, "stream", error) ||
+      !clf_check_given (sigma, "place for the sigma", error))
+    return FALSE;
+
+  const ClfNoiseState *state = clf_stream_state (stream, &clf_noise_state_kind);
+  cl_mem noise = state->noise.mem;
   cl_float value = 0;
 
   if (noise &&

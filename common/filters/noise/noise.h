@@ -7,6 +7,13 @@
 #include "runtime/channel-sets.h"
 #include "noise/args.h"
 
+typedef struct {
+  ClfScratch noise, counts;
+  ClfHistory history;
+} ClfNoiseState;
+
+extern const ClfStateKind clf_noise_state_kind;
+
 /* Brings the stream's CLF_NOISE_SETS ClfNoise up to date with `planes` of the
  * job's source, which may be none, and returns them. `valid` may be NULL. */
 cl_mem clf_noise_measure (const ClfJob *job, guint planes,

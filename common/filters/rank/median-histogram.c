@@ -49,7 +49,7 @@ sliding_columns (const ClfCapabilities *capabilities)
   return capabilities->cpu_shape ? 1 : columns;
 }
 
-static const ClfKernels *
+static const ClfProgram *
 require_sliding (const ClfJob *job)
 {
   const ClfCapabilities *capabilities = &job->stream->capabilities;
@@ -65,7 +65,7 @@ require_sliding (const ClfJob *job)
 }
 
 static void
-slide_lane (const ClfPass *pass, const ClfKernels *kernels, ClfOrderArgs *args)
+slide_lane (const ClfPass *pass, const ClfProgram *kernels, ClfOrderArgs *args)
 {
   ClfStream *stream = pass->job->stream;
   /* A bucket; for deep samples also a position, and room to sort in. */
@@ -101,8 +101,8 @@ slide_lane (const ClfPass *pass, const ClfKernels *kernels, ClfOrderArgs *args)
       clf_even_part (n_tiles, MAX_BATCH_BYTES / args->slab_bytes, 1);
   const guint sharers =
       type == CLF_SAMPLE_U8 && columns > 1 ? clf_div_up (samples, 8192) : 1;
-  cl_mem scratch = clf_stream_scratch (stream, CLF_SCRATCH_WORK,
-      (gsize) batch * args->slab_bytes);
+  cl_mem scratch = clf_stream_scratch (stream,
+      &clf_rank_state (pass->job)->work, (gsize) batch * args->slab_bytes);
 
   for (guint first = 0; first < n_tiles; first += batch) {
     const guint count = MIN (batch, n_tiles - first);
@@ -118,7 +118,7 @@ slide_lane (const ClfPass *pass, const ClfKernels *kernels, ClfOrderArgs *args)
 }
 
 /* NULL unless the job is one of bytes on a CPU. */
-static const ClfKernels *
+static const ClfProgram *
 require_columns (const ClfJob *job)
 {
   const ClfSource source = clf_job_source (job, &columns_kind);
@@ -129,7 +129,7 @@ require_columns (const ClfJob *job)
 }
 
 static void
-add_up_columns (const ClfPass *pass, const ClfKernels *kernels,
+add_up_columns (const ClfPass *pass, const ClfProgram *kernels,
     ClfOrderArgs *args)
 {
   const ClfWindowArgs *window = &args->window;
@@ -153,7 +153,7 @@ clf_histograms_require (const ClfJob *job)
 void
 clf_select_by_histograms (const ClfPass *pass)
 {
-  const ClfKernels *columns = require_columns (pass->job);
+  const ClfProgram *columns = require_columns (pass->job);
   const gboolean by_columns = columns && !pass->holes &&
       pass->args.window.shape == CLF_SHAPE_BOX;
   ClfOrderArgs lanes[CLF_MAX_PLANES];

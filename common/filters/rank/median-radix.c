@@ -67,7 +67,7 @@ group_size (const ClfPass *pass)
   return MIN (MAX_GROUP, pass->job->stream->capabilities.group_size);
 }
 
-static const ClfKernels *
+static const ClfProgram *
 prefer_kernels (const ClfPass *pass, guint block_width, guint words)
 {
   const ClfWindowArgs *window = &pass->args.window;
@@ -87,8 +87,8 @@ prefer_kernels (const ClfPass *pass, guint block_width, guint words)
 }
 
 static cl_mem
-slice (const ClfPass *pass, const ClfKernels *kernels, const gchar *name,
-    const Part *part, ClfScratch slot, const ClfOrderArgs *args)
+slice (const ClfPass *pass, const ClfProgram *kernels, const gchar *name,
+    const Part *part, ClfScratch *slot, const ClfOrderArgs *args)
 {
   const gsize masks = (gsize) BLOCK_SAMPLES * count_words (part);
   const gsize blocks = count_blocks (part, args->width, args->height);
@@ -115,17 +115,17 @@ clf_select_by_bitplanes (const ClfPass *pass)
       (!cross && words > most_words[pass->job->format.type]))
     return FALSE;
 
-  const ClfKernels *kernels = prefer_kernels (pass, part.block_width, words);
+  const ClfProgram *kernels = prefer_kernels (pass, part.block_width, words);
   if (!kernels)
     return FALSE;
 
   ClfOrderArgs lanes[CLF_MAX_PLANES];
   for (guint i = 0, count = clf_pass_bind_lanes (pass, lanes); i < count; i++) {
     const ClfOrderArgs *args = &lanes[i];
-    cl_mem first =
-        slice (pass, kernels, "slice", &part, CLF_SCRATCH_WORK, args);
+    cl_mem first = slice (pass, kernels, "slice", &part,
+        &clf_rank_state (pass->job)->work, args);
     cl_mem second = cross ? slice (pass, kernels, "slice_columns", &column,
-                                CLF_SCRATCH_PING, args)
+                                &clf_rank_state (pass->job)->between[0], args)
                           : first;
 
     clf_stream_launch (stream, kernels, "select_rank",

@@ -9,6 +9,8 @@
 #include "filters/rank/median-radix.h"
 #include "filters/rank/median-histogram.h"
 #include "filters/rank/network/launch.h"
+#include "filters/filters.h"
+#include "proof/proof.h"
 
 static void
 filter_field (const ClfJob *job, gconstpointer data)
@@ -28,7 +30,7 @@ filter_field (const ClfJob *job, gconstpointer data)
         lround (params->percentile * (CLF_WHOLE_PERCENTILE / 100.0));
     if (params->threshold > 0) {
       pass->args.finish = CLF_FINISH_THRESHOLD;
-      pass->args.threshold = clf_job_sample_bits (job,
+      pass->args.threshold = clf_sample_bits (&job->format,
           is_float ? params->threshold : floor (params->threshold));
     }
 
@@ -40,14 +42,32 @@ filter_field (const ClfJob *job, gconstpointer data)
   }
 }
 
+/* TODO: check known answers. */
+static void
+prove (ClfProof *proof)
+{
+  clf_proof_run (proof, &clf_median_filter,
+      &(const ClfMedianParams){ { 2, 2 }, 50 });
+  clf_proof_run (proof, &clf_median_filter,
+      &(const ClfMedianParams){ { 2, 2, CLF_SHAPE_DISK }, 50 });
+}
+
+const ClfFilter clf_median_filter = { "median", sizeof (ClfMedianParams),
+  .run = filter_field, .prove = prove };
+
 gboolean
 clf_median (ClfStream *stream, const ClfFrame *src, const ClfFrame *dst,
-    const ClfMedianParams *params, GError **error)
+    const ClfMedianParams *given, GError **error)
 {
-  return clf_check_window (&params->window, CLF_MAX_MEDIAN_RADIUS, src,
+  ClfMedianParams params = given ? *given : (ClfMedianParams){ 0 };
+
+  if (params.percentile == 0)
+    params.percentile = 50;
+  else if (params.percentile == CLF_PERCENTILE_LOWEST)
+    params.percentile = 0;
+  return clf_resolve_window (&params.window, 1, CLF_MAX_MEDIAN_RADIUS, src,
              error) &&
-      clf_check_range ("The percentile", params->percentile, 0, 100, error) &&
-      clf_check_range ("The threshold", params->threshold, 0, INFINITY,
-          error) &&
-      clf_job_run (stream, src, dst, NULL, filter_field, params, error);
+      clf_check_range ("The percentile", params.percentile, 0, 100, error) &&
+      clf_check_range ("The threshold", params.threshold, 0, INFINITY, error) &&
+      clf_job_run (stream, &clf_median_filter, src, dst, NULL, &params, error);
 }

@@ -5,7 +5,7 @@
 static const ClfSourceKind kind = { "rank/gpu/minmax_cover.cl",
   sizeof (ClfOrderArgs), NULL };
 
-const ClfKernels *
+const ClfProgram *
 clf_bricks_require (const ClfJob *job)
 {
   ClfSource source = clf_job_source (job, &kind);
@@ -39,7 +39,7 @@ void
 clf_bricks_launch (const ClfPass *pass, const ClfWindowArgs *brick)
 {
   const ClfJob *job = pass->job;
-  const ClfKernels *kernels = clf_bricks_require (job);
+  const ClfProgram *kernels = clf_bricks_require (job);
   const guint group = job->stream->capabilities.group_size;
   const guint items_x = MIN (group, 32);
   const gboolean paired = clf_job_is_paired (job);
@@ -62,7 +62,8 @@ clf_bricks_launch (const ClfPass *pass, const ClfWindowArgs *brick)
     const gsize rows =
         clf_round_up (args->tile_height + 2 * (args->window.ry - brick->ry),
             CLF_PAD_ROWS);
-    cl_mem padded = clf_stream_scratch (job->stream, CLF_SCRATCH_WORK,
+    cl_mem padded = clf_stream_scratch (job->stream,
+        &clf_rank_state (pass->job)->work,
         rows * args->pitch *
             (paired ? sizeof (cl_uint) : clf_sample_bytes (&job->format)));
     clf_stream_launch (job->stream, kernels, "pad",

@@ -7,7 +7,7 @@
 #include "filters/rank/pass.h"
 
 /* These kernels serve any window, so this waits for them. */
-const ClfKernels *clf_bricks_require (const ClfJob *job);
+const ClfProgram *clf_bricks_require (const ClfJob *job);
 
 /* The box that suits a window as its brick; it may be a single sample. */
 ClfWindowArgs clf_bricks_choose (const ClfWindowArgs *window);

@@ -13,7 +13,7 @@ static const ClfSourceKind cpu_kind = { "rank/cpu/minmax.cl",
   sizeof (ClfOrderArgs), NULL };
 
 static void
-stream_rows (const ClfPass *pass, const ClfKernels *kernels)
+stream_rows (const ClfPass *pass, const ClfProgram *kernels)
 {
   const guint *override = pass->job->stream->capabilities.tile_override;
   const guint bytes = clf_sample_bytes (&pass->job->format);
@@ -40,7 +40,7 @@ launch_on_cpu (const ClfPass *pass)
   ClfSource source = clf_job_source (pass->job, &cpu_kind);
 
   clf_source_define (&source, "VECTOR_KEYS", 1);
-  const ClfKernels *general = clf_stream_require (pass->job->stream, &source);
+  const ClfProgram *general = clf_stream_require (pass->job->stream, &source);
   if (pass->args.pick == CLF_PICK_BOTH ||
       clf_window_area (&pass->args.window) > MAX_NETWORK_BOX_AREA ||
       !clf_select_by_network (pass))
@@ -56,8 +56,8 @@ cover_with_bricks (const ClfPass *pass, gboolean specialised)
 
   first.args.window = clf_bricks_choose (&pass->args.window);
   if (clf_window_area (&first.args.window) > 1) {
-    first.dst = second.src =
-        clf_job_scratch_image (pass->job, CLF_SCRATCH_PONG);
+    first.dst = second.src = clf_job_scratch_image (pass->job,
+        &clf_rank_state (pass->job)->between[1]);
     first.args.finish = CLF_FINISH_NONE;
     if (!specialised || !clf_boxes_launch (&first))
       cover_with_bricks (&first, FALSE);
@@ -93,7 +93,8 @@ launch_on_gpu (const ClfPass *pass)
     ClfPass high = *pass;
 
     if (pass->other.mem == pass->dst.mem)
-      high.other = clf_job_scratch_image (pass->job, CLF_SCRATCH_HELD);
+      high.other =
+          clf_job_scratch_image (pass->job, &clf_rank_state (pass->job)->held);
     low.dst = high.other;
     low.args.pick = CLF_PICK_LOW;
     low.args.finish = pass->holes ? CLF_FINISH_HOLES : CLF_FINISH_NONE;

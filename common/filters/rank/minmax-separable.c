@@ -16,7 +16,7 @@ typedef struct {
   ClfPass pass;
   ClfTile tile;
   gboolean merges; /* with what the destination holds */
-  const ClfKernels *kernels;
+  const ClfProgram *kernels;
 } BoxPass;
 
 static gboolean
@@ -90,8 +90,8 @@ split_box (const ClfPass *pass, BoxPass *boxes)
     if (i > 0)
       part->src = boxes[i - 1].pass.dst;
     if (i + 1 < count) {
-      part->dst =
-          clf_job_scratch_image (pass->job, CLF_SCRATCH_PING + (count - i) % 2);
+      part->dst = clf_job_scratch_image (pass->job,
+          &clf_rank_state (pass->job)->between[(count - i) % 2]);
       part->args.finish = CLF_FINISH_NONE;
     }
   }

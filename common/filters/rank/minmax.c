@@ -3,6 +3,8 @@
 /* The morphological modes, in terms of minimum and maximum passes. */
 
 #include "filters/rank/minmax-dispatch.h"
+#include "filters/filters.h"
+#include "proof/proof.h"
 
 typedef struct {
   guint first_pick;
@@ -36,7 +38,8 @@ filter_field (const ClfJob *job, gconstpointer data)
     pass->args.pick = recipe->first_pick;
     if (recipe->two_stages) {
       ClfPass first = *pass;
-      first.dst = pass->src = clf_job_scratch_image (job, CLF_SCRATCH_HELD);
+      first.dst = pass->src =
+          clf_job_scratch_image (job, &clf_rank_state (job)->held);
       clf_extreme_launch (&first);
       pass->args.pick = !recipe->first_pick;
     }
@@ -46,15 +49,28 @@ filter_field (const ClfJob *job, gconstpointer data)
   clf_fill_planes (job, blanked, clf_job_neutral_chroma (job));
 }
 
+/* TODO: check known answers. */
+static void
+prove (ClfProof *proof)
+{
+  clf_proof_run (proof, &clf_minmax_filter,
+      &(const ClfMinmaxParams){ { 2, 2 } });
+}
+
+const ClfFilter clf_minmax_filter = { "min/max", sizeof (ClfMinmaxParams),
+  .run = filter_field, .prove = prove };
+
 gboolean
 clf_minmax (ClfStream *stream, const ClfFrame *src, const ClfFrame *dst,
-    const ClfMinmaxParams *params, GError **error)
+    const ClfMinmaxParams *given, GError **error)
 {
-  return clf_check_window (&params->window, CLF_MAX_MINMAX_RADIUS, src,
+  ClfMinmaxParams params = given ? *given : (ClfMinmaxParams){ 0 };
+
+  return clf_resolve_window (&params.window, 1, CLF_MAX_MINMAX_RADIUS, src,
              error) &&
-      clf_check_range ("The mode", params->mode, 0, CLF_MINMAX_BLACKHAT,
+      clf_check_range ("The mode", params.mode, 0, CLF_MINMAX_BLACKHAT,
           error) &&
-      clf_job_run (stream, src, dst, NULL, filter_field, params, error);
+      clf_job_run (stream, &clf_minmax_filter, src, dst, NULL, &params, error);
 }
 
 static void
@@ -72,10 +88,22 @@ find_extrema (const ClfJob *job, gconstpointer data)
   }
 }
 
+/* TODO: check known answers. */
+static void
+prove_extrema (ClfProof *proof)
+{
+  clf_proof_run (proof, &clf_extrema_filter, &(const ClfWindow){ 2, 2 });
+}
+
+const ClfFilter clf_extrema_filter = { "extrema", sizeof (ClfWindow),
+  .has_two_outputs = TRUE, .run = find_extrema, .prove = prove_extrema };
+
 gboolean
 clf_extrema (ClfStream *stream, const ClfFrame *src, const ClfFrame *min,
-    const ClfFrame *max, const ClfWindow *window, GError **error)
+    const ClfFrame *max, const ClfWindow *given, GError **error)
 {
-  return clf_check_window (window, CLF_MAX_MINMAX_RADIUS, src, error) &&
-      clf_job_run (stream, src, max, min, find_extrema, window, error);
+  ClfWindow window = given ? *given : (ClfWindow){ 0 };
+
+  return clf_resolve_window (&window, 1, CLF_MAX_MINMAX_RADIUS, src, error) &&
+      clf_job_run (stream, &clf_extrema_filter, src, max, min, &window, error);
 }

@@ -4,10 +4,18 @@
 
 #include <math.h>
 
+ClfRankState *
+clf_rank_state (const ClfJob *job)
+{
+  static const ClfStateKind kind = { sizeof (ClfRankState) };
+
+  return clf_stream_state (job->stream, &kind);
+}
+
 static guint32
 float_ordinal (const ClfJob *job, gdouble value)
 {
-  const guint32 bits = clf_job_sample_bits (job, value);
+  const guint32 bits = clf_sample_bits (&job->format, value);
 
   return bits >> 31 ? ~bits : bits | 1U << 31;
 }
@@ -26,7 +34,7 @@ set_valid_range (ClfOrderArgs *args, const ClfJob *job,
     /* The two zeros are equal, but their ordinals are not. */
     args->valid_min = float_ordinal (job, min == 0 ? -0.0 : min);
     args->valid_max = float_ordinal (job, max == 0 ? 0.0 : max);
-    args->white = clf_job_sample_bits (job, INFINITY);
+    args->white = clf_sample_bits (&job->format, INFINITY);
     return TRUE;
   }
   args->valid_min = (guint) min << shift;
@@ -222,7 +230,7 @@ clf_pass_tile_source (const ClfPass *pass, const ClfSourceKind *kind,
 }
 
 void
-clf_pass_launch_tiles (const ClfPass *pass, const ClfKernels *kernels,
+clf_pass_launch_tiles (const ClfPass *pass, const ClfProgram *kernels,
     const ClfTile *tile)
 {
   const ClfOrderArgs args = clf_pass_bind (pass);
@@ -238,7 +246,7 @@ clf_pass_launch_tiles (const ClfPass *pass, const ClfKernels *kernels,
 }
 
 void
-clf_pass_launch_workers (const ClfPass *pass, const ClfKernels *kernels,
+clf_pass_launch_workers (const ClfPass *pass, const ClfProgram *kernels,
     ClfOrderArgs *args, guint width, gsize slab_bytes)
 {
   ClfStream *stream = pass->job->stream;
@@ -250,7 +258,7 @@ clf_pass_launch_workers (const ClfPass *pass, const ClfKernels *kernels,
       (cl_int) clf_div_up (args->height, args->tile_height);
   args->slab_bytes = clf_round_up (slab_bytes, 128);
   const guint workers =
-      clf_stream_hire (stream, args->slab_bytes, &slabs, &tickets);
+      clf_stream_plan_workers (stream, args->slab_bytes, &slabs, &tickets);
   clf_stream_launch (stream, kernels, "filter",
       CLF_BUFFERS (pass->src.mem, pass->dst.mem, pass->job->src.mem,
           pass->other.mem, slabs, tickets),

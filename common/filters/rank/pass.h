@@ -10,6 +10,14 @@
 #include "rank/args.h"
 
 typedef struct {
+  ClfScratch between[2]; /* frames between passes */
+  ClfScratch held; /* a frame that outlasts several passes */
+  ClfScratch work; /* within one pass */
+} ClfRankState;
+
+ClfRankState *clf_rank_state (const ClfJob *job);
+
+typedef struct {
   const ClfJob *job;
   guint plane; /* the first */
   ClfCluster cluster;
@@ -41,10 +49,10 @@ typedef struct {
 gboolean clf_pass_tile_fits (const ClfPass *pass, const ClfTile *tile);
 ClfSource clf_pass_tile_source (const ClfPass *pass, const ClfSourceKind *kind,
     const ClfTile *tile);
-void clf_pass_launch_tiles (const ClfPass *pass, const ClfKernels *kernels,
+void clf_pass_launch_tiles (const ClfPass *pass, const ClfProgram *kernels,
     const ClfTile *tile);
 
 /* Launches a CPU-shaped kernel on tiles of `args->tile_width` samples by
  * `args->tile_height` rows, out of rows of `width`. */
-void clf_pass_launch_workers (const ClfPass *pass, const ClfKernels *kernels,
+void clf_pass_launch_workers (const ClfPass *pass, const ClfProgram *kernels,
     ClfOrderArgs *args, guint width, gsize slab_bytes);

@@ -103,7 +103,7 @@ ranks_among_holes (const ClfPass *pass)
   return pass->holes && pass->percentile > 0;
 }
 
-static const ClfKernels *
+static const ClfProgram *
 prefer_network (const ClfPass *pass, ClfSource *source, const Tuning *tuning)
 {
   const gboolean holes = ranks_among_holes (pass);
@@ -159,7 +159,7 @@ select_on_gpu (const ClfPass *pass, Tuning tuning)
   if (!pass->job->stream->capabilities.ptx)
     tuning.derived_share = 0;
 
-  const ClfKernels *kernels = prefer_network (pass, &source, &tuning);
+  const ClfProgram *kernels = prefer_network (pass, &source, &tuning);
   if (kernels)
     clf_pass_launch_tiles (pass, kernels, &tile);
   return kernels != NULL;
@@ -199,7 +199,7 @@ select_on_cpu (const ClfPass *pass, const Tuning *tuning)
   clf_source_define (&source, "RX", window->rx);
   clf_source_define (&source, "RY", window->ry);
   clf_source_define (&source, "PITCH", (gintptr) pitch);
-  const ClfKernels *kernels = prefer_network (pass, &source, tuning);
+  const ClfProgram *kernels = prefer_network (pass, &source, tuning);
   if (!kernels)
     return FALSE;
 

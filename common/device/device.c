@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "opencl/device.h"
+#include "device/device.h"
 
-#include "program/cache.h"
+#include "opencl/selection.h"
 
 static GMutex open_lock;
 static GSList *open_devices;
@@ -19,7 +19,7 @@ device_free (ClfDevice *device)
       clReleaseCommandQueue (queues[i]);
     }
   }
-  clf_programs_clear (device);
+  clf_program_cache_clear (&device->programs);
   if (device->context)
     clReleaseContext (device->context);
   g_free (device);
@@ -41,7 +41,13 @@ device_new (const ClfDeviceInfo *info, GError **error)
     device_free (device);
     return NULL;
   }
-  clf_capabilities_choose (device);
+
+  g_autofree gchar *identity =
+      g_strdup_printf ("%s with %s", info->name, info->driver);
+  device->identity = g_intern_string (identity);
+  device->capabilities = clf_capabilities_choose (info);
+  /* CPUs are slow at denormals. On NVIDIA's GPUs, flushing them costs more. */
+  device->compiler = (ClfCompiler){ device->context, info->id, info->is_cpu };
   return device;
 }
 
@@ -50,8 +56,7 @@ clf_device_open (const gchar *selector, GError **error)
 {
   ClfDeviceInfo info;
 
-  clf_programs_guard_exit ();
-  if (!clf_discover (selector, &info, error))
+  if (!clf_select_device (selector, &info, error))
     return NULL;
 
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&open_lock);
@@ -74,6 +79,7 @@ clf_device_open (const gchar *selector, GError **error)
 ClfDevice *
 clf_device_ref (ClfDevice *device)
 {
+  g_return_val_if_fail (device, NULL);
   g_mutex_lock (&open_lock);
   device->references++;
   g_mutex_unlock (&open_lock);
@@ -83,6 +89,8 @@ clf_device_ref (ClfDevice *device)
 void
 clf_device_unref (ClfDevice *device)
 {
+  if (!device)
+    return;
   g_mutex_lock (&open_lock);
   const gboolean last = --device->references == 0;
   if (last)
@@ -96,17 +104,19 @@ clf_device_unref (ClfDevice *device)
 const gchar *
 clf_device_get_name (const ClfDevice *device)
 {
+  g_return_val_if_fail (device, NULL);
   return device->info.name;
 }
 
 guint
 clf_device_get_index (const ClfDevice *device)
 {
+  g_return_val_if_fail (device, 0);
   return device->info.index;
 }
 
-/* GPU drivers spin in clWaitForEvents(), so sleep until it has nothing to wait
- * for. The naps grow with the wait and add at most an eighth to it. */
+/* GPU drivers keep a core busy in clWaitForEvents(), so this polls instead. The
+ * sleeps grow with the wait, and add at most an eighth to it. */
 static void
 sleep_until_settled (cl_event event)
 {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "runtime/parallel-copy.h"
+#include "device/parallel-copy.h"
 
 #include <string.h>
 
@@ -23,18 +23,24 @@ copy_part (gpointer data, gpointer unused)
   g_async_queue_push (done, data);
 }
 
+/* Returns NULL if the threads cannot start, as under a memory limit. */
 static gpointer
 create_pool (gpointer unused)
 {
-  return g_thread_pool_new (copy_part, NULL, MAX_PARTS - 1, TRUE, NULL);
+  g_autoptr (GError) error = NULL;
+  GThreadPool *pool =
+      g_thread_pool_new (copy_part, NULL, MAX_PARTS - 1, TRUE, &error);
+
+  return error ? NULL : pool;
 }
 
 void
 clf_parallel_copy (gpointer to, gconstpointer from, gsize size)
 {
-  static GOnce pool = G_ONCE_INIT;
+  static GOnce once = G_ONCE_INIT;
+  GThreadPool *pool = g_once (&once, create_pool, NULL);
   g_autoptr (GAsyncQueue) done = g_async_queue_new ();
-  const gsize count = MIN (g_get_num_processors (), MAX_PARTS);
+  const gsize count = pool ? MIN (g_get_num_processors (), MAX_PARTS) : 1;
   Part parts[MAX_PARTS];
 
   for (gsize i = 0; i < count; i++) {
@@ -42,7 +48,7 @@ clf_parallel_copy (gpointer to, gconstpointer from, gsize size)
     parts[i] = (Part){ (guint8 *) to + start, (const guint8 *) from + start,
       size * (i + 1) / count - start, g_async_queue_ref (done) };
     if (i + 1 < count)
-      g_thread_pool_push (g_once (&pool, create_pool, NULL), &parts[i], NULL);
+      g_thread_pool_push (pool, &parts[i], NULL);
     else
       copy_part (&parts[i], NULL);
   }

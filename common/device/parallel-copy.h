@@ -4,5 +4,5 @@
 
 #include <glib.h>
 
-/* memcpy() on several cores, as one cannot fill a bus. */
+/* Does a memcpy() on several cores, because one core is slower than the bus. */
 void clf_parallel_copy (gpointer to, gconstpointer from, gsize size);

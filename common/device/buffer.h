@@ -1,23 +1,24 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* How a stream gets at a ClfBuffer's memory. */
+/* Gives a stream access to a ClfBuffer's device memory. */
 
 #pragma once
 
-#include "opencl/device.h"
+#include "device/device.h"
 
 gsize clf_buffer_get_size (const ClfBuffer *buffer);
 const ClfDevice *clf_buffer_get_device (const ClfBuffer *buffer);
 
-/* Whether kernels on `device` can read the buffer where it is. If not, it has
- * to be staged with clf_buffer_send(). */
+/* Returns whether kernels on `device` can read the buffer where it is. If not,
+ * it has to be staged with clf_buffer_send(). */
 gboolean clf_buffer_is_reachable (ClfBuffer *buffer, const ClfDevice *device);
 
-/* Memory for the compute queue to read; follow with clf_buffer_end_read(). */
+/* Returns memory for the compute queue to read. Follow it with
+ * clf_buffer_end_read(). */
 cl_mem clf_buffer_begin_read (ClfBuffer *buffer, GError **error);
 void clf_buffer_end_read (ClfBuffer *buffer);
 
-/* Memory for the compute queue to overwrite. */
+/* Returns memory for the compute queue to overwrite. */
 cl_mem clf_buffer_begin_write (ClfBuffer *buffer, GError **error);
 
 /* Copies the first `size` bytes to `target` on the upload queue, in the

@@ -1,20 +1,24 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* An open device: its context and its queues. */
+/* An open device has one context and three queues, which all streams share. */
 
 #pragma once
 
-#include "opencl/discovery.h"
 #include "opencl/capabilities.h"
+#include "program/cache.h"
 
 struct ClfDevice {
   guint references; /* under the lock of the open devices */
   ClfDeviceInfo info;
+  const gchar *identity; /* the names of the device and its driver; interned */
   ClfCapabilities capabilities;
-  gboolean shares_memory;
   cl_context context;
   cl_command_queue upload, compute, download; /* each in order */
-  GQueue programs; /* under the lock in program.c; most recently used first */
+  ClfCompiler compiler;
+  ClfProgramCache programs;
+  GMutex load_lock; /* held while a binary is loaded */
+  GMutex wrapped_lock;
+  GSList *wrapped_frames; /* host memory that kernels are using where it is */
 };
 
 /* Sleeps until `*event`, if there is one, is complete; then clears it. */
@@ -24,6 +28,6 @@ gboolean clf_device_wait (const ClfDevice *device, cl_event *event,
 /* Waits for all the kernels that were queued so far. */
 gboolean clf_device_finish (const ClfDevice *device, GError **error);
 
-/* Device memory, which is zero by the time that a kernel sees it. */
+/* Returns device memory, which is zero by the time that a kernel sees it. */
 cl_mem clf_device_allocate (const ClfDevice *device, gsize size,
     GError **error);

@@ -4,11 +4,14 @@
  * The transfers are still queued: OpenCL defines them as the way to hand such
  * memory over, and drivers copy nothing for them. */
 
-#include "opencl/buffer.h"
+#include "device/buffer.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
-#define PAGE_SIZE 4096
+/* Intel's GPUs use host memory in place only if its size is a multiple of this.
+ * The pages of the host side have room for it. */
+#define CACHE_LINE 64
 
 struct ClfBuffer {
   ClfDevice *device;
@@ -19,7 +22,7 @@ struct ClfBuffer {
   cl_mem pinned; /* what `host` maps, unless memory is shared */
   guint8 *host;
   gboolean host_is_stale;
-  gboolean host_is_coming; /* `download` brings it up to date */
+  gboolean host_is_coming; /* `download` will bring it up to date. */
   gboolean device_is_current;
   guint writers; /* open write maps */
   gboolean kernels_pending; /* on `mem`, since the host last waited */
@@ -29,6 +32,8 @@ struct ClfBuffer {
 ClfBuffer *
 clf_buffer_new (ClfDevice *device, gsize size)
 {
+  g_return_val_if_fail (device, NULL);
+
   ClfBuffer *buffer = g_new0 (ClfBuffer, 1);
 
   buffer->device = clf_device_ref (device);
@@ -46,16 +51,18 @@ reclaim_host (ClfBuffer *buffer, GError **error)
   if (!clf_device_wait (device, &buffer->upload, error) ||
       !clf_device_wait (device, &buffer->download, error))
     return FALSE;
-  if (device->shares_memory && buffer->kernels_pending &&
+  if (device->capabilities.shares_memory && buffer->kernels_pending &&
       !clf_device_finish (device, error))
     return FALSE;
-  buffer->kernels_pending &= !device->shares_memory;
+  buffer->kernels_pending &= !device->capabilities.shares_memory;
   return TRUE;
 }
 
 void
 clf_buffer_free (ClfBuffer *buffer)
 {
+  if (!buffer)
+    return;
   reclaim_host (buffer, NULL);
   clf_event_clear (&buffer->download);
   clf_mem_clear (&buffer->mem);
@@ -64,8 +71,8 @@ clf_buffer_free (ClfBuffer *buffer)
         buffer->host, 0, NULL, NULL);
     clFlush (buffer->device->download);
     clf_mem_clear (&buffer->pinned);
-  } else {
-    g_aligned_free (buffer->host);
+  } else if (buffer->host) {
+    munmap (buffer->host, buffer->size);
   }
   clf_device_unref (buffer->device);
   g_mutex_clear (&buffer->lock);
@@ -94,8 +101,13 @@ ensure_host (ClfBuffer *buffer, GError **error)
     return TRUE;
   if (buffer->size > device->info.max_allocation)
     return clf_check (status, "allocate a frame", error);
-  if (device->shares_memory) {
-    buffer->host = g_aligned_alloc0 (1, buffer->size, PAGE_SIZE);
+  if (device->capabilities.shares_memory) {
+    /* GLib's aligned allocator would abort when memory runs out. */
+    gpointer pages = mmap (NULL, buffer->size, PROT_READ | PROT_WRITE,
+        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED)
+      return clf_check (CL_OUT_OF_HOST_MEMORY, "allocate a frame", error);
+    buffer->host = pages;
     return TRUE;
   }
 
@@ -121,7 +133,7 @@ ensure_mem (ClfBuffer *buffer, GError **error)
 
   if (buffer->mem)
     return TRUE;
-  if (!buffer->device->shares_memory) {
+  if (!buffer->device->capabilities.shares_memory) {
     buffer->mem = clf_device_allocate (buffer->device, buffer->size, error);
     buffer->kernels_pending = TRUE;
     return buffer->mem != NULL;
@@ -129,7 +141,8 @@ ensure_mem (ClfBuffer *buffer, GError **error)
   if (!ensure_host (buffer, error))
     return FALSE;
   buffer->mem = clCreateBuffer (buffer->device->context, CL_MEM_USE_HOST_PTR,
-      buffer->size, buffer->host, &status);
+      (buffer->size + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE, buffer->host,
+      &status);
   return clf_check (status, "allocate a frame", error);
 }
 
@@ -163,8 +176,8 @@ start_download (ClfBuffer *buffer, GError **error)
   clf_event_clear (&buffer->download);
   buffer->download = received;
   buffer->host_is_coming = TRUE;
-  /* Whoever waits for the download has then waited for them. */
-  buffer->kernels_pending &= !device->shares_memory;
+  /* Whoever waits for the download has then waited for the kernels too. */
+  buffer->kernels_pending &= !device->capabilities.shares_memory;
   return clf_check (clFlush (device->download), "download a frame", error);
 }
 
@@ -192,6 +205,9 @@ start_upload (ClfBuffer *buffer, cl_mem target, gsize size, GError **error)
 gpointer
 clf_buffer_map (ClfBuffer *buffer, gboolean write, GError **error)
 {
+  if (!clf_check_given (buffer, "buffer", error))
+    return NULL;
+
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&buffer->lock);
 
   /* A write may be partial, so it needs the contents too. */
@@ -214,6 +230,8 @@ clf_buffer_map (ClfBuffer *buffer, gboolean write, GError **error)
 void
 clf_buffer_unmap (ClfBuffer *buffer, gboolean write)
 {
+  g_return_if_fail (buffer);
+
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&buffer->lock);
 
   if (write)
@@ -236,6 +254,9 @@ make_device_current (ClfBuffer *buffer, GError **error)
 gboolean
 clf_buffer_upload (ClfBuffer *buffer, GError **error)
 {
+  if (!clf_check_given (buffer, "buffer", error))
+    return FALSE;
+
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&buffer->lock);
 
   if (!make_device_current (buffer, error))
@@ -247,6 +268,9 @@ clf_buffer_upload (ClfBuffer *buffer, GError **error)
 gboolean
 clf_buffer_prefetch (ClfBuffer *buffer, GError **error)
 {
+  if (!clf_check_given (buffer, "buffer", error))
+    return FALSE;
+
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&buffer->lock);
 
   return start_download (buffer, error);
@@ -255,6 +279,8 @@ clf_buffer_prefetch (ClfBuffer *buffer, GError **error)
 void
 clf_buffer_discard (ClfBuffer *buffer)
 {
+  g_return_if_fail (buffer);
+
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&buffer->lock);
 
   buffer->host_is_stale = FALSE;
@@ -264,6 +290,8 @@ clf_buffer_discard (ClfBuffer *buffer)
 gboolean
 clf_buffer_is_on_device (ClfBuffer *buffer, const ClfDevice *device)
 {
+  g_return_val_if_fail (buffer, FALSE);
+
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&buffer->lock);
 
   return buffer->device == device && buffer->device_is_current;
@@ -273,7 +301,7 @@ gboolean
 clf_buffer_is_reachable (ClfBuffer *buffer, const ClfDevice *device)
 {
   return clf_buffer_is_on_device (buffer, device) ||
-      (buffer->device == device && device->shares_memory);
+      (buffer->device == device && device->capabilities.shares_memory);
 }
 
 cl_mem
