@@ -51,6 +51,26 @@ scaled_rounds (guint rounds)
       number_from_environment ("CLFILTERS_TEST_EFFORT", 1));
 }
 
+/* These tests check the results themselves, so they save the time of the helper
+ * and its proofs. A broken kernel then cannot hide behind a fallback, either.
+ */
+static ClfProgram *
+load_unproven (ClfStream *stream, const ClfSource *source, gboolean specialised)
+{
+  static ClfProgramCache cache;
+  ClfProgram *program = NULL;
+
+  if (clf_program_cache_find (&cache, source, &program))
+    return program;
+
+  g_autofree gchar *text = clf_source_to_text (source);
+  program = clf_program_compile (&stream->device->compiler, source->kind->file,
+      text, source->kind->args_size, CLF_BUILD_NORMAL, &stream->error);
+  if (program)
+    clf_program_cache_add (&cache, source, program);
+  return program;
+}
+
 static void
 run_entry (gconstpointer data)
 {
@@ -62,8 +82,11 @@ run_entry (gconstpointer data)
 
   g_assert_true (clf_capabilities_impose (&stream->capabilities,
       entry->variant->flags));
-  if (stream->capabilities.cpu_shape && !test_device ()->info.is_cpu) {
-    g_test_skip ("The CPU shape is for CPU devices");
+  if (!g_getenv ("CLFILTERS_TEST_PROOFS"))
+    stream->load = load_unproven;
+  if (stream->capabilities.cpu_shape &&
+      !test_device ()->capabilities.cpu_shape) {
+    g_test_skip ("This driver does not get the CPU shape");
     return;
   }
   entry->test (&(Trial){ entry->variant, stream, rand,
