@@ -8,7 +8,7 @@
 
 #define SIZE 64
 
-/* White squares of 1, 3, 5 and 7 pixels on black. */
+/* Draws white squares of 1, 3, 5 and 7 pixels on black. */
 static GstBuffer *
 make_frame (void)
 {

@@ -35,7 +35,7 @@ typedef struct {
   gboolean failed;
 } Demo;
 
-/* Counts the filtered frames, and keeps them to the right of the others. */
+/* Counts the filtered frames, and places them to the right of the input. */
 static GstPadProbeReturn
 watch_result (GstPad *pad, GstPadProbeInfo *info, gpointer data)
 {
@@ -73,7 +73,7 @@ handle_message (GstBus *bus, GstMessage *message, gpointer data)
   return G_SOURCE_CONTINUE;
 }
 
-/* So that a recording is finished properly. */
+/* An interrupt ends the stream, so that a recording is finished properly. */
 static gboolean
 interrupt (gpointer pipeline)
 {

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* The library without GStreamer: cleans a float depth plane with a 9x9 median,
- * then finds the nearest and furthest valid depth in each 31x19 window. */
+/* Uses the library without GStreamer. It cleans a float depth plane with a 9x9
+ * median, then finds the nearest and furthest valid depth in each 31x19 window.
+ */
 
 #include <clfilters.h>
 #include <math.h>
@@ -58,7 +59,8 @@ main (void)
   static Depths furthest;
   g_autoptr (GError) error = NULL;
 
-  /* A step from 2 m to 5 m, with holes of two kinds and a false reading. */
+  /* The scene is a step from 2 m to 5 m, with holes of two kinds and a false
+   * reading. */
   for (guint y = 0; y < HEIGHT; y++) {
     for (guint x = 0; x < WIDTH; x++)
       depths[y][x] = x < 320 ? 2 : 5;

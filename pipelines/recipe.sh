@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 # shellcheck shell=bash
-# The arguments, source and sink that the recipes share.
+# Each recipe includes this file, which parses its arguments and gives it a
+# source and a sink.
 set -euo pipefail
 
 fail() {
@@ -35,7 +36,7 @@ dimensions=${size:+,width=${size%x*},height=${size#*x}}
 built=$(dirname "${BASH_SOURCE[0]}")/../build/gst
 export GST_PLUGIN_PATH=${GST_PLUGIN_PATH:-$built}
 
-# camera CAPS: sets `source` to the elements that deliver CAPS from the input.
+# camera CAPS sets `source` to the elements that deliver CAPS from the input.
 # Files go in by descriptor, so that gst-launch never parses their names.
 camera() {
   local caps=$1 format=${1#*format=}
@@ -63,7 +64,7 @@ camera() {
   source+=(! "$caps$dimensions")
 }
 
-# play ELEMENT...: runs the source through them, to the screen or the output.
+# play ELEMENT... runs the source through the elements, to the screen or the output.
 play() {
   local sink=(videoconvert ! autovideosink)
 

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 # shellcheck shell=bash
-# Installing and building, for ./demo and ./run-tests.
+# The project's scripts share these functions, which install and build.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
@@ -11,7 +11,7 @@ base_packages=(
   gstreamer1.0-{tools,x,libav} gstreamer1.0-plugins-{base,good,bad,ugly}
 )
 
-# install_packages [PACKAGE...]: those, and what building and playing need.
+# install_packages [PACKAGE...] also installs what building and playing need.
 install_packages() {
   local wanted=("${base_packages[@]}" "$@") missing=() as_root=() package
 

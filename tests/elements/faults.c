@@ -27,6 +27,7 @@ play (const gchar *chain, guint *errors)
       g_ptr_array_new_with_free_func ((GDestroyNotify) g_bytes_unref);
   GstMessage *message;
 
+  const GstClockTime deadline = gst_util_get_timestamp () + RIG_TIMEOUT;
   *errors = 0;
   gst_element_set_state (pipeline, GST_STATE_PLAYING);
   for (gboolean playing = TRUE; playing;) {
@@ -34,6 +35,7 @@ play (const gchar *chain, guint *errors)
         sample = gst_app_sink_try_pull_sample (sink, 5 * GST_MSECOND);
     GstMapInfo map;
 
+    g_assert_cmpuint (gst_util_get_timestamp (), <, deadline);
     playing = sample || !gst_app_sink_is_eos (sink);
     if (sample &&
         gst_buffer_map (gst_sample_get_buffer (sample), &map, GST_MAP_READ)) {
@@ -92,8 +94,8 @@ test_while_streaming (gconstpointer chain)
   fail_in_turn (chain, 1);
 }
 
-/* From opening the device and building its first programs on, which is slow
- * enough for a low effort to skip calls. */
+/* This case opens the device and loads its programs each time. That is slow, so
+ * a low effort skips some of the calls. */
 static void
 test_from_cold (void)
 {

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Negotiation, every format and property, and frames as users bring them. */
+/* Checks negotiation, every format and property, and the ways in which users'
+ * frames are stored. */
 
 #include <string.h>
 
@@ -114,7 +115,7 @@ test_full_range (void)
 typedef struct {
   const gchar *name, *format;
   guint width, height;
-  guint stride; /* of every plane */
+  guint stride; /* Every plane has this stride. */
   guint stored_rows;
   gboolean separate, without_meta;
 } Storage;
@@ -207,7 +208,8 @@ without_padding (const GstCaps *caps, GstBuffer *padded)
   return tight;
 }
 
-/* Rows and planes then lie as close together as interleaved components do. */
+/* In such frames, rows and planes lie as close together as interleaved
+ * components do, and must not be taken for them. */
 static void
 test_narrow_unpadded (void)
 {

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Frames stay on the device, and are right wherever they go from there. */
+/* Checks that frames stay on the device between filters, and that they are
+ * right wherever they go from there. */
 
 #include <gst/app/gstappsink.h>
 #include <gst/app/gstappsrc.h>
@@ -42,7 +43,9 @@ static GstBuffer *
 pull (GstElement *pipeline, const gchar *sink)
 {
   g_autoptr (GstSample) sample =
-      gst_app_sink_pull_sample (GST_APP_SINK (element_named (pipeline, sink)));
+      gst_app_sink_try_pull_sample (GST_APP_SINK (element_named (pipeline,
+                                        sink)),
+          RIG_TIMEOUT);
 
   g_assert_nonnull (sample);
   return gst_buffer_ref (gst_sample_get_buffer (sample));
@@ -76,7 +79,7 @@ test_tee (void)
       "12/12/0");
 }
 
-/* These go up by another route than small ones. */
+/* Large frames are uploaded through pinned memory, unlike small ones. */
 static void
 test_large_pageable_frames (void)
 {
@@ -138,7 +141,7 @@ test_offered_pool (void)
     g_assert_true (gst_video_frame_map (&to, &info, pooled, GST_MAP_READWRITE));
     gst_video_frame_copy (&to, &from);
 
-    /* Still mapped, as decoders push theirs. */
+    /* The frame is still mapped, as a decoder's frames are. */
     g_autoptr (GstBuffer)
         out = gst_harness_push_and_pull (rig->harness, gst_buffer_ref (pooled));
     gst_video_frame_unmap (&from);
@@ -192,8 +195,8 @@ test_after_the_pipeline (void)
   }
 }
 
-/* Elements that give the same frames whether or not system memory lies
- * between them. */
+/* Each pair must give the same frames whether or not system memory lies between
+ * its two elements. */
 typedef struct {
   const gchar *name, *needs, *before, *after;
 } Neighbours;

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* What goes wrong with thermal, depth and Bayer cameras. Each case runs on a
- * synthetic frame, and on a capture if CLFILTERS_CAPTURES names a directory
- * that holds it. */
+/* Checks the usual troubles of thermal, depth and Bayer cameras. Each case runs
+ * on a synthetic frame, and on a capture if CLFILTERS_CAPTURES names a
+ * directory that holds it. */
 
 #include <gio/gio.h>
 #include <math.h>
@@ -16,7 +16,8 @@ typedef struct {
   gdouble (*synthesise) (guint x, guint y, GRand *rand);
 } Source;
 
-/* In three of the 256 top-byte bins. */
+/* The scene is so narrow that its samples have only three different top bytes.
+ */
 static gdouble
 thermal (guint x, guint y, GRand *rand)
 {
@@ -67,7 +68,7 @@ read_capture (const gchar *path)
   return bytes;
 }
 
-/* Its `data` is NULL, and the test skipped, if a capture is missing. */
+/* If the capture is missing, this skips the test and leaves `data` NULL. */
 static ClfFrame
 load (const Source *source)
 {

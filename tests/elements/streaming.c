@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* What changes while playing, and what has to pass through. */
+/* Checks what changes while playing: properties, caps, time and flushes. */
 
 #include <gst/app/gstappsink.h>
 #include <gst/controller/controller.h>
@@ -174,7 +174,7 @@ test_seek (void)
   gst_element_set_state (pipeline, GST_STATE_NULL);
 }
 
-/* As from an appsrc that was left on its defaults. */
+/* An appsrc that is left on its defaults gives such a stream. */
 static void
 test_untimed (void)
 {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Long runs, many threads, and everything changing at once. */
+/* Checks long runs, many threads, and everything changing at once. */
 
 #include <gst/app/gstappsink.h>
 #include <malloc.h>
@@ -145,9 +145,10 @@ check_next_frame (GstElement *pipeline)
   g_autoptr (GstSample) sample =
       gst_app_sink_try_pull_sample (GST_APP_SINK (element_named (pipeline,
                                         "out")),
-          60 * GST_SECOND);
+          RIG_TIMEOUT);
 
   g_assert_cmpstr (bus_error (GST_ELEMENT_BUS (pipeline)), ==, "");
+  g_assert_nonnull (sample);
   GstBuffer *out = gst_sample_get_buffer (sample);
   const GstStructure *note = gst_caps_get_structure (
       gst_buffer_get_reference_timestamp_meta (out, NULL)->reference, 0);

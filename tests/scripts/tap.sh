@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 # shellcheck shell=bash
-# TAP output, and a directory to work in, for the tests that are scripts.
+# Gives the tests that are scripts their TAP output and a directory to work in.
 set -uo pipefail
 
 # shellcheck disable=SC2034
@@ -11,7 +11,7 @@ failures=0
 trap 'rm -rf "$work"; echo "1..$checks"; exit $((failures > 0))' EXIT
 cd "$work" || exit
 
-# check NAME COMMAND...: the command stops at its first failure.
+# check NAME COMMAND... reports one test. The command stops at its first failure.
 check() {
   local name=$1 status
   shift
@@ -31,13 +31,13 @@ check() {
   fi
 }
 
-# prints TEXT COMMAND...: the command succeeds and says TEXT.
+# prints TEXT COMMAND... checks that the command succeeds and says TEXT.
 prints() {
   "${@:2}" 2>&1 | tee "$work/said"
   grep -qF -- "$1" "$work/said"
 }
 
-# refuses TEXT COMMAND...: the command fails and says TEXT.
+# refuses TEXT COMMAND... checks that the command fails and says TEXT.
 refuses() {
   if "${@:2}" 2>&1 | tee "$work/said"; then
     return 1

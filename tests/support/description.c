@@ -28,7 +28,8 @@ description_number (const gchar *description, const gchar *key,
   return text ? g_ascii_strtod (text, NULL) : otherwise;
 }
 
-/* The value's place among the space-separated `names`; the first by default. */
+/* Returns the index of the key's value among the space-separated `names`, or 0
+ * if the key is not there. */
 static guint
 choice (const gchar *description, const gchar *key, const gchar *names)
 {
@@ -106,7 +107,7 @@ description_filter (const gchar *text)
     return (Filter){ FILTER_HISTEQ, .histeq = parse_histeq (text) };
   if (g_str_has_prefix (text, "cameradenoise"))
     return (Filter){ FILTER_DENOISE, .denoise = { NUMBER ("strength", 1) } };
-  /* Both extremes at once, which only the library has. */
+  /* Only the library can take both extremes at once. */
   if (g_str_has_prefix (text, "extrema"))
     return (Filter){ FILTER_MINMAX,
       .minmax = { parse_window (text, 1), CLF_MINMAX_MAX } };

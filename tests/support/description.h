@@ -1,13 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Filters written as in gst-launch, so that one line of text can set up both
- * an element and its reference. */
+/* Parses a filter that is written as for gst-launch, so that one line of text
+ * can set up both an element and its reference. */
 
 #pragma once
 
 #include "reference.h"
 
-/* The value of `key` in "name key=value ...", or `otherwise`. Interned. */
+/* Returns the interned value of `key` in "name key=value ...", or `otherwise`.
+ */
 const gchar *description_text (const gchar *description, const gchar *key,
     const gchar *otherwise);
 

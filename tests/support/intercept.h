@@ -1,20 +1,21 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Stands between the plugin and OpenCL in the programs that link it. */
+/* A program that links this file has its OpenCL calls counted, and can make one
+ * of them fail. */
 
 #pragma once
 
 #include <glib.h>
 
-/* Makes the `nth` call from now fail; 0 makes none. */
+/* Makes the `nth` call from now fail. With 0, none fails. */
 void intercept_fail_call (gint nth);
 
-/* The function that was made to fail since, or NULL. */
+/* Returns the name of the function that has failed since then, or NULL. */
 const gchar *intercept_failed_function (void);
 
 typedef struct {
-  gint objects; /* references to OpenCL objects of any kind */
-  gint allocations, builds; /* so far */
+  gint objects; /* This counts live references to OpenCL objects. */
+  gint allocations, builds; /* These count from the program's start. */
   gssize device_bytes;
 } Usage;
 

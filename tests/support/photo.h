@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Real pictures, decoded by GStreamer. */
+/* These functions give tests real photographs, which GStreamer decodes. */
 
 #pragma once
 
 #include "picture.h"
 
-/* The first frame of a file as a GBR picture of that size. */
+/* Returns the first frame of a file as a GBR picture of that size. */
 ClfFrame photo_load (const gchar *path, guint width, guint height);
 
-/* Likewise for a file of tests/data. */
+/* Does the same for a file in tests/data. */
 ClfFrame test_photo (const gchar *name, guint width, guint height);
 
 /* Fills `picture` with the part of `photo` from `left`, `top` on, and adds

@@ -7,7 +7,7 @@
 
 typedef struct {
   ClfRole role;
-  guint block; /* of memory; interleaved components share one */
+  guint block; /* Interleaved components share a block of memory. */
   guint lane, step;
   guint log2_sub_x, log2_sub_y;
 } Component;

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Frames in host memory, in the layouts that cameras use, and their samples. */
+/* A picture is a ClfFrame that owns its host memory. These functions make
+ * pictures in the layouts that cameras use, and read and write their samples.
+ */
 
 #pragma once
 
@@ -10,19 +12,19 @@ typedef struct Layout Layout;
 
 typedef enum {
   PATTERN_RANDOM,
-  PATTERN_EXTREMES, /* the ends of the range, and for floats what lies beyond */
-  PATTERN_SMOOTH, /* a ramp with an edge and a little noise */
+  PATTERN_EXTREMES, /* This has the range's ends, and non-finite floats. */
+  PATTERN_SMOOTH, /* This is a ramp with an edge and a little noise. */
   PATTERN_FLAT,
   N_PATTERNS,
 } Pattern;
 
 typedef struct {
-  guint row_padding; /* bytes */
-  guint lead; /* bytes before each plane */
+  guint row_padding; /* This many bytes follow each row. */
+  guint lead; /* This many bytes precede each plane. */
   gboolean bottom_up;
 } Packing;
 
-/* One component of one field, in sample units. */
+/* A grid holds one component of one field, in sample units. */
 typedef struct {
   gint width, height;
   gdouble *values;
@@ -30,13 +32,13 @@ typedef struct {
 
 #define GRID_AT(grid, x, y) ((grid)->values[(gsize) (y) * (grid)->width + (x)])
 
-/* What pictures hold outside their samples. */
+/* A picture holds this byte wherever it has no sample. */
 #define PICTURE_FILLER 0xa5
 
 const Layout *layout_find (const gchar *name);
 const gchar *layout_name (const Layout *layout);
 
-/* Every layout in turn, then NULL. */
+/* Returns NULL for an index past the last layout. */
 const Layout *layout_at (guint index);
 
 ClfFrame picture_new (const Layout *layout, guint width, guint height,
@@ -48,10 +50,10 @@ gdouble picture_get (const ClfFrame *picture, guint plane, guint x, guint y);
 void picture_set (const ClfFrame *picture, guint plane, guint x, guint y,
     gdouble value);
 
-/* The highest code, or 1 for floats. */
+/* Returns the highest code, or 1 for floats. */
 gdouble picture_peak (const ClfFrame *picture);
 
-/* Whether all that is not a sample is still PICTURE_FILLER. */
+/* Returns whether every byte outside the samples is still PICTURE_FILLER. */
 gboolean picture_filler_is_intact (const ClfFrame *picture);
 
 Grid grid_new (gint width, gint height);

@@ -8,7 +8,7 @@ rig_init (int *argc, char ***argv)
   g_test_init (argc, argv, NULL);
   gst_init (NULL, NULL);
 
-  /* The registry's scanner cannot load one that is built with a sanitiser. */
+  /* The registry's scanner cannot load a plugin that has a sanitiser in it. */
   const gchar *path = g_getenv ("CLFILTERS_TEST_PLUGIN");
   g_autoptr (GError) error = NULL;
   g_autoptr (GstPlugin) plugin = path ? gst_plugin_load_file (path, &error)
@@ -194,9 +194,13 @@ pipeline_new (const gchar *format, ...)
 void
 pipeline_stop (GstElement *pipeline)
 {
+  const GstClockTime deadline = gst_util_get_timestamp () + RIG_TIMEOUT;
+
   gst_element_set_state (pipeline, GST_STATE_NULL);
-  while (GST_OBJECT_REFCOUNT_VALUE (pipeline) > 1)
+  while (GST_OBJECT_REFCOUNT_VALUE (pipeline) > 1) {
+    g_assert_cmpuint (gst_util_get_timestamp (), <, deadline);
     g_thread_yield ();
+  }
 }
 
 const gchar *
@@ -205,8 +209,9 @@ pipeline_run (GstElement *pipeline)
   g_autoptr (GstBus) bus = gst_element_get_bus (pipeline);
 
   gst_element_set_state (pipeline, GST_STATE_PLAYING);
-  g_autoptr (GstMessage) end = gst_bus_timed_pop_filtered (bus,
-      GST_CLOCK_TIME_NONE, GST_MESSAGE_EOS | GST_MESSAGE_ERROR);
+  g_autoptr (GstMessage) end = gst_bus_timed_pop_filtered (bus, RIG_TIMEOUT,
+      GST_MESSAGE_EOS | GST_MESSAGE_ERROR);
+  g_assert_nonnull (end);
   const gchar *error = message_text (end);
 
   gst_clear_message (&end);

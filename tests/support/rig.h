@@ -1,12 +1,16 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Elements under test: in a GstHarness, or in a whole pipeline. */
+/* Runs elements for the tests. A rig is a chain of elements in a GstHarness,
+ * with a bus of its own. */
 
 #pragma once
 
 #include <gst/check/gstharness.h>
 
 #include "video.h"
+
+/* A test that waits this long for a frame or a message fails. */
+#define RIG_TIMEOUT (120 * GST_SECOND)
 
 typedef struct {
   GstHarness *harness;
@@ -19,12 +23,12 @@ typedef struct {
 /* Initialises GLib's test framework and GStreamer. */
 void rig_init (int *argc, char ***argv);
 
-/* A chain of elements in gst-launch's words. */
+/* `chain` is written as for gst-launch. A NULL `format` sets no caps yet. */
 Rig *rig_new (const gchar *chain, const gchar *format, guint width,
     guint height);
 void rig_free (Rig *rig);
 
-/* Takes the caps. */
+/* Takes ownership of the caps. */
 void rig_set_caps (Rig *rig, GstCaps *caps);
 
 /* Pushes a shallow copy, stamped at 30 frames a second. */
@@ -42,11 +46,11 @@ void rig_check (Rig *rig, guint32 seed);
 
 void rig_flush (Rig *rig);
 
-/* The element called `name` in a bin or a rig's; borrowed. */
+/* Returns the bin's element of that name, without a new reference. */
 GstElement *element_named (GstElement *bin, const gchar *name);
 #define rig_element(rig, name) element_named ((rig)->harness->element, name)
 
-/* "frames/uploads/downloads"; interned. */
+/* Returns the stats as the interned text "frames/uploads/downloads". */
 const gchar *element_stats (GstElement *element);
 
 /* These take the next error or warning off the bus, and return its interned
@@ -64,7 +68,8 @@ const gchar *bus_warning (GstBus *bus);
 
 G_GNUC_PRINTF (1, 2) GstElement *pipeline_new (const gchar *format, ...);
 
-/* Waits as well for the thread that completes a state change to let go. */
+/* Stops the pipeline, and waits until no other thread holds a reference to it.
+ */
 void pipeline_stop (GstElement *pipeline);
 
 /* Plays to the end and stops. Returns the first error, or "". */

@@ -16,7 +16,7 @@ video_caps (const gchar *format, guint width, guint height)
       height, "framerate", GST_TYPE_FRACTION, 30, 1, NULL);
 }
 
-/* 0 unless the caps are Bayer. */
+/* Returns 0 unless the caps are Bayer. */
 static guint
 bayer_depth (const GstCaps *caps)
 {

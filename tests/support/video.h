@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* GstBuffers as pictures, by way of GStreamer's own unpacking, so that a
- * mistake in the plugin's idea of a format shows. */
+/* Converts between GstBuffers and pictures. It uses GStreamer's own unpacking,
+ * so a mistake in the plugin's idea of a format shows. */
 
 #pragma once
 
@@ -12,20 +12,20 @@
 /* `format` is a raw one, or a Bayer one such as "rggb14le". */
 GstCaps *video_caps (const gchar *format, guint width, guint height);
 
-/* For Bayer caps, that of a gray format of the same layout. */
+/* Bayer caps give the info of a gray format with the same layout. */
 GstVideoInfo video_info (const GstCaps *caps);
 
-/* Seeded random samples in the default layout. */
+/* Returns seeded random samples in the default layout. */
 GstBuffer *video_random (const GstCaps *caps, guint32 seed);
 
-/* The bytes of a picture. */
+/* Copies a picture's bytes as they are. */
 GstBuffer *video_from_picture (const ClfFrame *picture);
 
-/* A planar copy of the samples. Its `data` is NULL if the map fails. */
+/* Returns a planar copy of the samples. Its `data` is NULL if the map fails. */
 ClfFrame video_to_picture (GstBuffer *buffer, const GstCaps *caps);
 
-/* NULL if `out` is what the references of the filters in `chain`, a gst-launch
- * description, make of `in`; else how it differs. */
+/* Runs `in` through the references of the filters in `chain`, which is written
+ * as for gst-launch. Returns how `out` differs from the result, or NULL. */
 gchar *video_differs (const gchar *chain, const GstCaps *caps, GstBuffer *in,
     GstBuffer *out);
 
