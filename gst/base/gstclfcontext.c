@@ -14,6 +14,7 @@ ask_peer (GstElement *element, GstPad *pad, gpointer query)
   return !context;
 }
 
+/* Asks the neighbours, and then the bins and the application. */
 static GstContext *
 find_context (GstElement *element)
 {
@@ -30,36 +31,45 @@ find_context (GstElement *element)
   return gst_element_get_context (element, GST_CLF_CONTEXT_TYPE);
 }
 
-static void
-announce (GstElement *element, const ClfDevice *device)
+void
+gst_clf_context_announce (GstElement *element, const ClfDevice *device)
 {
   GstContext *context = gst_context_new (GST_CLF_CONTEXT_TYPE, FALSE);
   g_autofree gchar *index =
       g_strdup_printf ("%u", clf_device_get_index (device));
 
   gst_structure_set (gst_context_writable_structure (context), "device",
-      G_TYPE_STRING, index, NULL);
+      G_TYPE_STRING, index, "automatic", G_TYPE_BOOLEAN, TRUE, NULL);
   gst_element_set_context (element, context);
   gst_element_post_message (element,
       gst_message_new_have_context (GST_OBJECT (element), context));
 }
 
+/* This follows clf_device_open(), which takes a blank selector for "auto". */
+static gboolean
+means_auto (const gchar *selector)
+{
+  return !selector ||
+      g_regex_match_simple ("^\\s*(auto)?\\s*$", selector, G_REGEX_CASELESS, 0);
+}
+
 ClfDevice *
 gst_clf_context_open_device (GstElement *element, const gchar *selector,
-    GError **error)
+    gboolean *automatic, GError **error)
 {
-  if (g_ascii_strcasecmp (selector, "auto") != 0)
-    return clf_device_open (selector, error);
+  *automatic = means_auto (selector);
 
-  g_autoptr (GstContext) context = find_context (element);
-  if (context)
-    return clf_device_open (gst_structure_get_string (
-                                gst_context_get_structure (context), "device"),
-        error);
+  g_autoptr (GstContext) context = *automatic ? find_context (element) : NULL;
+  if (context) {
+    const GstStructure *fields = gst_context_get_structure (context);
+    selector = gst_structure_get_string (fields, "device");
+    if (!gst_structure_get_boolean (fields, "automatic", automatic))
+      *automatic = means_auto (selector);
+  }
 
   ClfDevice *device = clf_device_open (selector, error);
-  if (device)
-    announce (element, device);
+  if (device && *automatic && !context)
+    gst_clf_context_announce (element, device);
   return device;
 }
 

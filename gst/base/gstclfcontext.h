@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* The GstContext by which elements left on "auto" agree on a device. */
+/* Elements that are left on "auto" agree on a device through a GstContext. */
 
 #pragma once
 
@@ -8,12 +8,17 @@
 
 #include "clfilters.h"
 
-/* Its string field "device" is a selector, as the property of that name. */
+/* The context's string field "device" is a selector, as the property of that
+ * name is. Its field "automatic" is true if an element has made the choice. */
 #define GST_CLF_CONTEXT_TYPE "gst.clfilters.device"
 
-/* Opens `selector`. For "auto" the application and the pipeline have a say. */
+/* Opens `selector`. For "auto" the application and the pipeline have a say.
+ * `*automatic` becomes whether nobody has asked for a particular device. */
 ClfDevice *gst_clf_context_open_device (GstElement *element,
-    const gchar *selector, GError **error);
+    const gchar *selector, gboolean *automatic, GError **error);
+
+/* Tells the pipeline which device the element has chosen for "auto". */
+void gst_clf_context_announce (GstElement *element, const ClfDevice *device);
 
 /* Answers a context query if it asks for ours and the element has one. */
 gboolean gst_clf_context_answer (GstElement *element, GstQuery *query);

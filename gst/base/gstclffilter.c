@@ -5,24 +5,20 @@
 
 #include "gstclffilter.h"
 
-#include <string.h>
-
 #include "gstclfcontext.h"
+#include "gstclftransform.h"
 #include "memory/gstclfpool.h"
 
 GST_DEBUG_CATEGORY_STATIC (gst_clf_filter_debug);
 #define GST_CAT_DEFAULT gst_clf_filter_debug
-
-/* This stands in for the frame rate of a stream that has no timing. */
-#define ASSUMED_INTERVAL (GST_SECOND / 30)
 
 enum { PROP_DEVICE = 1, PROP_DEVICE_NAME, PROP_STATS };
 
 G_DEFINE_ABSTRACT_TYPE (GstClfFilter, gst_clf_filter, GST_TYPE_BASE_TRANSFORM)
 #define PARENT GST_BASE_TRANSFORM_CLASS (gst_clf_filter_parent_class)
 
-static void
-post_error (GstClfFilter *self, const GError *error)
+void
+gst_clf_filter_post_error (GstClfFilter *self, const GError *error)
 {
   if (error->domain == GST_RESOURCE_ERROR)
     GST_ELEMENT_ERROR (self, RESOURCE, READ, ("%s", error->message), (NULL));
@@ -55,9 +51,18 @@ count_downloads (const GstClfFilter *self)
           gst_clf_runner_get_allocator (self->runner));
 }
 
-/* Moves the element to `device`, or stops it if that is NULL. */
+/* Neither a flush nor a stop waits for a build. The caller holds the object
+ * lock. */
 static void
-use_device (GstClfFilter *self, ClfDevice *device)
+update_flushing (GstClfFilter *self)
+{
+  if (self->runner)
+    gst_clf_runner_set_flushing (self->runner,
+        self->flushing || self->stopping);
+}
+
+void
+gst_clf_filter_use_device (GstClfFilter *self, ClfDevice *device)
 {
   GstClfRunner *runner =
       device ? gst_clf_runner_new (device, GST_ELEMENT (self)) : NULL;
@@ -68,6 +73,7 @@ use_device (GstClfFilter *self, ClfDevice *device)
   g_autoptr (GstClfRunner) previous = self->runner;
   self->past_downloads = count_downloads (self);
   self->runner = runner;
+  update_flushing (self);
   if (device) {
     g_free (self->device_name);
     self->device_name = g_strdup (clf_device_get_name (device));
@@ -89,25 +95,42 @@ gst_clf_filter_start (GstBaseTransform *transform)
   g_autoptr (GError) error = NULL;
 
   g_object_get (self, "device", &selector, NULL);
-  g_autoptr (ClfDevice) device =
-      gst_clf_context_open_device (GST_ELEMENT (self), selector, &error);
+  g_autoptr (ClfDevice)
+      device = gst_clf_context_open_device (GST_ELEMENT (self), selector,
+          &self->device_is_automatic, &error);
   if (!device) {
-    post_error (self, error);
+    gst_clf_filter_post_error (self, error);
     return FALSE;
   }
 
   GST_OBJECT_LOCK (self);
   self->frames = self->uploads = self->past_downloads = 0;
+  self->flushing = self->stopping = FALSE;
   GST_OBJECT_UNLOCK (self);
-  use_device (self, device);
+  gst_clf_filter_use_device (self, device);
   return TRUE;
 }
 
 static gboolean
 gst_clf_filter_stop (GstBaseTransform *transform)
 {
-  use_device (GST_CLF_FILTER (transform), NULL);
+  gst_clf_filter_use_device (GST_CLF_FILTER (transform), NULL);
   return TRUE;
+}
+
+static GstStateChangeReturn
+gst_clf_filter_change_state (GstElement *element, GstStateChange transition)
+{
+  GstClfFilter *self = GST_CLF_FILTER (element);
+
+  /* The base class waits for the streaming thread before it calls stop(). */
+  if (transition == GST_STATE_CHANGE_PAUSED_TO_READY) {
+    GST_OBJECT_LOCK (self);
+    self->stopping = TRUE;
+    update_flushing (self);
+    GST_OBJECT_UNLOCK (self);
+  }
+  return GST_ELEMENT_CLASS (PARENT)->change_state (element, transition);
 }
 
 static void
@@ -128,7 +151,7 @@ gst_clf_filter_set_caps (GstBaseTransform *transform, GstCaps *in, GstCaps *out)
   /* Refused caps leave the old layout, because the base class does not call
    * this again when the old caps return. */
   if (!gst_clf_layout_from_caps (&layout, in, &error)) {
-    post_error (self, error);
+    gst_clf_filter_post_error (self, error);
     return FALSE;
   }
   self->layout = layout;
@@ -195,8 +218,17 @@ gst_clf_filter_query (GstBaseTransform *transform, GstPadDirection direction,
 static gboolean
 gst_clf_filter_sink_event (GstBaseTransform *transform, GstEvent *event)
 {
-  if (GST_EVENT_TYPE (event) == GST_EVENT_FLUSH_STOP)
-    forget_history (GST_CLF_FILTER (transform));
+  GstClfFilter *self = GST_CLF_FILTER (transform);
+  const GstEventType type = GST_EVENT_TYPE (event);
+
+  if (type == GST_EVENT_FLUSH_START || type == GST_EVENT_FLUSH_STOP) {
+    GST_OBJECT_LOCK (self);
+    self->flushing = type == GST_EVENT_FLUSH_START;
+    update_flushing (self);
+    GST_OBJECT_UNLOCK (self);
+  }
+  if (type == GST_EVENT_FLUSH_STOP)
+    forget_history (self);
   return PARENT->sink_event (transform, event);
 }
 
@@ -210,142 +242,6 @@ gst_clf_filter_transform_meta (GstBaseTransform *transform, GstBuffer *out,
     return TRUE;
   gst_clf_layout_copy_crop (&GST_CLF_FILTER (transform)->layout, in, out);
   return FALSE;
-}
-
-/* Updates the controlled properties, and the interval between frames. */
-static void
-follow_time (GstClfFilter *self, GstBuffer *buffer)
-{
-  const GstVideoInfo *info = &self->layout.info;
-  const GstSegment *segment = &self->parent.segment;
-  const GstClockTime time = segment->format == GST_FORMAT_TIME
-      ? gst_segment_to_stream_time (segment, GST_FORMAT_TIME,
-            GST_BUFFER_PTS (buffer))
-      : GST_BUFFER_PTS (buffer);
-
-  if (GST_CLOCK_TIME_IS_VALID (time))
-    gst_object_sync_values (GST_OBJECT (self), time);
-
-  if (GST_CLOCK_TIME_IS_VALID (time) &&
-      GST_CLOCK_TIME_IS_VALID (self->last_time) && time != self->last_time)
-    self->interval = ABS (GST_CLOCK_DIFF (self->last_time, time));
-  else
-    self->interval = info->fps_n > 0
-        ? gst_util_uint64_scale_int (GST_SECOND, info->fps_d, info->fps_n)
-        : ASSUMED_INTERVAL;
-  self->last_time = time;
-}
-
-/* Such a buffer stands for a stretch of time without a frame. */
-static gboolean
-is_empty_gap (GstBuffer *buffer)
-{
-  return GST_BUFFER_FLAG_IS_SET (buffer, GST_BUFFER_FLAG_GAP) &&
-      gst_buffer_get_size (buffer) == 0;
-}
-
-static GstFlowReturn
-gst_clf_filter_prepare_output_buffer (GstBaseTransform *transform,
-    GstBuffer *in, GstBuffer **out)
-{
-  GstClfFilter *self = GST_CLF_FILTER (transform);
-
-  if (is_empty_gap (in)) {
-    *out = in;
-    return GST_FLOW_OK;
-  }
-
-  follow_time (self, in);
-  GST_OBJECT_LOCK (self);
-  self->wanted.neutral =
-      !GST_CLF_FILTER_GET_CLASS (self)->prepare (self, self->wanted.params);
-  GST_OBJECT_UNLOCK (self);
-
-  /* Neutral settings pass the buffer on, unless its layout is one that the next
-   * element has not agreed to. */
-  const GstClfLayout actual = gst_clf_layout_of_buffer (&self->layout, in);
-  if (self->wanted.neutral &&
-      gst_clf_layout_is_equal (&actual, &self->layout)) {
-    *out = in;
-    return GST_FLOW_OK;
-  }
-  return PARENT->prepare_output_buffer (transform, in, out);
-}
-
-static gboolean
-filter_frame (GstClfFilter *self, const GstClfSnapshot *settings, GstBuffer *in,
-    GstBuffer *out, GError **error)
-{
-  const GstClfCall call = {
-    .apply = GST_CLF_FILTER_GET_CLASS (self)->apply,
-    .params = settings->params,
-    .neutral = settings->neutral || out == in,
-    .layout = &self->layout,
-    .in = in,
-    .out = out,
-  };
-  gboolean uploaded;
-
-  if (!gst_clf_runner_run (self->runner, &call, &uploaded, error))
-    return FALSE;
-  if (!call.neutral)
-    GST_BUFFER_FLAG_UNSET (out, GST_BUFFER_FLAG_GAP);
-
-  GST_OBJECT_LOCK (self);
-  self->frames++;
-  self->uploads += uploaded;
-  GST_OBJECT_UNLOCK (self);
-  return TRUE;
-}
-
-/* An application sets properties one at a time, so a frame can meet a
- * combination that makes no sense, such as valid-min above valid-max. */
-static gboolean
-filter_with_usable_settings (GstClfFilter *self, GstBuffer *in, GstBuffer *out,
-    GError **error)
-{
-  g_autoptr (GError) refusal = NULL;
-
-  if (filter_frame (self, &self->wanted, in, out, &refusal)) {
-    /* Only the first frame checks the parameters of neutral settings. */
-    if (!self->wanted.neutral || self->frames == 1)
-      memcpy (self->last_usable.params, self->wanted.params,
-          GST_CLF_FILTER_GET_CLASS (self)->params_size);
-    self->last_usable.neutral = self->wanted.neutral;
-    self->warned_of_settings = FALSE;
-    return TRUE;
-  }
-  if (self->frames == 0 ||
-      !g_error_matches (refusal, CLF_ERROR, CLF_ERROR_INVALID)) {
-    g_propagate_error (error, g_steal_pointer (&refusal));
-    return FALSE;
-  }
-
-  if (!filter_frame (self, &self->last_usable, in, out, error))
-    return FALSE;
-  if (!self->warned_of_settings)
-    GST_ELEMENT_WARNING (self, LIBRARY, SETTINGS,
-        ("%s. The last usable settings stay in effect", refusal->message),
-        (NULL));
-  self->warned_of_settings = TRUE;
-  return TRUE;
-}
-
-static GstFlowReturn
-gst_clf_filter_transform (GstBaseTransform *transform, GstBuffer *in,
-    GstBuffer *out)
-{
-  GstClfFilter *self = GST_CLF_FILTER (transform);
-  g_autoptr (GError) error = NULL;
-
-  /* The allocator has posted its own error. */
-  if (gst_clf_allocator_has_failed (
-          gst_clf_runner_get_allocator (self->runner)))
-    return GST_FLOW_ERROR;
-  if (is_empty_gap (in) || filter_with_usable_settings (self, in, out, &error))
-    return GST_FLOW_OK;
-  post_error (self, error);
-  return GST_FLOW_ERROR;
 }
 
 static void
@@ -413,6 +309,7 @@ gst_clf_filter_class_init (GstClfFilterClass *klass)
   object_class->get_property = gst_clf_filter_get_property;
   object_class->constructed = gst_clf_filter_constructed;
   object_class->finalize = gst_clf_filter_finalize;
+  GST_ELEMENT_CLASS (klass)->change_state = gst_clf_filter_change_state;
   transform_class->start = gst_clf_filter_start;
   transform_class->stop = gst_clf_filter_stop;
   transform_class->set_caps = gst_clf_filter_set_caps;

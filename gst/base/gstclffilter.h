@@ -31,10 +31,12 @@ typedef struct {
 
   /* The object lock guards these. */
   gchar *selector, *device_name;
+  gboolean flushing, stopping;
   guint64 frames, uploads;
   guint64 past_downloads; /* These came from earlier runners. */
 
   /* The sink pad's stream lock guards these. */
+  gboolean device_is_automatic;
   GstClfLayout layout;
   GstClockTime interval; /* This is the time since the previous frame. */
   GstClockTime last_time;

@@ -17,12 +17,31 @@ struct GstClfRunner {
   gboolean has_kernels;
 
   /* Only the streaming thread uses these. */
+  GstElement *owner;
+  GQueue warnings;
   GstClfLayout input_layout;
   ClfBuffer *joined; /* This holds an input that came in several memories. */
   gsize joined_size;
   guint64 downloads;
   guint unread_frames;
 };
+
+/* Warnings are posted once the lock is free, because a synchronous bus handler
+ * may read a property. */
+static void
+keep_warning (const gchar *message, gpointer warnings)
+{
+  g_queue_push_tail (warnings, g_strdup (message));
+}
+
+static void
+post_warnings (GstClfRunner *self)
+{
+  while (!g_queue_is_empty (&self->warnings)) {
+    g_autofree gchar *message = g_queue_pop_head (&self->warnings);
+    GST_ELEMENT_WARNING (self->owner, LIBRARY, FAILED, ("%s", message), (NULL));
+  }
+}
 
 GstClfRunner *
 gst_clf_runner_new (ClfDevice *device, GstElement *owner)
@@ -32,7 +51,9 @@ gst_clf_runner_new (ClfDevice *device, GstElement *owner)
   self->device = clf_device_ref (device);
   self->allocator = gst_clf_allocator_new (device, owner);
   self->stream = clf_stream_new (device);
+  self->owner = owner;
   self->unread_frames = MAX_UNREAD_FRAMES;
+  clf_stream_set_warning_func (self->stream, keep_warning, &self->warnings);
   g_mutex_init (&self->lock);
   return self;
 }
@@ -71,6 +92,12 @@ GstClfAllocator *
 gst_clf_runner_get_allocator (const GstClfRunner *self)
 {
   return self->allocator;
+}
+
+void
+gst_clf_runner_set_flushing (GstClfRunner *self, gboolean flushing)
+{
+  clf_stream_set_flushing (self->stream, flushing);
 }
 
 gboolean
@@ -186,12 +213,6 @@ build_kernels (GstClfRunner *self, const GstClfCall *call, const ClfFrame *src,
 }
 
 static gboolean
-copy_frame (GstClfRunner *self, ClfFrame *src, ClfFrame *dst, GError **error)
-{
-  return clf_copy (self->stream, src, dst, error);
-}
-
-static gboolean
 results_are_read (GstClfRunner *self)
 {
   const guint64 downloads = gst_clf_allocator_get_downloads (self->allocator);
@@ -204,7 +225,7 @@ results_are_read (GstClfRunner *self)
 }
 
 static gboolean
-submit (GstClfRunner *self, const GstClfCall *call, ClfFrame *src,
+submit (GstClfRunner *self, const GstClfCall *call, const ClfFrame *src,
     GError **error)
 {
   g_autoptr (GMutexLocker)
@@ -220,7 +241,7 @@ submit (GstClfRunner *self, const GstClfCall *call, ClfFrame *src,
 
   ClfFrame dst = open_output (self, call, src);
   if (call->neutral
-          ? !copy_frame (self, src, &dst, error)
+          ? !clf_copy (self->stream, src, &dst, error)
           : !call->apply (self->stream, src, &dst, call->params, error))
     return FALSE;
   if (results_are_read (self) && !clf_buffer_prefetch (dst.buffer, error))
@@ -260,5 +281,6 @@ gst_clf_runner_run (GstClfRunner *self, const GstClfCall *call,
     gst_buffer_unmap (call->in, &map);
   if (ok)
     set_has_kernels (self, TRUE);
+  post_warnings (self);
   return ok;
 }

@@ -33,6 +33,10 @@ void gst_clf_runner_unref (GstClfRunner *self);
 ClfDevice *gst_clf_runner_get_device (const GstClfRunner *self);
 GstClfAllocator *gst_clf_runner_get_allocator (const GstClfRunner *self);
 
+/* While a runner is flushing, a frame that would wait for a build fails with
+ * CLF_ERROR_CANCELLED. */
+void gst_clf_runner_set_flushing (GstClfRunner *self, gboolean flushing);
+
 /* Waits for the frames in flight, but not for a build: it returns FALSE while
  * the stream may be waiting for one. */
 gboolean gst_clf_runner_read_noise (GstClfRunner *self, gdouble *sigma);

@@ -52,7 +52,6 @@ gst_clf_histeq_prepare (GstClfFilter *filter, gpointer data)
 {
   const GstClfHisteq *self = GST_CLF_HISTEQ (filter);
   ClfHisteqParams *params = data;
-
   const gdouble seconds = (gdouble) filter->interval / GST_SECOND;
 
   *params = (ClfHisteqParams){
