@@ -26,6 +26,7 @@ intercept = files('support/intercept.c')
 
 programs = {}
 foreach name, more : {
+  'core/bilateral': [], 'core/histeq': [],
   'core/denoise': [], 'core/footprints': [], 'core/kernels': [],
   'core/library': [], 'core/noise': [],
   'elements/faults': intercept, 'elements/formats': [],
@@ -69,8 +70,8 @@ foreach entry : [
   ['small medians', 'core/kernels', '/median/small', {}, []],
   ['large medians', 'core/kernels', '/median/large', {}, []],
   ['minmax', 'core/kernels', '/minmax', {}, []],
-  ['bilateral', 'core/kernels', '/bilateral', {}, []],
-  ['histeq', 'core/kernels', '/histeq', {}, []],
+  ['bilateral', 'core/bilateral', '', {}, []],
+  ['histeq', 'core/histeq', '', {}, []],
   ['footprints', 'core/footprints', '', {}, []],
   ['denoise', 'core/denoise', '', {}, []],
   ['noise', 'core/noise', '', {}, []],
@@ -116,8 +117,10 @@ if examples.length() > 0
 endif
 if find_program('oclgrind', required: false).found()
   test('oclgrind', find_program('scripts/oclgrind'),
-    args: [programs['core/kernels'].full_path(), programs['core/denoise'].full_path()],
-    depends: [programs['core/kernels'], programs['core/denoise']],
+    args: [programs['core/kernels'].full_path(), programs['core/denoise'].full_path(),
+      programs['core/bilateral'].full_path(), programs['core/histeq'].full_path()],
+    depends: [programs['core/kernels'], programs['core/denoise'],
+      programs['core/bilateral'], programs['core/histeq']],
     priority: 1, kwargs: script)
 endif
 

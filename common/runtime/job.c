@@ -145,12 +145,14 @@ clf_job_source (const ClfJob *job, const ClfSourceKind *kind)
   ClfSource source = { .kind = kind };
 
   clf_source_define (&source, "SAMPLE_BYTES", clf_sample_bytes (&job->format));
+  clf_source_define (&source, "DEPTH", job->format.depth);
   clf_source_define (&source, "SHIFT", job->format.shift);
   clf_source_define (&source, "SWAPPED", job->format.swapped);
   clf_source_define (&source, "UNALIGNED", job->unaligned);
   clf_source_define (&source, "CPU_SHAPE", job->stream->capabilities.cpu_shape);
   clf_source_define (&source, "FORCE_INLINE",
       job->stream->capabilities.force_inline);
+  clf_source_define (&source, "HAS_FMA", job->stream->capabilities.fma);
   return source;
 }
 

@@ -27,7 +27,7 @@ fetch (const Source *source, int dx, int dy, const ClfBilateralArgs *a)
 
   UNROLL
   for (int c = 0; c < CHANNELS; c++)
-    pixel.channel[c] = *(const global loose_floats *) (source->centre +
+    pixel.channel[c] = *(const global unaligned_float16 *) (source->centre +
         (dy * CHANNELS + c) * a->pitch + dx);
   return pixel;
 }
@@ -72,7 +72,7 @@ list_taps (Tap *taps, const ClfBilateralArgs *a)
     const int reach = window_reach (SHAPE, abs (dx), RY, RX);
     for (int dy = -reach; dy <= reach; dy++)
       taps[count++] = (Tap){ dy * CHANNELS * a->pitch + dx,
-        fma ((float) (dy * dy), a->space_y, a->space_x * (dx * dx)) };
+        MUL_ADD ((float) (dy * dy), a->space_y, a->space_x * (dx * dx)) };
   }
   return count;
 }
@@ -128,7 +128,7 @@ filter (const global uchar *restrict src, global uchar *restrict dst,
   Tap taps[63 * 63];
   const int n_taps = list_taps (taps, a);
 
-  FOR_EACH_TICKET (ticket, tickets, a->n_tiles) {
+  FOR_EACH_TILE (ticket, tickets, a->n_tiles) {
     const int left = ticket % a->tiles_x * a->tile_width;
     const int top = ticket / a->tiles_x * a->tile_height;
     const int width = min (a->tile_width, planes->width - left);

@@ -167,7 +167,7 @@ add_column (Sum *sums, const Source *source, int dx, const bool middle,
 
   UNROLL_ROWS
   for (int dy = -reach; dy <= reach; dy++, y += 1.0f) {
-    const float spatial = fma (y * y, a->space_y, column);
+    const float spatial = MUL_ADD (y * y, a->space_y, column);
 
     UNROLL
     for (int i = 0; i < OUTPUTS; i++) {

@@ -40,13 +40,13 @@ polynomial_exp2 (real x)
   const real whole = x + 0x1.8p23f;
   const real f = x - (whole - 0x1.8p23f);
 #if SAMPLE_BYTES == 1
-  const real power = fma (f, 0.23985936f, 0.70294179f);
+  const real power = MUL_ADD (f, 0.23985936f, 0.70294179f);
 #else
-  real power = fma (f, 0.00958285f, 0.05590643f);
-  power = fma (power, f, 0.24024099f);
-  power = fma (power, f, 0.69312419f);
+  real power = MUL_ADD (f, 0.00958285f, 0.05590643f);
+  power = MUL_ADD (power, f, 0.24024099f);
+  power = MUL_ADD (power, f, 0.69312419f);
 #endif
-  return AS_REAL (AS_BITS (fma (power, f, 1.0f)) + (AS_BITS (whole) << 23));
+  return AS_REAL (AS_BITS (MUL_ADD (power, f, 1.0f)) + (AS_BITS (whole) << 23));
 }
 
 INLINE real
@@ -149,15 +149,15 @@ add_tap (Sum *sum, Pixel tap, float spatial, const bool reversed,
   for (int c = 0; c < CHANNELS; c++) {
     tap.channel[c] = reversed ? sum->centre.channel[c] - tap.channel[c]
                               : tap.channel[c] - sum->centre.channel[c];
-    exponent = fma (-tap.channel[c], tap.channel[c], exponent);
+    exponent = MUL_ADD (-tap.channel[c], tap.channel[c], exponent);
   }
   const real weight = by_polynomial ? polynomial_exp2 (exponent)
                                     : hardware_exp2 (exponent);
   sum->weight += weight;
   UNROLL
   for (int c = 0; c < CHANNELS; c++)
-    sum->shift.channel[c] = fma (reversed ? -weight : weight, tap.channel[c],
-        sum->shift.channel[c]);
+    sum->shift.channel[c] = MUL_ADD (reversed ? -weight : weight,
+        tap.channel[c], sum->shift.channel[c]);
 }
 
 /* Channel `c` in sample units; `original`, its input, matters only to holes. */
@@ -170,13 +170,13 @@ output_value (real original, const Sum *sum, int c, float unscale,
       sum->weight > MIN_WEIGHT ? native_recip (sum->weight) * unscale : 0.0f;
   const real centre = sum->centre.channel[c];
   if (!HOLES)
-    return fma (sum->shift.channel[c], step, centre * unscale);
+    return MUL_ADD (sum->shift.channel[c], step, centre * unscale);
 
   const real start = original >= planes->valid_min &&
           original <= planes->valid_max
       ? original
       : centre * unscale;
-  const real value = clamp (fma (sum->shift.channel[c], step, start),
+  const real value = clamp (MUL_ADD (sum->shift.channel[c], step, start),
       planes->valid_min, planes->valid_max);
   return centre == HOLE ? original : value;
 }

@@ -8,6 +8,7 @@
 
 typedef struct {
   ClfRows src, dst;
-  cl_int width, step;
+  cl_int width; /* in bytes for a copy, and in pixels for a fill */
+  cl_int step;
   cl_uint value;
 } ClfCopyArgs;

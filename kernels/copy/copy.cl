@@ -1,6 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Planes that pass unchanged, and planes of one value. */
+/* Copies planes, and fills them with one value. The second axis of a launch is
+ * the row.
+ *
+ * The host defines the parameters of lib/prelude.cl, and:
+ *   GROUP  the number of work-items in a work-group */
 
 #include "lib/prelude.cl"
 #include "copy/args.h"
@@ -14,7 +18,6 @@ copy_rows (const global uchar *restrict src, global uchar *restrict dst,
   global uchar *to = ROW (dst, a.dst, get_global_id (1));
   const int first = get_global_id (0);
   const int items = get_global_size (0);
-  const uint misalignment = (uint) (size_t) from | (uint) (size_t) to;
   int copied = 0;
 
 #if CPU_SHAPE
@@ -22,6 +25,7 @@ copy_rows (const global uchar *restrict src, global uchar *restrict dst,
   for (; copied + 32 <= a.width; copied += 32)
     *(global block *) (to + copied) = *(const global block *) (from + copied);
 #else
+  const uint misalignment = (uint) (size_t) from | (uint) (size_t) to;
   if (misalignment % 16 == 0) {
     for (int i = first; i < a.width / 16; i += items)
       ((global uint4 *) to)[i] = ((const global uint4 *) from)[i];

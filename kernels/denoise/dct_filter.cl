@@ -131,16 +131,16 @@ average_over_time (float8 *average, float8 *block, const float8 *per_variance,
   const float prior = uncertainty + drift + BLOCK_DOUBT * overall;
   UNROLL
   for (int i = 0; i < 8; i++) {
-    const float8 change = at_least (fma (neighbourhood (surprise, i),
+    const float8 change = at_least (MUL_ADD (neighbourhood (surprise, i),
                                         NEIGHBOUR_SURPRISE, surprise[i]) -
             COEFFICIENT_SURPRISE * native_recip (1 + overall),
         0.0f);
     const float8 growing =
         (int8) (0, 1, 2, 3, 4, 5, 6, 7) + i <= 1 ? GROWING_DOUBT : 0.0f;
     const float8 doubt =
-        fma (change, fma (change, growing, COEFFICIENT_DOUBT), prior);
+        MUL_ADD (change, MUL_ADD (change, growing, COEFFICIENT_DOUBT), prior);
     const float8 gain = 1 - native_recip (1 + doubt);
-    average[i] = fma (gain, block[i], average[i]);
+    average[i] = MUL_ADD (gain, block[i], average[i]);
     block[i] = gain;
   }
 }
@@ -160,11 +160,11 @@ filter_spatially (float8 *gains, const float8 *average,
   UNROLL
   for (int i = 0; i < 8; i++) {
     const float8 estimate =
-        fma (neighbourhood (power, i), NEIGHBOUR_POWER, power[i]);
+        MUL_ADD (neighbourhood (power, i), NEIGHBOUR_POWER, power[i]);
     const float8 signal = estimate * estimate;
     const float8 noise = gains[i] * HALF_POWER;
     gains[i] = average[i] * signal *
-        native_recip (fma (noise, noise, signal) + 1e-12f);
+        native_recip (MUL_ADD (noise, noise, signal) + 1e-12f);
   }
   gains[0].x = average[0].x;
 }
@@ -243,7 +243,7 @@ blend_phases (global uchar *work, bool output, int x, int y,
     const Plane plane = phase_plane (work, phase, output, a);
     const global fine *from = plane.samples +
         (y + (phase & 2 ? 0 : 4)) * plane.width + x + (phase & 1 ? 0 : 4);
-    sum = fma (widen (LOAD8_BY_FOURS (from)),
+    sum = MUL_ADD (widen (LOAD8_BY_FOURS (from)),
         (phase & 1 ? WINDOW : 1 - WINDOW) * (phase & 2 ? down : 1 - down), sum);
   }
   return sum;

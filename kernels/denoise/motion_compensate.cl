@@ -24,9 +24,12 @@ interpolation_taps (float *taps, float t)
   UNROLL
   for (int side = 0; side < 2; side++) {
     const float s = side ? 1 - t : t;
-    taps[side ? 3 : 2] = fma (fma (4 / 3.0f, s, -7 / 3.0f), s * s, 1.0f);
-    taps[side ? 4 : 1] = fma (fma (-7 / 12.0f, s, 5 / 4.0f), s, -2 / 3.0f) * s;
-    taps[side ? 5 : 0] = fma (fma (1 / 12.0f, s, -1 / 6.0f), s, 1 / 12.0f) * s;
+    taps[side ? 3 : 2] =
+        MUL_ADD (MUL_ADD (4 / 3.0f, s, -7 / 3.0f), s * s, 1.0f);
+    taps[side ? 4 : 1] =
+        MUL_ADD (MUL_ADD (-7 / 12.0f, s, 5 / 4.0f), s, -2 / 3.0f) * s;
+    taps[side ? 5 : 0] =
+        MUL_ADD (MUL_ADD (1 / 12.0f, s, -1 / 6.0f), s, 1 / 12.0f) * s;
   }
 }
 
@@ -56,7 +59,7 @@ warp (global uchar *restrict work, global uchar *restrict past,
     rows[y] = 0; \
     UNROLL \
     for (int x = 0; x < TAPS; x++) \
-      rows[y] = fma (LOAD, across[x], rows[y]); \
+      rows[y] = MUL_ADD (LOAD, across[x], rows[y]); \
   }
     if (holds (average, from.x, from.y, 8 + TAPS - 1, 8 + TAPS - 1)) {
       const global fine *corner = average.samples + from.y * average.width +
@@ -73,7 +76,7 @@ warp (global uchar *restrict work, global uchar *restrict past,
       float8 sum = 0;
       UNROLL
       for (int i = 0; i < TAPS; i++)
-        sum = fma (rows[y + i], down[i], sum);
+        sum = MUL_ADD (rows[y + i], down[i], sum);
       store_row (warped, 8 * block, top + y, sum);
     }
   }

@@ -68,7 +68,7 @@ mismatch (const local float8 *block, const int size, Plane plane, int2 at)
     for (int x = 0; x < size; x += 8) { \
       const float8 difference = block[(y * size + x) / 8] - (LOAD); \
       sum += difference; \
-      squares = fma (difference, difference, squares); \
+      squares = MUL_ADD (difference, difference, squares); \
     } \
   }
   if (holds (plane, at.x, at.y, size, size)) {
@@ -81,7 +81,7 @@ mismatch (const local float8 *block, const int size, Plane plane, int2 at)
   }
 
   const float mean = sum_of (sum) / (size * size);
-  return fma (-0.75f * mean, mean, sum_of (squares) / (size * size));
+  return MUL_ADD (-0.75f * mean, mean, sum_of (squares) / (size * size));
 }
 
 /* Costs order as their bits do, which leaves the low ones for the candidate. */
@@ -134,7 +134,7 @@ search_coarsely (global uchar *work, global uchar *past,
        i < (2 * COARSE_REACH + 1) * (2 * COARSE_REACH + 1); i += GROUP) {
     const int2 vector = around (i, COARSE_REACH);
     propose (&best,
-        fma (toll, length_of (vector),
+        MUL_ADD (toll, length_of (vector),
             mismatch (block, 8, before, at + vector)),
         i);
   }
@@ -229,7 +229,7 @@ search_finely (global uchar *work, global uchar *past,
   for (int i = item; i < 25; i += GROUP) {
     const int2 step = around (i, 2);
     propose (&best[1],
-        fma (STEP_TOLL * variance, length_of (step),
+        MUL_ADD (STEP_TOLL * variance, length_of (step),
             mismatch (block, BLOCK, average, at + centre + step)),
         i);
   }

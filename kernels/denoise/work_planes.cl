@@ -8,9 +8,10 @@
 typedef ushort fine;
 typedef ushort4 fine4;
 typedef ushort8 fine8;
-#define FROM_FINE(v) fma (v, 1 / 128.0f, -128.0f)
+#define FROM_FINE(v) MUL_ADD (v, 1 / 128.0f, -128.0f)
 #define TO_FINE(v) \
-  CONVERT (as_uint8 (BOUND (fma (v, 128.0f, 16384.0f), 65535.0f) + 0x1p23f), \
+  CONVERT (as_uint8 (BOUND (MUL_ADD (v, 128.0f, 16384.0f), 65535.0f) + \
+               0x1p23f), \
       ushort8)
 #else
 typedef float fine;
@@ -118,10 +119,11 @@ noise_variance (const global ClfNoise *noise, float brightness,
       clamp (brightness * (CLF_NOISE_BANDS / a->planes.max_code) - 0.5f, 0.0f,
           CLF_NOISE_BANDS - 1.001f);
   const int band = (int) place;
-  const float variance = fma (noise->variance[band + 1] - noise->variance[band],
-      place - band, noise->variance[band]);
+  const float variance =
+      MUL_ADD (noise->variance[band + 1] - noise->variance[band], place - band,
+          noise->variance[band]);
 
-  return fma (variance, a->strength * a->strength, 1e-4f);
+  return MUL_ADD (variance, a->strength * a->strength, 1e-4f);
 }
 
 /* Copies the frame to the current working plane, mirrored to fill it. */

@@ -54,7 +54,7 @@ INLINE Pixel
 through_cells (Pixel pixel, int x, int y, const global float4 *restrict mapping,
     float2 per_pixel, const ClfHisteqArgs *a)
 {
-  const float2 place = fma ((float2) (x, y), per_pixel, 0.5f);
+  const float2 place = MUL_ADD ((float2) (x, y), per_pixel, 0.5f);
   const int2 index = convert_int2 (place);
   const float2 within = place - convert_float2 (index);
   const global Corners *cell = CELL (mapping, index.x, index.y, a);

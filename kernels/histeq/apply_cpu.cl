@@ -163,14 +163,14 @@ apply_cells_by_vectors (const global uchar *restrict src,
   const float2 range = mapping->xy;
 
   FOR_BLOCK_ROWS (y, &a.planes) {
-    const float place_y = fma ((float) y, per_pixel.y, 0.5f);
+    const float place_y = MUL_ADD ((float) y, per_pixel.y, 0.5f);
     const global Corners *cells = CELL (mapping, 0, (int) place_y, &a);
     const global uchar *from = ROW (src, a.planes.src[0], y);
     global uchar *to = ROW (dst, a.planes.dst[0], y);
     float8 columns = (float8) (0, 1, 2, 3, 4, 5, 6, 7);
 
     for (long x = 0; x < width; x += 8, columns += 8.0f) {
-      const float8 place = fma (columns, per_pixel.x, 0.5f);
+      const float8 place = MUL_ADD (columns, per_pixel.x, 0.5f);
       const int8 index = CONVERT (place, int8);
       const Places at = { cells, index, place - CONVERT (index, float8),
         place_y - (int) place_y };

@@ -194,7 +194,7 @@ make_cells (global uint *all_counts, global float4 *mapping, ClfHisteqArgs a)
 /* Bits 8 to 15 of a float from 2^15 up are its whole part, so bytes become
  * floats and come back with no conversion. */
 #define RAISED(real, bits) as_##real (0x47000000u | (0xff00u & (bits)))
-#define LERP(a, b, t) fma ((b) - (a), t, a)
+#define LERP(a, b, t) MUL_ADD ((b) - (a), t, a)
 
 /* For one pixel or a vector of them; `corners` are four packed bytes. */
 #define DEFINE_BLEND(name, real, bits) \

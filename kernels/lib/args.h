@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* The kernels' arguments. The host and the kernels both read this file, so it
- * holds only 32-bit members, which the two lay out alike. */
+/* Several filters' kernels take these arguments. The host and the kernels both
+ * read every args.h, so those hold only 32-bit members, which the two lay out
+ * alike. */
 
 #pragma once
 
@@ -15,7 +16,7 @@ enum { CLF_BORDER_REPLICATE, CLF_BORDER_MIRROR, CLF_BORDER_CONSTANT };
 #include <CL/cl.h>
 #endif
 
-/* Where a plane's rows are, in bytes. */
+/* This says where a plane's rows are, in bytes. */
 typedef struct {
   cl_uint offset;
   cl_int stride;
@@ -27,9 +28,9 @@ typedef struct {
   cl_uint border_sample;
 } ClfWindowArgs;
 
-/* Up to three components that are filtered together. */
+/* These are up to three planes that are filtered together, as one pixel. */
 typedef struct {
   ClfRows src[3], dst[3];
   cl_int width, height, step;
-  cl_float valid_min, valid_max, max_code;
+  cl_float valid_min, valid_max, max_code; /* in sample units */
 } ClfChannels;

@@ -1,27 +1,31 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* The orthonormal DCT of an 8x8 block, held as eight rows. */
+/* Computes the orthonormal DCT of an 8x8 block, which is held as eight rows. */
 
-/* cos (k pi / 16) / 2 */
-#define C1 0.49039264f
-#define C2 0.46193977f
-#define C3 0.41573481f
-#define C4 0.35355339f
-#define C5 0.27778512f
-#define C6 0.19134172f
-#define C7 0.09754516f
+#pragma once
+
+#include "lib/prelude.cl"
+
+/* COS_k is cos (k pi / 16) / 2. */
+#define COS_1 0.49039264f
+#define COS_2 0.46193977f
+#define COS_3 0.41573481f
+#define COS_4 0.35355339f
+#define COS_5 0.27778512f
+#define COS_6 0.19134172f
+#define COS_7 0.09754516f
 
 #define DOT4(a, ka, b, kb, c, kc, d, kd) \
-  fma (a, ka, fma (b, kb, fma (c, kc, (d) * (kd))))
+  MUL_ADD (a, ka, MUL_ADD (b, kb, MUL_ADD (c, kc, (d) * (kd))))
 
-/* The part for odd frequencies, which is its own inverse. */
+/* Transforms the odd frequencies. This step is its own inverse. */
 INLINE void
 odd_part (float8 *out, float8 a, float8 b, float8 c, float8 d)
 {
-  out[0] = DOT4 (a, C1, b, C3, c, C5, d, C7);
-  out[1] = DOT4 (a, C3, b, -C7, c, -C1, d, -C5);
-  out[2] = DOT4 (a, C5, b, -C1, c, C7, d, C3);
-  out[3] = DOT4 (a, C7, b, -C5, c, C3, d, -C1);
+  out[0] = DOT4 (a, COS_1, b, COS_3, c, COS_5, d, COS_7);
+  out[1] = DOT4 (a, COS_3, b, -COS_7, c, -COS_1, d, -COS_5);
+  out[2] = DOT4 (a, COS_5, b, -COS_1, c, COS_7, d, COS_3);
+  out[3] = DOT4 (a, COS_7, b, -COS_5, c, COS_3, d, -COS_1);
 }
 
 INLINE void
@@ -32,10 +36,10 @@ forward_columns (float8 *r)
   float8 odd[4];
 
   odd_part (odd, r[0] - r[7], r[1] - r[6], r[2] - r[5], r[3] - r[4]);
-  r[0] = ((outer + inner) + (second + third)) * C4;
-  r[4] = ((outer + inner) - (second + third)) * C4;
-  r[2] = fma (outer - inner, C2, (second - third) * C6);
-  r[6] = fma (outer - inner, C6, (second - third) * -C2);
+  r[0] = ((outer + inner) + (second + third)) * COS_4;
+  r[4] = ((outer + inner) - (second + third)) * COS_4;
+  r[2] = MUL_ADD (outer - inner, COS_2, (second - third) * COS_6);
+  r[6] = MUL_ADD (outer - inner, COS_6, (second - third) * -COS_2);
   UNROLL
   for (int i = 0; i < 4; i++)
     r[2 * i + 1] = odd[i];
@@ -44,9 +48,9 @@ forward_columns (float8 *r)
 INLINE void
 inverse_columns (float8 *r)
 {
-  const float8 sum = (r[0] + r[4]) * C4, difference = (r[0] - r[4]) * C4;
-  const float8 wide = fma (r[2], C2, r[6] * C6),
-               narrow = fma (r[2], C6, r[6] * -C2);
+  const float8 sum = (r[0] + r[4]) * COS_4, difference = (r[0] - r[4]) * COS_4;
+  const float8 wide = MUL_ADD (r[2], COS_2, r[6] * COS_6),
+               narrow = MUL_ADD (r[2], COS_6, r[6] * -COS_2);
   const float8 even[4] = { sum + wide, difference + narrow, difference - narrow,
     sum - wide };
   float8 odd[4];
@@ -59,7 +63,7 @@ inverse_columns (float8 *r)
   }
 }
 
-/* In three rounds of the shuffles that CPUs have. */
+/* Each of the three rounds uses a shuffle that CPUs have. */
 INLINE void
 transpose (float8 *r)
 {

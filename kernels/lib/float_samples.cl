@@ -1,13 +1,17 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Samples as numbers, in sample units. */
+/* Converts between stored samples and floats in sample units. */
+
+#pragma once
+
+#include "lib/prelude.cl"
 
 #if SAMPLE_BYTES == 1
-typedef uchar16 samples;
+typedef uchar16 sample16;
 #elif SAMPLE_BYTES == 2
-typedef ushort16 samples;
+typedef ushort16 sample16;
 #else
-typedef uint16 samples;
+typedef uint16 sample16;
 #endif
 
 INLINE float
@@ -17,7 +21,7 @@ to_value (sample stored)
 #if IS_FLOAT
   return as_float (bits);
 #else
-  return bits >> SHIFT;
+  return (bits & SAMPLE_MASK) >> SHIFT;
 #endif
 }
 
@@ -27,7 +31,7 @@ from_value (float value, float max_code)
 #if IS_FLOAT
   const sample bits = as_uint (value);
 #else
-  /* Adding 2^23 rounds to the nearest and leaves it in the low bits. */
+  /* Adding 2^23 leaves the nearest integer in the low bits. */
   const sample bits = as_uint (fmin (fmax (value, 0.0f), max_code) + 0x1p23f)
       << SHIFT;
 #endif
@@ -40,7 +44,7 @@ is_valid (float value, const ClfChannels *planes)
   return value >= planes->valid_min && value <= planes->valid_max;
 }
 
-/* Where the third axis of a launch is the channel. */
+/* Returns the rows of the channel that the third axis of the launch selects. */
 INLINE ClfRows
 channel_rows (const ClfRows *rows)
 {
@@ -50,13 +54,13 @@ channel_rows (const ClfRows *rows)
 }
 
 #if CPU_SHAPE
-typedef samples loose_samples __attribute__ ((aligned (1)));
-typedef float16 loose_floats __attribute__ ((aligned (4)));
+typedef sample16 unaligned_sample16 __attribute__ ((aligned (1)));
+typedef float16 unaligned_float16 __attribute__ ((aligned (4)));
 
-OUTLINE samples
+OUTLINE sample16
 gather_samples (const global uchar *row, int x, int step)
 {
-  samples stored;
+  sample16 stored;
 
   UNROLL
   for (int i = 0; i < 16; i++)
@@ -65,7 +69,7 @@ gather_samples (const global uchar *row, int x, int step)
 }
 
 OUTLINE void
-scatter_samples (global uchar *row, int x, int step, int count, samples stored)
+scatter_samples (global uchar *row, int x, int step, int count, sample16 stored)
 {
   if (count >= 16) {
     UNROLL
@@ -78,38 +82,39 @@ scatter_samples (global uchar *row, int x, int step, int count, samples stored)
   }
 }
 
-/* Sixteen pixels of one component, from pixel `x` on. */
+/* Returns sixteen pixels of one channel, from pixel `x` on. */
 INLINE float16
 load_values (const global uchar *row, int x, int step)
 {
-  samples stored = step == 1
-      ? *(const global loose_samples *) (row + x * SAMPLE_BYTES)
+  sample16 stored = step == 1
+      ? *(const global unaligned_sample16 *) (row + x * SAMPLE_BYTES)
       : gather_samples (row, x, step);
 
   stored = SWAP (stored);
 #if IS_FLOAT
   return as_float16 (stored);
 #else
-  return __builtin_convertvector(stored >> SHIFT, float16);
+  return __builtin_convertvector((stored & SAMPLE_MASK) >> SHIFT, float16);
 #endif
 }
 
+/* Stores the first `count` of the values, or all of them if it is above 16. */
 INLINE void
 store_values (global uchar *row, int x, int step, int count, float16 values,
     float max_code)
 {
 #if IS_FLOAT
-  samples stored = as_uint16 (values);
+  sample16 stored = as_uint16 (values);
 #else
   values = values > 0.0f ? values : 0.0f;
   values = values < max_code ? values : max_code;
-  samples stored =
-      __builtin_convertvector(as_uint16 (values + 0x1p23f), samples) << SHIFT;
+  sample16 stored =
+      __builtin_convertvector(as_uint16 (values + 0x1p23f), sample16) << SHIFT;
 #endif
 
   stored = SWAP (stored);
   if (count >= 16 && step == 1)
-    *(global loose_samples *) (row + x * SAMPLE_BYTES) = stored;
+    *(global unaligned_sample16 *) (row + x * SAMPLE_BYTES) = stored;
   else
     scatter_samples (row, x, step, count, stored);
 }

@@ -1,19 +1,40 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Samples, rows, borders and window shapes: the start of every program. */
+/* Every program starts with these samples, rows, borders and window shapes.
+ *
+ * The host defines these parameters for every program:
+ *   SAMPLE_BYTES  1 or 2 for integers, and 4 for floats
+ *   DEPTH         the number of bits of a sample that hold its value
+ *   SHIFT         the number of unused bits below those
+ *   SWAPPED       whether a sample's bytes are in the other order
+ *   UNALIGNED     whether a sample may lie at any address
+ *   CPU_SHAPE     whether lone work-items run on explicit vectors
+ *   FORCE_INLINE  whether the compiler is right about always_inline
+ *   HAS_FMA       whether fma() is an instruction
+ * It also defines PLAIN_BUILD when it tries again after a miscompilation. */
+
+#pragma once
 
 #include "lib/args.h"
 
-/* Variants must round alike, so only what says fma() is fused. */
+/* The variants of a kernel must round alike, so only MUL_ADD may be fused.
+ * Without the instruction, fma() is a slow software routine. */
 #pragma OPENCL FP_CONTRACT OFF
+#if HAS_FMA
+#define MUL_ADD(a, b, c) fma (a, b, c)
+#else
+#define MUL_ADD(a, b, c) ((a) * (b) + (c))
+#endif
 
 #if FORCE_INLINE && !defined(PLAIN_BUILD)
 #define INLINE static inline __attribute__ ((always_inline))
 #else
 #define INLINE static inline
 #endif
-/* CPU drivers take long over repeated code, and the first frame waits.
- * PoCL 3.1 miscompiles an outlined function that takes local memory. */
+
+/* CPU drivers are slow to compile repeated code, and the first frame waits for
+ * them. An OUTLINE function must not take local memory, as PoCL 3.1 miscompiles
+ * that. */
 #if CPU_SHAPE
 #define OUTLINE static __attribute__ ((noinline))
 #define UNROLL_ON_GPU _Pragma ("unroll 1")
@@ -21,11 +42,13 @@
 #define OUTLINE INLINE
 #define UNROLL_ON_GPU UNROLL
 #endif
+
 #ifdef PLAIN_BUILD
 #define UNROLL
 #else
 #define UNROLL _Pragma ("unroll")
 #endif
+
 #define KERNEL(x, y) kernel __attribute__ ((reqd_work_group_size (x, y, 1)))
 #define DIV_UP(a, b) (((a) + (b) -1) / (b))
 #define IS_FLOAT (SAMPLE_BYTES == 4)
@@ -38,7 +61,10 @@ typedef ushort sample;
 typedef uint sample;
 #endif
 
-/* Between the stored byte order and ours, for one sample or a vector. */
+/* These bits of a sample hold its value. Filters ignore the others. */
+#define SAMPLE_MASK ((sample) (~0u >> (32 - DEPTH) << SHIFT))
+
+/* Converts a sample, or a vector of them, to or from the stored byte order. */
 #if !SWAPPED
 #define SWAP(v) (v)
 #elif SAMPLE_BYTES == 2
@@ -48,11 +74,11 @@ typedef uint sample;
   ((v) << 24 | ((v) &0xff00u) << 8 | ((v) >> 8 & 0xff00u) | (v) >> 24)
 #endif
 
-/* Wraps at 32 bits, which is what makes negative strides work. */
+/* The offset wraps at 32 bits, which makes negative strides work. */
 #define ROW(memory, rows, y) \
   ((memory) + ((rows).offset + (uint) (y) * (uint) (rows).stride))
 
-/* Sample `i` of a row, as stored. */
+/* Returns sample `i` of a row, as it is stored. */
 INLINE sample
 load_sample (const global uchar *row, int i)
 {
@@ -77,7 +103,7 @@ store_sample (global uchar *row, int i, sample value)
 #endif
 }
 
-/* The index that stands for `i`, or -1 for the border's constant. */
+/* Returns the index that stands for `i`, or -1 for the border's constant. */
 INLINE int
 border_index (int i, int size, uint border)
 {
@@ -93,7 +119,8 @@ border_index (int i, int size, uint border)
   return min (phase, period - phase);
 }
 
-/* Pixel (x, y) of a plane, as stored, wherever that is. */
+/* Returns the sample at (x, y) as it is stored. That place may be outside the
+ * plane. */
 INLINE sample
 load_bordered (const global uchar *memory, ClfRows rows, int step, int2 size,
     int x, int y, ClfWindowArgs window)
@@ -105,8 +132,8 @@ load_bordered (const global uchar *memory, ClfRows rows, int step, int2 size,
   return load_sample (ROW (memory, rows, y), x * step);
 }
 
-/* How far a window of radii `along` and `across` reaches, `distance` lines
- * from its centre line. */
+/* Returns how far a window reaches on the line that is `distance` from its
+ * centre. Its radii are `along` that line and `across` it. */
 INLINE int
 window_reach (uint shape, int distance, int along, int across)
 {
@@ -115,7 +142,8 @@ window_reach (uint shape, int distance, int along, int across)
   if (shape == CLF_SHAPE_CROSS)
     return 0;
 
-  /* Estimate in floats, then settle it in integers. */
+  /* Floats give an estimate that may be one too high, and integers settle it.
+   * The two products overflow, but their difference fits in 31 bits. */
   const uint a = 2 * along + 1;
   const uint b = 2 * across + 1;
   const uint room = b * b - 4 * distance * distance;
@@ -123,25 +151,27 @@ window_reach (uint shape, int distance, int along, int across)
       (uint) (native_sqrt ((float) room) * native_divide (0.5f * a, (float) b) +
           0.5f);
   const uint extent = 2 * reach * b;
-  return reach - ((ulong) extent * extent > (ulong) (a * a) * room);
+  return reach - (as_int (extent * extent - a * a * room) > 0);
 }
 
-/* Hands out 0 to count - 1 among the workers. Each draws one ticket too many,
- * and the last to do so rewinds the counter for the next launch. */
+/* The work-groups of a CPU-shaped kernel share out `count` tiles through a
+ * counter. Each stops at its first index beyond them, and the last to do so
+ * zeroes the counter for the next launch. */
 INLINE int
-draw_ticket (global int *counter, int count)
+take_tile (global int *counter, int count)
 {
-  const int ticket = atomic_inc (counter);
+  const int index = atomic_inc (counter);
 
-  if (ticket == count + (int) get_num_groups (0) - 1)
+  if (index == count + (int) get_num_groups (0) - 1)
     atomic_xchg (counter, 0);
-  return ticket;
+  return index;
 }
 
-#define FOR_EACH_TICKET(ticket, counter, count) \
-  for (int ticket; (ticket = draw_ticket (counter, count)) < (count);)
+#define FOR_EACH_TILE(index, counter, count) \
+  for (int index; (index = take_tile (counter, count)) < (count);)
 
-/* A barrier, where there is anyone to wait for. */
+/* A program that uses this barrier has the parameter GROUP, which is the number
+ * of work-items in a work-group. */
 #define GROUP_SYNC() \
   do { \
     if (GROUP > 1) \

@@ -1,7 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* The sum of `value` over the work-items before this one; `*total` gets it
- * over all of them. `sums` has room for GROUP. */
+/* Counts and sums across the GROUP work-items of a work-group. */
+
+#pragma once
+
+#include "lib/prelude.cl"
+
+/* Returns the sum of `value` over the work-items before this one, and gives the
+ * sum over all of them in `*total`. `sums` has room for GROUP numbers. */
 INLINE uint
 group_scan (local uint *sums, uint value, uint *total)
 {
@@ -21,7 +27,7 @@ group_scan (local uint *sums, uint value, uint *total)
   return sum - value;
 }
 
-/* Adds one to a counter that the work-group shares; returns what it was. */
+/* Adds one to a counter that the work-group shares, and returns what it was. */
 INLINE uint
 count_one (local uint *counter)
 {

@@ -128,3 +128,76 @@ check_sizes (Trial *trial, Setup *setup)
     check_size (trial, setup, width, height);
   }
 }
+
+static gboolean
+is_gray (const ClfFrame *picture)
+{
+  return picture->planes[0].role == CLF_ROLE_GRAY;
+}
+
+ClfValidRange
+choose_valid_range (const ClfFrame *probe, GRand *rand)
+{
+  const gboolean is_float = probe->format.type == CLF_SAMPLE_F32;
+  const gdouble peak = picture_peak (probe);
+  const gdouble lows[] = { 0, is_float ? 0.125 : 1,
+    is_float ? 0.25 : floor (peak / 4) };
+  const gdouble highs[] = { peak, is_float ? INFINITY : peak - 1,
+    is_float ? 0.5 : floor (peak / 2) };
+
+  return (ClfValidRange){ is_gray (probe) && !one_in (rand, 3),
+    PICK (rand, lows), PICK (rand, highs) };
+}
+
+ClfWindow
+choose_window (const ClfFrame *probe, guint min_radius, guint max_radius,
+    GRand *rand)
+{
+  max_radius = TINY ? MIN (max_radius, min_radius + 3) : max_radius;
+
+  ClfWindow window = {
+    .radius_x = one_in (rand, 8)
+        ? max_radius
+        : (guint) g_rand_int_range (rand, (gint) min_radius,
+              (gint) max_radius + 1),
+    .shape = g_rand_boolean (rand) ? CLF_SHAPE_BOX
+                                   : g_rand_int_range (rand, 1, 3),
+    .luma_only = one_in (rand, 4),
+    .valid = choose_valid_range (probe, rand),
+  };
+
+  window.radius_y = g_rand_boolean (rand)
+      ? window.radius_x
+      : (guint) g_rand_int_range (rand, 0, (gint) max_radius + 1);
+  if (g_rand_boolean (rand)) {
+    const guint across = window.radius_x;
+    window.radius_x = window.radius_y;
+    window.radius_y = across;
+  }
+  return window;
+}
+
+void
+check_rounds (Trial *trial, Chooser choose, guint rounds)
+{
+  static const Packing packings[] = { { 0 }, { 0 }, { 64, 32 }, { 4, 4 },
+    { 16, 0, TRUE }, { 3, 1 } };
+  guint n_layouts = 1;
+
+  while (layout_at (n_layouts))
+    n_layouts++;
+  const guint first = g_rand_int (trial->rand) % 4;
+  /* Gray comes round more often, as only that has holes. */
+  for (guint round = 0, next = g_rand_int (trial->rand) % n_layouts;
+       round < scaled_rounds (rounds); round++) {
+    Setup setup = { layout_at (round % 2 ? (next += 5) % n_layouts
+                                         : (round / 2 + first) % 4),
+      PICK (trial->rand, packings) };
+    g_auto (ClfFrame) probe = picture_new (setup.layout, 2, 2, setup.packing);
+
+    choose (&setup, &probe, trial->rand);
+    if (setup.filter.kind != FILTER_HISTEQ || probe.n_planes == 1 ||
+        !is_gray (&probe))
+      check_sizes (trial, &setup);
+  }
+}

@@ -94,7 +94,7 @@ filter (const global uchar *src, global uchar *dst,
   for (uchar i = 0; i < 16; i++)
     steps[i] = BINS >= i ? (uchar16) 1 : (uchar16) 0;
 
-  FOR_EACH_TICKET (ticket, tickets, a.n_tiles) {
+  FOR_EACH_TILE (ticket, tickets, a.n_tiles) {
     const int left = ticket % a.tiles_x * a.tile_width;
     const int top = ticket / a.tiles_x * a.tile_height;
     const int count = min (a.tile_width, a.width - left);

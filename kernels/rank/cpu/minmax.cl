@@ -128,7 +128,7 @@ filter (const global uchar *src, global uchar *dst,
   init_outputs (&to[0], other, original, other, &a);
   init_outputs (&to[1], dst, original, other, &a);
 
-  FOR_EACH_TICKET (ticket, tickets, a.n_tiles) {
+  FOR_EACH_TILE (ticket, tickets, a.n_tiles) {
     const Tile tile = tile_at (ticket, &a);
 #pragma unroll 1
     for (int pass = a.pick != CLF_PICK_BOTH; pass < 2; pass++) {

@@ -126,7 +126,7 @@ filter (const global uchar *src, global uchar *dst,
   Outputs to;
 
   init_outputs (&to, dst, original, other, &a);
-  FOR_EACH_TICKET (ticket, tickets, a.n_tiles) {
+  FOR_EACH_TILE (ticket, tickets, a.n_tiles) {
     const Tile tile = tile_at (ticket, &a);
     const Tile done = filter_inside (tile, src, dst, &a);
     const int right = done.x + done.width;
