@@ -33,6 +33,7 @@ foreach name, more : {
   'elements/residency': [], 'elements/scenes': [], 'elements/streaming': [],
   'elements/metadata': [], 'elements/out-of-memory': [],
   'elements/states': [], 'elements/stress': intercept,
+  'compilers/list-sources': [],
   'bench/filters': 'bench/hardware.c',
   'bench/pipeline': ['bench/hardware.c', intercept],
 }
