@@ -4,6 +4,11 @@
 
 /* Hopper was the first to have minima and maxima of 16-bit pairs. */
 #define NVIDIA_HOPPER 9
+#define VENDOR_AMD 0x1002
+
+/* The watchdog of a display GPU resets it after as little as half a second. We
+ * expect even a weak compute unit to read this many samples in half of that. */
+#define TAPS_PER_COMPUTE_UNIT 0x1p28
 
 static gboolean
 impose_flag (ClfCapabilities *capabilities, const gchar *flag)
@@ -18,6 +23,12 @@ impose_flag (ClfCapabilities *capabilities, const gchar *flag)
     capabilities->paired = TRUE;
   } else if (g_str_equal (flag, "no-fma")) {
     capabilities->fma = FALSE;
+  } else if (g_str_equal (flag, "no-radix")) {
+    capabilities->radix_selection = FALSE;
+  } else if (g_str_equal (flag, "short-launches")) {
+    capabilities->taps_per_launch = 1 << 16;
+  } else if (g_str_equal (flag, "few-registers")) {
+    capabilities->many_registers = FALSE;
   } else if (g_str_equal (flag, "force-inline")) {
     capabilities->force_inline = TRUE;
   } else if (g_str_equal (flag, "small")) {
@@ -57,25 +68,40 @@ clf_capabilities_choose (const ClfDeviceInfo *info)
 {
   const gchar *flags = g_getenv ("CLFILTERS_DEBUG");
   const gboolean has_pairs = info->compute_capability >= NVIDIA_HOPPER;
+  const gboolean is_amd_gpu = info->is_gpu && info->vendor_id == VENDOR_AMD;
   ClfCapabilities capabilities = {
     /* The CPU shape needs vectors of more than 16 elements, which are an
      * extension of clang's that SPIR-V cannot express. */
     .cpu_shape = info->is_cpu &&
         (info->family == CLF_DRIVER_POCL || info->family == CLF_DRIVER_INTEL),
     .nvidia = info->family == CLF_DRIVER_NVIDIA,
-    .paired = has_pairs,
+    .paired = has_pairs || is_amd_gpu,
     .ptx = has_pairs,
     .fma = (info->float_support & CL_FP_FMA) != 0,
     /* Mesa 25.0 loses the loads that feed struct copies in inlined loops. */
     .force_inline = info->family != CLF_DRIVER_RUSTICL,
+    .many_registers = info->family == CLF_DRIVER_NVIDIA || is_amd_gpu,
+    .radix_selection = TRUE,
     .shares_memory = info->unified_memory != CL_FALSE,
     .group_size = 1U << (g_bit_storage (MIN (info->max_group_size, 256)) - 1),
     .local_bytes = info->local_bytes,
+    .taps_per_launch = info->is_gpu
+        ? MAX (info->compute_units, 1) * TAPS_PER_COMPUTE_UNIT
+        : G_MAXDOUBLE,
   };
 
   if (!clf_capabilities_impose (&capabilities, flags))
     g_warning ("CLFILTERS_DEBUG=%s has an unknown flag", flags);
   return capabilities;
+}
+
+guint
+clf_parts_per_launch (const ClfCapabilities *capabilities, guint n_parts,
+    gdouble taps_per_part)
+{
+  const gdouble fitting = capabilities->taps_per_launch / taps_per_part;
+
+  return (guint) MAX (MIN (fitting, n_parts), 1);
 }
 
 gchar *

@@ -20,9 +20,12 @@ typedef struct {
   gboolean ptx; /* NVIDIA's instructions for such pairs exist. */
   gboolean fma; /* fma() is one instruction, and not a software routine. */
   gboolean force_inline; /* The compiler is right about always_inline. */
+  gboolean many_registers; /* A work-item can have 255, and not just 128. */
+  gboolean radix_selection; /* The benchmark clears this to show its gain. */
   gboolean shares_memory; /* Kernels read the host's memory where it is. */
   guint group_size; /* a power of two, at most 256 */
   gsize local_bytes;
+  gdouble taps_per_launch; /* A tap is one sample of one window. */
   ClfSpecialise specialise;
   guint tile_override[5]; /* for the benchmark's sweeps */
 } ClfCapabilities;
@@ -35,6 +38,11 @@ ClfCapabilities clf_capabilities_choose (const ClfDeviceInfo *info);
  * Returns FALSE if one of them is unknown. */
 gboolean clf_capabilities_impose (ClfCapabilities *capabilities,
     const gchar *flags);
+
+/* Returns how many parts of a frame, such as bands of rows, one launch may take
+ * without waking a display GPU's watchdog. That is at least one. */
+guint clf_parts_per_launch (const ClfCapabilities *capabilities, guint n_parts,
+    gdouble taps_per_part);
 
 /* Returns one line for a report. Free it with g_free(). */
 gchar *clf_capabilities_describe (const ClfCapabilities *capabilities);

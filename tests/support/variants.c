@@ -11,10 +11,10 @@ static const Variant all_variants[] = {
   { "cpu-general", "cpu-shape,general" },
   { "cpu", "cpu-shape,specialised" },
   { "gpu-general", "gpu-shape,general" },
-  { "gpu-portable", "gpu-shape,specialised,portable" },
+  { "gpu-portable", "gpu-shape,specialised,portable,few-registers" },
   { "gpu-paired", "gpu-shape,specialised,paired" },
-  { "gpu-small-general", "gpu-shape,general,small" },
-  { "gpu-small", "gpu-shape,specialised,paired,small" },
+  { "gpu-small-general", "gpu-shape,general,small,short-launches" },
+  { "gpu-small", "gpu-shape,specialised,paired,small,short-launches" },
 };
 
 typedef struct {
