@@ -6,6 +6,7 @@ test_deps = [
 support_include = include_directories('reference', 'support')
 support = static_library('support',
   'support/check.c',
+  'support/child.c',
   'support/description.c',
   'support/photo.c',
   'support/picture.c',
@@ -23,11 +24,15 @@ support_dep = declare_dependency(
   include_directories: support_include,
   dependencies: test_deps)
 intercept = files('support/intercept.c')
+bad_driver = shared_module('bad-driver', 'support/bad-driver.c',
+  dependencies: [glib_dep, opencl_dep, dependency('dl')],
+  override_options: 'b_sanitize=none')
 
 programs = {}
 foreach name, more : {
   'core/bilateral': [], 'core/histeq': [],
   'core/denoise': [], 'core/footprints': [], 'core/kernels': [],
+  'core/builds': [], 'core/devices': [], 'core/test-frames': [],
   'core/library': [], 'core/noise': [],
   'elements/faults': intercept, 'elements/formats': [],
   'elements/residency': [], 'elements/scenes': [], 'elements/streaming': [],
@@ -53,9 +58,11 @@ sanitised = get_option('b_sanitize') != 'none'
 common_env = {
   'G_TEST_SRCDIR': here,
   'CLFILTERS_HELPER': precompiler.full_path(),
+  'CLFILTERS_TEST_BAD_DRIVER': bad_driver.full_path(),
   'CLFILTERS_TEST_PLUGIN': plugin.full_path(),
   'GST_REGISTRY': meson.current_build_dir() / 'registry.bin',
   'XDG_CACHE_HOME': meson.current_build_dir() / 'cache',
+  'ASAN_OPTIONS': 'verify_asan_link_order=0:handle_segv=0',
   'LSAN_OPTIONS': 'suppressions=@0@/support/lsan.supp'.format(here),
   'TSAN_OPTIONS': 'suppressions=@0@/support/tsan.supp:ignore_noninstrumented_modules=1'.format(here),
   'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
@@ -77,6 +84,9 @@ foreach entry : [
   ['denoise', 'core/denoise', '', {}, []],
   ['noise', 'core/noise', '', {}, []],
   ['library', 'core/library', '', {}, ['asan']],
+  ['builds', 'core/builds', '', {}, ['asan', 'tsan']],
+  ['devices', 'core/devices', '', {}, ['asan']],
+  ['test frames', 'core/test-frames', '', {}, ['asan']],
   ['formats', 'elements/formats', '', general, ['asan']],
   ['metadata', 'elements/metadata', '', general, ['asan']],
   ['states', 'elements/states', '', general, ['asan', 'tsan']],
@@ -92,7 +102,7 @@ foreach entry : [
     args: ['--tap', '--keep-going'] + (entry[2] == '' ? [] : ['--run-prefix', entry[2]]),
     env: common_env + entry[3],
     suite: [entry[1].split('/')[0]] + entry[4],
-    depends: [plugin, precompiler, locales],
+    depends: [plugin, precompiler, bad_driver, locales],
     protocol: 'tap',
     timeout: 900)
 endforeach

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "description.h"
-#include "program/cache.h"
+
 #include "runtime/stream.h"
 #include "variants.h"
 
@@ -183,11 +183,146 @@ test_frames_kept_on_the_device (void)
   clf_buffer_unmap (second, FALSE);
 }
 
+/* Calls the library with parameters as they are, zeros included. */
+static gboolean
+call (ClfStream *stream, FilterKind kind, gconstpointer params,
+    const ClfFrame *src, const ClfFrame *dst, GError **error)
+{
+  switch (kind) {
+    case FILTER_MEDIAN:
+      return clf_median (stream, src, dst, params, error);
+    case FILTER_MINMAX:
+      return clf_minmax (stream, src, dst, params, error);
+    case FILTER_BILATERAL:
+      return clf_bilateral (stream, src, dst, params, error);
+    case FILTER_HISTEQ:
+      return clf_histeq (stream, src, dst, params, error);
+    default:
+      return clf_denoise (stream, src, dst, params, error);
+  }
+}
+
+static void
+test_zeros_are_the_elements_defaults (Trial *trial)
+{
+  const struct {
+    const gchar *element;
+    gconstpointer params;
+  } cases[] = {
+    { "medianfilter", NULL },
+    { "medianfilter", &(ClfMedianParams){ .threshold = 0 } },
+    { "medianfilter radius=2", &(ClfMedianParams){ { 2, 2 } } },
+    { "medianfilter radius-x=0 radius-y=2", &(ClfMedianParams){ { 0, 2 } } },
+    { "medianfilter percentile=0",
+        &(ClfMedianParams){ .percentile = CLF_PERCENTILE_LOWEST } },
+    { "minmaxfilter", NULL },
+    { "minmaxfilter radius=0",
+        &(ClfMinmaxParams){ { CLF_RADIUS_NONE, CLF_RADIUS_NONE } } },
+    { "bilateral", NULL },
+    { "bilateral sigma-space=1.2 sigma-range=30",
+        &(ClfBilateralParams){ .sigma_space = 1.2, .sigma_range = 30 } },
+    { "histeq", NULL },
+    { "histeq method=clahe", &(ClfHisteqParams){ CLF_HISTEQ_CLAHE } },
+    { "histeq method=clahe clip-limit=0",
+        &(ClfHisteqParams){
+            CLF_HISTEQ_CLAHE, .clip_limit = CLF_CLIP_LIMIT_NONE } },
+    { "cameradenoise", NULL },
+  };
+  g_auto (ClfFrame) src = random_picture ("GRAY8", 128, 96, PATTERN_SMOOTH);
+
+  for (guint i = 0; i < G_N_ELEMENTS (cases); i++) {
+    const Filter filter = description_filter (cases[i].element);
+    const gboolean measures_noise = filter.kind == FILTER_DENOISE ||
+        (filter.kind == FILTER_BILATERAL && filter.bilateral.sigma_range == 0);
+
+    clf_stream_reset (trial->stream);
+    g_auto (ClfFrame) expected = run (trial->stream, cases[i].element, &src);
+    g_auto (ClfFrame) dst = random_picture ("GRAY8", 128, 96, PATTERN_FLAT);
+    if (!measures_noise)
+      reference_run (&filter, &src, &expected);
+    clf_stream_reset (trial->stream);
+    g_assert_true (call (trial->stream, filter.kind, cases[i].params, &src,
+        &dst, NULL));
+
+    g_autofree gchar *difference =
+        pictures_differ (&dst, &expected, filter_tolerance (&filter, &src));
+    if (difference)
+      g_test_fail_printf ("%s: %s", cases[i].element, difference);
+  }
+}
+
+#define assert_refuses_null(call) \
+  G_STMT_START \
+  { \
+    g_autoptr (GError) error = NULL; \
+    g_assert_false (call); \
+    g_assert_error (error, CLF_ERROR, CLF_ERROR_INVALID); \
+    g_assert_nonnull (strstr (error->message, "NULL")); \
+  } \
+  G_STMT_END
+
+static void
+test_null_is_refused (void)
+{
+  g_autoptr (ClfStream) stream = clf_stream_new (test_device ());
+  g_auto (ClfFrame) src = random_picture ("GRAY8", 8, 8, PATTERN_RANDOM);
+  g_auto (ClfFrame) dst = random_picture ("GRAY8", 8, 8, PATTERN_FLAT);
+  gdouble sigma;
+
+  for (FilterKind kind = FILTER_MEDIAN; kind <= FILTER_DENOISE; kind++) {
+    assert_refuses_null (call (NULL, kind, NULL, &src, &dst, &error));
+    assert_refuses_null (call (stream, kind, NULL, NULL, &dst, &error));
+    assert_refuses_null (call (stream, kind, NULL, &src, NULL, &error));
+  }
+  assert_refuses_null (clf_extrema (stream, &src, NULL, &dst, NULL, &error));
+  assert_refuses_null (clf_copy (NULL, &src, &dst, &error));
+  assert_refuses_null (clf_stream_throttle (NULL, &error));
+  assert_refuses_null (clf_stream_read_noise (NULL, &sigma, &error));
+  assert_refuses_null (clf_buffer_map (NULL, FALSE, &error));
+  assert_refuses_null (clf_buffer_upload (NULL, &error));
+  assert_refuses_null (clf_buffer_prefetch (NULL, &error));
+  assert_refuses_null (clf_device_check (NULL, NULL, NULL, &error));
+
+  clf_stream_free (NULL);
+  clf_buffer_free (NULL);
+  clf_device_unref (NULL);
+  for (guint i = 0; i < 3; i++)
+    g_test_expect_message ("clfilters", G_LOG_LEVEL_CRITICAL, "*failed");
+  g_assert_null (clf_stream_new (NULL));
+  g_assert_null (clf_buffer_new (NULL, 1));
+  g_assert_null (clf_device_get_name (NULL));
+  g_test_assert_expected_messages ();
+}
+
+/* Built programs depend on these sizes. A new member takes reserved space. */
+static void
+test_struct_sizes (void)
+{
+  g_assert_cmpuint (clf_version (), ==, CLF_VERSION);
+  if (sizeof (gpointer) != 8) {
+    g_test_skip ("The sizes are those of 64-bit systems");
+    return;
+  }
+  g_assert_cmpuint (sizeof (ClfFormat), ==, 40);
+  g_assert_cmpuint (sizeof (ClfPlane), ==, 56);
+  g_assert_cmpuint (sizeof (ClfFrame), ==, 328);
+  g_assert_cmpuint (sizeof (ClfWindow), ==, 112);
+  g_assert_cmpuint (sizeof (ClfMedianParams), ==, 176);
+  g_assert_cmpuint (sizeof (ClfMinmaxParams), ==, 168);
+  g_assert_cmpuint (sizeof (ClfBilateralParams), ==, 184);
+  g_assert_cmpuint (sizeof (ClfHisteqParams), ==, 144);
+  g_assert_cmpuint (sizeof (ClfDenoiseParams), ==, 104);
+}
+
 int
 main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/library/refusals", test_refusals);
+  g_test_add_func ("/library/null", test_null_is_refused);
+  g_test_add_func ("/library/struct-sizes", test_struct_sizes);
+  add_variant_tests ("/library/defaults", "default",
+      test_zeros_are_the_elements_defaults);
   g_test_add_func ("/library/frames-on-the-device",
       test_frames_kept_on_the_device);
   g_test_add_func ("/library/variants-agree", test_variants_agree);

@@ -1,0 +1,147 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Listing and choosing devices, and what users are told when there is none. */
+
+#include <string.h>
+
+#include "child.h"
+#include "clfilters.h"
+
+/* The second of these has more threads, so "auto" takes it. */
+#define TWO_DEVICES "basic pthread"
+
+static gboolean
+skip_without_pocl (void)
+{
+  g_autoptr (GPtrArray) devices = clf_device_enumerate (NULL);
+  const ClfDeviceDescription *first = devices->pdata[0];
+
+  if (devices->len == 1 &&
+      strstr (first->driver, "Portable Computing Language"))
+    return FALSE;
+  g_test_skip ("This needs PoCL as the only driver");
+  return TRUE;
+}
+
+/* The step is what the error has to mention. */
+static void
+test_errors_name_the_cause (void)
+{
+  if (child_step ()) {
+    g_autoptr (GError) error = NULL;
+    g_assert_null (clf_device_open ("auto", &error));
+    g_assert_error (error, CLF_ERROR, CLF_ERROR_NO_DEVICE);
+    if (!strstr (error->message, child_step ()))
+      g_error ("The error is: %s", error->message);
+    /* Only a user without a driver is told to install one. */
+    g_assert_cmpint (strstr (error->message, "Install") != NULL, ==,
+        g_str_has_prefix (child_step (), "Install"));
+    return;
+  }
+  if (skip_without_pocl ())
+    return;
+
+  child_run ("OpenCL C 1.1, and the filters need 1.2", "opencl-1.1");
+  child_run ("failed a query", "fails-query");
+  child_setenv ("HOME", "/dev/null/missing", "XDG_CACHE_HOME", NULL,
+      "POCL_CACHE_DIR", NULL, NULL);
+  child_run ("set HOME", NULL);
+  child_setenv ("OCL_ICD_VENDORS", "/dev/null/missing/", NULL);
+  child_run ("Install", NULL);
+}
+
+/* Makes the device that "auto" takes the faulty one. */
+static void
+choose_faulty_device (void)
+{
+  child_setenv ("POCL_DEVICES", TWO_DEVICES, NULL);
+  child_setenv ("BAD_DRIVER_DEVICE", "pthread", NULL);
+}
+
+static void
+test_bad_device_hides_no_other (void)
+{
+  if (child_step ()) {
+    g_autoptr (GPtrArray) devices = clf_device_enumerate (NULL);
+    g_autoptr (ClfDevice) device = clf_device_open (NULL, NULL);
+    g_assert_cmpuint (devices->len, ==, 2);
+
+    const guint index = clf_device_get_index (device);
+    const ClfDeviceDescription *good = devices->pdata[index];
+    const ClfDeviceDescription *bad = devices->pdata[!index];
+    g_assert_cmpuint (good->index, ==, index);
+    g_assert_cmpint (good->kind, ==, CLF_DEVICE_CPU);
+    g_assert_cmpstr (good->name, ==, clf_device_get_name (device));
+    g_assert_null (good->problem);
+    g_assert_nonnull (bad->problem);
+  } else if (!skip_without_pocl ()) {
+    choose_faulty_device ();
+    child_run ("", "opencl-1.1");
+    child_run ("", "fails-query");
+  }
+}
+
+static gboolean
+copies_on_auto (GError **error)
+{
+  g_autoptr (ClfDevice) device = clf_device_open ("auto", NULL);
+  g_autoptr (ClfStream) stream = clf_stream_new (device);
+  guint8 samples[2] = { 7, 0 };
+  const ClfFrame src = { .data = samples,
+    .size = 1,
+    .n_planes = 1,
+    .planes = { { .width = 1, .height = 1 } } };
+  ClfFrame dst = src;
+
+  dst.data = samples + 1;
+  return clf_copy (stream, &src, &dst, error) && samples[1] == 7;
+}
+
+static void
+test_auto_moves_on (void)
+{
+  if (child_step ()) {
+    g_autoptr (GError) error = NULL;
+    g_assert_false (copies_on_auto (&error));
+    g_assert_error (error, CLF_ERROR, CLF_ERROR_DRIVER);
+    g_assert_true (copies_on_auto (NULL));
+  } else if (!skip_without_pocl ()) {
+    choose_faulty_device ();
+    child_run ("", "crash");
+  }
+}
+
+static void
+keep_line (const gchar *line, gpointer report)
+{
+  g_string_append_printf (report, "%s\n", line);
+}
+
+static void
+test_check_reports_failures (void)
+{
+  if (!child_step ()) {
+    child_run ("", "crash");
+    return;
+  }
+
+  g_autoptr (ClfDevice) device = clf_device_open (NULL, NULL);
+  g_autoptr (GString) report = g_string_new (NULL);
+  g_autoptr (GError) error = NULL;
+  g_assert_false (clf_device_check (device, keep_line, report, &error));
+  g_assert_error (error, CLF_ERROR, CLF_ERROR_DRIVER);
+  g_assert_true (g_regex_match_simple ("histeq +GRAY16 +FAILED.*\n.*crashed",
+      report->str, 0, 0));
+  g_assert_null (strstr (report->str, " right"));
+}
+
+int
+main (int argc, char **argv)
+{
+  g_test_init (&argc, &argv, NULL);
+  add_test_with_children ("/devices/errors", test_errors_name_the_cause);
+  add_test_with_children ("/devices/bad-one", test_bad_device_hides_no_other);
+  add_test_with_children ("/devices/auto-moves-on", test_auto_moves_on);
+  add_test_with_children ("/devices/check", test_check_reports_failures);
+  return g_test_run ();
+}

@@ -1,0 +1,161 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Makes the OpenCL driver misbehave, when it is loaded with LD_PRELOAD.
+ *
+ * BAD_DRIVER names the fault; the calls to has_fault() below list them. With
+ * BAD_DRIVER_DEVICE, only devices whose name holds that text have it. With
+ * BAD_DRIVER_SOURCE, a compiler's fault only hits sources that hold that text.
+ */
+
+#include <CL/cl.h>
+#include <dlfcn.h>
+#include <glib.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#define REAL(name) ((__typeof__ (&(name))) dlsym (RTLD_NEXT, #name))
+
+/* Kernels that are built after this skip every other row, group or tile. */
+#define MISCOMPILE \
+  "#undef atomic_inc\n" \
+  "#define atomic_inc(counter) (atomic_add (counter, 1) | 1)\n" \
+  "#define get_global_id(axis) (get_global_id (axis) & ~1)\n" \
+  "#define get_group_id(axis) (get_group_id (axis) & ~1)\n"
+
+static gboolean
+mentions (const gchar *text, const gchar *variable)
+{
+  return !g_getenv (variable) || strstr (text, g_getenv (variable));
+}
+
+static gboolean
+has_fault (cl_device_id device, const gchar *fault)
+{
+  gchar name[256] = "";
+
+  if (g_strcmp0 (g_getenv ("BAD_DRIVER"), fault) != 0)
+    return FALSE;
+  REAL (clGetDeviceInfo) (device, CL_DEVICE_NAME, sizeof (name), name, NULL);
+  return mentions (name, "BAD_DRIVER_DEVICE");
+}
+
+static cl_device_id
+device_of (cl_context context)
+{
+  cl_device_id device = NULL;
+
+  clGetContextInfo (context, CL_CONTEXT_DEVICES, sizeof (device), &device,
+      NULL);
+  return device;
+}
+
+/* The hang ends with the test, so that no process is left behind. */
+static void
+hang (void)
+{
+  for (const pid_t parent = getppid (); getppid () == parent && parent != 1;)
+    g_usleep (10 * G_TIME_SPAN_MILLISECOND);
+  _exit (1);
+}
+
+static const gchar *
+compiler_fault (cl_device_id device)
+{
+  /* LLVM's handler would swallow a signal that no instruction has caused. */
+  if (has_fault (device, "crash") && signal (SIGSEGV, SIG_DFL) != SIG_ERR)
+    (void) raise (SIGSEGV);
+  if (has_fault (device, "killed"))
+    (void) raise (SIGKILL);
+  if (has_fault (device, "hang"))
+    hang ();
+  if (has_fault (device, "reject"))
+    return "#error This compiler is broken\n";
+  if (has_fault (device, "wrong"))
+    return MISCOMPILE;
+  if (has_fault (device, "wrong-unless-plain"))
+    return "#ifndef PLAIN_BUILD\n" MISCOMPILE "#endif\n";
+  return "";
+}
+
+cl_program
+clCreateProgramWithSource (cl_context context, cl_uint count,
+    const char **texts, const size_t *lengths, cl_int *status)
+{
+  g_autofree const gchar *text =
+      g_strconcat (mentions (texts[0], "BAD_DRIVER_SOURCE")
+              ? compiler_fault (device_of (context))
+              : "",
+          texts[0], NULL);
+
+  return REAL (clCreateProgramWithSource) (context, 1, &text, NULL, status);
+}
+
+cl_program
+clCreateProgramWithBinary (cl_context context, cl_uint count,
+    const cl_device_id *devices, const size_t *sizes,
+    const unsigned char **binaries, cl_int *statuses, cl_int *status)
+{
+  *status = CL_INVALID_BINARY;
+  return has_fault (devices[0], "refuses-binaries")
+      ? NULL
+      : REAL (clCreateProgramWithBinary) (context, count, devices, sizes,
+            binaries, statuses, status);
+}
+
+cl_int
+clGetKernelWorkGroupInfo (cl_kernel kernel, cl_device_id device,
+    cl_kernel_work_group_info what, size_t size, void *value, size_t *used)
+{
+  const cl_int status =
+      REAL (clGetKernelWorkGroupInfo) (kernel, device, what, size, value, used);
+
+  if (what == CL_KERNEL_WORK_GROUP_SIZE && has_fault (device, "small-groups"))
+    *(size_t *) value = 64;
+  return status;
+}
+
+cl_int
+clGetDeviceInfo (cl_device_id device, cl_device_info what, size_t size,
+    void *value, size_t *used)
+{
+  const cl_int status =
+      REAL (clGetDeviceInfo) (device, what, size, value, used);
+
+  if (what == CL_DEVICE_OPENCL_C_VERSION && has_fault (device, "opencl-1.1"))
+    g_strlcpy (value, "OpenCL C 1.1 ", size);
+  if (what == CL_DRIVER_VERSION && has_fault (device, "upgraded"))
+    g_strlcpy (value, "999", size);
+  if (what == CL_DEVICE_LOCAL_MEM_SIZE && has_fault (device, "fails-query"))
+    return CL_INVALID_VALUE;
+  return status;
+}
+
+/* The fault "wraps-once" ends the process if two live buffers have the same
+ * host memory, which OpenCL leaves undefined. */
+static void *_Atomic wrapped;
+
+static void
+forget_wrapped (cl_mem mem, void *unused)
+{
+  wrapped = NULL;
+}
+
+cl_mem
+clCreateBuffer (cl_context context, cl_mem_flags flags, size_t size, void *data,
+    cl_int *status)
+{
+  if (data && has_fault (device_of (context), "refuses-host-memory")) {
+    *status = CL_INVALID_HOST_PTR;
+    return NULL;
+  }
+
+  cl_mem mem = REAL (clCreateBuffer) (context, flags, size, data, status);
+  if (data && flags & CL_MEM_READ_ONLY &&
+      has_fault (device_of (context), "wraps-once")) {
+    g_assert_true (wrapped != data);
+    wrapped = data;
+    clSetMemObjectDestructorCallback (mem, forget_wrapped, NULL);
+  }
+  return mem;
+}
