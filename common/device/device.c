@@ -165,9 +165,11 @@ clf_device_allocate (const ClfDevice *device, gsize size, GError **error)
 {
   const cl_uint zero = 0;
   const gsize padded = (size + 3) & ~(gsize) 3;
+  /* PoCL would otherwise allocate at the first use, and abort if that fails. */
+  const cl_mem_flags at_once = device->info.is_cpu ? CL_MEM_ALLOC_HOST_PTR : 0;
   cl_int status;
-  cl_mem mem = clCreateBuffer (device->context, CL_MEM_READ_WRITE, padded, NULL,
-      &status);
+  cl_mem mem = clCreateBuffer (device->context, CL_MEM_READ_WRITE | at_once,
+      padded, NULL, &status);
 
   if (status == CL_SUCCESS)
     status = clEnqueueFillBuffer (device->compute, mem, &zero, sizeof (zero), 0,

@@ -6,12 +6,23 @@
 
 #include "kernel-resources.h"
 
+/* A resource that registered itself would be freed by exit(), while a build's
+ * thread may still be reading it. */
+static gpointer
+register_resource (gpointer unused)
+{
+  clf_kernels_register_resource ();
+  return clf_kernels_get_resource ();
+}
+
 static const gchar *
 read_kernel_file (const gchar *name)
 {
+  static GOnce resource = G_ONCE_INIT;
   g_autofree gchar *path = g_strconcat ("/clfilters/", name, NULL);
   g_autoptr (GBytes) bytes =
-      g_resource_lookup_data (clf_kernels_get_resource (), path, 0, NULL);
+      g_resource_lookup_data (g_once (&resource, register_resource, NULL), path,
+          0, NULL);
 
   /* An uncompressed resource points into the library's own data. */
   return g_bytes_get_data (bytes, NULL);

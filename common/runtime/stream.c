@@ -25,7 +25,8 @@ clf_stream_new (ClfDevice *device)
     .load = clf_load_proven,
     .cache = &device->programs,
     .build_deadline_seconds = CLF_HELPER_DEADLINE,
-    .loaded = program_array_new (),
+    .general = program_array_new (),
+    .specialised = program_array_new (),
     .launched = program_array_new (),
     .launched_before = program_array_new (),
     .states = g_hash_table_new_full (NULL, NULL, NULL, g_free),
@@ -62,7 +63,8 @@ clf_stream_free (ClfStream *stream)
     return;
   clf_device_finish (stream->device, NULL);
   drop_states (stream);
-  g_ptr_array_unref (stream->loaded);
+  g_ptr_array_unref (stream->general);
+  g_ptr_array_unref (stream->specialised);
   g_ptr_array_unref (stream->launched);
   g_ptr_array_unref (stream->launched_before);
   g_ptr_array_unref (stream->scratches);
@@ -142,7 +144,8 @@ clf_stream_begin_call (ClfStream *stream)
 gboolean
 clf_stream_end_call (ClfStream *stream, GError **error)
 {
-  g_ptr_array_set_size (stream->loaded, 0);
+  g_ptr_array_set_size (stream->general, 0);
+  g_ptr_array_set_size (stream->specialised, 0);
   if (!stream->error)
     return TRUE;
   drop_states (stream);
@@ -198,7 +201,8 @@ load (ClfStream *stream, const ClfSource *source, gboolean specialised)
 
   /* Another stream may push it out of the cache before this call ends. */
   if (program)
-    g_ptr_array_add (stream->loaded, program);
+    g_ptr_array_add (specialised ? stream->specialised : stream->general,
+        program);
   return program;
 }
 
@@ -227,7 +231,10 @@ clf_stream_launch (ClfStream *stream, const ClfProgram *program,
     g_ptr_array_add (stream->launched,
         clf_program_ref ((ClfProgram *) program));
     if (!g_ptr_array_find (stream->launched_before, program, NULL))
-      g_debug ("Running %s", clf_program_get_name (program));
+      g_debug ("Running %s%s", clf_program_get_name (program),
+          g_ptr_array_find (stream->specialised, program, NULL)
+              ? " (specialised)"
+              : "");
   }
   clf_program_launch (program, name, stream->device->compute, buffers, args,
       groups, &stream->error);

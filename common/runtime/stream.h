@@ -32,7 +32,7 @@ struct ClfStream {
   guint build_deadline_seconds;
 
   /* These hold references to programs. */
-  GPtrArray *loaded; /* for this call */
+  GPtrArray *general, *specialised; /* loaded for this call */
   GPtrArray *launched, *launched_before; /* by this call, and the one before */
 
   GHashTable *states; /* by their ClfStateKind */

@@ -388,7 +388,7 @@ copy_once (gpointer user)
   return NULL;
 }
 
-/* The step is the number of milliseconds that the first build gets. */
+/* The step is the number of microseconds that the first build gets. */
 static void
 test_exit_during_a_build (void)
 {
@@ -396,15 +396,15 @@ test_exit_during_a_build (void)
     child_setenv ("POCL_KERNEL_CACHE", "0", "XDG_CACHE_HOME", "/dev/null",
         NULL);
     child_run ("0", NULL);
-    child_run ("60", NULL);
-    child_run ("200", NULL);
+    child_run ("1000", NULL);
+    child_run ("200000", NULL);
     return;
   }
 
   static User user;
   user = user_new (NULL);
   g_thread_unref (g_thread_new (NULL, copy_once, &user));
-  g_usleep (g_ascii_strtoull (child_step (), NULL, 10) * 1000);
+  g_usleep (g_ascii_strtoull (child_step (), NULL, 10));
   exit (0);
 }
 
