@@ -15,7 +15,10 @@
     <file>histeq/apply.cl</file>
     <file>histeq/apply_cpu.cl</file>
     <file>histeq/args.h</file>
+    <file>histeq/clahe_cells.cl</file>
     <file>histeq/clahe_table.cl</file>
+    <file>histeq/counts.cl</file>
+    <file>histeq/equalise.cl</file>
     <file>histeq/global_table.cl</file>
     <file>histeq/histogram.cl</file>
     <file>histeq/pixel_io.cl</file>

@@ -31,6 +31,7 @@ bad_driver = shared_module('bad-driver', 'support/bad-driver.c',
 programs = {}
 foreach name, more : {
   'core/bilateral': [], 'core/histeq': [],
+  'elements/smoothing': [],
   'core/denoise': [], 'core/footprints': [], 'core/kernels': [],
   'core/builds': [], 'core/devices': [], 'core/test-frames': [],
   'core/library': [], 'core/noise': [],
@@ -90,6 +91,7 @@ foreach entry : [
   ['formats', 'elements/formats', '', general, ['asan']],
   ['metadata', 'elements/metadata', '', general, ['asan']],
   ['states', 'elements/states', '', general, ['asan', 'tsan']],
+  ['smoothing', 'elements/smoothing', '', {}, []],
   ['scenes', 'elements/scenes', '', general, []],
   ['streaming', 'elements/streaming', '', {'LOCPATH': meson.current_build_dir()}, ['asan', 'tsan']],
   ['residency', 'elements/residency', '', general + two_devices, ['asan']],

@@ -33,12 +33,14 @@ clf_channels (const ClfJob *job, const ClfChannelSet *set, const ClfImage *src,
   gdouble max;
 
   clf_job_valid_range (job, valid ? valid : &everything, &min, &max);
+  /* An end next to zero must not round to zero, which it is meant to exclude.
+   */
   ClfChannels channels = {
     .width = (cl_int) set->first->width,
     .height = (cl_int) set->first->height,
     .step = (cl_int) set->first->step,
-    .valid_min = (gfloat) fmax (min, -G_MAXFLOAT),
-    .valid_max = (gfloat) fmin (max, G_MAXFLOAT),
+    .valid_min = (gfloat) fmax (min, min > 0 ? G_MINFLOAT : -G_MAXFLOAT),
+    .valid_max = (gfloat) fmin (max, max < 0 ? -G_MINFLOAT : G_MAXFLOAT),
     .max_code = (gfloat) clf_max_code (&job->format),
   };
 

@@ -2,25 +2,22 @@
 
 /* Takes each pixel through the global table, or through CLAHE's cells. */
 
-#include "lib/prelude.cl"
-#include "histeq/args.h"
-#include "lib/float_samples.cl"
-#include "lib/scan.cl"
+#pragma once
+
 #include "histeq/pixel_io.cl"
-#include "histeq/histogram.cl"
 #include "histeq/global_table.cl"
-#include "histeq/clahe_table.cl"
+#include "histeq/clahe_cells.cl"
 #include "histeq/apply_cpu.cl"
 
-/* Stores `MAP (pixel, x, y)` for each pixel of this work-group's block, but
- * for the first `done` of each row. */
-#define MAP_BLOCK(src, dst, done, planes, MAP) \
+/* Stores `MAP (pixel, x, y)` for each pixel of this work-group's region,
+ * except the first `done` of each row. */
+#define MAP_REGION(src, dst, done, planes, MAP) \
   do { \
-    const int left = get_group_id (0) * BLOCK_WIDTH + \
+    const int left = get_group_id (0) * REGION_WIDTH + \
         (int) get_local_id (0) % ITEMS_X * SPAN; \
     const int right = \
-        min ((int) (get_group_id (0) + 1) * BLOCK_WIDTH, (planes)->width); \
-    FOR_BLOCK_ROWS (y, planes) { \
+        min ((int) (get_group_id (0) + 1) * REGION_WIDTH, (planes)->width); \
+    FOR_REGION_ROWS (y, planes) { \
       int x = left + (done); \
       for (; x + SPAN <= right; x += ITEMS_X * SPAN) { \
         Span span = load_span (src, x, y, planes); \
@@ -40,14 +37,13 @@ void
 apply_table (const global uchar *restrict src, global uchar *restrict dst,
     const global float *restrict mapping, ClfHisteqArgs a)
 {
-  const global ushort *restrict table =
-      (const global ushort *) (mapping + a.n_levels);
+  const global ushort *restrict table = GLOBAL_TABLE (mapping, &a);
   const int done = apply_table_by_vectors (src, dst, table, &a.planes);
 
 #define THROUGH_TABLE(pixel, x, y) \
   move_pixel (pixel, level_of (pixel, &a), \
       table[max (level_of (pixel, &a), 0)], &a)
-  MAP_BLOCK (src, dst, done, &a.planes, THROUGH_TABLE);
+  MAP_REGION (src, dst, done, &a.planes, THROUGH_TABLE);
 }
 
 INLINE Pixel
@@ -61,7 +57,7 @@ through_cells (Pixel pixel, int x, int y, const global float4 *restrict mapping,
   const int level = level_of (pixel, a);
 
 #if DEEP
-  const float position = bin_position (level, mapping->xy);
+  const float position = bin_position (level, mapping[CLF_CLAHE_BINS].xy);
   const int bin = (int) position;
   const float4 corners = mix (cell[bin], cell[bin + 1], position - bin);
   const float2 sides = LERP (corners.lo, corners.hi, within.y);
@@ -89,5 +85,5 @@ apply_cells (const global uchar *restrict src, global uchar *restrict dst,
 
 #define THROUGH_CELLS(pixel, x, y) \
   through_cells (pixel, x, y, mapping, per_pixel, &a)
-  MAP_BLOCK (src, dst, done, &a.planes, THROUGH_CELLS);
+  MAP_REGION (src, dst, done, &a.planes, THROUGH_CELLS);
 }

@@ -1,12 +1,17 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Remapping by explicit vectors. Both functions return how many pixels of each
- * of the block's rows they have done. */
+/* Maps pixels with a CPU's vectors. The two apply functions return how many
+ * pixels of each row they have done, and leave the rest to apply.cl. */
 
-#define VECTORS (CPU_SHAPE && !IS_FLOAT && CHANNELS == 1)
+#pragma once
+
+#include "histeq/pixel_io.cl"
+#include "histeq/clahe_cells.cl"
+
+#define USE_VECTORS (CPU_SHAPE && !IS_FLOAT && CHANNELS == 1)
 #define CONVERT(v, type) __builtin_convertvector(v, type)
 
-#if VECTORS && !DEEP && STEP == 1 && defined(__AVX2__)
+#if USE_VECTORS && !DEEP && STEP == 1 && defined(__AVX2__)
 typedef char bytes __attribute__ ((ext_vector_type (32), aligned (1)));
 typedef char plain_bytes __attribute__ ((vector_size (32)));
 #define SHUFFLE(part, index) \
@@ -45,7 +50,7 @@ apply_table_by_vectors (const global uchar *restrict src,
         (i % 8 ? vload16 (i - 1, table) : (ushort16) 0));
     parts[i] = (bytes) (part, part);
   }
-  FOR_BLOCK_ROWS (y, planes) {
+  FOR_REGION_ROWS (y, planes) {
     const global bytes *from =
         (const global bytes *) ROW (src, planes->src[0], y);
     global bytes *to = (global bytes *) ROW (dst, planes->dst[0], y);
@@ -58,8 +63,8 @@ apply_table_by_vectors (const global uchar *restrict src,
 #define apply_table_by_vectors(src, dst, table, planes) 0
 #endif
 
-#if VECTORS
-/* Where eight pixels lie among a row of cells. */
+#if USE_VECTORS
+/* This says where eight pixels lie in a row of cells. */
 typedef struct {
   const global Corners *cells;
   int8 index;
@@ -68,7 +73,8 @@ typedef struct {
 } Places;
 
 #if DEEP
-/* What eight pixels' cells give at their left, then at their right. */
+/* Returns what eight pixels map to at the left sides of their cells, and then
+ * at the right sides. */
 INLINE float16
 blend_down (const global float4 *cells, int8 edges, float8 within, float down)
 {
@@ -95,21 +101,21 @@ INLINE void
 map_eight (const global uchar *restrict from, global uchar *restrict to,
     const Places *at, float2 range, const ClfHisteqArgs *a)
 {
-  const float last = CLF_TILE_BINS - 0x1p-10f;
   ushort8 stored;
 
   UNROLL
   for (int i = 0; i < 8; i++)
     stored[i] = load_sample (from, i * STEP);
 
-  const int8 levels =
-      min (CONVERT (SWAP (stored) >> SHIFT, int8), a->n_levels - 1);
+  stored &= (sample) SWAP (SAMPLE_MASK);
+  const int8 levels = CONVERT (SWAP (stored) >> SHIFT, int8);
   float8 position = (CONVERT (levels, float8) - range.x) * range.y;
   position = position > 0.0f ? position : 0.0f;
-  position = position < last ? position : last;
+  position = position < LAST_BIN_POSITION ? position : LAST_BIN_POSITION;
   const int8 bins = CONVERT (position, int8);
-  const float16 sides = blend_down (at->cells, at->index * EDGES + bins,
-      position - CONVERT (bins, float8), at->down);
+  const float16 sides = blend_down (at->cells,
+      at->index * CLF_TILE_EDGES + bins, position - CONVERT (bins, float8),
+      at->down);
   const float8 target = LERP (sides.lo, sides.hi, at->across);
   const float8 blend = LERP (target, CONVERT (levels, float8), a->input_weight);
   const ushort8 moved =
@@ -133,14 +139,16 @@ map_eight (const global uchar *restrict from, global uchar *restrict to,
   for (int i = 0; i < 8; i++)
     levels[i] = from[i * STEP];
   if (at->index.s0 == at->index.s7) {
-    /* Volatile, or these become a gather, which many CPUs are slow at. */
-    const volatile global Corners *cell = at->cells + 1 + at->index.s0 * EDGES;
+    /* Without volatile these loads become a gather, which is slow on many
+     * CPUs. */
+    const volatile global Corners *cell = at->cells + 1 +
+        at->index.s0 * CLF_TILE_EDGES;
     UNROLL
     for (int i = 0; i < 8; i++)
       corners[i] = cell[((const volatile global uchar *) from)[i * STEP]];
   } else {
     for (int i = 0; i < 8; i++)
-      corners[i] = at->cells[at->index[i] * EDGES + levels[i] + 1];
+      corners[i] = at->cells[at->index[i] * CLF_TILE_EDGES + levels[i] + 1];
   }
 
   const uint8 blended =
@@ -160,16 +168,16 @@ apply_cells_by_vectors (const global uchar *restrict src,
     float2 per_pixel, ClfHisteqArgs a)
 {
   const int width = a.planes.width & ~7;
-  const float2 range = mapping->xy;
+  const float2 range = mapping[CLF_CLAHE_BINS].xy;
 
-  FOR_BLOCK_ROWS (y, &a.planes) {
+  FOR_REGION_ROWS (y, &a.planes) {
     const float place_y = MUL_ADD ((float) y, per_pixel.y, 0.5f);
     const global Corners *cells = CELL (mapping, 0, (int) place_y, &a);
     const global uchar *from = ROW (src, a.planes.src[0], y);
     global uchar *to = ROW (dst, a.planes.dst[0], y);
     float8 columns = (float8) (0, 1, 2, 3, 4, 5, 6, 7);
 
-    for (long x = 0; x < width; x += 8, columns += 8.0f) {
+    for (ptrdiff_t x = 0; x < width; x += 8, columns += 8.0f) {
       const float8 place = MUL_ADD (columns, per_pixel.x, 0.5f);
       const int8 index = CONVERT (place, int8);
       const Places at = { cells, index, place - CONVERT (index, float8),

@@ -1,29 +1,32 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Global equalisation: one table from the counts of all levels. */
+/* Makes the global method's table from the counts of all levels. */
 
-/* A work-item's share of the levels. */
-INLINE int2
-own_levels (const ClfHisteqArgs *a)
-{
-  const int share = DIV_UP (a->n_levels, GROUP);
-  const int first = get_local_id (0) * share;
+#pragma once
 
-  return (int2) (min (first, a->n_levels), min (first + share, a->n_levels));
-}
+#include "lib/scan.cl"
+#include "histeq/pixel_io.cl"
+#include "histeq/counts.cl"
 
-INLINE uint
-valid_count (const global uint *counts, int level, const ClfHisteqArgs *a)
-{
-  return level >= a->first_valid && level <= a->last_valid ? counts[level] : 0;
-}
+#define GLOBAL_TABLE(mapping, a) \
+  ((global ushort *) ((global uchar *) (mapping) + \
+      CLF_GLOBAL_TABLE_OFFSET ((a)->n_levels)))
 
-/* Whether a level gets a share of what is clipped. Deep frames use few of
- * their levels, and those are the ones that count. */
+/* Returns whether a level gets a share of the counts that are clipped. A deep
+ * frame uses few of its levels, so only those get one. */
 INLINE bool
 takes_share (int level, uint count, const ClfHisteqArgs *a)
 {
   return DEEP ? count > 0 : level >= a->black && level <= a->white;
+}
+
+/* Returns excess * sharers / n_sharers, for at most 2^16 sharers. */
+INLINE uint
+shared_excess (uint excess, uint sharers, uint n_sharers)
+{
+  return excess
+      ? excess / n_sharers * sharers + excess % n_sharers * sharers / n_sharers
+      : 0;
 }
 
 INLINE float
@@ -35,22 +38,22 @@ equalised (uint cumulative, uint first_count, uint total,
   const uint rest = total - first_count;
 
   if (a->use_cdf)
-    return a->black + (uint) ((ulong) cumulative * span / total);
-  /* OpenCV's arithmetic, to the bit. */
+    return a->black + small_quotient (cumulative, span, 0, total);
+  /* This rounds exactly as OpenCV does. */
   if (!DEEP && span == 255)
-    return rint (above * exact_quotient (span, rest));
-  return a->black + (uint) (((ulong) above * span + rest / 2) / rest);
+    return rint (above * rounded_quotient (span, rest));
+  return a->black + small_quotient (above, span, rest / 2, rest);
 }
 
-/* Turns the counts into `table` by way of the smoothed `mapping`, and zeroes
- * them for the next frame. */
+/* One work-group turns the counts into the smoothed mapping and the table, and
+ * zeroes them for the next frame. */
 KERNEL (GROUP, 1)
 void
 make_table (global uint *counts, global float *mapping, ClfHisteqArgs a)
 {
   local uint sums[GROUP];
   local uint first_count, flat;
-  global ushort *table = (global ushort *) (mapping + a.n_levels);
+  global ushort *table = GLOBAL_TABLE (mapping, &a);
   const int2 own = own_levels (&a);
   uint kept = 0;
   uint sharers = 0;
@@ -79,15 +82,13 @@ make_table (global uint *counts, global float *mapping, ClfHisteqArgs a)
 
   /* The cumulative counts replace the plain ones. */
   const uint excess = total - all_kept;
-  uint cumulative = kept_before +
-      (excess ? (uint) ((ulong) excess * sharers / n_sharers) : 0);
+  uint cumulative = kept_before + shared_excess (excess, sharers, n_sharers);
   for (int level = own.x; level < own.y; level++) {
     const uint count = valid_count (counts, level, &a);
     const uint before = cumulative;
     kept_before += min (count, limit);
     sharers += takes_share (level, count, &a);
-    cumulative = kept_before +
-        (excess ? (uint) ((ulong) excess * sharers / n_sharers) : 0);
+    cumulative = kept_before + shared_excess (excess, sharers, n_sharers);
     if (before == 0 && cumulative > 0)
       first_count = cumulative;
     if (count > 0 && count == total)

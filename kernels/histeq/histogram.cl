@@ -2,16 +2,22 @@
 
 /* Counts the levels of a frame, or of each of its tiles. */
 
-/* A tile's rows are too short for a CPU to see the next one coming. */
+#pragma once
+
+#include "lib/scan.cl"
+#include "histeq/pixel_io.cl"
+#include "histeq/clahe_cells.cl"
+
+/* A tile's rows are too short for a CPU's own prefetcher. */
 #if CPU_SHAPE
-#define LOOK_AHEAD(address) \
-  __builtin_prefetch ((const void *) (size_t) (address))
+#define PREFETCH(address) __builtin_prefetch ((const void *) (size_t) (address))
 #else
-#define LOOK_AHEAD(address) (void) 0
+#define PREFETCH(address) (void) 0
 #endif
 
-/* Runs `VISIT (pixel, i)` on this work-group's share of tile `tile`, whose rows
- * are dealt out along the second axis. The frame is mirrored to fill it. */
+/* Runs `VISIT (pixel, place_in_span)` on this work-group's rows of a tile. The
+ * second axis of the launch divides the rows. Where the tile reaches beyond the
+ * frame, the frame is mirrored. */
 #define VISIT_TILE(src, tile, a, VISIT) \
   do { \
     const int left = (a)->left + \
@@ -31,7 +37,7 @@
         if (x >= left && x <= whole_end) { \
           const Span span = load_span (src, x, y, &(a)->planes); \
           if ((a)->tiles_x > 1) \
-            LOOK_AHEAD (ROW (src, (a)->planes.src[0], y + 3) + \
+            PREFETCH (ROW (src, (a)->planes.src[0], y + 3) + \
                 x * STEP * SAMPLE_BYTES); \
           UNROLL \
           for (int i = 0; i < SPAN; i++) \
@@ -48,54 +54,18 @@
     } \
   } while (0)
 
-/* Which of a tile's bins, and where in it, a deep level falls. `range` is the
- * level at the first bin's lower edge, and the bins to a level. */
-INLINE float
-bin_position (int level, float2 range)
-{
-  return clamp ((level - range.x) * range.y, 0.0f, CLF_TILE_BINS - 0x1p-10f);
-}
-
-/* CPUs clamp integers much faster than floats. */
-INLINE int
-bin_of (int level, float2 range)
-{
-  if (CPU_SHAPE)
-    return clamp ((int) ((level - range.x) * range.y), 0, CLF_TILE_BINS - 1);
-  return (int) bin_position (level, range);
-}
-
-/* The most that a bin may hold, of `count` samples in `n_bins`. */
-INLINE uint
-bin_limit (uint count, uint n_bins, const ClfHisteqArgs *a)
-{
-  const ulong limit = (ulong) a->clip_limit * count / max (n_bins, 1u) >> 16;
-
-  return a->clip_limit ? (uint) clamp (limit, 1ul, (ulong) UINT_MAX) : UINT_MAX;
-}
-
-/* a / b rounded correctly, which OpenCL's division need not be. */
-INLINE float
-exact_quotient (uint a, uint b)
-{
-  const ulong divisor = (ulong) (float) b;
-  const ulong scaled = (ulong) a << 55;
-
-  return (float) (scaled / divisor | (scaled % divisor != 0)) * 0x1p-55f;
-}
-
-/* Adds each tile's pixels to its CLF_TILE_BINS counts. There are COPIES of
- * them in local memory, so that a flat frame does not queue for one. */
+/* Adds each tile's pixels to its CLF_TILE_BINS counts. Local memory has
+ * several copies of those, so that a flat frame does not contend for one. */
 KERNEL (GROUP, 1)
 void
 count_bins (const global uchar *restrict src, global uint *counts,
     const global float2 *mapping, ClfHisteqArgs a)
 {
-  local uint bins[CLF_TILE_BINS * COPIES];
+  local uint bins[CLF_TILE_BINS * BIN_COPIES];
   const float2 range = *mapping;
   const int item = get_local_id (0);
 
-  for (int i = item; i < CLF_TILE_BINS * COPIES; i += GROUP)
+  for (int i = item; i < CLF_TILE_BINS * BIN_COPIES; i += GROUP)
     bins[i] = 0;
   GROUP_SYNC ();
 
@@ -104,33 +74,33 @@ count_bins (const global uchar *restrict src, global uint *counts,
     const int level = level_of (pixel, &a); \
     const uint bin = DEEP ? bin_of (level, range) : level; \
     if (!DEEP || level >= 0) \
-      count_one (&bins[GROUP > 1 ? bin * COPIES + item % COPIES \
-                                 : (i) % COPIES * CLF_TILE_BINS + bin]); \
+      count_one (&bins[GROUP > 1 ? bin * BIN_COPIES + item % BIN_COPIES \
+                                 : (i) % BIN_COPIES * CLF_TILE_BINS + bin]); \
   } while (0)
   VISIT_TILE (src, (int) get_group_id (2), &a, COUNT_BIN);
   GROUP_SYNC ();
 
   for (int bin = item; bin < CLF_TILE_BINS; bin += GROUP) {
     uint sum = 0;
-    for (int copy = 0; copy < COPIES; copy++)
-      sum +=
-          bins[GROUP > 1 ? bin * COPIES + (copy + bin / (32 / COPIES)) % COPIES
-                         : copy * CLF_TILE_BINS + bin];
+    for (int copy = 0; copy < BIN_COPIES; copy++)
+      sum += bins[GROUP > 1
+              ? bin * BIN_COPIES + (copy + bin / (32 / BIN_COPIES)) % BIN_COPIES
+              : copy * CLF_TILE_BINS + bin];
     if (sum)
       atomic_add (&counts[get_group_id (2) * CLF_TILE_BINS + bin], sum);
   }
 }
 
 #if DEEP
-/* Counts every level. Local memory takes the LOCAL_BINS around one of the
- * work-group's own pixels, which is all of them for most deep cameras. */
+/* Counts every level. Local memory counts the levels around one of the
+ * work-group's own pixels, and most deep cameras use no others. */
 KERNEL (GROUP, 1)
 void
 count_levels (const global uchar *restrict src, global uint *counts,
     const global float2 *unused, ClfHisteqArgs a)
 {
-  local uint bins[LOCAL_BINS];
-  const int n_bins = min (LOCAL_BINS, a.n_levels);
+  local uint bins[LOCAL_LEVELS];
+  const int n_bins = min (LOCAL_LEVELS, a.n_levels);
   const int middle = a.top +
       a.tile_height * (int) get_group_id (1) / (int) get_num_groups (1);
   const int typical =
@@ -145,7 +115,7 @@ count_levels (const global uchar *restrict src, global uint *counts,
 #define COUNT_LEVEL(pixel, i) \
   do { \
     const int level = level_of (pixel, &a); \
-    if ((uint) (level - lowest) < n_bins) \
+    if ((uint) (level - lowest) < (uint) n_bins) \
       count_one (&bins[level - lowest]); \
     else if (level >= 0) \
       atomic_inc (&counts[level]); \

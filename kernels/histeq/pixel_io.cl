@@ -1,19 +1,21 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* The levels that are equalised: a pixel's code, its luma if it is RGB, or its
- * place in the range if it is a float.
- * A work-item takes SPAN pixels at a time. */
+/* Loads and stores pixels, and converts them to and from levels. */
+
+#pragma once
+
+#include "lib/float_samples.cl"
+#include "histeq/args.h"
 
 #define DEEP (SAMPLE_BYTES > 1)
-#define ITEMS_X (GROUP < 32 ? GROUP : 32)
 #define ITEMS_Y (GROUP / ITEMS_X)
 
 typedef struct {
   sample channel[CHANNELS];
 } Pixel;
 
-/* The host sets WIDE where a span's bytes are aligned to their number. With a
- * STEP they hold all the channels, at LANES, and whatever lies between. */
+/* An aligned span takes one load for each plane. If the channels are
+ * interleaved, one load holds them all, and whatever lies between them. */
 #if SPAN * STEP * SAMPLE_BYTES == 16
 typedef uint4 span_bits;
 #else
@@ -26,15 +28,16 @@ typedef union {
 } Packed;
 
 #define PER_UINT (4 / SAMPLE_BYTES)
-#define LANE(c) (LANES >> 2 * (c) &3)
-#define BLOCKS (STEP > 1 ? 1 : CHANNELS)
-#define PART(span, i, c) \
-  (span).blocks[(c) % BLOCKS].part[((i) *STEP + LANE (c)) / PER_UINT]
-#define PART_SHIFT(i, c) (((i) *STEP + LANE (c)) % PER_UINT * 8 * SAMPLE_BYTES)
+#define PLACE(c) (CHANNEL_PLACES >> 2 * (c) &3)
+#define SPAN_LOADS (STEP > 1 ? 1 : CHANNELS)
+#define SPAN_PART(span, i, c) \
+  (span).loads[(c) % SPAN_LOADS].part[((i) *STEP + PLACE (c)) / PER_UINT]
+#define SPAN_PART_SHIFT(i, c) \
+  (((i) *STEP + PLACE (c)) % PER_UINT * 8 * SAMPLE_BYTES)
 
 typedef struct {
   Pixel pixel[SPAN];
-  Packed blocks[BLOCKS];
+  Packed loads[SPAN_LOADS];
 } Span;
 
 INLINE Pixel
@@ -61,19 +64,20 @@ INLINE Span
 load_span (const global uchar *src, int x, int y, const ClfChannels *planes)
 {
   Span span;
-#if WIDE
+#if ALIGNED_SPANS
   UNROLL
   for (int c = 0; c < CHANNELS; c++) {
-    if (c < BLOCKS)
-      span.blocks[c].bits =
+    if (c < SPAN_LOADS)
+      span.loads[c].bits =
           *(const global span_bits *) (ROW (src, planes->src[c], y) +
-              (x * STEP - LANE (c)) * SAMPLE_BYTES);
+              (x * STEP - PLACE (c)) * SAMPLE_BYTES);
     UNROLL
     for (int i = 0; i < SPAN; i++)
-      span.pixel[i].channel[c] = PART (span, i, c) >> PART_SHIFT (i, c);
+      span.pixel[i].channel[c] = SPAN_PART (span, i, c) >>
+          SPAN_PART_SHIFT (i, c);
   }
 #elif CPU_SHAPE
-  /* From one address, which leaves the others constants. */
+  /* With one base address, the others are constant offsets from it. */
   UNROLL
   for (int c = 0; c < CHANNELS; c++) {
     const global uchar *first = ROW (src, planes->src[c], y) +
@@ -94,19 +98,19 @@ INLINE void
 store_span (global uchar *dst, int x, int y, Span *span,
     const ClfChannels *planes)
 {
-#if WIDE
+#if ALIGNED_SPANS
   UNROLL
   for (int c = 0; c < CHANNELS; c++) {
     UNROLL
     for (int i = 0; i < SPAN; i++)
-      PART (*span, i, c) = bitselect (PART (*span, i, c),
-          (uint) span->pixel[i].channel[c] << PART_SHIFT (i, c),
-          (uint) (sample) ~0u << PART_SHIFT (i, c));
+      SPAN_PART (*span, i, c) = bitselect (SPAN_PART (*span, i, c),
+          (uint) span->pixel[i].channel[c] << SPAN_PART_SHIFT (i, c),
+          (uint) (sample) ~0u << SPAN_PART_SHIFT (i, c));
   }
   UNROLL
-  for (int c = 0; c < BLOCKS; c++)
+  for (int c = 0; c < SPAN_LOADS; c++)
     *(global span_bits *) (ROW (dst, planes->dst[c], y) +
-        (x * STEP - LANE (c)) * SAMPLE_BYTES) = span->blocks[c].bits;
+        (x * STEP - PLACE (c)) * SAMPLE_BYTES) = span->loads[c].bits;
 #else
   UNROLL
   for (int i = 0; i < SPAN; i++)
@@ -117,17 +121,18 @@ store_span (global uchar *dst, int x, int y, Span *span,
 INLINE uint
 code_of (sample stored)
 {
-  return (sample) SWAP (stored) >> SHIFT;
+  return (SWAP (stored) & SAMPLE_MASK) >> SHIFT;
 }
 
-/* -1 for a deep sample that is a hole. The tables see to 8-bit holes. */
+/* Returns -1 for a deep sample that is a hole. An 8-bit hole has its own level,
+ * which the later steps leave alone. */
 INLINE int
 level_of (Pixel pixel, const ClfHisteqArgs *a)
 {
 #if IS_FLOAT
   const float value = to_value (pixel.channel[0]);
   return is_valid (value, &a->planes)
-      ? (int) clamp ((value - a->origin) / a->unit + 0.5f, 0.0f,
+      ? (int) clamp ((value * a->scale - a->origin) / a->unit + 0.5f, 0.0f,
             a->n_levels - 1.0f)
       : -1;
 #else
@@ -139,24 +144,26 @@ level_of (Pixel pixel, const ClfHisteqArgs *a)
 #endif
   if (!DEEP)
     return level;
-  level = min (level, a->n_levels - 1);
   return level >= a->first_valid && level <= a->last_valid ? level : -1;
 #endif
 }
 
-/* The pixel, moved from `level` to `target`. */
+/* Returns the pixel with its `level` changed to `target`. */
 INLINE Pixel
 move_pixel (Pixel pixel, int level, int target, const ClfHisteqArgs *a)
 {
-  if (DEEP && level < 0)
+  /* Only a gray pixel can be a hole. */
+  if (DEEP && level < 0) {
+    pixel.channel[0] &= SWAP (SAMPLE_MASK);
     return pixel;
+  }
 
   UNROLL
   for (int c = 0; c < CHANNELS; c++) {
 #if IS_FLOAT
     pixel.channel[c] =
-        from_value (clamp (a->origin + target * a->unit, a->planes.valid_min,
-                        a->planes.valid_max),
+        from_value (clamp ((a->origin + target * a->unit) * a->inverse_scale,
+                        a->planes.valid_min, a->planes.valid_max),
             0);
 #else
     const int code = CHANNELS == 1
@@ -170,8 +177,8 @@ move_pixel (Pixel pixel, int level, int target, const ClfHisteqArgs *a)
   return pixel;
 }
 
-/* The rows of a work-group's block that fall to this work-item. */
-#define BLOCK_TOP ((int) get_group_id (1) * BLOCK_HEIGHT)
-#define FOR_BLOCK_ROWS(y, planes) \
-  for (int y = BLOCK_TOP + (int) get_local_id (0) / ITEMS_X; \
-       y < min (BLOCK_TOP + BLOCK_HEIGHT, (planes)->height); y += ITEMS_Y)
+/* Loops over this work-item's rows of the work-group's region. */
+#define REGION_TOP ((int) get_group_id (1) * REGION_HEIGHT)
+#define FOR_REGION_ROWS(y, planes) \
+  for (int y = REGION_TOP + (int) get_local_id (0) / ITEMS_X; \
+       y < min (REGION_TOP + REGION_HEIGHT, (planes)->height); y += ITEMS_Y)

@@ -10,8 +10,13 @@
 typedef int cl_int;
 typedef uint cl_uint;
 typedef float cl_float;
-enum { CLF_SHAPE_BOX, CLF_SHAPE_CROSS, CLF_SHAPE_DISK };
-enum { CLF_BORDER_REPLICATE, CLF_BORDER_MIRROR, CLF_BORDER_CONSTANT };
+/* These match the enums in clfilters.h. */
+#define CLF_SHAPE_BOX 0
+#define CLF_SHAPE_CROSS 1
+#define CLF_SHAPE_DISK 2
+#define CLF_BORDER_REPLICATE 0
+#define CLF_BORDER_MIRROR 1
+#define CLF_BORDER_CONSTANT 2
 #else
 #include <CL/cl.h>
 #endif

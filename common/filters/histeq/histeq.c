@@ -1,52 +1,72 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Global and contrast-limited adaptive histogram equalisation. */
+/* Equalises histograms, either globally or tile by tile (CLAHE). */
+
+#include "filters/histeq/histeq.h"
 
 #include <math.h>
+#include <string.h>
 
-#include "runtime/channel-sets.h"
 #include "filters/copy/copy.h"
-#include "histeq/args.h"
 #include "filters/filters.h"
-#include "proof/proof.h"
+#include "histeq/args.h"
+#include "runtime/channel-sets.h"
 
-#define FLOAT_LEVELS 65536
-/* At greater depths CLAHE's bins follow the levels that a frame uses. */
-#define MAX_FIXED_RANGE_DEPTH 12
+#define DEFAULT_TILES 8
+#define DEFAULT_CLAHE_CLIP_LIMIT 2
 
-static const ClfSourceKind kind = { "histeq/apply.cl", sizeof (ClfHisteqArgs),
-  NULL };
+/* This many of a GPU's work-items share a row. */
+#define GPU_ITEMS_X 32
+
+static const ClfSourceKind kind = { "histeq/equalise.cl",
+  sizeof (ClfHisteqArgs), NULL };
+
+/* Smoothing starts afresh when any of these changes, because the old mapping
+ * then has another layout, or leads to samples that are now holes. */
+typedef struct {
+  ClfSampleType type;
+  guint depth, tiles_x, tiles_y;
+  gint black, white;
+  gfloat valid_min, valid_max;
+} MappingKey;
 
 typedef struct {
-  ClfScratch counts, mappings[2];
-  ClfHistory history[2];
+  ClfScratch memory;
+  MappingKey key;
+  ClfHistory history;
+} Mapping;
+
+typedef struct {
+  ClfScratch counts;
+  Mapping mappings[2]; /* by field; a progressive frame uses the first */
+  gboolean was_progressive;
 } State;
 
 static const ClfStateKind state_kind = { sizeof (State) };
 
 typedef struct {
   const ClfJob *job;
-  const ClfProgram *kernels;
+  const ClfProgram *program;
   ClfHisteqArgs args;
-  guint block_width, block_height;
-  guint rows_at_once; /* in a counting work-group */
+  guint region_width, region_height; /* that a work-group maps */
+  guint items_y; /* the rows that a work-group takes at a time */
   cl_mem counts, mapping;
 } Equaliser;
 
-/* How a GPU's work-item loads several pixels at once. */
+/* This says how a GPU's work-item loads a span of pixels at once. */
 typedef struct {
   guint bytes; /* 0 if it cannot */
-  guint lanes; /* each channel's place in a pixel, two bits each */
-  guint carried; /* the planes that those bytes hold */
-} Wide;
+  guint places; /* each channel's place in a pixel, two bits each */
+  guint planes; /* the planes that those bytes hold */
+} SpanAccess;
 
-static Wide
-find_wide (const ClfJob *job, const ClfChannelSet *set)
+static SpanAccess
+find_span_access (const ClfJob *job, const ClfChannelSet *set)
 {
   const ClfCluster cluster = clf_cluster (job, clf_first_plane (set->planes));
   const guint step = set->first->step;
   const guint sample_bytes = clf_sample_bytes (&job->format);
-  Wide wide = { .carried = cluster.planes };
+  SpanAccess access = { .planes = cluster.planes };
   guint bits = 0;
 
   for (guint i = 0, channel = 0; i < job->n_planes; i++) {
@@ -56,73 +76,90 @@ find_wide (const ClfJob *job, const ClfChannelSet *set)
     const ClfRows src = clf_cluster_rows (job, &job->src, i);
     const ClfRows dst = clf_cluster_rows (job, &job->dst, i);
     bits |= src.offset | dst.offset | (guint) (src.stride | dst.stride);
-    wide.lanes |= (job->src.planes[i].offset - src.offset) / sample_bytes
+    access.places |= (job->src.planes[i].offset - src.offset) / sample_bytes
         << 2 * channel++;
   }
 
-  /* Interleaved rows have to end with a whole span, and be all ours. */
+  /* An interleaved row has to end with a whole span, and hold every channel. */
   const gboolean whole = bits % 16 == 0 && step != 3 &&
       cluster.samples == set->first->width * step &&
       cluster.samples * sample_bytes % 16 == 0 &&
       !(set->planes & ~cluster.planes);
   if (job->stream->capabilities.cpu_shape || bits % 4 || (step > 1 && !whole))
-    return (Wide){ 0 };
-  wide.bytes = bits % 16 ? 4 : 16;
-  return wide;
+    return (SpanAccess){ 0 };
+  access.bytes = bits % 16 ? 4 : 16;
+  return access;
 }
 
 static void
-require_kernels (Equaliser *eq, guint channels, const Wide *wide)
+require_program (Equaliser *eq, guint channels, const SpanAccess *access)
 {
   const ClfCapabilities *capabilities = &eq->job->stream->capabilities;
-  const guint *override = capabilities->tile_override;
-  const guint group = capabilities->cpu_shape ? 1 : capabilities->group_size;
-  const guint span = capabilities->cpu_shape
-      ? 8
-      : MAX (wide->bytes / clf_sample_bytes (&eq->job->format) /
-                eq->args.planes.step,
-            1);
+  const gboolean cpu = capabilities->cpu_shape;
+  const guint group = cpu ? 1 : capabilities->group_size;
+  const guint items_x = MIN (group, GPU_ITEMS_X);
+  const guint pixel_bytes = clf_sample_bytes (&eq->job->format) *
+      eq->args.planes.step;
+  const guint span = cpu ? 8 : MAX (access->bytes / pixel_bytes, 1);
   const guint local_words = 1U
       << (g_bit_storage (capabilities->local_bytes / sizeof (cl_uint) - 1) - 1);
   ClfSource source = clf_job_source (eq->job, &kind);
 
-  eq->rows_at_once = MAX (group / 32, 1);
-  eq->block_width = capabilities->cpu_shape ? CLF_MAX_SIZE : 32 * MAX (span, 8);
-  eq->block_height = override[0] ? override[0]
-      : capabilities->cpu_shape  ? 8
-                                 : eq->rows_at_once;
+  eq->items_y = group / items_x;
+  eq->region_width = cpu ? CLF_MAX_SIZE : GPU_ITEMS_X * MAX (span, 8);
+  eq->region_height = cpu ? 8 : eq->items_y;
+  clf_source_define (&source, "GROUP", group);
   clf_source_define (&source, "CHANNELS", channels);
   clf_source_define (&source, "STEP", eq->args.planes.step);
-  clf_source_define (&source, "GROUP", group);
-  clf_source_define (&source, "WIDE", wide->bytes > 0);
-  clf_source_define (&source, "LANES", wide->lanes);
   clf_source_define (&source, "SPAN", span);
-  clf_source_define (&source, "BLOCK_WIDTH", eq->block_width);
-  clf_source_define (&source, "BLOCK_HEIGHT", eq->block_height);
-  clf_source_define (&source, "COPIES",
-      override[0]                                            ? override[1]
-          : capabilities->cpu_shape || !capabilities->nvidia ? 4
-                                                             : 1);
-  clf_source_define (&source, "LOCAL_BINS", MIN (local_words, 65536));
-  eq->kernels = clf_stream_require (eq->job->stream, &source);
+  clf_source_define (&source, "ALIGNED_SPANS", access->bytes > 0);
+  clf_source_define (&source, "CHANNEL_PLACES", access->places);
+  clf_source_define (&source, "ITEMS_X", items_x);
+  clf_source_define (&source, "REGION_WIDTH", eq->region_width);
+  clf_source_define (&source, "REGION_HEIGHT", eq->region_height);
+  clf_source_define (&source, "BIN_COPIES",
+      capabilities->nvidia && !cpu ? 1 : 4);
+  clf_source_define (&source, "LOCAL_LEVELS", MIN (local_words, 65536));
+  eq->program = clf_stream_require (eq->job->stream, &source);
+}
+
+/* Gives the values of the first and the last level of floats. An end of the
+ * valid range is open if no float lies beyond it. Returns FALSE if the range is
+ * open and has nothing between 0 and 1. */
+static gboolean
+find_float_range (const ClfValidRange *valid, gdouble *low, gdouble *high)
+{
+  *low = valid->enabled ? valid->min : 0;
+  *high = valid->enabled ? valid->max : 1;
+  if (fabs (*low) < G_MAXFLOAT && fabs (*high) < G_MAXFLOAT)
+    return TRUE;
+  *low = fmax (*low, 0);
+  *high = fmin (*high, 1);
+  return *low < *high;
 }
 
 static void
-set_levels (ClfHisteqArgs *args, const ClfJob *job, const ClfValidRange *valid)
+set_float_levels (ClfHisteqArgs *args, const ClfValidRange *valid)
 {
-  const ClfFormat *format = &job->format;
+  gdouble low;
+  gdouble high;
 
-  if (format->type == CLF_SAMPLE_F32) {
-    const gboolean bounded = valid->enabled &&
-        isfinite (valid->max - valid->min) && valid->max > valid->min;
-    args->origin = bounded ? (gfloat) valid->min : 0;
-    args->unit =
-        (gfloat) ((bounded ? valid->max - valid->min : 1) / (FLOAT_LEVELS - 1));
-    args->n_levels = FLOAT_LEVELS;
-    args->white = args->last_valid = FLOAT_LEVELS - 1;
-    return;
-  }
+  find_float_range (valid, &low, &high);
+  /* A range of one value still needs a unit that is not zero. */
+  const gdouble width = high > low ? fmax (high - low, G_MINFLOAT)
+                                   : fmax (fabs (low), 1);
+  const gdouble scale = ldexp (1, CLAMP (-ilogb (width), -100, 100));
+  args->scale = (gfloat) scale;
+  args->inverse_scale = (gfloat) (1 / scale);
+  args->origin = (gfloat) (low * scale);
+  args->unit = (gfloat) (width * scale / (CLF_FLOAT_LEVELS - 1));
+  args->n_levels = CLF_FLOAT_LEVELS;
+  args->white = args->last_valid = CLF_FLOAT_LEVELS - 1;
+}
 
+static void
+set_integer_levels (ClfHisteqArgs *args, const ClfFormat *format)
+{
   args->n_levels = (cl_int) clf_max_code (format) + 1;
   args->first_valid = (cl_int) args->planes.valid_min;
   args->last_valid = MIN ((cl_int) args->planes.valid_max, args->n_levels - 1);
@@ -137,7 +174,7 @@ static void
 launch (const Equaliser *eq, const gchar *name, const cl_mem *buffers,
     const gsize *groups)
 {
-  clf_stream_launch (eq->job->stream, eq->kernels, name, buffers, &eq->args,
+  clf_stream_launch (eq->job->stream, eq->program, name, buffers, &eq->args,
       groups);
 }
 
@@ -146,17 +183,15 @@ count (const Equaliser *eq, const gchar *name)
 {
   const ClfStream *stream = eq->job->stream;
   const guint n_tiles = eq->args.tiles_x * eq->args.tiles_y;
-  /* On a CPU more slices balance better, unless each has all the levels. */
-  const guint usual =
+  /* More slices balance a CPU's load better, but each has to clear and add up
+   * its own counts. */
+  const guint per_unit =
       stream->capabilities.cpu_shape && eq->args.n_levels <= 4096 ? 16 : 4;
-  const guint per_unit = stream->capabilities.tile_override[0]
-      ? stream->capabilities.tile_override[2]
-      : usual;
   const guint slices =
       clf_div_up ((gsize) stream->device->info.compute_units * per_unit,
           n_tiles);
-  const guint rows = clf_round_up (clf_div_up (eq->args.tile_height, slices),
-      eq->rows_at_once);
+  const guint rows =
+      clf_round_up (clf_div_up (eq->args.tile_height, slices), eq->items_y);
 
   launch (eq, name, CLF_BUFFERS (eq->job->src.mem, eq->counts, eq->mapping),
       CLF_GROUPS (1, clf_div_up (eq->args.tile_height, rows), n_tiles));
@@ -169,12 +204,11 @@ apply (const Equaliser *eq, const gchar *name)
 
   launch (eq, name,
       CLF_BUFFERS (eq->job->src.mem, eq->job->dst.mem, eq->mapping),
-      CLF_GROUPS (clf_div_up (planes->width, eq->block_width),
-          clf_div_up (planes->height, eq->block_height), 1));
+      CLF_GROUPS (clf_div_up (planes->width, eq->region_width),
+          clf_div_up (planes->height, eq->region_height), 1));
 }
 
-/* Clips one axis of the region to the frame, which leaves at least one pixel.
- */
+/* Clips one axis of the region to the frame, but keeps at least one pixel. */
 static void
 clip_region (guint start, guint size, gint limit, cl_int *first, cl_int *count)
 {
@@ -207,14 +241,14 @@ equalise_tiles (Equaliser *eq, gint tiles_x, gint tiles_y)
   const gint height = args->tile_height = args->planes.height;
 
   if (eq->job->format.type != CLF_SAMPLE_U8) {
-    args->finds_range = eq->job->format.depth > MAX_FIXED_RANGE_DEPTH;
+    args->finds_range = eq->job->format.depth > CLF_MAX_FIXED_BINS_DEPTH;
     if (args->finds_range)
       count (eq, "count_levels");
     launch (eq, "find_range", CLF_BUFFERS (eq->counts, eq->mapping),
         CLF_GROUPS (1, 1, 1));
   }
 
-  /* As in OpenCV, if either side does not divide then both grow. */
+  /* As in OpenCV, tiles grow along both axes if either does not divide. */
   const gboolean grows = width % tiles_x || height % tiles_y;
   args->tiles_x = tiles_x;
   args->tiles_y = tiles_y;
@@ -226,50 +260,90 @@ equalise_tiles (Equaliser *eq, gint tiles_x, gint tiles_y)
   apply (eq, "apply_cells");
 }
 
+/* A stream can mix progressive and interlaced frames. After a progressive one,
+ * both fields go on from its mapping. */
+static void
+follow_interlacing (const ClfJob *job, State *state)
+{
+  ClfStream *stream = job->stream;
+  const Mapping *first = &state->mappings[0];
+  Mapping *second = &state->mappings[1];
+
+  if (job->interlaced && state->was_progressive &&
+      clf_stream_scratch (stream, &second->memory, first->memory.size)) {
+    second->key = first->key;
+    second->history = first->history;
+    (void) clf_check (clEnqueueCopyBuffer (stream->device->compute,
+                          first->memory.mem, second->memory.mem, 0, 0,
+                          first->memory.size, 0, NULL, NULL),
+        "copy a mapping", &stream->error);
+  }
+  state->was_progressive = !job->interlaced;
+}
+
+/* Gets the counts and this field's mapping. The global method has no tiles. */
+static void
+prepare_memory (Equaliser *eq, guint tiles_x, guint tiles_y)
+{
+  const ClfJob *job = eq->job;
+  ClfHisteqArgs *args = &eq->args;
+  State *state = clf_stream_state (job->stream, &state_kind);
+  Mapping *mapping = &state->mappings[job->field];
+  const MappingKey key = { job->format.type, job->format.depth, tiles_x,
+    tiles_y, args->black, args->white, args->planes.valid_min,
+    args->planes.valid_max };
+
+  follow_interlacing (job, state);
+  if (memcmp ((const guint8 *) &mapping->key, (const guint8 *) &key,
+          sizeof (key)) != 0)
+    mapping->history = (ClfHistory){ 0 };
+  mapping->key = key;
+  if (clf_stream_remember (job->stream, &mapping->history, 0) == 0)
+    args->history_weight = 0;
+
+  eq->counts = clf_stream_scratch (job->stream, &state->counts,
+      MAX ((guint) args->n_levels, tiles_x * tiles_y * CLF_TILE_BINS) *
+          sizeof (cl_uint));
+  eq->mapping = clf_stream_scratch (job->stream, &mapping->memory,
+      tiles_x ? CLF_CLAHE_MAPPING_BYTES (tiles_x, tiles_y)
+              : CLF_GLOBAL_MAPPING_BYTES (args->n_levels));
+}
+
 static void
 equalise_set (const ClfJob *job, const ClfChannelSet *set,
     const ClfHisteqParams *params)
 {
-  const gboolean clahe = params->method == CLF_HISTEQ_CLAHE;
-  const gsize tiles_x = clahe
-      ? MIN (params->tiles_x ? params->tiles_x : 8, set->first->width)
-      : 0;
-  const gsize tiles_y = clahe
-      ? MIN (params->tiles_y ? params->tiles_y : 8, set->first->height)
-      : 0;
-  const guint64 layout = tiles_x << 16 | tiles_y << 8 | job->format.depth;
-  State *state = clf_stream_state (job->stream, &state_kind);
-  const gboolean has_history = clf_stream_remember (job->stream,
-                                   &state->history[job->field], layout) > 0;
+  const SpanAccess access = find_span_access (job, set);
+  const gdouble clip_limit =
+      ceil (ldexp (params->clip_limit, CLF_CLIP_LIMIT_BITS));
   Equaliser eq = {
     .job = job,
     .args = {
       .planes = clf_channels (job, set, &job->src, &job->dst, &params->valid),
       .tiles_x = 1, .tiles_y = 1,
       .use_cdf = params->mapping == CLF_MAPPING_CDF,
-      .clip_limit = (cl_uint) fmin (ceil (params->clip_limit * 65536), G_MAXUINT32),
+      .clip_limit = (cl_uint) fmin (clip_limit, G_MAXUINT32),
       .input_weight = (gfloat) params->input_weight,
-      .history_weight = has_history ? (gfloat) params->history_weight : 0,
+      .history_weight = (gfloat) params->history_weight,
     },
   };
 
-  set_levels (&eq.args, job, &params->valid);
-  const Wide wide = find_wide (job, set);
-  clf_copy_planes (job, &job->dst, ~(set->planes | wide.carried));
-  require_kernels (&eq, set->count, &wide);
-
-  const gsize levels = eq.args.n_levels;
-  const gsize cell_bytes = 4 * sizeof (cl_float4) +
-      (tiles_x + 1) * (tiles_y + 1) * (CLF_TILE_BINS + 1) *
-          (sizeof (cl_float) + sizeof (cl_float4));
-  eq.counts = clf_stream_scratch (job->stream, &state->counts,
-      MAX (levels, tiles_x * tiles_y * CLF_TILE_BINS) * sizeof (cl_uint));
-  eq.mapping = clf_stream_scratch (job->stream, &state->mappings[job->field],
-      clahe ? cell_bytes : levels * (sizeof (cl_float) + sizeof (cl_ushort)));
-  if (clahe)
-    equalise_tiles (&eq, (gint) tiles_x, (gint) tiles_y);
+  if (job->format.type == CLF_SAMPLE_F32)
+    set_float_levels (&eq.args, &params->valid);
   else
+    set_integer_levels (&eq.args, &job->format);
+  clf_copy_planes (job, &job->dst, ~(set->planes | access.planes));
+  require_program (&eq, set->count, &access);
+
+  if (params->method == CLF_HISTEQ_CLAHE) {
+    const guint tiles_x = MIN (params->tiles_x, set->first->width);
+    const guint tiles_y = MIN (params->tiles_y, set->first->height);
+    prepare_memory (&eq, tiles_x, tiles_y);
+    equalise_tiles (&eq, (gint) tiles_x, (gint) tiles_y);
+  } else {
+    prepare_memory (&eq, 0, 0);
     equalise_globally (&eq, &params->region);
+  }
 }
 
 static void
@@ -292,15 +366,25 @@ equalise_field (const ClfJob *job, gconstpointer params)
     clf_copy_planes (job, &job->dst, ~0U);
 }
 
-/* TODO: check known answers. */
-static void
-prove (ClfProof *proof)
-{
-  clf_proof_run (proof, &clf_histeq_filter, &(const ClfHisteqParams){ 0 });
-}
-
 const ClfFilter clf_histeq_filter = { "equalising", sizeof (ClfHisteqParams),
-  .run = equalise_field, .prove = prove };
+  .run = equalise_field, .prove = clf_histeq_prove };
+
+static gboolean
+check_float_range (const ClfValidRange *valid, const ClfFrame *src,
+    GError **error)
+{
+  gdouble low;
+  gdouble high;
+
+  if (src->format.type != CLF_SAMPLE_F32 ||
+      find_float_range (valid, &low, &high))
+    return TRUE;
+  return clf_invalid (error,
+      "Equalising floats needs a valid range that is finite or overlaps 0 to "
+      "1, "
+      "but it is %.10g to %.10g",
+      valid->min, valid->max);
+}
 
 gboolean
 clf_histeq (ClfStream *stream, const ClfFrame *src, const ClfFrame *dst,
@@ -309,10 +393,13 @@ clf_histeq (ClfStream *stream, const ClfFrame *src, const ClfFrame *dst,
   ClfHisteqParams params = given ? *given : (ClfHisteqParams){ 0 };
 
   if (params.clip_limit == 0 && params.method == CLF_HISTEQ_CLAHE)
-    params.clip_limit = 2;
+    params.clip_limit = DEFAULT_CLAHE_CLIP_LIMIT;
   else if (params.clip_limit == CLF_CLIP_LIMIT_NONE)
     params.clip_limit = 0;
+  params.tiles_x = params.tiles_x ? params.tiles_x : DEFAULT_TILES;
+  params.tiles_y = params.tiles_y ? params.tiles_y : DEFAULT_TILES;
   return clf_check_valid_range (&params.valid, src, error) &&
+      check_float_range (&params.valid, src, error) &&
       clf_check_range ("The method", params.method, 0, CLF_HISTEQ_CLAHE,
           error) &&
       clf_check_range ("The mapping", params.mapping, 0, CLF_MAPPING_CDF,

@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Both methods read their counts with these functions. The arithmetic is exact
+ * without 64-bit integers, which OpenCL's embedded profile may lack. No count
+ * is much above 2^28. */
+
+#pragma once
+
+#include "lib/prelude.cl"
+#include "histeq/args.h"
+
+/* Returns the first of this work-item's levels, and the one after its last. */
+INLINE int2
+own_levels (const ClfHisteqArgs *a)
+{
+  const int share = DIV_UP (a->n_levels, GROUP);
+  const int first = get_local_id (0) * share;
+
+  return (int2) (min (first, a->n_levels), min (first + share, a->n_levels));
+}
+
+INLINE uint
+valid_count (const global uint *counts, int level, const ClfHisteqArgs *a)
+{
+  return level >= a->first_valid && level <= a->last_valid ? counts[level] : 0;
+}
+
+/* Returns the most that a bin may hold, if `n_bins` hold `count` in all. */
+INLINE uint
+bin_limit (uint count, uint n_bins, const ClfHisteqArgs *a)
+{
+  if (a->clip_limit == 0)
+    return UINT_MAX;
+
+  /* This is long division, with digits as wide as the clip limit's fraction. */
+  const uint divisor = max (n_bins, 1u);
+  const uint high = mul_hi (a->clip_limit, count);
+  const uint low = high % divisor << CLF_CLIP_LIMIT_BITS |
+      a->clip_limit * count >> CLF_CLIP_LIMIT_BITS;
+  return high / divisor >> CLF_CLIP_LIMIT_BITS
+      ? UINT_MAX
+      : max (high / divisor << CLF_CLIP_LIMIT_BITS | low / divisor, 1u);
+}
+
+/* Returns (a * b + c) / divisor, rounded down. That must be at most 2^16, so
+ * that floats estimate it to within one. The products overflow, but their
+ * difference does not. */
+INLINE uint
+small_quotient (uint a, uint b, uint c, uint divisor)
+{
+  const uint estimate = (uint) (((float) a * b + c) * (1.0f / divisor));
+  const int remainder = as_int (a * b + c - estimate * divisor);
+
+  return estimate + (remainder >= (int) divisor) - (remainder < 0);
+}
+
+/* Returns (float) a / (float) b rounded correctly, which OpenCL's division need
+ * not be. The remainder corrects the last few bits of the mantissa. */
+INLINE float
+rounded_quotient (uint a, uint b)
+{
+  const uint rounded_b = (uint) (float) b;
+  const uint dividend = a << clz (a) >> 8;
+  const int divisor = rounded_b << clz (rounded_b) >> 8;
+  const int shift = dividend < (uint) divisor ? 24 : 23;
+  const uint estimate = (uint) ((float) dividend / divisor * (1 << shift));
+  const int remainder = as_int ((dividend << shift) - estimate * divisor);
+  const int correction =
+      (remainder + (remainder < 0 ? -divisor : divisor) / 2) / divisor;
+
+  return ldexp ((float) (estimate + correction),
+      (int) clz (rounded_b) - (int) clz (a) - shift);
+}
