@@ -2,13 +2,16 @@
 <gresources>
   <gresource prefix="/clfilters">
     <file>bilateral/args.h</file>
+    <file>bilateral/fetch.cl</file>
     <file>bilateral/filter_cpu.cl</file>
     <file>bilateral/filter_gpu.cl</file>
+    <file>bilateral/scaling.cl</file>
     <file>bilateral/weights.cl</file>
     <file>copy/args.h</file>
     <file>copy/copy.cl</file>
     <file>denoise/args.h</file>
     <file>denoise/dct_filter.cl</file>
+    <file>denoise/denoise.cl</file>
     <file>denoise/motion_compensate.cl</file>
     <file>denoise/motion_search.cl</file>
     <file>denoise/work_planes.cl</file>
@@ -28,8 +31,10 @@
     <file>lib/prelude.cl</file>
     <file>lib/scan.cl</file>
     <file>noise/args.h</file>
+    <file>noise/blocks.cl</file>
     <file>noise/count_blocks.cl</file>
     <file>noise/estimate.cl</file>
+    <file>noise/float_scale.cl</file>
     <file>rank/args.h</file>
     <file>rank/cpu/column_histograms.cl</file>
     <file>rank/cpu/minmax.cl</file>

@@ -30,7 +30,7 @@ bad_driver = shared_module('bad-driver', 'support/bad-driver.c',
 
 programs = {}
 foreach name, more : {
-  'core/bilateral': [], 'core/histeq': [],
+  'core/bilateral': [], 'core/histeq': [], 'core/stray-bits': [],
   'elements/smoothing': [],
   'core/denoise': [], 'core/footprints': [], 'core/kernels': [],
   'core/builds': [], 'core/devices': [], 'core/test-frames': [],
@@ -81,6 +81,7 @@ foreach entry : [
   ['minmax', 'core/kernels', '/minmax', {}, []],
   ['bilateral', 'core/bilateral', '', {}, []],
   ['histeq', 'core/histeq', '', {}, []],
+  ['stray bits', 'core/stray-bits', '', {}, []],
   ['footprints', 'core/footprints', '', {}, []],
   ['denoise', 'core/denoise', '', {}, []],
   ['noise', 'core/noise', '', {}, []],

@@ -6,13 +6,29 @@
 
 #include "lib/args.h"
 
+/* On a GPU each work-item makes a column of pixels, and those of a work-group
+ * form a tile. */
+#define CLF_BILATERAL_OUTPUTS 8
+#define CLF_BILATERAL_TILE_WIDTH 32
+#define CLF_BILATERAL_TILE_HEIGHT(group) \
+  ((group) / CLF_BILATERAL_TILE_WIDTH * CLF_BILATERAL_OUTPUTS)
+
+/* On a CPU a worker makes up to this many pixels of a row at a time. */
+#define CLF_BILATERAL_CPU_RUN 32
+
 typedef struct {
   ClfChannels planes;
   ClfWindowArgs window;
   cl_float space_x, space_y; /* log2 of the weight one pixel away */
   cl_float sigma_range;
-  cl_int noise_set; /* if not negative, its sigma scales sigma_range */
+  cl_int noise_set; /* If this is not negative, its sigma scales sigma_range. */
   cl_uint has_holes, fill_holes;
-  cl_int tile_width, tile_height, tiles_x, n_tiles, pitch;
-  cl_uint slab_bytes;
+
+  /* On a GPU, a launch starts at this pixel. */
+  cl_int left, top;
+
+  /* On a CPU, each worker has scratch memory for one tile and its margins. */
+  cl_int tile_width, tile_height, tiles_x, n_tiles;
+  cl_int pitch; /* floats from one row of the scratch memory to the next */
+  cl_uint worker_bytes;
 } ClfBilateralArgs;

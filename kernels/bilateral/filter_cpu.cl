@@ -1,36 +1,25 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Sixteen pixels at a time, out of a tile of scaled floats in a worker's slab.
- * The slab's rows go through the channels, then down the tile. */
+/* This program is the bilateral filter for CPUs. A worker copies a tile to its
+ * scratch memory as scaled floats, with one row for each channel in turn. It
+ * then filters vectors of sixteen pixels.
+ *
+ * The host defines the parameters of lib/prelude.cl, and:
+ *   CHANNELS     the number of planes that are filtered as one pixel
+ *   MAX_RADIUS   the largest radius
+ *   NVIDIA       0, as a CPU has no PTX
+ *   SPECIALISED  0, as this program takes any window */
 
-#include "lib/prelude.cl"
-#include "bilateral/args.h"
-#include "noise/args.h"
 #include "lib/float_samples.cl"
+#include "bilateral/fetch.cl"
 #include "bilateral/weights.cl"
 
-/* As many as fit the registers. */
+/* This many vectors fit in the registers. */
 #ifdef __AVX512F__
-#define VECTORS 2
+#define VECTORS (CLF_BILATERAL_CPU_RUN / 16)
 #else
 #define VECTORS 1
 #endif
-
-struct Source {
-  const global float *centre;
-};
-
-INLINE Pixel
-fetch (const Source *source, int dx, int dy, const ClfBilateralArgs *a)
-{
-  Pixel pixel;
-
-  UNROLL
-  for (int c = 0; c < CHANNELS; c++)
-    pixel.channel[c] = *(const global unaligned_float16 *) (source->centre +
-        (dy * CHANNELS + c) * a->pitch + dx);
-  return pixel;
-}
 
 OUTLINE float16
 load_values_bordered (const global uchar *src, int c, int x, int y,
@@ -59,7 +48,7 @@ load_anywhere (const global uchar *src, int c, int x, int y,
 }
 
 typedef struct {
-  int offset; /* from the centre, in the slab */
+  int offset; /* from the centre, in the scratch memory */
   float spatial;
 } Tap;
 
@@ -77,11 +66,11 @@ list_taps (Tap *taps, const ClfBilateralArgs *a)
   return count;
 }
 
-/* Stores up to `count` pixels from `at` on. */
+/* Filters and stores up to `count` pixels from `at` on. */
 INLINE void
 filter_pixels (const global float *centre, const Tap *taps, int n_taps,
     const global uchar *src, global uchar *dst, int2 at, int count,
-    float unscale, const ClfBilateralArgs *a)
+    Scaling scaling, const ClfBilateralArgs *a)
 {
   const ClfChannels *planes = &a->planes;
   Sum sums[VECTORS];
@@ -106,7 +95,7 @@ filter_pixels (const global float *centre, const Tap *taps, int n_taps,
       const float16 value = output_value (HOLES
               ? load_anywhere (src, c, at.x + x, at.y, a)
               : 0.0f,
-          &sums[i / CHANNELS], c, unscale, a);
+          &sums[i / CHANNELS], c, scaling, a);
       store_values (ROW (dst, planes->dst[c], at.y), at.x + x, planes->step,
           count - x, value, planes->max_code);
     }
@@ -116,39 +105,38 @@ filter_pixels (const global float *centre, const Tap *taps, int n_taps,
 KERNEL (1, 1)
 void
 filter (const global uchar *restrict src, global uchar *restrict dst,
-    const global ClfNoise *noise, global uchar *slabs, global int *tickets,
-    ClfBilateralArgs args)
+    const global ClfNoise *noise, global uchar *all_scratch,
+    global int *next_tile, ClfBilateralArgs args)
 {
   const ClfBilateralArgs *a = &args;
   const ClfChannels *planes = &a->planes;
-  global float *slab =
-      (global float *) (slabs + get_group_id (0) * a->slab_bytes);
-  const float scale = range_scale (noise, a);
-  const float unscale = 1.0f / scale;
-  Tap taps[63 * 63];
+  global float *scratch =
+      (global float *) (all_scratch + get_group_id (0) * a->worker_bytes);
+  const Scaling scaling = find_scaling (noise, a);
+  Tap taps[(2 * MAX_RADIUS + 1) * (2 * MAX_RADIUS + 1)];
   const int n_taps = list_taps (taps, a);
 
-  FOR_EACH_TILE (ticket, tickets, a->n_tiles) {
-    const int left = ticket % a->tiles_x * a->tile_width;
-    const int top = ticket / a->tiles_x * a->tile_height;
+  FOR_EACH_TILE (tile, next_tile, a->n_tiles) {
+    const int left = tile % a->tiles_x * a->tile_width;
+    const int top = tile / a->tiles_x * a->tile_height;
     const int width = min (a->tile_width, planes->width - left);
     const int height = min (a->tile_height, planes->height - top);
 
     for (int y = 0; y < height + 2 * RY; y++) {
       for (int c = 0; c < CHANNELS; c++) {
-        global float *row = slab + (y * CHANNELS + c) * a->pitch;
+        global float *row = scratch + (y * CHANNELS + c) * a->pitch;
         for (int x = 0; x < width + 2 * RX; x += 16)
           *(global float16 *) (row + x) =
               to_scaled (load_anywhere (src, c, left + x - RX, top + y - RY, a),
-                  scale, a);
+                  scaling.scale, a);
       }
       if (y < 2 * RY)
         continue;
 
       for (int x = 0; x < width; x += 16 * VECTORS)
-        filter_pixels (slab + (y - RY) * CHANNELS * a->pitch + x + RX, taps,
+        filter_pixels (scratch + (y - RY) * CHANNELS * a->pitch + x + RX, taps,
             n_taps, src, dst, (int2) (left + x, top + y - 2 * RY), width - x,
-            unscale, a);
+            scaling, a);
     }
   }
 }

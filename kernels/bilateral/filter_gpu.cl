@@ -1,67 +1,50 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Each work-item makes OUTPUTS pixels of a column. A kernel that is made for
- * its window stages a tile in local memory; the general one reads the frame. */
+/* This program is the bilateral filter for GPUs. Each work-item makes OUTPUTS
+ * pixels of a column. A specialised program first copies its tile to local
+ * memory, and the general one reads the frame for every tap.
+ *
+ * The host defines the parameters of lib/prelude.cl, and:
+ *   CHANNELS     the number of planes that are filtered as one pixel
+ *   GROUP        the number of work-items in a work-group
+ *   NVIDIA       whether the compiler takes inline PTX
+ *   POLYNOMIALS  how many of the outputs use a polynomial in place of exp2()
+ *   SPECIALISED  whether the next four apply, in place of the arguments
+ *   FIXED_RX, FIXED_RY, FIXED_SHAPE
+ *                the window's radii and shape
+ *   FIXED_HOLES  whether there can be holes */
 
-#include "lib/prelude.cl"
-#include "bilateral/args.h"
-#include "noise/args.h"
 #include "lib/float_samples.cl"
+#include "bilateral/fetch.cl"
 #include "bilateral/weights.cl"
 
-#if defined(AREA) && AREA <= 25
+#if SPECIALISED
+#define IS_SMALL ((2 * RX + 1) * (2 * RY + 1) <= 25)
+#define ROWS_UNROLLED (IS_SMALL || (SHAPE == CLF_SHAPE_BOX && RY <= 7))
+#else
+#define IS_SMALL 0
+#define ROWS_UNROLLED 0
+#endif
+
+#if IS_SMALL
 #define UNROLL_COLUMNS UNROLL
 #else
 #define UNROLL_COLUMNS _Pragma ("unroll 1")
 #endif
-#if !defined(AREA)
-#define ROWS_UNROLLED false
-#define UNROLL_ROWS _Pragma ("unroll 1")
-#elif AREA <= 25 || (SHAPE == 0 /* a box */ && RY <= 7)
-#define ROWS_UNROLLED true
+
+#if ROWS_UNROLLED
 #define UNROLL_ROWS UNROLL
-#else
-#define ROWS_UNROLLED false
+#elif SPECIALISED
 #define UNROLL_ROWS _Pragma ("unroll 8")
+#else
+#define UNROLL_ROWS _Pragma ("unroll 1")
 #endif
 
-#define OUTPUTS 8
-#define TILE_WIDTH 32
-#define ITEM_ROWS (GROUP / TILE_WIDTH)
-#define TILE_HEIGHT (ITEM_ROWS * OUTPUTS)
+#define OUTPUTS CLF_BILATERAL_OUTPUTS
 
-INLINE float
-load_scaled (const global uchar *src, int c, int x, int y, float scale,
-    const ClfBilateralArgs *a)
-{
-  const ClfChannels *planes = &a->planes;
-  const sample stored = load_bordered (src, planes->src[c], planes->step,
-      (int2) (planes->width, planes->height), x, y, a->window);
-
-  return to_scaled (to_value (stored), scale, a);
-}
-
-#ifdef AREA
-#define PITCH (TILE_WIDTH + 2 * RX)
-#define TILE_SIZE (PITCH * (TILE_HEIGHT + 2 * RY))
-
-struct Source {
-  const local float *centre;
-};
-
-INLINE Pixel
-fetch (const Source *source, int dx, int dy, const ClfBilateralArgs *a)
-{
-  Pixel pixel;
-
-  UNROLL
-  for (int c = 0; c < CHANNELS; c++)
-    pixel.channel[c] = source->centre[c * TILE_SIZE + dy * PITCH + dx];
-  return pixel;
-}
-
-/* A work-item keeps to one column, so that its addresses are a constant apart.
- */
+#if SPECIALISED
+/* Copies `count` columns to the tile. A work-item keeps to one column, so that
+ * its addresses are a constant apart. */
 INLINE void
 stage_columns (local float *tile, const global uchar *src, int2 start,
     const uint first, const uint count, float scale, const ClfBilateralArgs *a)
@@ -81,7 +64,7 @@ stage_columns (local float *tile, const global uchar *src, int2 start,
             (start.x + column) * a->planes.step * SAMPLE_BYTES;
         tile[c * TILE_SIZE + (row + down) * PITCH + column] =
             to_scaled (to_value (load_sample (from +
-                               (long) (int) down * a->planes.src[c].stride,
+                               (ptrdiff_t) (int) down * a->planes.src[c].stride,
                            0)),
                 scale, a);
       }
@@ -130,28 +113,10 @@ stage_tile (local float *tile, const global uchar *src, int2 start, float scale,
   }
   barrier (CLK_LOCAL_MEM_FENCE);
 }
-#else
-struct Source {
-  const global uchar *src;
-  int2 at;
-  float scale;
-};
-
-INLINE Pixel
-fetch (const Source *source, int dx, int dy, const ClfBilateralArgs *a)
-{
-  Pixel pixel;
-
-  UNROLL
-  for (int c = 0; c < CHANNELS; c++)
-    pixel.channel[c] = load_scaled (source->src, c, source->at.x + dx,
-        source->at.y + dy, source->scale, a);
-  return pixel;
-}
 #endif
 
-/* A column's outputs share its samples, which pass through a window. Those of
- * the `middle` one are each other's taps. */
+/* Adds column `dx` of the window to every output. The outputs share each sample
+ * as it slides past them. In the `middle` column they are each other's taps. */
 INLINE void
 add_column (Sum *sums, const Source *source, int dx, const bool middle,
     const int polynomials, const ClfBilateralArgs *a)
@@ -185,7 +150,7 @@ add_column (Sum *sums, const Source *source, int dx, const bool middle,
 INLINE void
 add_taps (Sum *sums, const Source *source, const ClfBilateralArgs *a)
 {
-  add_column (sums, source, 0, ROWS_UNROLLED && !HOLES, 0, a);
+  add_column (sums, source, 0, ROWS_UNROLLED ? !HOLES : false, 0, a);
   UNROLL_COLUMNS
   for (int i = 0; i < 2 * RX; i++)
     add_column (sums, source, i < RX ? i - RX : i - RX + 1, false, POLYNOMIALS,
@@ -199,26 +164,25 @@ filter (const global uchar *restrict src, global uchar *restrict dst,
 {
   const ClfBilateralArgs *a = &args;
   const ClfChannels *planes = &a->planes;
-  const float scale = range_scale (noise, a);
-  const int2 origin =
-      (int2) (get_group_id (0) * TILE_WIDTH, get_group_id (1) * TILE_HEIGHT);
+  const Scaling scaling = find_scaling (noise, a);
+  const int2 origin = (int2) (a->left + get_group_id (0) * TILE_WIDTH,
+      a->top + get_group_id (1) * TILE_HEIGHT);
   const int2 place = (int2) ((uint) get_local_id (0) % TILE_WIDTH,
       (uint) get_local_id (0) / TILE_WIDTH * OUTPUTS);
   const int2 at = origin + place;
 
-#ifdef AREA
+#if SPECIALISED
   local float tile[CHANNELS * TILE_SIZE];
-  stage_tile (tile, src, origin - (int2) (RX, RY), scale, a);
+  stage_tile (tile, src, origin - (int2) (RX, RY), scaling.scale, a);
   const Source source = { tile + (place.y + RY) * PITCH + place.x + RX };
 #else
-  const Source source = { src, at, scale };
+  const Source source = { src, at, scaling.scale };
 #endif
   if (at.x >= planes->width || at.y >= planes->height)
     return;
 
   Sum sums[OUTPUTS];
   Pixel originals[OUTPUTS];
-  const float unscale = 1.0f / scale;
   UNROLL
   for (int i = 0; i < OUTPUTS; i++)
     sums[i] = start_sum (&source, i, a);
@@ -237,11 +201,11 @@ filter (const global uchar *restrict src, global uchar *restrict dst,
     UNROLL
     for (int c = 0; c < CHANNELS; c++) {
       const float value =
-          output_value (originals[i].channel[c], &sums[i], c, unscale, a);
+          output_value (originals[i].channel[c], &sums[i], c, scaling, a);
       if (at.y + i < planes->height)
         store_sample (ROW (dst, planes->dst[c], at.y) +
                 at.x * planes->step * SAMPLE_BYTES +
-                (long) i * planes->dst[c].stride,
+                (ptrdiff_t) i * planes->dst[c].stride,
             0, from_value (value, planes->max_code));
     }
   }

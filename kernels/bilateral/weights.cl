@@ -1,38 +1,19 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* The bilateral filter's arithmetic, for both shapes.
- *
- * Samples are scaled so that a tap's weight is exp2 (spatial - difference^2).
- * A hole is scaled to a value so remote that its weight vanishes. Every variant
- * adds the taps column by column, so that they round alike. */
+/* Weighs the taps, for both the GPU's and the CPU's kernel. Every variant adds
+ * them column by column, so that all round alike. */
 
-#define HOLE 1e15f
-#define MAX_SCALED 1e14f
-/* Below this the valid samples are too far from a hole to be weighed. */
+#pragma once
+
+#include "bilateral/scaling.cl"
+#include "bilateral/fetch.cl"
+
+/* Below this total weight, a filled hole just copies its nearest valid sample.
+ */
 #define MIN_WEIGHT 1e-12f
 
-#ifdef RX
-#define AREA ((2 * RX + 1) * (2 * RY + 1))
-#else
-#define HOLES ((CHANNELS == 1 || IS_FLOAT) && a->has_holes)
-#define RX (a->window.rx)
-#define RY (a->window.ry)
-#define SHAPE (a->window.shape)
-#endif
-
-#if CPU_SHAPE
-typedef float16 real;
-#define ANY(mask) any (mask)
-#define AS_REAL as_float16
-#define AS_BITS as_int16
-#else
-typedef float real;
-#define ANY(mask) (mask)
-#define AS_REAL as_float
-#define AS_BITS as_int
-#endif
-
-/* 2^x for x <= 0: to 2e-3 for bytes, and to 4e-6 for deeper samples. */
+/* Returns 2^x for x <= 0. The relative error is 2e-3 for 8-bit samples, and
+ * 4e-6 for deeper ones. */
 INLINE real
 polynomial_exp2 (real x)
 {
@@ -53,7 +34,7 @@ INLINE real
 hardware_exp2 (real x)
 {
 #if NVIDIA
-  /* Their native_exp2() spends three more instructions on denormals. */
+  /* NVIDIA's native_exp2() spends three more instructions on denormals. */
   float power;
   asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(x));
   return power;
@@ -62,41 +43,9 @@ hardware_exp2 (real x)
 #endif
 }
 
-typedef struct {
-  real channel[CHANNELS];
-} Pixel;
-
-/* Where the samples around a work-item's first output come from. */
-typedef struct Source Source;
-INLINE Pixel fetch (const Source *source, int dx, int dy,
-    const ClfBilateralArgs *a);
-
-INLINE float
-range_scale (const global ClfNoise *noise, const ClfBilateralArgs *a)
-{
-  const float sigma = a->sigma_range *
-      (a->noise_set < 0 ? 1.0f : noise[a->noise_set].sigma);
-
-  /* The root of log2 (e) / 2. */
-  return 0.8493218f / fmax (sigma, IS_FLOAT ? 1e-30f : 1e-2f);
-}
-
-INLINE real
-to_scaled (real value, float scale, const ClfBilateralArgs *a)
-{
-  const ClfChannels *planes = &a->planes;
-  real scaled = value * scale;
-
-  if (IS_FLOAT)
-    scaled = clamp (scaled, -MAX_SCALED, MAX_SCALED);
-  if (HOLES)
-    scaled = value >= planes->valid_min && value <= planes->valid_max ? scaled
-                                                                      : HOLE;
-  return scaled;
-}
-
 /* A hole borrows its centre from the nearest valid sample, and from the
- * highest of those that are equally near: the background, in a depth map. */
+ * highest of those that are equally near. In a depth map that is the
+ * background. */
 OUTLINE real
 nearest_valid (const Source *source, int row, const ClfBilateralArgs *a)
 {
@@ -119,7 +68,7 @@ nearest_valid (const Source *source, int row, const ClfBilateralArgs *a)
   return nearest;
 }
 
-/* One output on its way. */
+/* This accumulates one output. */
 typedef struct {
   Pixel centre;
   Pixel shift; /* the weighted differences from the centre */
@@ -131,14 +80,15 @@ start_sum (const Source *source, int row, const ClfBilateralArgs *a)
 {
   Sum sum = { fetch (source, 0, row, a) };
 
-  if (HOLES && CHANNELS == 1 && a->fill_holes &&
+  if (CHANNELS == 1 && HOLES && a->fill_holes &&
       ANY (sum.centre.channel[0] == HOLE))
     sum.centre.channel[0] = nearest_valid (source, row, a);
   return sum;
 }
 
-/* A tap and its centre weigh each other alike. Taking the difference from the
- * same end for both, by `reversed`, lets a compiler see that. */
+/* Two pixels give each other the same weight. If one of them is `reversed`,
+ * both take the same difference, and a compiler computes that weight only once.
+ */
 INLINE void
 add_tap (Sum *sum, Pixel tap, float spatial, const bool reversed,
     const bool by_polynomial)
@@ -160,22 +110,24 @@ add_tap (Sum *sum, Pixel tap, float spatial, const bool reversed,
         tap.channel[c], sum->shift.channel[c]);
 }
 
-/* Channel `c` in sample units; `original`, its input, matters only to holes. */
+/* Returns channel `c` in sample units. Its input, `original`, is only needed if
+ * there can be holes. */
 INLINE real
-output_value (real original, const Sum *sum, int c, float unscale,
+output_value (real original, const Sum *sum, int c, Scaling scaling,
     const ClfBilateralArgs *a)
 {
   const ClfChannels *planes = &a->planes;
-  const real step =
-      sum->weight > MIN_WEIGHT ? native_recip (sum->weight) * unscale : 0.0f;
+  const real step = sum->weight > MIN_WEIGHT
+      ? native_recip (sum->weight) * scaling.gain
+      : 0.0f;
   const real centre = sum->centre.channel[c];
   if (!HOLES)
-    return MUL_ADD (sum->shift.channel[c], step, centre * unscale);
+    return MUL_ADD (sum->shift.channel[c], step, centre * scaling.unscale);
 
   const real start = original >= planes->valid_min &&
           original <= planes->valid_max
       ? original
-      : centre * unscale;
+      : centre * scaling.unscale;
   const real value = clamp (MUL_ADD (sum->shift.channel[c], step, start),
       planes->valid_min, planes->valid_max);
   return centre == HOLE ? original : value;

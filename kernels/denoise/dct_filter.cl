@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Temporal, then spatial filtering of the DCT of overlapping 8x8 blocks.
+/* Filters the DCT of overlapping 8x8 blocks, over time and then spatially.
  *
  * Each coefficient of the running average moves towards the frame's by a Kalman
  * gain, which rises to 1 where the two differ by more than noise explains. The
@@ -12,42 +12,50 @@
  * grid tiles a plane of its own, once for the average and once for the output.
  */
 
-#include "lib/prelude.cl"
-#include "denoise/args.h"
-#include "noise/args.h"
-#include "lib/float_samples.cl"
+#pragma once
+
 #include "lib/dct.cl"
 #include "denoise/work_planes.cl"
-#include "denoise/motion_search.cl"
 #include "denoise/motion_compensate.cl"
 
-/* Fitted for PSNR on fixed and hand-held footage; in variances of the noise.
- * A surprise beyond its threshold adds to the doubt in the average. */
-#define MAX_SURPRISE 30.0f
-#define BLOCK_SURPRISE 1.35f
-#define BLOCK_DOUBT 2.6f
-#define COEFFICIENT_SURPRISE 6.5f
-#define COEFFICIENT_DOUBT 0.03f
-#define GROWING_DOUBT 0.08f /* in the coarsest, where a trail would show */
-#define NEIGHBOUR_SURPRISE 1.6f
-#define STILL_DRIFT 0.003f /* the doubt that any frame adds */
-#define MOVING_DRIFT 0.05f /* and that motion adds */
-#define DRIFT_PER_PIXEL 0.1f
-#define NEIGHBOUR_POWER 3.3f
-#define HALF_POWER 14.5f /* at which a coefficient is halved */
+/* These constants are fitted for PSNR on fixed and hand-held footage, and are
+ * in variances of the noise.
+ *
+ * An innovation is the squared difference between the frame and the average.
+ * Above a threshold it adds to the average's error variance, both for the whole
+ * block and for each coefficient. At the lowest frequencies, where a trail
+ * would show, its square adds too. */
+#define MAX_INNOVATION 30.0f
+#define BLOCK_THRESHOLD 1.35f
+#define BLOCK_SLOPE 2.6f
+#define COEFFICIENT_THRESHOLD 6.5f
+#define COEFFICIENT_SLOPE 0.03f
+#define LOW_FREQUENCY_CURVE 0.08f
+#define NEIGHBOUR_INNOVATION 1.6f
 
-#define BLOCKS_X(a) ((a)->width / 4 + 1)
-#define BLOCKS_Y(a) ((a)->height / 4 + 1)
+/* Every frame adds to the error variance, and motion adds up to a limit. */
+#define STILL_DRIFT 0.003f
+#define MOVING_DRIFT 0.05f
+#define DRIFT_PER_PIXEL 0.1f
+
+/* The Wiener filter halves a coefficient whose power, with its neighbours', is
+ * HALF_POWER. */
+#define NEIGHBOUR_POWER 3.3f
+#define HALF_POWER 14.5f
+
+#define BLOCKS_X(a) CLF_DCT_BLOCKS ((a)->width)
+#define BLOCKS_Y(a) CLF_DCT_BLOCKS ((a)->height)
 
 /* Plane `phase` is shifted by 4 along the axes whose bit is clear. */
 INLINE Plane
 phase_plane (global uchar *work, int phase, bool output,
     const ClfDenoiseArgs *a)
 {
-  const int size = (a->width + 8) * (a->height + 8);
-  const Plane plane = { (global fine *) (work + a->phases) +
-        ((get_group_id (2) * 4 + phase) * 2 + output) * (size_t) size,
-    a->width + 8, a->height + 8 };
+  const int size = CLF_PHASE_SIZE (a->width) * CLF_PHASE_SIZE (a->height);
+  const Plane plane = { (global work_sample *) (work + a->phases) +
+        (get_group_id (2) * CLF_PHASE_PLANES + phase * 2 + output) *
+            (size_t) size,
+    CLF_PHASE_SIZE (a->width), CLF_PHASE_SIZE (a->height) };
   return plane;
 }
 
@@ -79,7 +87,7 @@ store_block (Plane plane, int x, int y, float8 *block)
     store_row (plane, x / 2 * 8, y / 2 * 8 + i, block[i]);
 }
 
-/* The share of the noise that is left in the average, for each block. */
+/* Returns each block's share of the noise that is left in the average. */
 INLINE global ushort *
 uncertainties (global uchar *past, uint offset, const ClfDenoiseArgs *a)
 {
@@ -100,7 +108,8 @@ past_uncertainty (global uchar *past, int x, int y, const ClfDenoiseArgs *a)
       65535.0f;
 }
 
-/* The mean of each value's four neighbours, reflected at the block's edges. */
+/* Returns the mean of each value's four neighbours. The block is mirrored at
+ * its edges. */
 INLINE float8
 neighbourhood (const float8 *values, int row)
 {
@@ -116,30 +125,30 @@ average_over_time (float8 *average, float8 *block, const float8 *per_variance,
 {
   /* Squared differences are in units of what noise alone would give. */
   const float per_expected = native_recip (1 + uncertainty);
-  float8 surprise[8];
+  float8 innovation[8];
   float8 total = 0;
 
   UNROLL
   for (int i = 0; i < 8; i++) {
     block[i] -= average[i];
-    surprise[i] =
+    innovation[i] =
         at_most (block[i] * block[i] * per_variance[i] * per_expected, 1e6f);
-    total += at_most (surprise[i], MAX_SURPRISE);
+    total += at_most (innovation[i], MAX_INNOVATION);
   }
 
-  const float overall = fmax (sum_of (total) / 64 - BLOCK_SURPRISE, 0.0f);
-  const float prior = uncertainty + drift + BLOCK_DOUBT * overall;
+  const float overall = fmax (sum_of (total) / 64 - BLOCK_THRESHOLD, 0.0f);
+  const float prior = uncertainty + drift + BLOCK_SLOPE * overall;
   UNROLL
   for (int i = 0; i < 8; i++) {
-    const float8 change = at_least (MUL_ADD (neighbourhood (surprise, i),
-                                        NEIGHBOUR_SURPRISE, surprise[i]) -
-            COEFFICIENT_SURPRISE * native_recip (1 + overall),
+    const float8 change = at_least (MUL_ADD (neighbourhood (innovation, i),
+                                        NEIGHBOUR_INNOVATION, innovation[i]) -
+            COEFFICIENT_THRESHOLD * native_recip (1 + overall),
         0.0f);
-    const float8 growing =
-        (int8) (0, 1, 2, 3, 4, 5, 6, 7) + i <= 1 ? GROWING_DOUBT : 0.0f;
-    const float8 doubt =
-        MUL_ADD (change, MUL_ADD (change, growing, COEFFICIENT_DOUBT), prior);
-    const float8 gain = 1 - native_recip (1 + doubt);
+    const float8 curve =
+        (int8) (0, 1, 2, 3, 4, 5, 6, 7) + i <= 1 ? LOW_FREQUENCY_CURVE : 0.0f;
+    const float8 variance =
+        MUL_ADD (change, MUL_ADD (change, curve, COEFFICIENT_SLOPE), prior);
+    const float8 gain = 1 - native_recip (1 + variance);
     average[i] = MUL_ADD (gain, block[i], average[i]);
     block[i] = gain;
   }
@@ -176,16 +185,14 @@ filter_blocks (global uchar *restrict work, global uchar *restrict past,
 {
   const global ClfNoise *noise = all_noise + a.noise_set;
   const int y = get_group_id (1);
-  /* Where most blocks match nothing the scene has been cut. */
-  const bool has_past = a.has_past &&
-      2 * ((global uint *) (past + a.mismatches))[a.parity] <
+  /* If most blocks match nothing, the scene has been cut. */
+  const bool has_past = a.past_frames &&
+      2 * ((global int *) (past + a.mismatches))[a.parity] <
           a.motion_width * a.motion_height;
   float per_spectrum[16];
 
-  if (a.width == 0)
-    return;
   UNROLL
-  for (int i = 0; i < 15; i++)
+  for (int i = 0; i < CLF_NOISE_FREQUENCIES; i++)
     per_spectrum[i] = native_recip (noise->spectrum[i]);
 
   FOR_EACH_ACROSS (x, BLOCKS_X (&a)) {
@@ -228,8 +235,9 @@ filter_blocks (global uchar *restrict work, global uchar *restrict past,
   }
 }
 
-/* How much a block counts along one axis; two that overlap add up to 1. */
-#define WINDOW ((float8) (0.2f, 0.4f, 0.6f, 0.8f, 0.8f, 0.6f, 0.4f, 0.2f))
+/* These weigh a block along one axis. Two that overlap add up to 1. */
+#define OVERLAP_WEIGHTS \
+  ((float8) (0.2f, 0.4f, 0.6f, 0.8f, 0.8f, 0.6f, 0.4f, 0.2f))
 
 INLINE float8
 blend_phases (global uchar *work, bool output, int x, int y,
@@ -241,10 +249,12 @@ blend_phases (global uchar *work, bool output, int x, int y,
   UNROLL
   for (int phase = 0; phase < 4; phase++) {
     const Plane plane = phase_plane (work, phase, output, a);
-    const global fine *from = plane.samples +
+    const global work_sample *from = plane.samples +
         (y + (phase & 2 ? 0 : 4)) * plane.width + x + (phase & 1 ? 0 : 4);
     sum = MUL_ADD (widen (LOAD8_BY_FOURS (from)),
-        (phase & 1 ? WINDOW : 1 - WINDOW) * (phase & 2 ? down : 1 - down), sum);
+        (phase & 1 ? OVERLAP_WEIGHTS : 1 - OVERLAP_WEIGHTS) *
+            (phase & 2 ? down : 1 - down),
+        sum);
   }
   return sum;
 }
@@ -268,7 +278,7 @@ export_frame (global uchar *restrict work, global uchar *restrict past,
 
     store_row (plane_at (past, a.average, &a), x, y,
         blend_phases (work, false, x, y, &a));
-    vstore8 (as_uint8 (BOUND (blend_phases (work, true, x, y, &a),
+    vstore8 (as_uint8 (CLAMP_UP_TO (blend_phases (work, true, x, y, &a),
                            a.planes.max_code) +
                  0x1p23f)
             << SHIFT,

@@ -2,22 +2,29 @@
 
 /* Resamples the running average along the motion. */
 
-/* In samples of this plane, for the sample at (x, y). */
+#pragma once
+
+#include "denoise/work_planes.cl"
+
+/* Returns the motion at (x, y), in samples of this plane. */
 INLINE float2
 vector_at (const global uchar *past, int x, int y, const ClfDenoiseArgs *a)
 {
-  const int column = min ((x << a->log2_sub_x) / BLOCK, a->motion_width - 1);
-  const int row = min ((y << a->log2_sub_y) / BLOCK, a->motion_height - 1);
+  const int column =
+      min ((x << a->log2_sub_x) / CLF_MOTION_BLOCK, a->motion_width - 1);
+  const int row =
+      min ((y << a->log2_sub_y) / CLF_MOTION_BLOCK, a->motion_height - 1);
 
   return ((const global float2 *) (past +
              a->vectors[1]))[row * a->motion_width + column] /
       (float2) (1 << a->log2_sub_x, 1 << a->log2_sub_y);
 }
 
-#define TAPS 6
+#define CUBIC_TAPS 6
 
-/* Keys's six-point cubic, for the samples from 2 before to 3 after. The average
- * is resampled with every frame, so a softer filter would blur it away. */
+/* Gives the weights of Keys's six-point cubic, for the samples from 2 before to
+ * 3 after. The average is resampled with every frame, so a softer filter would
+ * blur it away. */
 INLINE void
 interpolation_taps (float *taps, float t)
 {
@@ -47,23 +54,24 @@ warp (global uchar *restrict work, global uchar *restrict past,
     const float2 vector = vector_at (past, 8 * block, top, &a);
     const float2 whole = floor (vector);
     const int2 from = (int2) (8 * block, top) + convert_int2 (whole) -
-        (TAPS / 2 - 1);
-    float across[TAPS];
-    float down[TAPS];
-    float8 rows[8 + TAPS - 1];
+        (CUBIC_TAPS / 2 - 1);
+    float across[CUBIC_TAPS];
+    float down[CUBIC_TAPS];
+    float8 rows[8 + CUBIC_TAPS - 1];
 
     interpolation_taps (across, vector.x - whole.x);
     interpolation_taps (down, vector.y - whole.y);
 #define FILTER_ROWS(LOAD) \
-  for (int y = 0; y < 8 + TAPS - 1; y++) { \
+  for (int y = 0; y < 8 + CUBIC_TAPS - 1; y++) { \
     rows[y] = 0; \
     UNROLL \
-    for (int x = 0; x < TAPS; x++) \
+    for (int x = 0; x < CUBIC_TAPS; x++) \
       rows[y] = MUL_ADD (LOAD, across[x], rows[y]); \
   }
-    if (holds (average, from.x, from.y, 8 + TAPS - 1, 8 + TAPS - 1)) {
-      const global fine *corner = average.samples + from.y * average.width +
-          from.x;
+    if (holds (average, from.x, from.y, 8 + CUBIC_TAPS - 1,
+            8 + CUBIC_TAPS - 1)) {
+      const global work_sample *corner = average.samples +
+          from.y * average.width + from.x;
       UNROLL_ON_GPU
       FILTER_ROWS (widen (LOAD8 (corner + y * average.width + x)))
     } else {
@@ -75,7 +83,7 @@ warp (global uchar *restrict work, global uchar *restrict past,
     for (int y = 0; y < 8; y++) {
       float8 sum = 0;
       UNROLL
-      for (int i = 0; i < TAPS; i++)
+      for (int i = 0; i < CUBIC_TAPS; i++)
         sum = MUL_ADD (rows[y + i], down[i], sum);
       store_row (warped, 8 * block, top + y, sum);
     }

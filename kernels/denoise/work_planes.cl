@@ -1,41 +1,49 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* The denoiser's working planes: unpadded rows of samples with a fraction, in
- * sizes that are multiples of 8. The third axis of a launch is the channel. */
+/* The denoiser works on planes of its own. Their samples have a fraction, their
+ * rows have no padding, and their sizes are multiples of 8. The third axis of a
+ * launch is the channel. */
+
+#pragma once
+
+#include "lib/float_samples.cl"
+#include "denoise/args.h"
+#include "noise/args.h"
 
 #if SAMPLE_BYTES == 1
-/* Fixed point, with room for ringing at either end. */
-typedef ushort fine;
-typedef ushort4 fine4;
-typedef ushort8 fine8;
-#define FROM_FINE(v) MUL_ADD (v, 1 / 128.0f, -128.0f)
-#define TO_FINE(v) \
-  CONVERT (as_uint8 (BOUND (MUL_ADD (v, 128.0f, 16384.0f), 65535.0f) + \
-               0x1p23f), \
+/* These are fixed-point numbers, with room for ringing at either end. */
+typedef ushort work_sample;
+typedef ushort4 work_sample4;
+typedef ushort8 work_sample8;
+#define FROM_WORK(v) MUL_ADD (v, 1 / 128.0f, -128.0f)
+#define TO_WORK(v) \
+  CAST (as_uint8 (CLAMP_UP_TO (MUL_ADD (v, 128.0f, 16384.0f), 65535.0f) + \
+            0x1p23f), \
       ushort8)
 #else
-typedef float fine;
-typedef float4 fine4;
-typedef float8 fine8;
-#define FROM_FINE(v) (v)
-#define TO_FINE(v) (v)
+typedef float work_sample;
+typedef float4 work_sample4;
+typedef float8 work_sample8;
+#define FROM_WORK(v) (v)
+#define TO_WORK(v) (v)
 #endif
 
 #if CPU_SHAPE
-typedef fine8 loose_fine8 __attribute__ ((aligned (2)));
-#define CONVERT(v, type) __builtin_convertvector(v, type)
-#define LOAD8(from) (*(const global loose_fine8 *) (from))
+typedef work_sample8 unaligned_work_sample8 __attribute__ ((aligned (2)));
+#define CAST(v, type) __builtin_convertvector(v, type)
+#define LOAD8(from) (*(const global unaligned_work_sample8 *) (from))
 #define LOAD8_BY_FOURS LOAD8
-#define STORE8(to, v) (*(global loose_fine8 *) (to) = (v))
+#define STORE8(to, v) (*(global unaligned_work_sample8 *) (to) = (v))
 #else
-#define CONVERT(v, type) convert_##type (v)
+#define CAST(v, type) convert_##type (v)
 #define LOAD8(from) vload8 (0, from)
-#define FOURS(from) ((const global fine4 *) (from))
-#define LOAD8_BY_FOURS(from) ((fine8) (FOURS (from)[0], FOURS (from)[1]))
-#define STORE8(to, v) (*(global fine8 *) (to) = (v))
+#define AS_FOURS(from) ((const global work_sample4 *) (from))
+#define LOAD8_BY_FOURS(from) \
+  ((work_sample8) (AS_FOURS (from)[0], AS_FOURS (from)[1]))
+#define STORE8(to, v) (*(global work_sample8 *) (to) = (v))
 #endif
 
-/* Comparisons, as fmin() and fmax() are slow on CPUs. */
+/* These two compare, because fmin() and fmax() are slow on CPUs. */
 INLINE float8
 at_least (float8 v, float8 low)
 {
@@ -48,21 +56,21 @@ at_most (float8 v, float8 high)
   return v < high ? v : high;
 }
 
-#define BOUND(v, high) at_most (at_least (v, 0.0f), high)
+#define CLAMP_UP_TO(v, high) at_most (at_least (v, 0.0f), high)
 
-/* A GPU has a work-item for each of `count`; a CPU has one for all. */
+/* A GPU has a work-item for each `x`, and a CPU has one for the whole row. */
 #define FOR_EACH_ACROSS(x, count) \
   for (int x = get_global_id (0); x < (count); x += get_global_size (0))
 
 typedef struct {
-  global fine *samples;
+  global work_sample *samples;
   int width, height;
 } Plane;
 
 INLINE Plane
 plane_at (global uchar *memory, uint offset, const ClfDenoiseArgs *a)
 {
-  const Plane plane = { (global fine *) (memory + offset) +
+  const Plane plane = { (global work_sample *) (memory + offset) +
         get_group_id (2) * a->width * a->height,
     a->width, a->height };
   return plane;
@@ -76,15 +84,15 @@ holds (Plane plane, int x, int y, int width, int height)
 }
 
 INLINE float8
-widen (fine8 stored)
+widen (work_sample8 stored)
 {
-  return FROM_FINE (CONVERT (stored, float8));
+  return FROM_WORK (CAST (stored, float8));
 }
 
-OUTLINE fine8
-load_across_edge (const global fine *row, int x, int width)
+OUTLINE work_sample8
+load_across_edge (const global work_sample *row, int x, int width)
 {
-  fine edge[8];
+  work_sample edge[8];
 
   UNROLL
   for (int i = 0; i < 8; i++)
@@ -92,11 +100,11 @@ load_across_edge (const global fine *row, int x, int width)
   return vload8 (0, edge);
 }
 
-/* Eight samples from anywhere; the plane's edges are repeated. */
+/* Returns eight samples. Beyond the plane, its edges are repeated. */
 INLINE float8
 load_row (Plane plane, int x, int y)
 {
-  const global fine *row = plane.samples +
+  const global work_sample *row = plane.samples +
       clamp (y, 0, plane.height - 1) * plane.width;
 
   return widen (x >= 0 && x + 8 <= plane.width
@@ -107,10 +115,10 @@ load_row (Plane plane, int x, int y)
 INLINE void
 store_row (Plane plane, int x, int y, float8 values)
 {
-  STORE8 (plane.samples + y * plane.width + x, TO_FINE (values));
+  STORE8 (plane.samples + y * plane.width + x, TO_WORK (values));
 }
 
-/* The noise's variance at a brightness, as the strength scales it. */
+/* Returns the noise's variance at a brightness, scaled by the strength. */
 INLINE float
 noise_variance (const global ClfNoise *noise, float brightness,
     const ClfDenoiseArgs *a)
@@ -126,7 +134,7 @@ noise_variance (const global ClfNoise *noise, float brightness,
   return MUL_ADD (variance, a->strength * a->strength, 1e-4f);
 }
 
-/* Copies the frame to the current working plane, mirrored to fill it. */
+/* Copies the frame to the current work plane, mirrored to fill it. */
 KERNEL (GROUP, 1)
 void
 import_frame (const global uchar *restrict src, global uchar *restrict work,

@@ -44,13 +44,18 @@ is_valid (float value, const ClfChannels *planes)
   return value >= planes->valid_min && value <= planes->valid_max;
 }
 
+/* Indexing the arguments with a variable would copy them to slow memory. */
+INLINE ClfRows
+rows_of_channel (const ClfRows *rows, size_t channel)
+{
+  return channel == 0 ? rows[0] : channel == 1 ? rows[1] : rows[2];
+}
+
 /* Returns the rows of the channel that the third axis of the launch selects. */
 INLINE ClfRows
 channel_rows (const ClfRows *rows)
 {
-  return get_group_id (2) == 0 ? rows[0]
-      : get_group_id (2) == 1  ? rows[1]
-                               : rows[2];
+  return rows_of_channel (rows, get_group_id (2));
 }
 
 #if CPU_SHAPE

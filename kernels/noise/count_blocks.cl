@@ -6,67 +6,51 @@
  * even one give its noise. The two are independent, so choosing by the first
  * does not bias the second. */
 
+#pragma once
+
+#include "lib/dct.cl"
+#include "noise/blocks.cl"
+#include "noise/float_scale.cl"
+
 #define BINS_PER_OCTAVE 4
 #define LOWEST_OCTAVE (IS_FLOAT ? -24 : -6)
 #define FIXED_POINT 512.0f
 #define MAX_EVEN_EXCESS 5.0f
 
-/* Which sum takes the coefficients with an even u + v, and how many each has.
- */
+/* These say which sum takes the coefficients with an even u + v, and how many
+ * coefficients each sum has. */
 #define SUM_OF(frequency) min ((frequency) / 2 - 1, CLF_NOISE_SUMS - 1)
 #define COEFFICIENTS(sum) ((sum) == 0 ? 3 : (sum) == 1 ? 5 : (sum) == 4 ? 9 : 7)
 
-/* Near 2^(bin / BINS_PER_OCTAVE), which is all that a fixed point needs. */
+/* Returns the unit of a bin's fixed-point sums, which is roughly the energy of
+ * its blocks. */
 INLINE float
 bin_energy (int bin)
 {
-  return as_float ((127 + LOWEST_OCTAVE << 23) +
+  return as_float (((127 + LOWEST_OCTAVE) << 23) +
       bin * ((1 << 23) / BINS_PER_OCTAVE));
 }
 
-INLINE float
-lowest_of (float8 v)
-{
-  const float4 four = min (v.lo, v.hi);
-
-  return min (min (four.x, four.y), min (four.z, four.w));
-}
-
 INLINE bool
-is_clip_level (float value, const ClfNoiseArgs *a)
+is_clip_level (float value, float white, const ClfNoiseArgs *a)
 {
-  return value == 0 || value == a->planes.max_code || value == a->video_black ||
+  return value == 0 || value == white || value == a->video_black ||
       value == a->video_white;
 }
 
 INLINE void
 count_block (const global uchar *src, global ClfNoiseCounts *counts,
-    ClfRows rows, int left, int top, const ClfNoiseArgs *a)
+    ClfRows rows, int2 place, const ClfNoiseArgs *a)
 {
-  float values[64];
   float8 block[8];
-  float8 lows = INFINITY;
-  float8 highs = -INFINITY;
-  int8 unordered = 0;
+  float2 ends;
 
-  UNROLL_ON_GPU
-  for (int y = 0; y < 8; y++) {
-    const global uchar *row = ROW (src, rows, top + y);
-    UNROLL
-    for (int x = 0; x < 8; x++)
-      values[x] = to_value (load_sample (row, (left + x) * a->planes.step));
-    block[y] = vload8 (0, values);
-    lows = block[y] < lows ? block[y] : lows;
-    highs = block[y] > highs ? block[y] : highs;
-    unordered |= block[y] != block[y];
-  }
-
-  const float lowest = lowest_of (lows);
-  const float highest = -lowest_of (-highs);
-  if ((IS_FLOAT && any (unordered)) || !is_valid (lowest, &a->planes) ||
-      !is_valid (highest, &a->planes))
+  if (!load_sampled_block (block, &ends, src, rows, place, a))
     return;
 
+  const float lowest = ends.x;
+  const float highest = ends.y;
+  const float white = IS_FLOAT ? counts->white : a->planes.max_code;
   float8 low_ties = 0;
   float8 high_ties = 0;
   UNROLL
@@ -78,18 +62,32 @@ count_block (const global uchar *src, global ClfNoiseCounts *counts,
   /* Black bars and clipped parts say nothing about the noise elsewhere. */
   const float at_lowest = sum_of (low_ties);
   const float at_highest = sum_of (high_ties);
-  const float wide = highest - lowest > 8 ? 4 : 8;
-  if ((at_lowest >= wide && is_clip_level (lowest, a)) ||
-      (at_highest >= wide && is_clip_level (highest, a)))
+  const float clipped_ties = !IS_FLOAT && highest - lowest > 8 ? 4 : 8;
+  if ((at_lowest >= clipped_ties && is_clip_level (lowest, white, a)) ||
+      (at_highest >= clipped_ties && is_clip_level (highest, white, a)))
     return;
   if (fmax (at_lowest, at_highest) >= 48) {
     atomic_inc (&counts->noiseless_blocks);
     return;
   }
 
-  float sums[CLF_NOISE_SUMS] = { 0 };
-  float flatness = 0;
+#if IS_FLOAT
+  /* The limit keeps the squares of an outlier finite. */
+  const float unit = usable_unit (counts);
+  UNROLL
+  for (int y = 0; y < 8; y++)
+    block[y] = fmin ((block[y] - lowest) * (1.0f / unit), 1e15f);
   forward_dct (block);
+  const float brightness = (lowest + block[0].x / 8 * unit) / white *
+      CLF_NOISE_BANDS;
+#else
+  forward_dct (block);
+  const float brightness = block[0].x / 8 * CLF_NOISE_BANDS / white;
+#endif
+
+  float values[64];
+  float sums[CLF_NOISE_SUMS] = { 0 };
+  float roughness = 0;
   UNROLL
   for (int y = 0; y < 8; y++)
     vstore8 (block[y] * block[y], y, values);
@@ -99,19 +97,17 @@ count_block (const global uchar *src, global ClfNoiseCounts *counts,
     if (frequency % 2 == 0)
       sums[SUM_OF (frequency)] += values[i];
     else if (frequency <= 7)
-      flatness += values[i] * (frequency == 1 ? 0.01f : 0.05f);
+      roughness += values[i] * (frequency == 1 ? 0.01f : 0.05f);
   }
 
   /* A regular texture can lie in the even coefficients alone. */
-  flatness =
-      fmax (flatness, (sums[0] + sums[1] + sums[2]) / (15 * MAX_EVEN_EXCESS));
+  roughness =
+      fmax (roughness, (sums[0] + sums[1] + sums[2]) / (15 * MAX_EVEN_EXCESS));
 
   const int bin =
-      (int) clamp ((native_log2 (flatness) - LOWEST_OCTAVE) * BINS_PER_OCTAVE,
+      (int) clamp ((native_log2 (roughness) - LOWEST_OCTAVE) * BINS_PER_OCTAVE,
           0.0f, CLF_NOISE_BINS - 1.0f);
-  const int band =
-      (int) clamp (block[0].x / 8 * CLF_NOISE_BANDS / a->planes.max_code, 0.0f,
-          CLF_NOISE_BANDS - 1.0f);
+  const int band = (int) clamp (brightness, 0.0f, CLF_NOISE_BANDS - 1.0f);
   const float scale = FIXED_POINT / bin_energy (bin);
   atomic_inc (&counts->blocks[band][bin]);
   UNROLL
@@ -128,6 +124,5 @@ count_blocks (const global uchar *src, global ClfNoiseCounts *counts,
   const ClfRows rows = channel_rows (a.planes.src);
 
   for (int x = get_global_id (0); x < a.blocks_x; x += get_global_size (0))
-    count_block (src, counts + a.set, rows, x * a.gap * 8,
-        get_group_id (1) * a.gap * 8, &a);
+    count_block (src, counts + a.set, rows, (int2) (x, get_group_id (1)), &a);
 }

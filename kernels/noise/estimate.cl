@@ -1,17 +1,16 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Estimates the noise from the flattest of the counted blocks. */
+/* This program estimates the noise from the flattest 8x8 blocks of a frame.
+ *
+ * The host defines the parameters of lib/prelude.cl, and:
+ *   GROUP  the number of work-items in a work-group */
 
-#include "lib/prelude.cl"
-#include "noise/args.h"
-#include "lib/float_samples.cl"
-#include "lib/dct.cl"
 #include "noise/count_blocks.cl"
 
 #define FLATTEST_SHARE 0.1f
 #define FEWEST_BLOCKS 24
 
-/* The flattest blocks of one band. */
+/* This sums up the flattest blocks of one band of brightness. */
 typedef struct {
   float blocks, chosen;
   float variance[CLF_NOISE_SUMS];
@@ -49,34 +48,36 @@ choose_blocks (local Band *band, const local uint *blocks,
   }
 }
 
-/* Pictures have less in the finest detail than noise has, even blurred noise.
- */
+/* The highest frequencies hold the least of the picture, so they measure the
+ * noise best. */
 INLINE float
-fine_variance (const local Band *band)
+high_frequency_variance (const local Band *band)
 {
   return (7 * band->variance[3] + 9 * band->variance[4]) / 16;
 }
 
 INLINE float
-coarseness (const local Band *band)
+low_to_high_ratio (const local Band *band)
 {
   return (band->variance[1] + band->variance[2]) /
-      (2 * fine_variance (band) + FLT_MIN);
+      (2 * high_frequency_variance (band) + FLT_MIN);
 }
 
-/* Coarse noise counts once it stands clear of what flat parts of a picture
- * leave there, and grows no faster than blurring would make it. */
+/* Fills in the spectrum, and returns its mean relative to the high frequencies.
+ * Flat parts of a picture leave some energy at low frequencies, so the noise
+ * counts as white until it clearly exceeds that. Towards the lowest frequencies
+ * it may rise no faster than that of blurred noise. */
 INLINE float
 shape_spectrum (float *spectrum, const local Band *all)
 {
-  const float fine = fine_variance (all) + FLT_MIN;
+  const float high = high_frequency_variance (all) + FLT_MIN;
   const float colour =
-      clamp ((all->variance[2] / fine - 1.25f) / 0.35f, 0.0f, 1.0f);
+      clamp ((all->variance[2] / high - 1.25f) / 0.35f, 0.0f, 1.0f);
   float level[CLF_NOISE_SUMS];
   float mean = 0;
 
   for (int i = CLF_NOISE_SUMS - 1; i >= 0; i--) {
-    const float measured = mix (1.0f, all->variance[i] / fine, colour);
+    const float measured = mix (1.0f, all->variance[i] / high, colour);
     level[i] = i < 2
         ? clamp (measured, level[i + 1],
               level[i + 1] * fmin (level[2] / level[3], i ? 3.0f : 1.6f))
@@ -85,19 +86,19 @@ shape_spectrum (float *spectrum, const local Band *all)
       level[2] = fmax (level[2], level[3]);
   }
   UNROLL_ON_GPU
-  for (int frequency = 0; frequency < 15; frequency++) {
+  for (int frequency = 0; frequency < CLF_NOISE_FREQUENCIES; frequency++) {
     const int below = clamp (frequency / 2 - 1, 0, CLF_NOISE_SUMS - 1);
     const int above = clamp ((frequency + 1) / 2 - 1, 0, CLF_NOISE_SUMS - 1);
     spectrum[frequency] = sqrt (level[below] * level[above]);
     mean += spectrum[frequency] * (8 - abs (frequency - 7)) / 64;
   }
-  for (int frequency = 0; frequency < 15; frequency++)
+  for (int frequency = 0; frequency < CLF_NOISE_FREQUENCIES; frequency++)
     spectrum[frequency] /= mean;
   return mean;
 }
 
-/* A band with few blocks, or with texture in its flattest, takes after the
- * nearest that has neither. */
+/* If a band has few blocks, or texture even in its flattest ones, it takes the
+ * variance of the nearest band that has neither. */
 INLINE float
 band_variance (const local Band *bands, int band)
 {
@@ -107,13 +108,15 @@ band_variance (const local Band *bands, int band)
     const int near = band + (i % 2 ? -i / 2 : i / 2);
     if (near >= 0 && near < CLF_NOISE_BANDS &&
         bands[near].blocks >= 3 * FEWEST_BLOCKS &&
-        coarseness (&bands[near]) <= 1.4f * coarseness (all))
-      return fmin (fine_variance (&bands[near]), 12 * fine_variance (all));
+        low_to_high_ratio (&bands[near]) <= 1.4f * low_to_high_ratio (all))
+      return fmin (high_frequency_variance (&bands[near]),
+          12 * high_frequency_variance (all));
   }
-  return fine_variance (all);
+  return high_frequency_variance (all);
 }
 
-/* Unlike mix(), leaves nothing of a far larger `before` at a weight of 1. */
+/* Unlike mix(), this leaves nothing of a far larger `before` at a weight of 1.
+ */
 INLINE float
 towards (float before, float now, float weight)
 {
@@ -122,11 +125,12 @@ towards (float before, float now, float weight)
 
 INLINE void
 update_noise (global ClfNoise *noise, const local Band *bands,
-    uint noiseless_blocks, const ClfNoiseArgs *a)
+    const global ClfNoiseCounts *counts, const ClfNoiseArgs *a)
 {
   const local Band *all = &bands[CLF_NOISE_BANDS];
   ClfNoise now;
   float variance = 0;
+  const uint noiseless_blocks = counts->noiseless_blocks;
 
   /* A frame with nothing to measure leaves an earlier result standing. */
   if (all->blocks + noiseless_blocks == 0 && a->least_weight < 1)
@@ -139,18 +143,27 @@ update_noise (global ClfNoise *noise, const local Band *bands,
     variance += now.variance[band] * bands[band].blocks / fmax (all->blocks, 1);
   }
 
-  /* Steady, yet at once with a change of gain or of scene. */
-  const float before = noise->sigma * noise->sigma;
+#if IS_FLOAT
+  const float unit = usable_unit (counts);
+  const float sigma = fmin (noise->sigma / unit, 1e15f);
+#else
+  const float unit = 1;
+  const float sigma = noise->sigma;
+#endif
+
+  /* The result is smoothed over time, but it follows a change of gain or of
+   * scene at once. */
+  const float before = sigma * sigma;
   const float weight =
       variance > 2 * before || before > 2 * variance ? 1 : a->least_weight;
-  noise->sigma = sqrt (towards (before, variance, weight));
+  noise->sigma = sqrt (towards (before, variance, weight)) * unit;
   for (int i = 0; i < CLF_NOISE_BANDS; i++)
     noise->variance[i] = towards (noise->variance[i], now.variance[i], weight);
-  for (int i = 0; i < 15; i++)
+  for (int i = 0; i < CLF_NOISE_FREQUENCIES; i++)
     noise->spectrum[i] = towards (noise->spectrum[i], now.spectrum[i], weight);
 }
 
-/* One work-group for each set. Zeroes the counts for the next frame. */
+/* Each work-group updates one set, and zeroes its counts for the next frame. */
 KERNEL (GROUP, 1)
 void
 estimate (global ClfNoiseCounts *all_counts, global ClfNoise *noise,
@@ -184,10 +197,9 @@ estimate (global ClfNoiseCounts *all_counts, global ClfNoise *noise,
   }
   GROUP_SYNC ();
   if (item == 0)
-    update_noise (noise + get_group_id (0), bands, counts->noiseless_blocks,
-        &a);
+    update_noise (noise + get_group_id (0), bands, counts, &a);
   GROUP_SYNC ();
 
-  for (int i = item; i < sizeof (ClfNoiseCounts) / sizeof (uint); i += GROUP)
+  for (uint i = item; i < sizeof (ClfNoiseCounts) / sizeof (uint); i += GROUP)
     ((global uint *) counts)[i] = 0;
 }

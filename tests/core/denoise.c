@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* The denoiser against its reference, and against the clean picture. */
+/* Checks the denoiser against its reference, and against the clean picture. */
 
 #include <gst/gst.h>
 #include <math.h>
@@ -39,12 +39,7 @@ measured_noise (ClfStream *stream)
 {
   ClfNoise noise;
 
-  g_assert_cmpint (clEnqueueReadBuffer (stream->device->compute,
-                       ((ClfNoiseState *) clf_stream_state (stream,
-                            &clf_noise_state_kind))
-                           ->noise.mem,
-                       CL_TRUE, 0, sizeof (noise), &noise, 0, NULL, NULL),
-      ==, CL_SUCCESS);
+  g_assert_true (clf_noise_read (stream, 0, &noise, NULL));
   return noise;
 }
 
@@ -246,17 +241,46 @@ test_strength (Trial *trial)
   }
 }
 
+/* The second field must not resume a past from before a progressive frame. */
+static void
+test_mixed_interlacing (Trial *trial)
+{
+  g_auto (ClfFrame) photo = test_photo ("cat.png", WIDTH, HEIGHT);
+  g_auto (Film) film = film_new (trial, "GRAY8");
+  gdouble first = 0;
+
+  for (guint frame = 0; frame < 10; frame++) {
+    film.noisy.interlaced = film.out.interlaced = frame != 8;
+    shoot (&film, &photo, 0, 0, 10);
+    first = frame ? first : psnr (&film.out, &film.clean, 0);
+  }
+  g_assert_cmpfloat_with_epsilon (psnr (&film.out, &film.clean, 0), first, 0.4);
+}
+
+/* The past takes under three frames, and the work memory about twenty of the
+ * largest plane. Nothing else is as large as a frame. */
 static void
 test_state_is_small (Trial *trial)
 {
-  g_auto (Film) film = film_new (trial, "NV12");
+  const gsize plane = (gsize) 640 * 480;
+  g_auto (ClfFrame)
+      src = picture_new (layout_find ("NV12"), 640, 480, (Packing){ 0 });
+  g_auto (ClfFrame)
+      dst = picture_new (layout_find ("NV12"), 640, 480, (Packing){ 0 });
+  gsize largest = 0;
+  gsize total = 0;
 
-  denoise (trial, &film.noisy, &film.out, 1);
-
-  gsize bytes = 0;
-  for (guint i = 0; i < trial->stream->scratches->len; i++)
-    bytes += ((const ClfScratch *) trial->stream->scratches->pdata[i])->size;
-  g_assert_cmpuint (bytes, <=, 30 * WIDTH * HEIGHT * 3 / 2);
+  /* A device with memory of its own also holds the input and the output. */
+  const gsize copies = trial->stream->capabilities.shares_memory ? 0 : 2;
+  denoise (trial, &src, &dst, 1);
+  for (guint i = 0; i < trial->stream->scratches->len; i++) {
+    const ClfScratch *scratch = trial->stream->scratches->pdata[i];
+    largest = MAX (largest, scratch->size);
+    total += scratch->size;
+  }
+  g_assert_cmpuint (largest, >, plane);
+  g_assert_cmpuint (largest, <=, 21 * plane);
+  g_assert_cmpuint (total - largest, <=, (3 + copies) * src.size);
 }
 
 int
@@ -271,6 +295,8 @@ main (int argc, char **argv)
   add_variant_tests ("/denoise/cut", "default", test_cut);
   add_variant_tests ("/denoise/no-trail", "default", test_no_trail);
   add_variant_tests ("/denoise/strength", "default", test_strength);
+  add_variant_tests ("/denoise/mixed-interlacing", "default",
+      test_mixed_interlacing);
   add_variant_tests ("/denoise/state", "default", test_state_is_small);
   return g_test_run ();
 }

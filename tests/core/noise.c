@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* The measured noise against the sigma that was added to real pictures. */
+/* Checks the measured noise against the sigma that was added to photographs. */
 
 #include <gst/gst.h>
 #include <math.h>
@@ -109,6 +109,23 @@ test_few_codes_of_many (Trial *trial)
   assert_noise (trial, &src, (ClfValidRange){ 0 }, 4);
 }
 
+/* Floats have no range, so neither an offset nor a marker for missing data may
+ * hide their noise. */
+static void
+test_float_extremes (Trial *trial)
+{
+  g_auto (ClfFrame) src = noisy_photo (trial, "cat.png", "F32", 8);
+  gfloat *values = src.data;
+
+  for (guint i = 0; i < WIDTH * HEIGHT; i++)
+    values[i] += 10000;
+  assert_noise (trial, &src, (ClfValidRange){ 0 }, 8 / 255.0);
+  for (guint i = 0; i < WIDTH * HEIGHT; i++)
+    values[i] = one_in (trial->rand, 100) ? (i % 2 ? G_MAXFLOAT : -G_MAXFLOAT)
+                                          : values[i] - 20000;
+  assert_noise (trial, &src, (ClfValidRange){ 0 }, 8 / 255.0);
+}
+
 static void
 test_steady_yet_quick (Trial *trial)
 {
@@ -162,6 +179,8 @@ main (int argc, char **argv)
       test_distractions);
   add_variant_tests ("/noise/few-codes", "cpu-general,gpu-general",
       test_few_codes_of_many);
+  add_variant_tests ("/noise/float-extremes", "cpu-general,gpu-general",
+      test_float_extremes);
   add_variant_tests ("/noise/steady", "default", test_steady_yet_quick);
   add_variant_tests ("/noise/chroma-apart", "default", test_chroma_apart);
   return g_test_run ();

@@ -1,22 +1,29 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include <math.h>
+/* Chooses and launches the bilateral filter's kernels. */
 
+#include "filters/bilateral/bilateral.h"
+
+#include "bilateral/args.h"
 #include "filters/copy/copy.h"
+#include "filters/filters.h"
 #include "filters/noise/noise.h"
 #include "filters/window.h"
-#include "bilateral/args.h"
-#include "filters/filters.h"
-#include "proof/proof.h"
 
-#define GPU_TILE_WIDTH 32
-#define GPU_OUTPUTS 8
-#define CPU_VECTOR 32
+#define DEFAULT_SIGMA_SPACE 2
+
 #define CPU_TILE_WIDTH 512
 #define CPU_TILE_HEIGHT 64
 
-/* The automatic sigma-range, in sigmas of the noise in one channel. */
-#define RANGE_PER_NOISE 2.75
+/* Drivers keep a little local memory for themselves. */
+#define RESERVED_LOCAL_BYTES 64
+
+/* These say what a tap counts for in the bound on a launch. The general kernel
+ * reads the frame for each one. An NVIDIA compute unit has many times the lanes
+ * of other makers' smallest, and shorter launches would leave it idle. */
+#define TAP_COST 4
+#define GENERAL_TAP_COST 16
+#define NVIDIA_TAP_COST 0.25
 
 static const ClfSourceKind gpu_kind = { "bilateral/filter_gpu.cl",
   sizeof (ClfBilateralArgs), NULL };
@@ -29,116 +36,144 @@ typedef struct {
 
 static const ClfStateKind state_kind = { sizeof (State) };
 
+/* A general program has no `fixed` arguments. */
 static ClfSource
-make_source (const ClfJob *job, const ClfChannelSet *set, guint group)
+make_source (const ClfJob *job, const ClfChannelSet *set, guint group,
+    const ClfBilateralArgs *fixed)
 {
   const ClfCapabilities *capabilities = &job->stream->capabilities;
-  /* With one channel the exponential unit is the bottleneck, so one output in
-   * eight goes round it. */
-  const guint polynomials = capabilities->tile_override[0]
-      ? capabilities->tile_override[1]
-      : capabilities->nvidia && set->count == 1 &&
-          job->format.type == CLF_SAMPLE_U8;
-  ClfSource source =
-      clf_job_source (job, capabilities->cpu_shape ? &cpu_kind : &gpu_kind);
+  const gboolean cpu = capabilities->cpu_shape;
+  ClfSource source = clf_job_source (job, cpu ? &cpu_kind : &gpu_kind);
 
   clf_source_define (&source, "CHANNELS", set->count);
+  clf_source_define (&source, "NVIDIA", capabilities->nvidia && !cpu);
+  clf_source_define (&source, "SPECIALISED", fixed != NULL);
+  if (cpu) {
+    clf_source_define (&source, "MAX_RADIUS", CLF_MAX_BILATERAL_RADIUS);
+    return source;
+  }
+
   clf_source_define (&source, "GROUP", group);
-  clf_source_define (&source, "NVIDIA",
-      capabilities->nvidia && !capabilities->cpu_shape);
-  clf_source_define (&source, "POLYNOMIALS", polynomials);
+  /* With one channel, NVIDIA's unit for exponentials is the bottleneck. One
+   * output of each work-item does without it. */
+  clf_source_define (&source, "POLYNOMIALS",
+      capabilities->nvidia && set->count == 1 &&
+          job->format.type == CLF_SAMPLE_U8);
+  clf_source_define (&source, "FIXED_RX", fixed ? fixed->window.rx : 0);
+  clf_source_define (&source, "FIXED_RY", fixed ? fixed->window.ry : 0);
+  clf_source_define (&source, "FIXED_SHAPE", fixed ? fixed->window.shape : 0);
+  clf_source_define (&source, "FIXED_HOLES", fixed && fixed->has_holes);
   return source;
 }
 
 static guint
 general_group (const ClfCapabilities *capabilities)
 {
-  return capabilities->cpu_shape
-      ? 1
-      : CLAMP (capabilities->group_size, GPU_TILE_WIDTH, 128);
+  return CLAMP (capabilities->group_size, CLF_BILATERAL_TILE_WIDTH, 128);
 }
 
 static const ClfProgram *
 require_general (const ClfJob *job, const ClfChannelSet *set)
 {
   const ClfSource source =
-      make_source (job, set, general_group (&job->stream->capabilities));
+      make_source (job, set, general_group (&job->stream->capabilities), NULL);
 
   return clf_stream_require (job->stream, &source);
 }
 
-/* Sets `*group` to the largest whose tile fits local memory. */
+/* Sets `*group` to the largest work-group whose tile fits in local memory. */
 static const ClfProgram *
-prefer_tiled (const ClfJob *job, const ClfChannelSet *set,
+prefer_specialised (const ClfJob *job, const ClfChannelSet *set,
     const ClfBilateralArgs *args, guint *group)
 {
   const ClfWindowArgs *window = &args->window;
   const ClfCapabilities *capabilities = &job->stream->capabilities;
-  const gsize row_bytes = (GPU_TILE_WIDTH + 2 * (gsize) window->rx) *
+  const gsize row_bytes = (CLF_BILATERAL_TILE_WIDTH + 2 * (gsize) window->rx) *
       set->count * sizeof (cl_float);
 
-  *group = capabilities->tile_override[0] ? capabilities->tile_override[0]
-                                          : capabilities->group_size;
-  while (*group >= GPU_TILE_WIDTH &&
-      row_bytes * (*group / GPU_TILE_WIDTH * GPU_OUTPUTS + 2 * window->ry) +
-              64 >
+  *group = capabilities->group_size;
+  while (*group >= CLF_BILATERAL_TILE_WIDTH &&
+      row_bytes * (CLF_BILATERAL_TILE_HEIGHT (*group) + 2 * window->ry) +
+              RESERVED_LOCAL_BYTES >
           capabilities->local_bytes)
     *group /= 2;
-  if (*group < GPU_TILE_WIDTH)
+  if (*group < CLF_BILATERAL_TILE_WIDTH)
     return NULL;
 
-  ClfSource source = make_source (job, set, *group);
-  clf_source_define (&source, "HOLES", args->has_holes);
-  clf_source_define (&source, "RX", window->rx);
-  clf_source_define (&source, "RY", window->ry);
-  clf_source_define (&source, "SHAPE", window->shape);
+  const ClfSource source = make_source (job, set, *group, args);
   return clf_stream_prefer (job->stream, &source);
 }
 
+/* A large window takes several launches, each short enough for a watchdog. */
 static void
 launch_on_gpu (const ClfJob *job, const ClfChannelSet *set,
-    const cl_mem *buffers, const ClfBilateralArgs *args)
+    const cl_mem *buffers, ClfBilateralArgs *args)
 {
+  ClfStream *stream = job->stream;
   guint group;
-  const ClfProgram *kernels = prefer_tiled (job, set, args, &group);
+  gdouble cost = TAP_COST;
+  const ClfProgram *program = prefer_specialised (job, set, args, &group);
 
-  if (!kernels) {
-    kernels = require_general (job, set);
-    group = general_group (&job->stream->capabilities);
+  if (!program) {
+    program = require_general (job, set);
+    group = general_group (&stream->capabilities);
+    cost = GENERAL_TAP_COST;
   }
-  clf_stream_launch (job->stream, kernels, "filter", buffers, args,
-      CLF_GROUPS (clf_div_up (args->planes.width, GPU_TILE_WIDTH),
-          clf_div_up (args->planes.height,
-              (gsize) clf_div_up (group, GPU_TILE_WIDTH) * GPU_OUTPUTS),
-          1));
+
+  const guint tile_height = CLF_BILATERAL_TILE_HEIGHT (group);
+  const guint tiles_x =
+      clf_div_up (args->planes.width, CLF_BILATERAL_TILE_WIDTH);
+  const guint tiles_y = clf_div_up (args->planes.height, tile_height);
+  const gdouble per_tile =
+      (stream->capabilities.nvidia ? NVIDIA_TAP_COST : cost) *
+      CLF_BILATERAL_TILE_WIDTH * tile_height * set->count *
+      clf_window_size (&args->window);
+  const guint limit =
+      clf_parts_per_launch (&stream->capabilities, tiles_x * tiles_y, per_tile);
+  const guint across = clf_even_part (tiles_x, limit, 1);
+  const guint down = clf_even_part (tiles_y, limit / across, 1);
+
+  for (guint y = 0; y < tiles_y && !stream->error; y += down) {
+    for (guint x = 0; x < tiles_x && !stream->error; x += across) {
+      /* A driver may time all that it has gathered since the last flush. */
+      if (x > 0 || y > 0)
+        (void) clf_check (clFlush (stream->device->compute), "submit a kernel",
+            &stream->error);
+      args->left = (cl_int) (x * CLF_BILATERAL_TILE_WIDTH);
+      args->top = (cl_int) (y * tile_height);
+      clf_stream_launch (stream, program, "filter", buffers, args,
+          CLF_GROUPS (MIN (across, tiles_x - x), MIN (down, tiles_y - y), 1));
+    }
+  }
 }
 
 static void
 launch_on_cpu (const ClfJob *job, const ClfChannelSet *set,
     const cl_mem *buffers, ClfBilateralArgs *args)
 {
-  cl_mem slabs;
-  cl_mem tickets;
+  cl_mem scratch;
+  cl_mem next_tile;
 
-  args->tile_width =
-      (cl_int) clf_even_part (args->planes.width, CPU_TILE_WIDTH, CPU_VECTOR);
+  args->tile_width = (cl_int) clf_even_part (args->planes.width, CPU_TILE_WIDTH,
+      CLF_BILATERAL_CPU_RUN);
   args->tile_height =
       (cl_int) clf_even_part (args->planes.height, CPU_TILE_HEIGHT, 1);
   args->tiles_x = (cl_int) clf_div_up (args->planes.width, args->tile_width);
   args->n_tiles = args->tiles_x *
       (cl_int) clf_div_up (args->planes.height, args->tile_height);
   args->pitch = (cl_int) clf_round_up (args->tile_width + 2 * args->window.rx,
-      CPU_VECTOR);
-  args->slab_bytes = sizeof (cl_float) * args->pitch * set->count *
+      CLF_BILATERAL_CPU_RUN);
+  args->worker_bytes = sizeof (cl_float) * args->pitch * set->count *
       (args->tile_height + 2 * args->window.ry);
 
-  const guint workers =
-      clf_stream_plan_workers (job->stream, args->slab_bytes, &slabs, &tickets);
+  const guint workers = clf_stream_plan_workers (job->stream,
+      args->worker_bytes, &scratch, &next_tile);
   clf_stream_launch (job->stream, require_general (job, set), "filter",
-      CLF_BUFFERS (buffers[0], buffers[1], buffers[2], slabs, tickets), args,
-      CLF_GROUPS (workers, 1, 1));
+      CLF_BUFFERS (buffers[0], buffers[1], buffers[2], scratch, next_tile),
+      args, CLF_GROUPS (workers, 1, 1));
 }
 
+/* Returns log2 of the weight one sample away, along one axis. */
 static gfloat
 space_exponent (gdouble sigma, guint log2_sub)
 {
@@ -157,9 +192,9 @@ filter_set (const ClfJob *job, const ClfChannelSet *set,
     .space_x = space_exponent (params->sigma_space, set->first->log2_sub_x),
     .space_y = space_exponent (params->sigma_space, set->first->log2_sub_y),
     .sigma_range = (gfloat) (automatic
-            ? RANGE_PER_NOISE * pow (set->count, 0.25)
+            ? clf_bilateral_range_per_noise (set->count)
             : fmin (params->sigma_range, 1e30)),
-    .noise_set = automatic ? (cl_int) clf_noise_set (set) : -1,
+    .noise_set = automatic ? (cl_int) clf_noise_set (set->first) : -1,
     .has_holes = params->window.valid.enabled ||
         job->format.type == CLF_SAMPLE_F32,
     .fill_holes = params->window.fill_holes,
@@ -194,22 +229,16 @@ filter_field (const ClfJob *job, gconstpointer data)
 
   clf_copy_planes (job, &job->dst, ~planes);
   for (guint i = 0; i < n_sets; i++) {
+    /* A change of settings should never have to wait for a build. */
     require_general (job, &sets[i]);
     if (sets[i].planes & planes)
       filter_set (job, &sets[i], params, noise);
   }
 }
 
-/* TODO: check known answers. */
-static void
-prove (ClfProof *proof)
-{
-  clf_proof_run (proof, &clf_bilateral_filter,
-      &(const ClfBilateralParams){ { 2, 2 }, 2 });
-}
-
 const ClfFilter clf_bilateral_filter = { "bilateral",
-  sizeof (ClfBilateralParams), .run = filter_field, .prove = prove };
+  sizeof (ClfBilateralParams), .run = filter_field,
+  .prove = clf_bilateral_prove };
 
 gboolean
 clf_bilateral (ClfStream *stream, const ClfFrame *src, const ClfFrame *dst,
@@ -218,7 +247,7 @@ clf_bilateral (ClfStream *stream, const ClfFrame *src, const ClfFrame *dst,
   ClfBilateralParams params = given ? *given : (ClfBilateralParams){ 0 };
 
   if (params.sigma_space == 0)
-    params.sigma_space = 2;
+    params.sigma_space = DEFAULT_SIGMA_SPACE;
   return clf_check_range ("sigma-space", params.sigma_space, 0, G_MAXDOUBLE,
              error) &&
       clf_resolve_window (&params.window,

@@ -1,34 +1,34 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Motion-compensated denoising: lays out its memory and runs its kernels. */
+/* Lays out the denoiser's memory, and launches its kernels. */
+
+#include "filters/denoise/denoise.h"
 
 #include "filters/copy/copy.h"
 #include "filters/noise/noise.h"
 #include "denoise/args.h"
 #include "filters/filters.h"
-#include "proof/proof.h"
 
 #define GPU_GROUP 32
-#define COARSE_BLOCK 32
 
-static const ClfSourceKind kind = { "denoise/dct_filter.cl",
+static const ClfSourceKind kind = { "denoise/denoise.cl",
   sizeof (ClfDenoiseArgs), NULL };
 
 typedef struct {
   ClfScratch work, past[2];
-  ClfHistory history[2];
+  ClfHistory history[2]; /* by field */
 } State;
 
 static const ClfStateKind state_kind = { sizeof (State) };
 
 typedef struct {
   const ClfJob *job;
-  const ClfProgram *kernels;
+  const ClfProgram *program;
   guint group;
   cl_mem work, past, noise;
 } Denoiser;
 
-/* Takes `bytes` more of a memory of which `*used` are taken. */
+/* Returns the offset of `bytes` more, and adds them to `*used`. */
 static cl_uint
 reserve (gsize *used, gsize bytes)
 {
@@ -38,7 +38,7 @@ reserve (gsize *used, gsize bytes)
   return (cl_uint) offset;
 }
 
-/* Two places that swap with every frame: the last frame's, then this one's. */
+/* Reserves two places, which swap with every frame. */
 static void
 reserve_pair (cl_uint *offsets, guint parity, gsize *used, gsize bytes)
 {
@@ -47,7 +47,7 @@ reserve_pair (cl_uint *offsets, guint parity, gsize *used, gsize bytes)
 }
 
 static gsize
-fine_bytes (const ClfJob *job)
+work_sample_bytes (const ClfJob *job)
 {
   return 2 * (gsize) clf_sample_bytes (&job->format);
 }
@@ -56,49 +56,54 @@ static void
 lay_out_motion (ClfDenoiseArgs *args, const ClfJob *job, const ClfPlane *plane,
     gsize *past, gsize *work)
 {
-  const gsize coarse_blocks = (gsize) clf_div_up (plane->width, COARSE_BLOCK) *
-      clf_div_up (plane->height, COARSE_BLOCK);
+  const gsize coarse_blocks =
+      (gsize) clf_div_up (plane->width, CLF_COARSE_BLOCK) *
+      clf_div_up (plane->height, CLF_COARSE_BLOCK);
 
   args->motion_width = (cl_int) clf_div_up (plane->width, CLF_MOTION_BLOCK);
   args->motion_height = (cl_int) clf_div_up (plane->height, CLF_MOTION_BLOCK);
   args->mismatches = reserve (past, 2 * sizeof (cl_uint));
-  reserve_pair (args->miniature, args->parity, past,
-      coarse_blocks * 64 * fine_bytes (job));
+  reserve_pair (args->thumbnail, args->parity, past,
+      coarse_blocks * 64 * work_sample_bytes (job));
   reserve_pair (args->vectors, args->parity, past,
       sizeof (cl_float2) * args->motion_width * args->motion_height);
   args->coarse_vectors = reserve (work, coarse_blocks * sizeof (cl_int2));
 }
 
-/* The sets take turns with the memory that does not last. */
+/* Luma and chroma are filtered one after the other, so they share the work
+ * memory from offset `work` on. Returns how far this set uses it. */
 static gsize
 lay_out_set (ClfDenoiseArgs *args, const ClfJob *job, const ClfChannelSet *set,
     gsize *past, gsize work)
 {
   const gsize width = clf_round_up (set->first->width, 8);
   const gsize height = clf_round_up (set->first->height, 8);
-  const gsize sample_bytes = set->count * fine_bytes (job);
+  const gsize sample_bytes = set->count * work_sample_bytes (job);
 
   args->planes = clf_channels (job, set, &job->src, &job->dst, NULL);
   args->width = (cl_int) width;
   args->height = (cl_int) height;
   args->log2_sub_x = (cl_int) set->first->log2_sub_x;
   args->log2_sub_y = (cl_int) set->first->log2_sub_y;
-  args->noise_set = (cl_int) clf_noise_set (set);
+  args->noise_set = (cl_int) clf_noise_set (set->first);
   args->average = reserve (past, width * height * sample_bytes);
   reserve_pair (args->uncertainty, args->parity, past,
-      (width / 4 + 1) * (height / 4 + 1) * set->count * sizeof (cl_ushort));
+      CLF_DCT_BLOCKS (width) * CLF_DCT_BLOCKS (height) * set->count *
+          sizeof (cl_ushort));
   args->current = reserve (&work, width * height * sample_bytes);
   args->warped = reserve (&work, width * height * sample_bytes);
-  args->phases = reserve (&work, 8 * (width + 8) * (height + 8) * sample_bytes);
+  args->phases = reserve (&work,
+      CLF_PHASE_PLANES * CLF_PHASE_SIZE (width) * CLF_PHASE_SIZE (height) *
+          sample_bytes);
   return work;
 }
 
-/* For kernels that use FOR_EACH_ACROSS. */
+/* Launches a kernel that uses FOR_EACH_ACROSS. */
 static void
 launch_rows (const Denoiser *denoiser, const gchar *name, const cl_mem *buffers,
     const ClfDenoiseArgs *args, guint across, guint down, guint channels)
 {
-  clf_stream_launch (denoiser->job->stream, denoiser->kernels, name, buffers,
+  clf_stream_launch (denoiser->job->stream, denoiser->program, name, buffers,
       args,
       CLF_GROUPS (denoiser->group > 1 ? clf_div_up (across, denoiser->group)
                                       : 1,
@@ -110,21 +115,21 @@ find_motion (const Denoiser *denoiser, const ClfDenoiseArgs *args)
 {
   ClfStream *stream = denoiser->job->stream;
   const cl_mem buffers[] = { denoiser->work, denoiser->past, denoiser->noise };
-  const guint across = clf_div_up (args->width, COARSE_BLOCK);
-  const guint down = clf_div_up (args->height, COARSE_BLOCK);
+  const guint across = clf_div_up (args->width, CLF_COARSE_BLOCK);
+  const guint down = clf_div_up (args->height, CLF_COARSE_BLOCK);
 
   launch_rows (denoiser, "shrink", buffers, args, across, 8 * down, 1);
-  if (!args->has_past)
+  if (!args->past_frames)
     return;
-  clf_stream_launch (stream, denoiser->kernels, "search_coarsely", buffers,
+  clf_stream_launch (stream, denoiser->program, "search_coarsely", buffers,
       args, CLF_GROUPS (across, down, 1));
-  clf_stream_launch (stream, denoiser->kernels, "search_finely", buffers, args,
+  clf_stream_launch (stream, denoiser->program, "search_finely", buffers, args,
       CLF_GROUPS (args->motion_width, args->motion_height, 1));
 }
 
 static void
 denoise_set (const Denoiser *denoiser, const ClfDenoiseArgs *args,
-    guint channels, gboolean leads)
+    guint channels, gboolean finds_motion)
 {
   const ClfJob *job = denoiser->job;
   const cl_mem buffers[] = { denoiser->work, denoiser->past, denoiser->noise };
@@ -132,13 +137,13 @@ denoise_set (const Denoiser *denoiser, const ClfDenoiseArgs *args,
   launch_rows (denoiser, "import_frame",
       CLF_BUFFERS (job->src.mem, denoiser->work), args, args->width / 8,
       args->height, channels);
-  if (leads)
+  if (finds_motion)
     find_motion (denoiser, args);
-  if (args->has_past)
+  if (args->past_frames)
     launch_rows (denoiser, "warp", buffers, args, args->width / 8,
         args->height / 8, channels);
-  launch_rows (denoiser, "filter_blocks", buffers, args, args->width / 4 + 1,
-      args->height / 4 + 1, channels);
+  launch_rows (denoiser, "filter_blocks", buffers, args,
+      CLF_DCT_BLOCKS (args->width), CLF_DCT_BLOCKS (args->height), channels);
   launch_rows (denoiser, "export_frame",
       CLF_BUFFERS (denoiser->work, denoiser->past, job->dst.mem), args,
       args->width / 8, args->height, channels);
@@ -147,7 +152,8 @@ denoise_set (const Denoiser *denoiser, const ClfDenoiseArgs *args,
 static guint64
 describe_layout (const ClfJob *job, const ClfChannelSet *sets, guint n_sets)
 {
-  guint64 layout = job->format.depth;
+  guint64 layout = (job->format.depth * 4 + job->format.type) * 2 +
+      job->interlaced;
 
   for (guint i = 0; i < n_sets; i++)
     layout = ((layout * 65521 + sets[i].first->width) * 65521 +
@@ -171,13 +177,16 @@ denoise_field (const ClfJob *job, gconstpointer data)
     return;
 
   State *state = clf_stream_state (stream, &state_kind);
+  /* A stream can mix progressive and interlaced frames, and the second field
+   * must not resume a past that they have interrupted. */
+  if (!job->interlaced)
+    state->history[1] = (ClfHistory){ 0 };
   const guint seen = clf_stream_remember (stream, &state->history[job->field],
       describe_layout (job, sets, n_sets));
-  ClfDenoiseArgs args[CLF_MAX_PLANES] = {
-    { .strength = params->strength > 0 ? (gfloat) params->strength : 1,
-        .has_past = MIN (seen, 2),
-        .parity = seen % 2 }
-  };
+  ClfDenoiseArgs args[CLF_MAX_PLANES] = { { .strength =
+                                                (gfloat) params->strength,
+      .past_frames = MIN (seen, 2),
+      .parity = seen % 2 } };
   gsize past_bytes = 0;
   gsize motion_bytes = 0;
   gsize work_bytes = 0;
@@ -199,7 +208,7 @@ denoise_field (const ClfJob *job, gconstpointer data)
         : MIN (GPU_GROUP, stream->capabilities.group_size) };
   ClfSource source = clf_job_source (job, &kind);
   clf_source_define (&source, "GROUP", denoiser.group);
-  denoiser.kernels = clf_stream_require (stream, &source);
+  denoiser.program = clf_stream_require (stream, &source);
   denoiser.work = clf_stream_scratch (stream, &state->work, work_bytes);
   denoiser.past =
       clf_stream_scratch (stream, &state->past[job->field], past_bytes);
@@ -208,22 +217,17 @@ denoise_field (const ClfJob *job, gconstpointer data)
     denoise_set (&denoiser, &args[i], sets[i].count, i == 0);
 }
 
-/* TODO: check known answers. */
-static void
-prove (ClfProof *proof)
-{
-  clf_proof_run (proof, &clf_denoise_filter, &(const ClfDenoiseParams){ 1 });
-}
-
 const ClfFilter clf_denoise_filter = { "denoising", sizeof (ClfDenoiseParams),
-  .run = denoise_field, .prove = prove };
+  .run = denoise_field, .prove = clf_denoise_prove };
 
 gboolean
 clf_denoise (ClfStream *stream, const ClfFrame *src, const ClfFrame *dst,
     const ClfDenoiseParams *given, GError **error)
 {
-  const ClfDenoiseParams params = given ? *given : (ClfDenoiseParams){ 0 };
+  ClfDenoiseParams params = given ? *given : (ClfDenoiseParams){ 0 };
 
+  if (params.strength == 0)
+    params.strength = 1;
   if (src && src->format.type == CLF_SAMPLE_F32)
     return clf_invalid (error, "Denoising needs integer samples");
   return clf_check_range ("The strength", params.strength, 0,

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* This program is the denoiser. Its kernels import a frame, find its motion,
+ * move the running average along that, and filter the two together.
+ *
+ * The host defines the parameters of lib/prelude.cl, and:
+ *   GROUP  the number of work-items in a work-group */
+
+#include "denoise/work_planes.cl"
+#include "denoise/motion_search.cl"
+#include "denoise/motion_compensate.cl"
+#include "denoise/dct_filter.cl"
