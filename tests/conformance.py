@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""The elements against SciPy and OpenCV. Prints TAP."""
+"""Compares the elements with SciPy and OpenCV. Prints TAP."""
 
 import itertools
+import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -25,8 +27,10 @@ random = np.random.default_rng(1)
 photo = cv2.imread(str(Path(__file__).parent / "data/coffee.png"), cv2.IMREAD_GRAYSCALE)
 
 
-def run_all(frame, elements):
-    """One pipeline with a branch for each element."""
+def run_all(frame, elements, kernels):
+    """Runs one pipeline with a branch for each element. Returns the outputs."""
+    flags = f"{os.environ.get('CLFILTERS_DEBUG', '')},{kernels}"
+    env = {**os.environ, "CLFILTERS_DEBUG": flags, "G_MESSAGES_DEBUG": "clfilters"}
     height, width = frame.shape
     kind = "gray8" if frame.itemsize == 1 else "gray16-le"
     launch = f"filesrc location=in ! rawvideoparse format={kind} width={width}"
@@ -35,10 +39,22 @@ def run_all(frame, elements):
         launch += f" t. ! queue ! {element} ! filesink location={i}"
     with tempfile.TemporaryDirectory() as name:
         frame.tofile(Path(name, "in"))
-        subprocess.run(["gst-launch-1.0", "-q", *launch.split()], cwd=name, check=True)
+        log = subprocess.run(
+            ["gst-launch-1.0", *launch.split()],
+            cwd=name,
+            env=env,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            timeout=600,
+        )
+        assert log.returncode == 0 and "WARNING: from" not in log.stdout, log.stdout
         outputs = [
             np.fromfile(Path(name, str(i)), frame.dtype) for i in range(len(elements))
         ]
+    if kernels == "specialised":
+        ran = re.findall(r"Running .* \(specialised\)", log.stdout)
+        assert len(ran) >= len(elements), log.stdout
     return [output.reshape(height, -1)[:, :width] for output in outputs]
 
 
@@ -101,6 +117,16 @@ def opencv_equalisation(frame):
         )
 
 
+def small_windows(cases, first):
+    """Picks the cases for the specialised kernels, which take seconds to build.
+
+    Every device has such kernels up to a radius of 2. This takes one case
+    for each of the three shapes, and `first` lets the two depths differ.
+    """
+    small = [case for case in cases if re.search(r"radius-x=[12] ", case[0])]
+    return small[first :: len(small) // 3]
+
+
 def main():
     bytes_ = random.integers(0, 256, (61, 83), np.uint8)
     deep = random.integers(0, 65536, (61, 83), np.uint16)
@@ -111,18 +137,28 @@ def main():
         "dim photo": photo[:, :597] // 9 + 30,
         "flat": np.full((48, 64), 77, np.uint8),
     }
+    frames = {"8-bit": bytes_, "16-bit": deep}
+    # A stream starts on the general kernels and goes on with specialised ones.
     tests = [
-        *itertools.product(windowed, {"8-bit": bytes_, "16-bit": deep}.items()),
-        *itertools.product([opencv_equalisation], histograms.items()),
+        (f"{cases.__name__} {name}", frame, "general", list(cases(frame)))
+        for cases, (name, frame) in (
+            *itertools.product(windowed, frames.items()),
+            *itertools.product([opencv_equalisation], histograms.items()),
+        )
     ]
+    for first, (name, frame) in enumerate(frames.items()):
+        for cases in scipy_medians, scipy_percentiles, scipy_extremes:
+            picked = small_windows(cases(frame), first)
+            tests.append((f"{cases.__name__} {name}", frame, "specialised", picked))
 
     print(f"1..{len(tests)}")
     failed = False
-    for number, (cases, (name, frame)) in enumerate(tests, 1):
-        elements, expected, tolerances = zip(*cases(frame))
-        results = zip(elements, run_all(frame, elements), expected, tolerances)
+    for number, (name, frame, kernels, cases) in enumerate(tests, 1):
+        elements, expected, tolerances = zip(*cases)
+        outputs = run_all(frame, elements, kernels)
+        results = zip(elements, outputs, expected, tolerances)
         wrong = [e for e, a, b, most in results if cv2.absdiff(a, b).max() > most]
-        print("not ok" if wrong else "ok", number, cases.__name__, name)
+        print("not ok" if wrong else "ok", number, name, kernels)
         for element in wrong:
             print("#", element)
             failed = True

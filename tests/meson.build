@@ -8,6 +8,7 @@ support = static_library('support',
   'support/check.c',
   'support/child.c',
   'support/description.c',
+  'support/log.c',
   'support/photo.c',
   'support/picture.c',
   'reference/reference.c',
@@ -35,10 +36,10 @@ foreach name, more : {
   'core/denoise': [], 'core/footprints': [], 'core/kernels': [],
   'core/builds': [], 'core/devices': [], 'core/test-frames': [],
   'core/library': [], 'core/noise': [],
-  'elements/faults': intercept, 'elements/formats': [],
+  'elements/builds': [], 'elements/faults': intercept, 'elements/formats': [],
   'elements/residency': [], 'elements/scenes': [], 'elements/streaming': [],
   'elements/metadata': [], 'elements/out-of-memory': [],
-  'elements/states': [], 'elements/stress': intercept,
+  'elements/states': [], 'elements/storm': [], 'elements/stress': intercept,
   'compilers/list-sources': [],
   'bench/filters': 'bench/hardware.c',
   'bench/pipeline': ['bench/hardware.c', intercept],
@@ -68,11 +69,13 @@ common_env = {
   'TSAN_OPTIONS': 'suppressions=@0@/support/tsan.supp:ignore_noninstrumented_modules=1'.format(here),
   'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
 }
-# "general" leaves out the builds for each window, which core/kernels covers.
+# A long stream ends up on the specialised kernels. "specialised" makes a short
+# one wait for them, and a test without it takes them when they are ready.
 # "copy" makes a CPU device transfer frames as a discrete GPU does.
-general = {'CLFILTERS_DEBUG': 'general'}
-copying = {'CLFILTERS_DEBUG': 'general,copy'}
+specialised = {'CLFILTERS_DEBUG': 'specialised'}
+copying = {'CLFILTERS_DEBUG': 'specialised,copy'}
 two_devices = {'POCL_DEVICES': 'pthread pthread cpu cpu'}
+unlike_devices = {'POCL_DEVICES': 'basic pthread cpu-minimal cpu'}
 
 # A name, a program, the tests to take of it, an environment, further suites.
 foreach entry : [
@@ -89,17 +92,20 @@ foreach entry : [
   ['builds', 'core/builds', '', {}, ['asan', 'tsan']],
   ['devices', 'core/devices', '', {}, ['asan']],
   ['test frames', 'core/test-frames', '', {}, ['asan']],
-  ['formats', 'elements/formats', '', general, ['asan']],
-  ['metadata', 'elements/metadata', '', general, ['asan']],
-  ['states', 'elements/states', '', general, ['asan', 'tsan']],
+  ['formats', 'elements/formats', '', specialised, ['asan']],
+  ['metadata', 'elements/metadata', '', specialised, ['asan']],
+  ['states', 'elements/states', '', {}, ['asan', 'tsan']],
+  ['bad compilers', 'elements/builds', '', unlike_devices, ['asan', 'tsan']],
+  ['scenes', 'elements/scenes', '', specialised, []],
   ['smoothing', 'elements/smoothing', '', {}, []],
-  ['scenes', 'elements/scenes', '', general, []],
   ['streaming', 'elements/streaming', '', {'LOCPATH': meson.current_build_dir()}, ['asan', 'tsan']],
-  ['residency', 'elements/residency', '', general + two_devices, ['asan']],
+  ['residency', 'elements/residency', '', specialised + two_devices, ['asan']],
   ['residency, copying', 'elements/residency', '', copying + two_devices, ['asan', 'tsan']],
-  ['faults', 'elements/faults', '/faults/streaming', general, ['asan']],
-  ['faults, copying', 'elements/faults', '', copying, ['asan']],
+  ['faults', 'elements/faults', '/faults/streaming', specialised, ['asan']],
+  ['faults, copying', 'elements/faults', '', {'CLFILTERS_DEBUG': 'general,copy'}, ['asan']],
+  ['out of memory', 'elements/out-of-memory', '', specialised, []],
   ['stress', 'elements/stress', '', copying, ['asan', 'tsan']],
+  ['storm', 'elements/storm', '', {'CLFILTERS_DEBUG': 'copy'}, ['asan', 'tsan']],
 ]
   test(entry[0], programs[entry[1]],
     args: ['--tap', '--keep-going'] + (entry[2] == '' ? [] : ['--run-prefix', entry[2]]),
@@ -116,7 +122,7 @@ if sanitised
 endif
 
 script = {
-  'env': common_env + general + {
+  'env': common_env + {
     'GST_PLUGIN_PATH': meson.project_build_root() / 'gst',
     'GST_REGISTRY': meson.current_build_dir() / 'registry-scripts.bin',
   },

@@ -5,6 +5,7 @@
 
 #include <string.h>
 
+#include "log.h"
 #include "rig.h"
 
 static const gchar *const all_elements[] = { "medianfilter", "minmaxfilter",
@@ -13,9 +14,10 @@ static const gchar *const all_elements[] = { "medianfilter", "minmaxfilter",
 static void
 test_every_format (gconstpointer chain)
 {
-  g_autoptr (Rig) rig = rig_new (chain, NULL, 0, 0);
-  g_autoptr (GstCaps) all =
-      gst_caps_normalize (gst_pad_peer_query_caps (rig->harness->srcpad, NULL));
+  g_autoptr (Rig) probe = rig_new (chain, NULL, 0, 0);
+  g_autoptr (GstCaps)
+      all = gst_caps_normalize (gst_pad_peer_query_caps (probe->harness->srcpad,
+          NULL));
 
   g_assert_cmpuint (gst_caps_get_size (all), >=, 36);
   for (guint i = 0; i < gst_caps_get_size (all); i++) {
@@ -23,11 +25,16 @@ test_every_format (gconstpointer chain)
       { 64, 8 } };
     const gchar *format =
         gst_structure_get_string (gst_caps_get_structure (all, i), "format");
+    g_autoptr (Rig) rig = rig_new (chain, NULL, 0, 0);
+    const guint specialised = log_count_specialised ();
 
     for (guint size = 0; size < G_N_ELEMENTS (sizes); size++) {
       rig_set_caps (rig, video_caps (format, sizes[size][0], sizes[size][1]));
       rig_check (rig, i);
     }
+    /* Every kind of device has specialised kernels for small medians. */
+    if (rig_waits_for_specialised () && g_str_equal (chain, "medianfilter"))
+      g_assert_cmpuint (log_count_specialised (), >, specialised);
   }
 }
 
@@ -40,6 +47,7 @@ test_properties (void)
     { "NV12", "medianfilter radius=2 shape=cross border=mirror threshold=60" },
     { "NV12",
         "medianfilter radius=100 shape=disk border=constant border-value=77" },
+    { "GRAY8", "medianfilter percentile=0" },
     { "GRAY8", "medianfilter valid-min=60 valid-max=200 fill-holes=true" },
     { "rggb", "minmaxfilter mode=max valid-max=200" },
     { "NV12", "minmaxfilter radius=255 mode=range" },
@@ -48,6 +56,7 @@ test_properties (void)
     { "NV12", "bilateral sigma-space=1.2 sigma-range=50" },
     { "GRAY8", "histeq mapping=cdf roi-x=3 roi-y=2 roi-width=20 roi-height=9" },
     { "GRAY8", "histeq clip-limit=1.5 strength=0.4 valid-min=9" },
+    { "GRAY8", "histeq method=clahe clip-limit=0" },
     { "NV12", "histeq method=clahe tiles-x=3 tiles-y=2" },
   };
 
@@ -334,5 +343,5 @@ main (int argc, char **argv)
   g_test_add_func ("/errors/short-buffer", test_short_buffer);
   g_test_add_func ("/errors/unsupported-modes", test_unsupported_modes);
   g_test_add_func ("/errors/refusals", test_refusals);
-  return g_test_run ();
+  return rig_run_tests ();
 }

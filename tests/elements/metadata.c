@@ -221,5 +221,5 @@ main (int argc, char **argv)
   g_test_add_func ("/metadata/crop", test_crop);
   g_test_add_func ("/metadata/interlaced-by-video-meta",
       test_interlaced_by_video_meta);
-  return g_test_run ();
+  return rig_run_tests ();
 }

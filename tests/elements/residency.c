@@ -340,5 +340,5 @@ main (int argc, char **argv)
       test_context_from_application);
   g_test_add_func ("/devices/context-is-shared", test_context_is_shared);
   g_test_add_func ("/devices/by-name", test_device_by_name);
-  return g_test_run ();
+  return rig_run_tests ();
 }

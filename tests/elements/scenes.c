@@ -268,5 +268,5 @@ main (int argc, char **argv)
         cases[i / 2].name, i % 2 ? "capture" : "synthetic");
     g_test_add_func (path, cases[i / 2].test);
   }
-  return g_test_run ();
+  return rig_run_tests ();
 }

@@ -6,11 +6,44 @@
 #include <gst/controller/controller.h>
 #include <locale.h>
 
+#include "log.h"
 #include "rig.h"
 
 #define CHAIN "medianfilter ! minmaxfilter ! bilateral ! histeq ! cameradenoise"
 
-/* Whichever kernel carries the stream, each frame has the latest window. */
+static void
+set_radius (Rig *rig, const gchar *element, gint radius)
+{
+  g_object_set (rig_element (rig, "filter"), "radius", radius, NULL);
+  g_free (rig->chain);
+  rig->chain = g_strdup_printf ("%s radius=%d", element, radius);
+}
+
+/* The general kernel carries the stream until the specialised one is ready, and
+ * every frame on the way is right. */
+static void
+test_takeover (gconstpointer name)
+{
+  const GstClockTime deadline = gst_util_get_timestamp () + RIG_TIMEOUT;
+  g_autofree gchar *chain = g_strconcat (name, " name=filter", NULL);
+  g_autoptr (Rig) rig = rig_new (chain, "GRAY8", 200, 70);
+
+  for (gint radius = 1; radius <= 2; radius++) {
+    const guint specialised = log_count_specialised ();
+
+    set_radius (rig, name, radius);
+    rig_check (rig, 0);
+    g_assert_cmpuint (log_count_specialised (), ==, specialised);
+    for (guint seed = 1; log_count_specialised () == specialised; seed++) {
+      g_assert_cmpuint (gst_util_get_timestamp (), <, deadline);
+      g_usleep (100 * G_TIME_SPAN_MILLISECOND);
+      rig_check (rig, seed);
+    }
+  }
+}
+
+/* Each frame has the latest window, although that changes faster than kernels
+ * are built. */
 static void
 test_radius_sweep (gconstpointer name)
 {
@@ -18,10 +51,7 @@ test_radius_sweep (gconstpointer name)
   g_autoptr (Rig) rig = rig_new (chain, "NV12", 66, 34);
 
   for (guint step = 0; step < 20; step++) {
-    const gint radius = (gint) step % 16;
-    g_object_set (rig_element (rig, "filter"), "radius", radius, NULL);
-    g_free (rig->chain);
-    rig->chain = g_strdup_printf ("%s radius=%d", (const gchar *) name, radius);
+    set_radius (rig, name, (gint) step % 16);
     rig_check (rig, step);
   }
 }
@@ -242,6 +272,10 @@ int
 main (int argc, char **argv)
 {
   rig_init (&argc, &argv);
+  g_test_add_data_func ("/takeover/medianfilter", "medianfilter",
+      test_takeover);
+  g_test_add_data_func ("/takeover/minmaxfilter", "minmaxfilter",
+      test_takeover);
   g_test_add_data_func ("/live/sweep/medianfilter", "medianfilter",
       test_radius_sweep);
   g_test_add_data_func ("/live/sweep/minmaxfilter", "minmaxfilter",

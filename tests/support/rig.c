@@ -2,11 +2,16 @@
 
 #include "rig.h"
 
+#include <string.h>
+
+#include "log.h"
+
 void
 rig_init (int *argc, char ***argv)
 {
   g_test_init (argc, argv, NULL);
   gst_init (NULL, NULL);
+  log_watch ();
 
   /* The registry's scanner cannot load a plugin that has a sanitiser in it. */
   const gchar *path = g_getenv ("CLFILTERS_TEST_PLUGIN");
@@ -14,6 +19,28 @@ rig_init (int *argc, char ***argv)
   g_autoptr (GstPlugin) plugin = path ? gst_plugin_load_file (path, &error)
                                       : NULL;
   g_assert_no_error (error);
+}
+
+gboolean
+rig_waits_for_specialised (void)
+{
+  const gchar *flags = g_getenv ("CLFILTERS_DEBUG");
+
+  return flags && strstr (flags, "specialised");
+}
+
+static void
+test_specialised_ran (void)
+{
+  g_assert_cmpuint (log_count_specialised (), >, 0);
+}
+
+int
+rig_run_tests (void)
+{
+  if (rig_waits_for_specialised ())
+    g_test_add_func ("/afterwards/specialised-ran", test_specialised_ran);
+  return g_test_run ();
 }
 
 Rig *

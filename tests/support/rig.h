@@ -23,6 +23,14 @@ typedef struct {
 /* Initialises GLib's test framework and GStreamer. */
 void rig_init (int *argc, char ***argv);
 
+/* Returns whether CLFILTERS_DEBUG makes frames wait for specialised kernels.
+ * One that fails its proof then fails the test, by its warning. */
+gboolean rig_waits_for_specialised (void);
+
+/* Runs the tests. If they wait for specialised kernels, a last one checks that
+ * they have reached some. */
+int rig_run_tests (void);
+
 /* `chain` is written as for gst-launch. A NULL `format` sets no caps yet. */
 Rig *rig_new (const gchar *chain, const gchar *format, guint width,
     guint height);
