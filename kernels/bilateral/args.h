@@ -6,12 +6,11 @@
 
 #include "lib/args.h"
 
-/* On a GPU each work-item makes a column of pixels, and those of a work-group
- * form a tile. */
-#define CLF_BILATERAL_OUTPUTS 8
+/* On a GPU each work-item makes `outputs` pixels of a column, and those of a
+ * work-group form a tile. */
 #define CLF_BILATERAL_TILE_WIDTH 32
-#define CLF_BILATERAL_TILE_HEIGHT(group) \
-  ((group) / CLF_BILATERAL_TILE_WIDTH * CLF_BILATERAL_OUTPUTS)
+#define CLF_BILATERAL_TILE_HEIGHT(group, outputs) \
+  ((group) / CLF_BILATERAL_TILE_WIDTH * (outputs))
 
 /* On a CPU a worker makes up to this many pixels of a row at a time. */
 #define CLF_BILATERAL_CPU_RUN 32

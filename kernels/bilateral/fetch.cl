@@ -27,7 +27,7 @@ fetch (const Source *source, int dx, int dy, const ClfBilateralArgs *a)
 }
 #else
 #define TILE_WIDTH CLF_BILATERAL_TILE_WIDTH
-#define TILE_HEIGHT CLF_BILATERAL_TILE_HEIGHT (GROUP)
+#define TILE_HEIGHT CLF_BILATERAL_TILE_HEIGHT (GROUP, OUTPUTS)
 
 INLINE float
 load_scaled (const global uchar *src, int c, int x, int y, float scale,

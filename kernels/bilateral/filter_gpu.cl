@@ -7,6 +7,7 @@
  * The host defines the parameters of lib/prelude.cl, and:
  *   CHANNELS     the number of planes that are filtered as one pixel
  *   GROUP        the number of work-items in a work-group
+ *   OUTPUTS      the number of pixels that a work-item makes
  *   NVIDIA       whether the compiler takes inline PTX
  *   POLYNOMIALS  how many of the outputs use a polynomial in place of exp2()
  *   SPECIALISED  whether the next four apply, in place of the arguments
@@ -39,8 +40,6 @@
 #else
 #define UNROLL_ROWS _Pragma ("unroll 1")
 #endif
-
-#define OUTPUTS CLF_BILATERAL_OUTPUTS
 
 #if SPECIALISED
 /* Copies `count` columns to the tile. A work-item keeps to one column, so that

@@ -55,6 +55,10 @@ nearest_valid (const Source *source, int row, const ClfBilateralArgs *a)
 #pragma unroll 1
   for (int dx = -RX; dx <= RX; dx++) {
     const int reach = window_reach (SHAPE, abs (dx), RY, RX);
+/* A GPU with few registers would spill if this were unrolled. */
+#if SPECIALISED && OUTPUTS < 8
+#pragma unroll 1
+#endif
     for (int dy = -reach; dy <= reach; dy++) {
       const real value = fetch (source, dx, row + dy, a).channel[0];
       const real distance = value < HOLE ? (real) (dx * dx + dy * dy)

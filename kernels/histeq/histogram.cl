@@ -20,10 +20,8 @@
  * frame, the frame is mirrored. */
 #define VISIT_TILE(src, tile, a, VISIT) \
   do { \
-    const int left = (a)->left + \
-        (tile) % max ((a)->tiles_x, 1) * (a)->tile_width; \
-    const int top = (a)->top + \
-        (tile) / max ((a)->tiles_x, 1) * (a)->tile_height; \
+    const int left = (a)->left + (tile) % (a)->tiles_x * (a)->tile_width; \
+    const int top = (a)->top + (tile) / (a)->tiles_x * (a)->tile_height; \
     const int right = left + (a)->tile_width; \
     const int whole_end = min (right, (a)->planes.width) - SPAN; \
     const int share = DIV_UP ((a)->tile_height, (int) get_num_groups (1)); \

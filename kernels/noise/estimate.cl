@@ -68,7 +68,7 @@ low_to_high_ratio (const local Band *band)
  * counts as white until it clearly exceeds that. Towards the lowest frequencies
  * it may rise no faster than that of blurred noise. */
 INLINE float
-shape_spectrum (float *spectrum, const local Band *all)
+shape_spectrum (local float *spectrum, const local Band *all)
 {
   const float high = high_frequency_variance (all) + FLT_MIN;
   const float colour =
@@ -124,11 +124,11 @@ towards (float before, float now, float weight)
 }
 
 INLINE void
-update_noise (global ClfNoise *noise, const local Band *bands,
-    const global ClfNoiseCounts *counts, const ClfNoiseArgs *a)
+update_noise (global ClfNoise *noise, local ClfNoise *now,
+    const local Band *bands, const global ClfNoiseCounts *counts,
+    const ClfNoiseArgs *a)
 {
   const local Band *all = &bands[CLF_NOISE_BANDS];
-  ClfNoise now;
   float variance = 0;
   const uint noiseless_blocks = counts->noiseless_blocks;
 
@@ -136,11 +136,12 @@ update_noise (global ClfNoise *noise, const local Band *bands,
   if (all->blocks + noiseless_blocks == 0 && a->least_weight < 1)
     return;
 
-  const float gain = shape_spectrum (now.spectrum, all) *
+  const float gain = shape_spectrum (now->spectrum, all) *
       (noiseless_blocks <= all->blocks);
   for (int band = 0; band < CLF_NOISE_BANDS; band++) {
-    now.variance[band] = gain * band_variance (bands, band);
-    variance += now.variance[band] * bands[band].blocks / fmax (all->blocks, 1);
+    now->variance[band] = gain * band_variance (bands, band);
+    variance += now->variance[band] * bands[band].blocks /
+        fmax (all->blocks, 1);
   }
 
 #if IS_FLOAT
@@ -158,9 +159,9 @@ update_noise (global ClfNoise *noise, const local Band *bands,
       variance > 2 * before || before > 2 * variance ? 1 : a->least_weight;
   noise->sigma = sqrt (towards (before, variance, weight)) * unit;
   for (int i = 0; i < CLF_NOISE_BANDS; i++)
-    noise->variance[i] = towards (noise->variance[i], now.variance[i], weight);
+    noise->variance[i] = towards (noise->variance[i], now->variance[i], weight);
   for (int i = 0; i < CLF_NOISE_FREQUENCIES; i++)
-    noise->spectrum[i] = towards (noise->spectrum[i], now.spectrum[i], weight);
+    noise->spectrum[i] = towards (noise->spectrum[i], now->spectrum[i], weight);
 }
 
 /* Each work-group updates one set, and zeroes its counts for the next frame. */
@@ -171,6 +172,7 @@ estimate (global ClfNoiseCounts *all_counts, global ClfNoise *noise,
 {
   local uint blocks[CLF_NOISE_BANDS + 1][CLF_NOISE_BINS];
   local Band bands[CLF_NOISE_BANDS + 1];
+  local ClfNoise now; /* In private memory it would spill on Intel GPUs. */
   global ClfNoiseCounts *counts = all_counts + get_group_id (0);
   const int item = get_local_id (0);
 
@@ -197,7 +199,7 @@ estimate (global ClfNoiseCounts *all_counts, global ClfNoise *noise,
   }
   GROUP_SYNC ();
   if (item == 0)
-    update_noise (noise + get_group_id (0), bands, counts, &a);
+    update_noise (noise + get_group_id (0), &now, bands, counts, &a);
   GROUP_SYNC ();
 
   for (uint i = item; i < sizeof (ClfNoiseCounts) / sizeof (uint); i += GROUP)

@@ -20,7 +20,7 @@ MODES = ["min", "max", "range", "open", "close", "tophat", "blackhat"]
 SHAPES = ["box", "cross", "disk"]
 GRAY_FORMATS = ["GRAY8", "GRAY16_LE", "F32"]
 FORMATS = [*GRAY_FORMATS, "NV12", "P010_10LE", "YUY2", "BGR", "RGBA"]
-HOLES = "valid-min=1 fill-holes=true"
+HOLES = "valid-min=1 valid-max=60000 fill-holes=true"
 ELEMENTS = ["medianfilter", "minmaxfilter", "bilateral", "histeq"]
 
 # TODO: the denoiser still spills.

@@ -76,6 +76,7 @@ test_short_launches (Trial *trial)
 
   picture_fill (&src, PATTERN_SMOOTH, trial->rand);
   trial->stream->capabilities.nvidia = FALSE;
+  trial->stream->capabilities.many_registers = TRUE;
   trial->stream->capabilities.taps_per_launch = 1 << 28;
   launches = most_items = 0;
   g_assert_true (filter_run (&filter, trial->stream, &src, &dst, NULL));

@@ -36,6 +36,17 @@ typedef struct {
 
 static const ClfStateKind state_kind = { sizeof (State) };
 
+/* More outputs share more loads, but each needs its registers. With three
+ * channels, only NVIDIA's compiler fits eight. */
+static guint
+outputs_per_item (const ClfCapabilities *capabilities, const ClfChannelSet *set)
+{
+  return capabilities->many_registers &&
+          (capabilities->nvidia || set->count < 3)
+      ? 8
+      : 4;
+}
+
 /* A general program has no `fixed` arguments. */
 static ClfSource
 make_source (const ClfJob *job, const ClfChannelSet *set, guint group,
@@ -54,6 +65,7 @@ make_source (const ClfJob *job, const ClfChannelSet *set, guint group,
   }
 
   clf_source_define (&source, "GROUP", group);
+  clf_source_define (&source, "OUTPUTS", outputs_per_item (capabilities, set));
   /* With one channel, NVIDIA's unit for exponentials is the bottleneck. One
    * output of each work-item does without it. */
   clf_source_define (&source, "POLYNOMIALS",
@@ -90,10 +102,13 @@ prefer_specialised (const ClfJob *job, const ClfChannelSet *set,
   const ClfCapabilities *capabilities = &job->stream->capabilities;
   const gsize row_bytes = (CLF_BILATERAL_TILE_WIDTH + 2 * (gsize) window->rx) *
       set->count * sizeof (cl_float);
+  const guint outputs = outputs_per_item (capabilities, set);
 
   *group = capabilities->group_size;
   while (*group >= CLF_BILATERAL_TILE_WIDTH &&
-      row_bytes * (CLF_BILATERAL_TILE_HEIGHT (*group) + 2 * window->ry) +
+      row_bytes *
+                  (CLF_BILATERAL_TILE_HEIGHT (*group, outputs) +
+                      2 * window->ry) +
               RESERVED_LOCAL_BYTES >
           capabilities->local_bytes)
     *group /= 2;
@@ -120,7 +135,8 @@ launch_on_gpu (const ClfJob *job, const ClfChannelSet *set,
     cost = GENERAL_TAP_COST;
   }
 
-  const guint tile_height = CLF_BILATERAL_TILE_HEIGHT (group);
+  const guint tile_height = CLF_BILATERAL_TILE_HEIGHT (group,
+      outputs_per_item (&stream->capabilities, set));
   const guint tiles_x =
       clf_div_up (args->planes.width, CLF_BILATERAL_TILE_WIDTH);
   const guint tiles_y = clf_div_up (args->planes.height, tile_height);
