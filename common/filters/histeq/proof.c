@@ -168,10 +168,8 @@ check_output (ClfProof *proof, const Model *model, ClfHisteqMethod method)
 {
   const gint span = model->white - model->black;
   const gint darkest = model->cumulative[level_of_rank (model, 0)];
-  /* A device's division can move a few pixels into the next level or bin. */
-  const gdouble tolerance = method == CLF_HISTEQ_CLAHE ? 1.1 + span / 256.0
-      : model->unit < 1                                ? span / 1000.0
-                                                       : 0.51;
+  const gdouble tolerance = method == CLF_HISTEQ_CLAHE ? 1.1 + span / 16384.0
+                                                       : 0.55;
 
   for (gint i = 0; i < model->width * model->height; i++) {
     const gint x = i % model->width;
@@ -196,7 +194,33 @@ check_output (ClfProof *proof, const Model *model, ClfHisteqMethod method)
   }
 }
 
-/* `valid` is disabled for floats, and gives its ends in levels either way. */
+/* Draws the levels from `low` to `high`. A pixel that a device's rounding puts
+ * in another bin can change a whole table. Floats therefore lie in the middle
+ * of their levels, and the first row makes CLAHE's range a power of two, so
+ * that no level is on the edge of a bin. */
+static void
+draw (ClfProof *proof, const Model *model, gint low, gint high, gboolean holes)
+{
+  clf_test_frame_draw (model->src,
+      &(const ClfValidRange){ TRUE, low * model->unit, high * model->unit },
+      proof->rand);
+  for (guint c = 0; c < model->n_channels; c++) {
+    for (gint i = 0; i < model->width * model->height; i++) {
+      const gint x = i % model->width;
+      const gint y = i / model->width;
+      gdouble level =
+          round (clf_test_frame_get (model->src, model->planes[c], x, y) /
+              model->unit);
+
+      if (y == 0)
+        level = x % 2 ? high : low;
+      clf_test_frame_set (model->src, model->planes[c], x, y,
+          (holes ? level : CLAMP (level, low, high)) * model->unit);
+    }
+  }
+}
+
+/* `valid` gives its ends in levels, even if it is not enabled. */
 static void
 check_methods (ClfProof *proof, Model model, ClfValidRange valid)
 {
@@ -245,12 +269,12 @@ clf_histeq_prove (ClfProof *proof)
 
   /* The deepest frames are narrow, so that CLAHE has to find their range. */
   const gboolean narrow = src->format.depth > CLF_MAX_FIXED_BINS_DEPTH;
-  const gdouble low = floor (0.125 * last);
-  const gdouble high = floor ((narrow ? 0.24 : 0.875) * last);
-  clf_test_frame_draw (src,
-      &(const ClfValidRange){ TRUE, low * model.unit, high * model.unit },
-      proof->rand);
+  const gint low = model.n_levels / 8;
+  const gint high = low + model.n_levels / 16 * (narrow ? 1 : 12) - 1;
+  draw (proof, &model, low, high, FALSE);
   check_methods (proof, model, (ClfValidRange){ FALSE, 0, last });
-  if (!is_float && model.n_channels == 1)
+  if (!is_float && model.n_channels == 1) {
+    draw (proof, &model, low, high, TRUE);
     check_methods (proof, model, (ClfValidRange){ TRUE, low, high });
+  }
 }
