@@ -27,7 +27,7 @@ gate_remove (const gchar *name)
 {
   g_autofree gchar *path = g_build_filename (gate, name, NULL);
 
-  g_remove (path);
+  (void) g_remove (path);
 }
 
 /* Builds that start from now on wait until "closed" is removed. */

@@ -60,7 +60,7 @@ test_empty_gap (void)
     g_autoptr (GstBuffer) passed = rig_filter (rig, gap);
     g_assert_cmpuint (gst_buffer_get_size (passed), ==, 0);
     g_assert_true (GST_BUFFER_FLAG_IS_SET (passed, GST_BUFFER_FLAG_GAP));
-    g_assert_cmpuint (GST_BUFFER_PTS (passed), ==, 2 * frame * GST_SECOND / 30);
+    g_assert_cmpuint (GST_BUFFER_PTS (passed), ==, frame * GST_SECOND / 15);
 
     g_autoptr (GstBuffer) in = video_random (rig->caps, frame);
     gst_buffer_memset (in, 0, 9, (gsize) 700 * frame);

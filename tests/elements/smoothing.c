@@ -48,7 +48,7 @@ test_mixed_interlacing (gconstpointer method)
   for (guint frame = 0; frame < 60; frame++) {
     const guint darkest = 20 + 2 * frame;
     g_auto (ClfFrame)
-        actual = filter_ramp (mixed, "GRAY8", darkest, frame / 12 % 2);
+        actual = filter_ramp (mixed, "GRAY8", darkest, frame / 12 % 2 == 1);
     g_auto (ClfFrame)
         expected = filter_ramp (progressive, "GRAY8", darkest, FALSE);
     g_autofree gchar *difference = pictures_differ (&actual, &expected, 0);

@@ -8,7 +8,7 @@
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/lsan_interface.h>
 
-/* What libraries allocate as they load is theirs to keep. */
+/* Memory that libraries allocate while they load is not a leak. */
 __attribute__ ((used,
     section (".preinit_array"))) static void (*before_libraries) (void) =
     __lsan_disable;
@@ -20,7 +20,8 @@ __attribute__ ((used,
 #ifdef __SANITIZE_THREAD__
 #include <sanitizer/tsan_interface.h>
 
-/* GLib's locks are bare futexes, and its reference counts bare atomics. */
+/* GLib builds its locks and reference counts on futexes and atomics, which
+ * ThreadSanitizer cannot see there. These wrappers report them. */
 #define REAL(name) ((__typeof__ (&(name))) dlsym (RTLD_NEXT, #name))
 
 /* clang-format off */
@@ -54,6 +55,23 @@ WRAP_RESULT (gboolean, g_thread_pool_push,
     (GThreadPool *pool, gpointer data, GError **error), (pool, data, error),
     __tsan_release (data), )
 /* clang-format on */
+
+static _Thread_local GDestroyNotify box_clear_func;
+
+static void
+clear_box (gpointer box)
+{
+  __tsan_acquire (box);
+  box_clear_func (box);
+}
+
+void
+g_atomic_rc_box_release_full (gpointer box, GDestroyNotify clear_func)
+{
+  box_clear_func = clear_func;
+  __tsan_release (box);
+  REAL (g_atomic_rc_box_release_full) (box, clear_box);
+}
 
 static void
 run_task (gpointer data, gpointer closure)
