@@ -2,6 +2,10 @@
 
 #include "opencl/status.h"
 
+#include <string.h>
+
+#define OUT_OF_MEMORY "is out of memory"
+
 G_DEFINE_QUARK (clf_error, clf_error)
 
 static const gchar *
@@ -13,11 +17,11 @@ describe (cl_int status)
     case CL_COMPILER_NOT_AVAILABLE:
       return "the driver has no compiler";
     case CL_MEM_OBJECT_ALLOCATION_FAILURE:
-      return "the device is out of memory";
+      return "the device " OUT_OF_MEMORY;
     case CL_OUT_OF_RESOURCES:
       return "the device is out of resources";
     case CL_OUT_OF_HOST_MEMORY:
-      return "the host is out of memory";
+      return "the host " OUT_OF_MEMORY;
     case CL_INVALID_BUFFER_SIZE:
       return "it is larger than the device allows";
     case CL_INVALID_WORK_GROUP_SIZE:
@@ -37,6 +41,12 @@ clf_check (cl_int status, const gchar *action, GError **error)
   g_set_error (error, CLF_ERROR, CLF_ERROR_OPENCL,
       "Could not %s: %s (OpenCL error %d)", action, describe (status), status);
   return FALSE;
+}
+
+gboolean
+clf_error_is_out_of_memory (const GError *error)
+{
+  return strstr (error->message, OUT_OF_MEMORY) != NULL;
 }
 
 void

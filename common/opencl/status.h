@@ -11,6 +11,9 @@
 /* Sets `error` to "Could not <action>: <reason>" unless `status` is success. */
 gboolean clf_check (cl_int status, const gchar *action, GError **error);
 
+/* Returns whether clf_check() set `error` for a lack of memory. */
+gboolean clf_error_is_out_of_memory (const GError *error);
+
 /* Sets a CLF_ERROR_INVALID and evaluates to FALSE. */
 #define clf_invalid(error, ...) \
   (g_set_error (error, CLF_ERROR, CLF_ERROR_INVALID, __VA_ARGS__), FALSE)

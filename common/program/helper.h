@@ -10,9 +10,8 @@
 
 #include "program/compile.h"
 
-/* The helper has this many seconds. Large networks take minutes on small CPUs.
- */
-#define CLF_HELPER_DEADLINE 300
+/* The helper has this many seconds for a build and its proof. */
+#define CLF_HELPER_DEADLINE 120
 
 /* Builds the programs that `request` needs and proves them. Returns a variant
  * of type a{say}, which maps their disk cache keys to their binaries. A request

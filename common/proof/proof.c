@@ -56,8 +56,13 @@ clf_proof_run (ClfProof *proof, const ClfFilter *filter, gconstpointer params)
   memset (proof->dst.data, UNWRITTEN, proof->dst.size);
   memset (proof->second_dst.data, UNWRITTEN, proof->second_dst.size);
   if (!clf_job_run_once (proof->stream, filter, &proof->src, &proof->dst,
-          &proof->second_dst, params, &proof->error))
+          &proof->second_dst, params, &proof->error)) {
+    /* A kernel that the device refuses, or that faults, is badly built too. */
+    if (proof->error->code == CLF_ERROR_OPENCL &&
+        !clf_error_is_out_of_memory (proof->error))
+      proof->error->code = CLF_ERROR_DRIVER;
     return FALSE;
+  }
   g_ptr_array_extend (proof->launched, proof->stream->launched, NULL, NULL);
   return TRUE;
 }

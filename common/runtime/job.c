@@ -108,7 +108,7 @@ clf_job_run (ClfStream *stream, const ClfFilter *filter, const ClfFrame *src,
 
   if (clf_job_run_once (stream, filter, src, dst, second_dst, params, &first))
     return TRUE;
-  if (first->code != CLF_ERROR_DRIVER) {
+  if (!g_error_matches (first, CLF_ERROR, CLF_ERROR_DRIVER)) {
     g_propagate_error (error, g_steal_pointer (&first));
     return FALSE;
   }
@@ -126,7 +126,7 @@ clf_job_run (ClfStream *stream, const ClfFilter *filter, const ClfFrame *src,
   }
 
   stream->capabilities = usual;
-  if (second->code != CLF_ERROR_DRIVER) {
+  if (!g_error_matches (second, CLF_ERROR, CLF_ERROR_DRIVER)) {
     g_propagate_error (error, g_steal_pointer (&second));
     return FALSE;
   }

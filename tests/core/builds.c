@@ -152,6 +152,7 @@ test_hopeless_driver (void)
     child_run ("sample (", "wrong");
     child_run ("This compiler is broken", "reject");
     child_run ("crashed", "crash");
+    child_run ("out of resources", "refuses-launches");
     child_run ("in time", "hang");
     assert_cache_holds (0);
     return;
@@ -166,12 +167,14 @@ test_hopeless_driver (void)
   assert_mentions (user.error->message, test_device ()->info.driver);
 }
 
-/* A helper that the system kills says nothing about the compiler. */
+/* A lack of memory says nothing about the compiler, and it may pass. */
 static void
-test_killed_helper (void)
+test_helper_lacks_memory (void)
 {
   if (!child_step ()) {
     child_run ("", "killed");
+    child_setenv ("XDG_CACHE_HOME", "/dev/null", NULL);
+    child_run ("", "out-of-memory");
     return;
   }
 
@@ -458,7 +461,7 @@ main (int argc, char **argv)
   add_test_with_children ("/cache/disk-is-bounded", test_disk_cache_is_bounded);
   g_test_add_func ("/cache/memory-is-bounded", test_memory_cache_is_bounded);
   add_test_with_children ("/helper/broken", test_broken_helper);
-  add_test_with_children ("/helper/killed", test_killed_helper);
+  add_test_with_children ("/helper/lacks-memory", test_helper_lacks_memory);
   add_test_with_children ("/helper/nothing-waits",
       test_nothing_waits_for_a_build);
   add_test_with_children ("/helper/exit", test_exit_during_a_build);

@@ -131,6 +131,23 @@ clGetDeviceInfo (cl_device_id device, cl_device_info what, size_t size,
   return status;
 }
 
+cl_int
+clEnqueueNDRangeKernel (cl_command_queue queue, cl_kernel kernel, cl_uint axes,
+    const size_t *offset, const size_t *items, const size_t *group,
+    cl_uint n_waits, const cl_event *waits, cl_event *event)
+{
+  cl_device_id device = NULL;
+
+  clGetCommandQueueInfo (queue, CL_QUEUE_DEVICE, sizeof (device), &device,
+      NULL);
+  if (has_fault (device, "refuses-launches"))
+    return CL_OUT_OF_RESOURCES;
+  if (has_fault (device, "out-of-memory"))
+    return CL_MEM_OBJECT_ALLOCATION_FAILURE;
+  return REAL (clEnqueueNDRangeKernel) (queue, kernel, axes, offset, items,
+      group, n_waits, waits, event);
+}
+
 /* The fault "wraps-once" ends the process if two live buffers have the same
  * host memory, which OpenCL leaves undefined. */
 static void *_Atomic wrapped;
