@@ -31,8 +31,7 @@ clf_stream_new (ClfDevice *device)
     .launched_before = program_array_new (),
     .states = g_hash_table_new_full (NULL, NULL, NULL, g_free),
     .scratches = g_ptr_array_new (),
-    .warnings_given =
-        g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL),
+    .warnings_given = g_hash_table_new (NULL, NULL),
   };
   return stream;
 }
@@ -119,12 +118,13 @@ clf_stream_warn (ClfStream *stream, const gchar *format, ...)
 {
   va_list args;
 
+  if (!g_hash_table_add (stream->warnings_given, (gpointer) format))
+    return;
+
   va_start (args, format);
-  gchar *message = g_strdup_vprintf (format, args);
+  g_autofree gchar *message = g_strdup_vprintf (format, args);
   va_end (args);
 
-  if (!g_hash_table_add (stream->warnings_given, message))
-    return;
   if (stream->warning_func)
     stream->warning_func (message, stream->warning_data);
   else

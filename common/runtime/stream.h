@@ -43,7 +43,7 @@ struct ClfStream {
 
   ClfMessageFunc warning_func;
   gpointer warning_data;
-  GHashTable *warnings_given;
+  GHashTable *warnings_given; /* their formats */
 };
 
 /* A filter defines one of these for each struct that it keeps between calls. */
@@ -101,7 +101,7 @@ gboolean clf_stream_launched (const ClfStream *stream, const gchar *file);
 guint clf_stream_plan_workers (ClfStream *stream, gsize worker_bytes,
     cl_mem *memory, cl_mem *counter);
 
-/* Passes a warning on, unless the stream has given the same one before. */
+/* Passes a warning on, unless the stream has given one with this `format`. */
 void clf_stream_warn (ClfStream *stream, const gchar *format, ...)
     G_GNUC_PRINTF (2, 3);
 
