@@ -33,7 +33,7 @@ programs = {}
 foreach name, more : {
   'core/bilateral': [], 'core/histeq': [], 'core/stray-bits': [],
   'elements/smoothing': [],
-  'core/denoise': [], 'core/footprints': [], 'core/kernels': [],
+  'core/denoise': [], 'core/footprints': [], 'core/rank': [], 'core/dispatch': [],
   'core/builds': [], 'core/devices': [], 'core/test-frames': [],
   'core/library': [], 'core/noise': [],
   'elements/builds': [], 'elements/faults': intercept, 'elements/formats': [],
@@ -79,13 +79,14 @@ unlike_devices = {'POCL_DEVICES': 'basic pthread cpu-minimal cpu'}
 
 # A name, a program, the tests to take of it, an environment, further suites.
 foreach entry : [
-  ['small medians', 'core/kernels', '/median/small', {}, []],
-  ['large medians', 'core/kernels', '/median/large', {}, []],
-  ['minmax', 'core/kernels', '/minmax', {}, []],
+  ['small medians', 'core/rank', '/median/small', {}, []],
+  ['large medians', 'core/rank', '/median/large', {}, []],
+  ['minmax', 'core/rank', '/minmax', {}, []],
   ['bilateral', 'core/bilateral', '', {}, []],
   ['histeq', 'core/histeq', '', {}, []],
   ['stray bits', 'core/stray-bits', '', {}, []],
   ['footprints', 'core/footprints', '', {}, []],
+  ['dispatch', 'core/dispatch', '', {}, []],
   ['denoise', 'core/denoise', '', {}, []],
   ['noise', 'core/noise', '', {}, []],
   ['library', 'core/library', '', {}, ['asan']],
@@ -137,9 +138,9 @@ if examples.length() > 0
 endif
 if find_program('oclgrind', required: false).found()
   test('oclgrind', find_program('scripts/oclgrind'),
-    args: [programs['core/kernels'].full_path(), programs['core/denoise'].full_path(),
+    args: [programs['core/rank'].full_path(), programs['core/denoise'].full_path(),
       programs['core/bilateral'].full_path(), programs['core/histeq'].full_path()],
-    depends: [programs['core/kernels'], programs['core/denoise'],
+    depends: [programs['core/rank'], programs['core/denoise'],
       programs['core/bilateral'], programs['core/histeq']],
     priority: 1, kwargs: script)
 endif

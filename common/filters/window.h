@@ -1,13 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* The geometry of window shapes, and ranks within them. */
+/* Gives the geometry of window shapes, and the ranks within them. */
 
 #pragma once
 
 #include "lib/args.h"
 #include "clfilters.h"
 
-/* Whether the sample `x`, `y` from the centre is in the window. */
+/* Returns whether the sample that is `x` and `y` from the centre is in the
+ * window. */
 static inline gboolean
 clf_window_has (const ClfWindowArgs *window, gint x, gint y)
 {
@@ -23,7 +24,7 @@ clf_window_has (const ClfWindowArgs *window, gint x, gint y)
       width * width * height * height;
 }
 
-/* The number of samples in the window. */
+/* Returns the number of samples in the window. */
 static inline guint
 clf_window_size (const ClfWindowArgs *window)
 {
@@ -37,14 +38,14 @@ clf_window_size (const ClfWindowArgs *window)
   return size;
 }
 
-/* Of the box around the window. */
+/* Returns the number of samples in the box around the window. */
 static inline guint
 clf_window_area (const ClfWindowArgs *window)
 {
   return (2 * window->rx + 1) * (2 * window->ry + 1);
 }
 
-/* A percentile in millionths, which is as exact as the library takes it. */
+/* The library counts a percentile in millionths, and this is 100. */
 #define CLF_WHOLE_PERCENTILE 100000000
 
 static inline guint

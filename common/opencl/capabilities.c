@@ -27,6 +27,8 @@ impose_flag (ClfCapabilities *capabilities, const gchar *flag)
     capabilities->radix_selection = FALSE;
   } else if (g_str_equal (flag, "short-launches")) {
     capabilities->taps_per_launch = 1 << 16;
+  } else if (g_str_equal (flag, "many-registers")) {
+    capabilities->many_registers = TRUE;
   } else if (g_str_equal (flag, "few-registers")) {
     capabilities->many_registers = FALSE;
   } else if (g_str_equal (flag, "force-inline")) {

@@ -27,7 +27,6 @@ typedef struct {
   gsize local_bytes;
   gdouble taps_per_launch; /* A tap is one sample of one window. */
   ClfSpecialise specialise;
-  guint tile_override[5]; /* for the benchmark's sweeps */
 } ClfCapabilities;
 
 /* The choice follows from the driver's answers and from CLFILTERS_DEBUG. No

@@ -210,9 +210,7 @@ clf_job_valid_range (const ClfJob *job, const ClfValidRange *valid,
   *min = valid->enabled ? valid->min : -INFINITY;
   *max = valid->enabled ? valid->max : INFINITY;
   if (job->format.type != CLF_SAMPLE_F32) {
-    const guint storable = 8 * clf_sample_bytes (&job->format) -
-        job->format.shift;
     *min = fmax (ceil (*min), 0);
-    *max = fmin (floor (*max), (1U << storable) - 1);
+    *max = fmin (floor (*max), clf_max_code (&job->format));
   }
 }

@@ -77,7 +77,7 @@ ClfWindowArgs clf_job_window (const ClfJob *job, const ClfWindow *window,
 void clf_job_valid_range (const ClfJob *job, const ClfValidRange *valid,
     gdouble *min, gdouble *max);
 
-/* Returns whether a GPU's kernels take two samples to a word. */
+/* Returns whether a GPU's kernels pack two samples into 32 bits. */
 static inline gboolean
 clf_job_is_paired (const ClfJob *job)
 {

@@ -1,22 +1,23 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* What medians, minima and maxima share.
+/* Turns samples into keys and back, for medians, minima and maxima.
  *
  * A sample's ordinal is an unsigned integer that sorts as the sample does. Its
  * key counts up from the low end of the valid range, or down from the high end
  * when flipped, and wraps: holes thus get the highest keys, and a maximum is
- * the lowest flipped key. */
+ * the lowest flipped key.
+ *
+ * The type `keys` is one key. If a file defines VECTOR_KEYS before it includes
+ * this one, it is a vector of them. */
+
+#pragma once
 
 #include "lib/prelude.cl"
 #include "rank/args.h"
 
-#ifndef VECTOR_KEYS
-#define VECTOR_KEYS 0
-#endif
-
-#if VECTOR_KEYS
-#define KEY_LANES (CLF_VECTOR_BYTES / SAMPLE_BYTES)
-typedef sample keys __attribute__ ((ext_vector_type (KEY_LANES)));
+#ifdef VECTOR_KEYS
+#define VECTOR_WIDTH (CLF_VECTOR_BYTES / SAMPLE_BYTES)
+typedef sample keys __attribute__ ((ext_vector_type (VECTOR_WIDTH)));
 #else
 typedef sample keys;
 #endif
@@ -27,16 +28,16 @@ typedef sample keys;
 
 typedef struct {
   sample flip, base;
-  sample span; /* keys above it are holes */
-} Order;
+  sample span; /* Keys above this are holes. */
+} KeyMap;
 
-INLINE Order
-make_order (const ClfOrderArgs *a, bool flipped)
+INLINE KeyMap
+make_key_map (const ClfRankArgs *a, bool flipped)
 {
-  const Order order = { flipped ? ~0u << SHIFT : 0,
-    flipped ? a->valid_max ^ ~0u << SHIFT : a->valid_min,
+  const KeyMap map = { flipped ? SAMPLE_MASK : 0,
+    flipped ? a->valid_max ^ SAMPLE_MASK : a->valid_min,
     a->valid_max - a->valid_min };
-  return order;
+  return map;
 }
 
 INLINE keys
@@ -46,7 +47,7 @@ to_ordinal (keys stored)
 #if IS_FLOAT
   return v ^ (-(v >> 31) | 0x80000000u);
 #else
-  return v & KEYS (~0u << SHIFT);
+  return v & KEYS (SAMPLE_MASK);
 #endif
 }
 
@@ -60,26 +61,28 @@ from_ordinal (keys v)
 }
 
 INLINE keys
-to_key (keys stored, Order order)
+to_key (keys stored, KeyMap map)
 {
-  return (to_ordinal (stored) ^ order.flip) - order.base;
+  return (to_ordinal (stored) ^ map.flip) - map.base;
 }
 
 INLINE keys
-from_key (keys key, Order order)
+from_key (keys key, KeyMap map)
 {
-  return from_ordinal ((keys) (key + order.base) ^ order.flip);
+  return from_ordinal ((keys) (key + map.base) ^ map.flip);
 }
 
+/* Returns the rank that the filter wants among `count` valid samples. */
 INLINE uint
-rank_among (uint count, const ClfOrderArgs *a)
+rank_among (uint count, const ClfRankArgs *a)
 {
-  return min (count - 1,
-      (uint) (count * upsample (a->rank_high, a->rank_low) >> CLF_RANK_SHIFT));
+  const uint high = count * a->rank_high + mul_hi (count, a->rank_low);
+
+  return min (count - 1, high >> (CLF_RANK_SHIFT - 32));
 }
 
 #if IS_FLOAT
-#if VECTOR_KEYS
+#ifdef VECTOR_KEYS
 #define AS_FLOATS as_float8
 #define AS_KEYS as_uint8
 #else
@@ -87,7 +90,8 @@ rank_among (uint count, const ClfOrderArgs *a)
 #define AS_KEYS as_uint
 #endif
 
-/* How far ordinal `high` lies above `low`, as a sample's bits; at least 0. */
+/* Returns how far the ordinal `high` lies above `low`, as a sample's bits. That
+ * is 0 if it lies below. */
 INLINE keys
 excess (keys high, keys low)
 {
@@ -104,9 +108,10 @@ excess (keys high, keys low)
 }
 #endif
 
-/* The sample to store, given the window's result; all as stored. */
+/* Returns the sample to store, given the window's result. All the samples are
+ * in their stored form, and `how` is a CLF_FINISH_ value. */
 INLINE keys
-finish (uint how, keys result, keys original, keys other, const ClfOrderArgs *a)
+finish (uint how, keys result, keys original, keys other, const ClfRankArgs *a)
 {
   const keys base = KEYS (a->valid_min);
   const keys span = KEYS (a->valid_max - a->valid_min);
@@ -114,6 +119,8 @@ finish (uint how, keys result, keys original, keys other, const ClfOrderArgs *a)
   const keys centre = to_ordinal (original);
   const keys centre_key = centre - base;
   keys out = result;
+
+  original = from_ordinal (centre); /* This clears the unused bits. */
 
   if (how == CLF_FINISH_THRESHOLD) {
     const keys change = excess (HIGHER (found, centre), LOWER (found, centre));
@@ -136,24 +143,24 @@ finish (uint how, keys result, keys original, keys other, const ClfOrderArgs *a)
   return (keys) (found - base) > span ? original : out;
 }
 
-#if !VECTOR_KEYS
-/* For kernels that take one component a sample at a time. */
+#ifndef VECTOR_KEYS
+/* These two serve the kernels that take one sample of one lane at a time. */
 
 INLINE sample
-load_key (const global uchar *src, int x, int y, const ClfOrderArgs *a,
-    Order order)
+load_key (const global uchar *src, int x, int y, const ClfRankArgs *a,
+    KeyMap map)
 {
   return to_key (load_bordered (src, a->src, a->step,
                      (int2) (a->width, a->height), x, y, a->window),
-      order);
+      map);
 }
 
 INLINE void
 store_key (global uchar *dst, const global uchar *original,
-    const global uchar *other, int x, int y, sample key, const ClfOrderArgs *a,
-    Order order)
+    const global uchar *other, int x, int y, sample key, const ClfRankArgs *a,
+    KeyMap map)
 {
-  sample result = from_key (key, order);
+  sample result = from_key (key, map);
 
   x *= a->step;
   if (a->finish) {
@@ -167,11 +174,12 @@ store_key (global uchar *dst, const global uchar *original,
 }
 #endif
 
-/* The arguments for writing the minimum, when both extremes are wanted. */
-INLINE ClfOrderArgs
-first_of_both (const ClfOrderArgs *a)
+/* Returns the arguments that store the minimum, when both extremes are wanted.
+ */
+INLINE ClfRankArgs
+args_for_minimum (const ClfRankArgs *a)
 {
-  ClfOrderArgs first = *a;
+  ClfRankArgs first = *a;
 
   first.dst = a->other;
   first.finish = min (a->finish, (uint) CLF_FINISH_HOLES);

@@ -64,15 +64,15 @@ PLANES = [
     Case("median 31 disk u8", f"{MEDIAN}=15 shape=disk |", 0, 1700),
     Case("median 101 disk u8", f"{MEDIAN}=50 shape=disk |", 0, 3600),
     Case("median 3x3 u16", f"{MEDIAN}=1 | {U16}", 4, 15),
-    Case("median 5x5 u16", f"{MEDIAN}=2 | {U16}", 8, 29),
-    Case("median 9x9 u16", f"{MEDIAN}=4 | {U16}", 110, 72),
+    Case("median 5x5 u16", f"{MEDIAN}=2 | {U16}", 0, 29),
+    Case("median 9x9 u16", f"{MEDIAN}=4 | {U16}", 0, 72),
     Case("median 31x31 u16", f"{MEDIAN}=15 | {U16}", 0, 2500),
     Case("median 101x101 u16", f"{MEDIAN}=50 | {U16}", 0, 5000),
     Case("median 31 disk u16", f"{MEDIAN}=15 shape=disk | {U16}", 0, 2100),
     Case("median 101 disk u16", f"{MEDIAN}=50 shape=disk | {U16}", 0, 4150),
-    Case("median 3x3 f32", f"{MEDIAN}=1 | {F32}", 3, 32),
-    Case("median 9x9 f32", f"{MEDIAN}=4 | {F32}", 130, 140),
-    Case("max 3x3 u8", f"{MAX}=1 |", 2, 8, 2),
+    Case("median 3x3 f32", f"{MEDIAN}=1 | {F32}", 0, 32),
+    Case("median 9x9 f32", f"{MEDIAN}=4 | {F32}", 0, 140),
+    Case("max 3x3 u8", f"{MAX}=1 |", 0, 8, 2),
     Case("max 31x19 u8", f"{MAX}-x=15 radius-y=9 |", 15, 20, 2),
     Case("max 101x101 u8", f"{MAX}=50 |", 25, 43, 2),
     Case(
@@ -110,6 +110,14 @@ FRAMES = {
     "RGBA": "format=RGBA",
 }
 
+# On a GPU, each of these is timed again without its row of the dispatch table.
+RADIX_SELECTION = {
+    "101 cross u8": f"{MEDIAN}=50 shape=cross |",
+    "101 cross u16": f"{MEDIAN}=50 shape=cross | {U16}",
+    "19x19 u16": f"{MEDIAN}=9 | {U16}",
+    "17x17 f32": f"{MEDIAN}=8 | {F32}",
+}
+
 OTHERS = [
     *(
         Case(f"{name} {frame}", f"{element} | {setting}")
@@ -127,6 +135,11 @@ OTHERS = [
     ),
     Case("median 3x3 f32 2000x1300", f"{MEDIAN}=1 | {F32} size=2000x1300"),
     Case("median 9x9 f32 2000x1300", f"{MEDIAN}=4 | {F32} size=2000x1300"),
+    *(
+        Case(f"median {name}{suffix}", line + variant)
+        for name, line in RADIX_SELECTION.items()
+        for suffix, variant in [("", ""), (", no radix", " variant=no-radix")]
+    ),
     Case("histeq u16", f"histeq | {U16}"),
     Case("CLAHE 8x8 u16", f"histeq method=clahe | {U16}"),
     Case("denoise 720p NV12", "cameradenoise | format=NV12 size=1280x720"),

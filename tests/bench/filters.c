@@ -1,14 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Checks, then times, each case that standard input lists, one to a line:
+/* Checks and then times each case that standard input lists, one to a line:
  *
  *   medianfilter radius=2 | format=NV12 size=1920x1080 content=flat
  *
- * Left of the bar is an element with its properties. To its right `variant`
- * takes the flags of CLFILTERS_DEBUG, `tile` takes up to five numbers that
- * override the tuning tables, and `through=element` times the element instead
- * of the library. Prints the device, then a line of tab-separated values each.
- */
+ * Left of the bar is an element with its properties. To its right, `variant`
+ * takes the flags of CLFILTERS_DEBUG, and `through=element` times the element
+ * instead of the library. The output names the device, and then has a line of
+ * tab-separated values for each case. */
 
 #include <gst/check/gstharness.h>
 #include <math.h>
@@ -34,7 +33,7 @@ typedef struct {
   gchar *name;
 } Input;
 
-/* Blobs and speckle, as a depth camera leaves them. */
+/* The holes are blobs and speckle, as a depth camera leaves them. */
 static void
 punch_holes (const ClfFrame *picture, GRand *rand)
 {
@@ -109,9 +108,10 @@ samples_agree (const Filter *filter, const Input *input, const ClfFrame *output)
                               : g_rand_int_range (rand, 0, grid->width);
     const gint y = i % 8 == 1 ? (gint) (i / 8 % 2) * (grid->height - 1)
                               : g_rand_int_range (rand, 0, grid->height);
-    if (fabs (picture_get (output, plane, x, y) -
-            reference_sample (filter, input->grids, &input->picture, plane, x,
-                y)) > filter_tolerance (filter, output))
+    const gdouble error = picture_get (output, plane, x, y) -
+        reference_sample (filter, input->grids, &input->picture, plane, x, y);
+
+    if (isnan (error) || fabs (error) > filter_tolerance (filter, output))
       return FALSE;
   }
   return TRUE;
@@ -172,15 +172,14 @@ time_library (ClfDevice *device, const gchar *line, const Input *input,
   g_autoptr (ClfBuffer) min = g_str_has_prefix (line, "extrema")
       ? clf_buffer_new (device, input->picture.size)
       : NULL;
-  g_auto (GStrv)
-      tile = g_strsplit (description_text (line, "tile", ""), ",", 5);
   Case c = { description_filter (line), stream, input->picture, input->picture,
     input->picture };
 
-  clf_capabilities_impose (&stream->capabilities,
-      description_text (line, "variant", ""));
-  for (guint i = 0; tile[i]; i++)
-    stream->capabilities.tile_override[i] = strtoul (tile[i], NULL, 10);
+  if (!clf_capabilities_impose (&stream->capabilities,
+          description_text (line, "variant", "")))
+    g_error ("Unknown variant in: %s", line);
+  /* A warning means that a slower kernel would be timed. */
+  g_log_set_fatal_mask ("clfilters", G_LOG_LEVEL_WARNING);
   c.src.buffer = src;
   c.dst.buffer = dst;
   c.min.buffer = min;
@@ -199,7 +198,7 @@ time_library (ClfDevice *device, const gchar *line, const Input *input,
   return time_queued (device, call_library, &c, budget);
 }
 
-/* From system memory to a result that the CPU has mapped. */
+/* Takes a frame from system memory to a result that the CPU has mapped. */
 static void
 call_element (gpointer data)
 {

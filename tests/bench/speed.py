@@ -103,7 +103,9 @@ def compare(chosen: list[Case], ours: Ours, frames: Path) -> list[dict[str, str]
         rows.append(row)
 
     if ours.on_gpu:
-        portable = ours.time([f"{line} variant=portable" for line in lines])
+        portable = ours.time(
+            [f"{c.line} variant=portable,{c.text('variant', '')}" for c in chosen]
+        )
         for row, timing in zip(rows, portable):
             row["portable us"] = figure(timing.microseconds)
             row["output"] = "WRONG" if timing.verdict == "WRONG" else row["output"]

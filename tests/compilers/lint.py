@@ -11,9 +11,9 @@ KERNELS = ROOT / "kernels"
 PRELUDE = "lib/prelude.cl"
 CLANG = ["clang-15", "-x", "cl", "-cl-std=CL1.2", "-D__OPENCL_VERSION__=120"]
 CLANG += ["-I", str(KERNELS)]
-# No program calls every function of the files that it includes.
-WARNINGS = ["-Wall", "-Wundef", "-Wno-unused-function", "-Werror", "-fsyntax-only"]
-WARNINGS += ["-fno-caret-diagnostics"]
+WARNINGS = ["-Wall", "-Wundef", "-Werror", "-fsyntax-only", "-fno-caret-diagnostics"]
+# No program calls every function that it includes, and parameters are constants.
+WARNINGS += ["-Wno-unused-function", "-Wno-constant-logical-operand"]
 TARGETS = {
     "h100": ["-target", "nvptx64-nvidia-nvcl", "-fasm"],
     "gfx1030": ["-target", "spir"],

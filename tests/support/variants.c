@@ -12,9 +12,10 @@ static const Variant all_variants[] = {
   { "cpu", "cpu-shape,specialised" },
   { "gpu-general", "gpu-shape,general" },
   { "gpu-portable", "gpu-shape,specialised,portable,few-registers" },
-  { "gpu-paired", "gpu-shape,specialised,paired" },
+  { "gpu-paired", "gpu-shape,specialised,paired,many-registers" },
   { "gpu-small-general", "gpu-shape,general,small,short-launches" },
-  { "gpu-small", "gpu-shape,specialised,paired,small,short-launches" },
+  { "gpu-small",
+      "gpu-shape,specialised,paired,many-registers,small,short-launches" },
 };
 
 typedef struct {

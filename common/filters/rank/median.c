@@ -1,16 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Medians and other percentiles: a network where the window is small, bit
- * planes where it is middling, and sliding histograms where it is large or the
- * other kernels are not built yet. */
+/* Filters with the median, or any other percentile, of each window. */
 
 #include <math.h>
 
-#include "filters/rank/median-radix.h"
-#include "filters/rank/median-histogram.h"
-#include "filters/rank/network/launch.h"
 #include "filters/filters.h"
-#include "proof/proof.h"
+#include "filters/rank/dispatch.h"
+#include "filters/rank/proof.h"
 
 static void
 filter_field (const ClfJob *job, gconstpointer data)
@@ -20,9 +16,6 @@ filter_field (const ClfJob *job, gconstpointer data)
   ClfPass passes[CLF_MAX_PLANES];
   const guint n_passes = clf_passes_init (passes, job, &params->window,
       clf_job_filtered_planes (job, &params->window));
-
-  /* So that no later frame has to wait for them. */
-  clf_histograms_require (job);
 
   for (ClfPass *pass = passes; pass < passes + n_passes; pass++) {
     pass->args.window_size = clf_window_size (&pass->args.window);
@@ -34,26 +27,12 @@ filter_field (const ClfJob *job, gconstpointer data)
           is_float ? params->threshold : floor (params->threshold));
     }
 
-    const gboolean launched = clf_select_suits (pass)
-        ? clf_select_by_network (pass)
-        : clf_select_by_bitplanes (pass);
-    if (!launched)
-      clf_select_by_histograms (pass);
+    clf_dispatch_rank (pass);
   }
 }
 
-/* TODO: check known answers. */
-static void
-prove (ClfProof *proof)
-{
-  clf_proof_run (proof, &clf_median_filter,
-      &(const ClfMedianParams){ { 2, 2 }, 50 });
-  clf_proof_run (proof, &clf_median_filter,
-      &(const ClfMedianParams){ { 2, 2, CLF_SHAPE_DISK }, 50 });
-}
-
 const ClfFilter clf_median_filter = { "median", sizeof (ClfMedianParams),
-  .run = filter_field, .prove = prove };
+  .run = filter_field, .prove = clf_prove_median };
 
 gboolean
 clf_median (ClfStream *stream, const ClfFrame *src, const ClfFrame *dst,

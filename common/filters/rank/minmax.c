@@ -1,14 +1,15 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* The morphological modes, in terms of minimum and maximum passes. */
+/* Makes the morphological modes out of passes that find a minimum or a maximum.
+ */
 
-#include "filters/rank/minmax-dispatch.h"
 #include "filters/filters.h"
-#include "proof/proof.h"
+#include "filters/rank/dispatch.h"
+#include "filters/rank/proof.h"
 
 typedef struct {
   guint first_pick;
-  gboolean two_stages; /* the opposite extreme follows */
+  gboolean two_stages; /* The opposite extreme follows the first. */
   guint finish;
 } Recipe;
 
@@ -25,9 +26,11 @@ static const Recipe recipes[] = {
 static void
 filter_field (const ClfJob *job, gconstpointer data)
 {
+  static const ClfStateKind first_stage_kind = { sizeof (ClfScratch) };
   const ClfMinmaxParams *params = data;
   const Recipe *recipe = &recipes[params->mode];
   const guint planes = clf_job_filtered_planes (job, &params->window);
+  /* A difference of colours is no colour, so such modes give gray. */
   const guint blanked =
       recipe->finish ? planes & clf_job_planes (job, CLF_ROLE_CHROMA) : 0;
   ClfPass passes[CLF_MAX_PLANES];
@@ -38,27 +41,19 @@ filter_field (const ClfJob *job, gconstpointer data)
     pass->args.pick = recipe->first_pick;
     if (recipe->two_stages) {
       ClfPass first = *pass;
-      first.dst = pass->src =
-          clf_job_scratch_image (job, &clf_rank_state (job)->held);
-      clf_extreme_launch (&first);
+      first.dst = pass->src = clf_job_scratch_image (job,
+          clf_stream_state (job->stream, &first_stage_kind));
+      clf_dispatch_extreme (&first);
       pass->args.pick = !recipe->first_pick;
     }
     pass->args.finish = MAX (pass->args.finish, recipe->finish);
-    clf_extreme_launch (pass);
+    clf_dispatch_extreme (pass);
   }
   clf_fill_planes (job, blanked, clf_job_neutral_chroma (job));
 }
 
-/* TODO: check known answers. */
-static void
-prove (ClfProof *proof)
-{
-  clf_proof_run (proof, &clf_minmax_filter,
-      &(const ClfMinmaxParams){ { 2, 2 } });
-}
-
 const ClfFilter clf_minmax_filter = { "min/max", sizeof (ClfMinmaxParams),
-  .run = filter_field, .prove = prove };
+  .run = filter_field, .prove = clf_prove_minmax };
 
 gboolean
 clf_minmax (ClfStream *stream, const ClfFrame *src, const ClfFrame *dst,
@@ -84,19 +79,12 @@ find_extrema (const ClfJob *job, gconstpointer data)
   for (ClfPass *pass = passes; pass < passes + count; pass++) {
     pass->args.pick = CLF_PICK_BOTH;
     pass->other = job->second_dst;
-    clf_extreme_launch (pass);
+    clf_dispatch_extreme (pass);
   }
 }
 
-/* TODO: check known answers. */
-static void
-prove_extrema (ClfProof *proof)
-{
-  clf_proof_run (proof, &clf_extrema_filter, &(const ClfWindow){ 2, 2 });
-}
-
 const ClfFilter clf_extrema_filter = { "extrema", sizeof (ClfWindow),
-  .has_two_outputs = TRUE, .run = find_extrema, .prove = prove_extrema };
+  .has_two_outputs = TRUE, .run = find_extrema, .prove = clf_prove_extrema };
 
 gboolean
 clf_extrema (ClfStream *stream, const ClfFrame *src, const ClfFrame *min,

@@ -2,15 +2,8 @@
 
 #include "filters/rank/pass.h"
 
+#include <float.h>
 #include <math.h>
-
-ClfRankState *
-clf_rank_state (const ClfJob *job)
-{
-  static const ClfStateKind kind = { sizeof (ClfRankState) };
-
-  return clf_stream_state (job->stream, &kind);
-}
 
 static guint32
 float_ordinal (const ClfJob *job, gdouble value)
@@ -22,7 +15,7 @@ float_ordinal (const ClfJob *job, gdouble value)
 
 /* Returns whether any sample can be a hole. */
 static gboolean
-set_valid_range (ClfOrderArgs *args, const ClfJob *job,
+set_valid_range (ClfRankArgs *args, const ClfJob *job,
     const ClfValidRange *valid)
 {
   const guint shift = job->format.shift;
@@ -31,9 +24,12 @@ set_valid_range (ClfOrderArgs *args, const ClfJob *job,
 
   clf_job_valid_range (job, valid, &min, &max);
   if (job->format.type == CLF_SAMPLE_F32) {
-    /* The two zeros are equal, but their ordinals are not. */
-    args->valid_min = float_ordinal (job, min == 0 ? -0.0 : min);
-    args->valid_max = float_ordinal (job, max == 0 ? 0.0 : max);
+    /* The two zeros are equal, but their ordinals are not. A limit that leaves
+     * them out must not round to one of them. */
+    args->valid_min =
+        float_ordinal (job, min > 0 ? fmax (min, FLT_TRUE_MIN) : -fabs (min));
+    args->valid_max =
+        float_ordinal (job, max < 0 ? fmin (max, -FLT_TRUE_MIN) : fabs (max));
     args->white = clf_sample_bits (&job->format, INFINITY);
     return TRUE;
   }
@@ -41,9 +37,7 @@ set_valid_range (ClfOrderArgs *args, const ClfJob *job,
   args->valid_max = (guint) max << shift;
   args->black = clf_black_code (&job->format) << shift;
   args->white = clf_max_code (&job->format) << shift;
-  return min > 0 ||
-      args->valid_max + (1U << shift) < 1U
-          << 8 * clf_sample_bytes (&job->format);
+  return min > 0 || max < clf_max_code (&job->format);
 }
 
 static gboolean
@@ -53,7 +47,8 @@ alike (const ClfPlane *a, const ClfPlane *b)
       a->log2_sub_x == b->log2_sub_x && a->log2_sub_y == b->log2_sub_y;
 }
 
-/* Returns those of `planes` that go with the pass's first. */
+/* Gives the pass those of `planes` that are interleaved with its first and like
+ * it, and returns them. */
 static guint
 gather_lanes (ClfPass *pass, guint planes)
 {
@@ -66,7 +61,7 @@ gather_lanes (ClfPass *pass, guint planes)
     if (planes & pass->cluster.planes & 1U << i &&
         alike (plane, &job->src.planes[pass->plane])) {
       gathered |= 1U << i;
-      pass->args.lanes |= 1U
+      pass->args.lane_mask |= 1U
           << (plane->offset - start) / clf_sample_bytes (&job->format);
     }
   }
@@ -87,16 +82,23 @@ clf_passes_init (ClfPass *passes, const ClfJob *job, const ClfWindow *window,
     ClfPass *pass = &passes[count];
 
     *pass = (ClfPass){
-      .job = job, .plane = index, .cluster = cluster,
+      .job = job,
+      .plane = index,
+      .cluster = cluster,
       .follows = (touched & cluster.planes) != 0,
       .has_unfiltered = (cluster.planes & ~planes) != 0,
-      .src = job->src, .dst = job->dst, .other = job->dst,
-      .args = {
-        .width = (cl_int) plane->width, .height = (cl_int) plane->height, .step = (cl_int) plane->step,
-        .row_samples = (cl_int) MIN (cluster.samples, plane->width * plane->step),
-        .window = clf_job_window (job, window, plane),
-        .fill_holes = window->fill_holes, .one = 1,
-      },
+      .src = job->src,
+      .dst = job->dst,
+      .other = job->dst,
+    };
+    pass->args = (ClfRankArgs){
+      .width = (cl_int) plane->width,
+      .height = (cl_int) plane->height,
+      .step = (cl_int) plane->step,
+      .row_samples = (cl_int) MIN (cluster.samples, plane->width * plane->step),
+      .window = clf_job_window (job, window, plane),
+      .fill_holes = window->fill_holes,
+      .one = 1,
     };
     pass->holes = set_valid_range (&pass->args, job, &window->valid);
     pass->args.finish = pass->holes ? CLF_FINISH_HOLES : CLF_FINISH_NONE;
@@ -116,13 +118,13 @@ is_output (const ClfJob *job, const ClfImage *image)
   return image->mem == job->dst.mem || image->mem == job->second_dst.mem;
 }
 
-static ClfOrderArgs
-bind (const ClfPass *pass, gboolean kernel_carries_rest)
+static ClfRankArgs
+bind (const ClfPass *pass, gboolean kernel_copies_unfiltered)
 {
   const ClfJob *job = pass->job;
   const gboolean copy_first = pass->has_unfiltered && !pass->follows &&
-      !kernel_carries_rest && is_output (job, &pass->dst);
-  ClfOrderArgs args = pass->args;
+      !kernel_copies_unfiltered && is_output (job, &pass->dst);
+  ClfRankArgs args = pass->args;
 
   if (copy_first) {
     clf_copy_planes (job, &pass->dst, 1U << pass->plane);
@@ -135,7 +137,8 @@ bind (const ClfPass *pass, gboolean kernel_carries_rest)
   args.original = clf_cluster_rows (job, &job->src, pass->plane);
   args.other = clf_cluster_rows (job, &pass->other, pass->plane);
 
-  /* Rounded up, so that an exact product is not floored to one less. */
+  /* The factor is rounded up, so that an exact product is not floored to one
+   * less. */
   const guint64 factor =
       (guint64) ldexp ((gdouble) pass->percentile / CLF_WHOLE_PERCENTILE,
           CLF_RANK_SHIFT) +
@@ -145,24 +148,24 @@ bind (const ClfPass *pass, gboolean kernel_carries_rest)
   return args;
 }
 
-ClfOrderArgs
+ClfRankArgs
 clf_pass_bind (const ClfPass *pass)
 {
   return bind (pass, (guint) pass->args.row_samples == pass->cluster.samples);
 }
 
 guint
-clf_pass_bind_lanes (const ClfPass *pass, ClfOrderArgs *lanes)
+clf_pass_bind_lanes (const ClfPass *pass, ClfRankArgs *lanes)
 {
-  const ClfOrderArgs all = bind (pass, FALSE);
+  const ClfRankArgs all = bind (pass, FALSE);
   guint count = 0;
 
   for (gint lane = 0; lane < all.step; lane++) {
-    if (!(all.lanes & 1U << lane))
+    if (!(all.lane_mask & 1U << lane))
       continue;
 
     const guint bytes = lane * clf_sample_bytes (&pass->job->format);
-    ClfOrderArgs *args = &lanes[count++];
+    ClfRankArgs *args = &lanes[count++];
     *args = all;
     args->src.offset += bytes;
     args->dst.offset += bytes;
@@ -172,95 +175,52 @@ clf_pass_bind_lanes (const ClfPass *pass, ClfOrderArgs *lanes)
   return count;
 }
 
-gboolean
-clf_pass_tile_fits (const ClfPass *pass, const ClfTile *tile)
+cl_mem
+clf_pass_scratch (const ClfPass *pass, gsize size)
 {
-  const ClfWindowArgs *window = &pass->args.window;
-  const ClfCapabilities *capabilities = &pass->job->stream->capabilities;
-  const gsize halo = 2 * clf_round_up (window->rx, 4);
-  const gsize words = (tile->width + halo) * (tile->height + 2 * window->ry);
+  static const ClfStateKind kind = { sizeof (ClfScratch) };
+  ClfStream *stream = pass->job->stream;
 
-  /* Kernels and drivers keep a few words of their own. */
-  return words * __builtin_popcount (pass->args.lanes) * sizeof (cl_uint) +
-          64 <=
-      capabilities->local_bytes &&
-      tile->group <= capabilities->group_size &&
-      MAX (tile->width, halo) / 4 <= tile->group;
-}
-
-/* The widest load that suits every quad. */
-static guint
-chunk_bytes (const ClfPass *pass)
-{
-  const ClfJob *job = pass->job;
-  const ClfImage *images[] = { &job->src, &pass->src, &pass->dst,
-    &pass->other };
-  guint bits = 16 | 4 * pass->args.step * clf_sample_bytes (&job->format);
-
-  for (guint i = 0; i < G_N_ELEMENTS (images); i++) {
-    const ClfRows rows = clf_cluster_rows (job, images[i], pass->plane);
-    bits |= rows.offset | (guint) rows.stride;
-  }
-  return bits % 4 ? 1 : bits & -bits;
-}
-
-ClfSource
-clf_pass_tile_source (const ClfPass *pass, const ClfSourceKind *kind,
-    const ClfTile *tile)
-{
-  const ClfOrderArgs *args = &pass->args;
-  ClfSource source = clf_job_source (pass->job, kind);
-
-  clf_source_define (&source, "PAIRED", clf_job_is_paired (pass->job));
-  clf_source_define (&source, "PTX", pass->job->stream->capabilities.ptx);
-  clf_source_define (&source, "STEP", args->step);
-  clf_source_define (&source, "LANES", args->lanes);
-  clf_source_define (&source, "CHUNK", chunk_bytes (pass));
-  clf_source_define (&source, "RAGGED",
-      args->row_samples % (4 * args->step) != 0);
-  clf_source_define (&source, "HOLES", pass->holes);
-  clf_source_define (&source, "FINISH", args->finish);
-  clf_source_define (&source, "PICK", args->pick);
-  clf_source_define (&source, "RX", args->window.rx);
-  clf_source_define (&source, "RY", args->window.ry);
-  clf_source_define (&source, "TILE_WIDTH", tile->width);
-  clf_source_define (&source, "TILE_HEIGHT", tile->height);
-  clf_source_define (&source, "GROUP", tile->group);
-  return source;
+  return clf_stream_scratch (stream, clf_stream_state (stream, &kind), size);
 }
 
 void
-clf_pass_launch_tiles (const ClfPass *pass, const ClfProgram *kernels,
-    const ClfTile *tile)
-{
-  const ClfOrderArgs args = clf_pass_bind (pass);
-
-  clf_stream_launch (pass->job->stream, kernels, "filter",
-      CLF_BUFFERS (pass->src.mem, pass->dst.mem, pass->job->src.mem,
-          pass->other.mem),
-      &args,
-      CLF_GROUPS (clf_div_up (args.width, tile->width),
-          clf_div_up (args.height,
-              (gsize) tile->height << clf_job_is_paired (pass->job)),
-          1));
-}
-
-void
-clf_pass_launch_workers (const ClfPass *pass, const ClfProgram *kernels,
-    ClfOrderArgs *args, guint width, gsize slab_bytes)
+clf_pass_launch_bands (const ClfPass *pass, const ClfProgram *program,
+    const gchar *name, const cl_mem *buffers, ClfRankArgs *args,
+    const gsize *groups, guint group_rows, guint taps_per_pixel)
 {
   ClfStream *stream = pass->job->stream;
-  cl_mem slabs;
-  cl_mem tickets;
+  const guint band = clf_parts_per_launch (&stream->capabilities, groups[1],
+      (gdouble) taps_per_pixel * args->width * group_rows);
+
+  for (guint first = 0; first < groups[1]; first += band) {
+    /* A watchdog times each submission, so each band is one. */
+    if (first > 0)
+      clFlush (stream->device->compute);
+    args->first_row = (cl_int) (first * group_rows);
+    clf_stream_launch (stream, program, name, buffers, args,
+        CLF_GROUPS (groups[0], MIN (band, groups[1] - first), 1));
+  }
+}
+
+void
+clf_pass_launch_workers (const ClfPass *pass, const ClfProgram *program,
+    ClfRankArgs *args, guint width, guint rows)
+{
+  ClfStream *stream = pass->job->stream;
+  const gsize bytes = clf_sample_bytes (&pass->job->format);
+  cl_mem memory;
+  cl_mem tile_counter;
 
   args->tiles_x = (cl_int) clf_div_up (width, args->tile_width);
   args->n_tiles = args->tiles_x *
       (cl_int) clf_div_up (args->height, args->tile_height);
-  args->slab_bytes = clf_round_up (slab_bytes, 128);
-  const guint workers =
-      clf_stream_plan_workers (stream, args->slab_bytes, &slabs, &tickets);
-  clf_stream_launch (stream, kernels, "filter",
+  args->scratch_bytes = clf_round_up (bytes * args->pitch * rows, 128);
+
+  const guint workers = clf_stream_plan_workers (stream, args->scratch_bytes,
+      &memory, &tile_counter);
+  clf_stream_launch (stream, program, "filter",
       CLF_BUFFERS (pass->src.mem, pass->dst.mem, pass->job->src.mem,
-          pass->other.mem, slabs, tickets),
+          pass->other.mem, memory, tile_counter),
       args, CLF_GROUPS (workers, 1, 1));
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* One pass of a median, minimum or maximum over one plane, or over several
- * that are interleaved and alike. */
+/* A pass takes one rank, minimum or maximum of every window. It covers one
+ * plane, or several that are interleaved and alike. */
 
 #pragma once
 
@@ -10,49 +10,57 @@
 #include "rank/args.h"
 
 typedef struct {
-  ClfScratch between[2]; /* frames between passes */
-  ClfScratch held; /* a frame that outlasts several passes */
-  ClfScratch work; /* within one pass */
-} ClfRankState;
-
-ClfRankState *clf_rank_state (const ClfJob *job);
-
-typedef struct {
   const ClfJob *job;
-  guint plane; /* the first */
+  guint plane; /* the first of those that it filters */
   ClfCluster cluster;
-  gboolean follows; /* an earlier pass has written to the same pixels */
-  gboolean has_unfiltered; /* the pixels hold planes that no pass filters */
-  gboolean holes;
-  guint percentile;
+  gboolean follows; /* An earlier pass has written to the same pixels. */
+  gboolean has_unfiltered; /* The pixels have lanes that no pass filters. */
+  gboolean holes; /* Some samples may be invalid. */
+  gboolean general_only; /* It must not ask for specialised programs. */
+  guint percentile; /* in millionths; 0 for an extreme */
   ClfImage src, dst, other;
-  ClfOrderArgs args; /* but for the rows, and how the work is cut up */
+  ClfRankArgs args; /* Binding adds the rows. */
 } ClfPass;
 
-/* Sets up passes from the job's source to its destination that cover `planes`,
- * and returns how many. Copies the planes that they do not touch. */
+/* Sets up the passes that take `planes` from the job's source to its
+ * destination, and returns how many. Copies the planes that they do not touch.
+ */
 guint clf_passes_init (ClfPass *passes, const ClfJob *job,
     const ClfWindow *window, guint planes);
 
-/* The arguments for a kernel that takes all the lanes at once. */
-ClfOrderArgs clf_pass_bind (const ClfPass *pass);
+/* Returns the arguments for a kernel that takes all the lanes at once. Copies
+ * the unfiltered lanes if that kernel cannot. */
+ClfRankArgs clf_pass_bind (const ClfPass *pass);
 
-/* Likewise for kernels that take one lane at a time; returns how many. */
-guint clf_pass_bind_lanes (const ClfPass *pass, ClfOrderArgs *lanes);
+/* Does the same for a kernel that takes one lane at a time. Returns the number
+ * of lanes. */
+guint clf_pass_bind_lanes (const ClfPass *pass, ClfRankArgs *lanes);
 
-/* A work-group's share of the frame in kernels/tile_gpu.cl. */
-typedef struct {
-  guint width, height;
-  guint group;
-} ClfTile;
+/* Returns scratch memory that the next pass may overwrite. It can be large, so
+ * all the algorithms share it. */
+cl_mem clf_pass_scratch (const ClfPass *pass, gsize size);
 
-gboolean clf_pass_tile_fits (const ClfPass *pass, const ClfTile *tile);
-ClfSource clf_pass_tile_source (const ClfPass *pass, const ClfSourceKind *kind,
-    const ClfTile *tile);
-void clf_pass_launch_tiles (const ClfPass *pass, const ClfProgram *kernels,
-    const ClfTile *tile);
+/* Launches a kernel whose work-groups each take `group_rows` rows, in as many
+ * bands as the watchdog requires. The kernel adds `args->first_row`. */
+void clf_pass_launch_bands (const ClfPass *pass, const ClfProgram *program,
+    const gchar *name, const cl_mem *buffers, ClfRankArgs *args,
+    const gsize *groups, guint group_rows, guint taps_per_pixel);
 
 /* Launches a CPU-shaped kernel on tiles of `args->tile_width` samples by
- * `args->tile_height` rows, out of rows of `width`. */
-void clf_pass_launch_workers (const ClfPass *pass, const ClfProgram *kernels,
-    ClfOrderArgs *args, guint width, gsize slab_bytes);
+ * `args->tile_height` rows, out of rows of `width`. Each worker gets `rows`
+ * rows of `args->pitch` samples as scratch memory. */
+void clf_pass_launch_workers (const ClfPass *pass, const ClfProgram *program,
+    ClfRankArgs *args, guint width, guint rows);
+
+/* Holes have the highest keys, so they leave the lowest rank where it is. */
+static inline gboolean
+clf_pass_rank_varies (const ClfPass *pass)
+{
+  return pass->holes && pass->percentile > 0;
+}
+
+static inline guint
+clf_pass_count_lanes (const ClfPass *pass)
+{
+  return __builtin_popcount (pass->args.lane_mask);
+}

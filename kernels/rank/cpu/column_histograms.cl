@@ -1,19 +1,21 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Any rank of an 8-bit box, at a cost that does not depend on its size.
+/* Finds any rank of an 8-bit box, at a cost that does not depend on its size.
  *
  * Each column has a histogram, and the window's is their sum (Perreault and
- * Hebert): 16 coarse bins that slide at every pixel, and 16 fine ones for each
- * of those that catch up when they are needed. The counts are cumulative, so
- * that one comparison finds a rank. */
+ * Hebert). Its 16 coarse bins slide at every pixel. Each of those has 16 fine
+ * bins, which catch up when they are needed. The counts are cumulative, so one
+ * comparison finds a rank.
+ *
+ * The host defines the parameters of lib/prelude.cl only. */
 
-#include "lib/prelude.cl"
 #include "rank/keys.cl"
 
 #define BINS ((uchar16) (0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15))
 
-/* Column x has its coarse counts at [x], and the fine ones of coarse bin i at
- * [(i + 1) * pitch + x]. `sign` adds or removes a row. */
+/* Adds a row to the columns, or removes it if `sign` is -1. Column x has its
+ * coarse counts at [x], and the fine ones of coarse bin i at [(i + 1) * pitch +
+ * x]. */
 INLINE void
 count_row (global uchar16 *restrict columns, int pitch,
     const global uchar *restrict row, int count, const int sign,
@@ -26,8 +28,9 @@ count_row (global uchar16 *restrict columns, int pitch,
   }
 }
 
+/* Returns the bin that holds `rank`, given cumulative counts. */
 INLINE uint
-bins_up_to (ushort16 counts, ushort rank)
+find_bin (ushort16 counts, ushort rank)
 {
   typedef char narrow __attribute__ ((ext_vector_type (16)));
   const ulong2 within =
@@ -39,7 +42,7 @@ bins_up_to (ushort16 counts, ushort rank)
 #define WIDEN(counts) __builtin_convertvector(counts, ushort16)
 
 INLINE void
-select_row (global uchar *restrict results,
+rank_row (global uchar *restrict results,
     const global uchar16 *restrict columns, int pitch, int count, int width,
     ushort rank)
 {
@@ -55,7 +58,7 @@ select_row (global uchar *restrict results,
 
   for (int x = 0; x < count; x++) {
     coarse += WIDEN (columns[x + width - 1]);
-    const uint bin = bins_up_to (coarse, rank);
+    const uint bin = find_bin (coarse, rank);
     *(ushort16 *) (below + 16) = coarse;
     coarse -= WIDEN (columns[x]);
 
@@ -71,7 +74,7 @@ select_row (global uchar *restrict results,
     }
     fine[bin] = counts;
     fine_at[bin] = x;
-    results[x] = 16 * bin + bins_up_to (counts, rank - below[15 + bin]);
+    results[x] = 16 * bin + find_bin (counts, rank - below[15 + bin]);
   }
 }
 
@@ -79,13 +82,13 @@ KERNEL (1, 1)
 void
 filter (const global uchar *src, global uchar *dst,
     const global uchar *original, const global uchar *other,
-    global uchar *slabs, global int *tickets, ClfOrderArgs a)
+    global uchar *memory, global int *tile_counter, ClfRankArgs a)
 {
-  global uchar16 *columns =
-      (global uchar16 *) (slabs + get_group_id (0) * a.slab_bytes);
-  global uchar *results = (global uchar *) (columns + 17 * a.pitch);
-  global uchar *ring = results + a.pitch;
-  const Order order = make_order (&a, false);
+  global uchar *scratch = memory + get_group_id (0) * a.scratch_bytes;
+  global uchar16 *columns = (global uchar16 *) scratch;
+  global uchar *results = scratch + CLF_COLUMNS_RESULT_ROW * a.pitch;
+  global uchar *ring = scratch + CLF_COLUMNS_RING_ROW * a.pitch;
+  const KeyMap map = make_key_map (&a, false);
   const int width = 2 * a.window.rx + 1;
   const int height = 2 * a.window.ry + 1;
   const ushort rank = rank_among (width * height, &a);
@@ -94,13 +97,13 @@ filter (const global uchar *src, global uchar *dst,
   for (uchar i = 0; i < 16; i++)
     steps[i] = BINS >= i ? (uchar16) 1 : (uchar16) 0;
 
-  FOR_EACH_TILE (ticket, tickets, a.n_tiles) {
-    const int left = ticket % a.tiles_x * a.tile_width;
-    const int top = ticket / a.tiles_x * a.tile_height;
+  FOR_EACH_TILE (index, tile_counter, a.n_tiles) {
+    const int left = index % a.tiles_x * a.tile_width;
+    const int top = index / a.tiles_x * a.tile_height;
     const int count = min (a.tile_width, a.width - left);
     const int padded = count + width - 1;
 
-    for (int i = 0; i < 17 * a.pitch; i++)
+    for (int i = 0; i < CLF_COLUMN_HISTOGRAMS * a.pitch; i++)
       columns[i] = 0;
     for (int y = 0; y < min (a.tile_height, a.height - top) + height - 1; y++) {
       global uchar *row = ring + y % height * a.pitch;
@@ -108,15 +111,15 @@ filter (const global uchar *src, global uchar *dst,
         count_row (columns, a.pitch, row, padded, -1, steps);
       for (int x = 0; x < padded; x++)
         row[x] = load_key (src, left + x - a.window.rx, top + y - a.window.ry,
-            &a, order);
+            &a, map);
       count_row (columns, a.pitch, row, padded, 1, steps);
       if (y < height - 1)
         continue;
 
-      select_row (results, columns, a.pitch, count, width, rank);
+      rank_row (results, columns, a.pitch, count, width, rank);
       for (int x = 0; x < count; x++)
         store_key (dst, original, other, left + x, top + y - (height - 1),
-            results[x], &a, order);
+            results[x], &a, map);
     }
   }
 }

@@ -1,23 +1,41 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Any rank of a small window. A generated selection network makes ITEM_HEIGHT
- * rows of one vector each, which share the sorting of their common rows. */
+/* Finds any rank of a small window. A selection network gives ITEM_HEIGHT rows
+ * of one vector each, and sorts what their windows share only once. The host
+ * generates the network and appends it to this file.
+ *
+ * The host defines the parameters of lib/prelude.cl, and:
+ *   DIRECT        whether the network can read the frame and write to it
+ *   REVERSED      whether it then counts ranks from the high end
+ *   STEP          the number of lanes in a pixel
+ *   RX, RY        the radii of the window
+ *   PITCH         the number of keys from row to row of the scratch memory
+ *   ITEM_HEIGHT   the number of rows that one run of the network gives
+ *   SHAPE, PERCENTILE, DERIVED_SHARE
+ *                 for the generator; see ClfNetwork
+ *   HOLES_HEIGHT  the number of rows of the network for holes, or 0 if the
+ *                 holes cannot move the rank
+ *   BALANCED      whether that network counts half of the holes as low keys
+ *   WINDOW_SIZE   the number of samples in the window, if it has that
+ *                 network
+ *   RANK_FACTOR   the rank among n samples is n * RANK_FACTOR >> 16 */
 
-#include "lib/prelude.cl"
-#include "rank/keys.cl"
 #include "rank/cpu/row_io.cl"
 
-typedef keys word;
+/* The generated code is written in terms of these types and macros. */
+typedef keys wire;
 typedef struct {
   const global uchar *restrict centre;
-  long stride;
+  ptrdiff_t stride;
 } Window;
 
 typedef struct {
   keys last_valid;
 } Constants;
 
-#define IN(x, y) LOAD (in.centre + (y) *in.stride + (x) *STEP * SAMPLE_BYTES)
+#define IN(x, y) \
+  (LOAD (in.centre + (y) *in.stride + (x) *STEP * SAMPLE_BYTES) & \
+      KEYS (DIRECT ? SAMPLE_MASK : ~0u))
 #define OUT(x, y, value) out[y] = (value)
 #define LO(a, b) (REVERSED ? keys_max (a, b) : keys_min (a, b))
 #define HI(a, b) (REVERSED ? keys_min (a, b) : keys_max (a, b))
@@ -27,90 +45,95 @@ typedef struct {
 #define CHOOSE(mask, clear, set) (((set) & (mask)) | ((clear) & ~(mask)))
 #define LOWERED(key, flag) ((key) & ((flag) -KEYS (1)))
 
-/* Which of its answers a window wants, given its holes. */
+/* Returns which of its candidates a window wants, given its holes. */
 INLINE keys
-rank_given (keys holes)
+wanted_candidate (keys holes)
 {
   if (BALANCED)
     return (KEYS (2 * RX + 1) - holes) >> 1;
 
-  typedef uint wide __attribute__ ((ext_vector_type (KEY_LANES)));
+  typedef uint wide __attribute__ ((ext_vector_type (VECTOR_WIDTH)));
   const wide valid = __builtin_convertvector(KEYS (WINDOW_SIZE) - holes, wide);
 
   return __builtin_convertvector(valid * (uint) RANK_FACTOR >> 16, keys);
 }
 
-INLINE void select_plain (Window in, word *out, Constants c);
-INLINE void select_among_holes (Window in, word *out, Constants c);
+INLINE void run_network (Window in, wire *out, Constants c);
+INLINE void run_network_with_holes (Window in, wire *out, Constants c);
 
-#define SELECT_ROWS(select, from, from_stride, to, to_stride, width) \
-  for (int i = 0; i < (width); i += KEY_LANES) { \
-    const int at = SAMPLE_BYTES * min (i, max ((width) -KEY_LANES, 0)); \
+/* Runs a network along rows of `width` samples. The last vector overlaps the
+ * one before it. */
+#define RUN_ALONG(network, from, from_stride, to, to_stride, width) \
+  for (int i = 0; i < (width); i += VECTOR_WIDTH) { \
+    const int at = SAMPLE_BYTES * min (i, max ((width) -VECTOR_WIDTH, 0)); \
     const Window in = { (const global uchar *) (from) + at, from_stride }; \
-    word out[ITEM_HEIGHT]; \
-    select (in, out, c); \
+    wire out[ITEM_HEIGHT]; \
+    network (in, out, c); \
     UNROLL \
     for (int row = 0; row < ITEM_HEIGHT; row++) \
-      STORE ((global uchar *) (to) + row * (long) (to_stride) + at, out[row]); \
+      STORE ((global uchar *) (to) + row * (ptrdiff_t) (to_stride) + at, \
+          out[row]); \
   }
 
-/* By way of keys in the slab, which serves any border, format and finish. */
+/* Filters a tile by way of keys in the scratch memory, which serves any border,
+ * format and finish. */
 OUTLINE void
-filter_staged (Tile tile, global sample *results, const global uchar *src,
-    const Outputs *to, const ClfOrderArgs *a)
+filter_by_keys (Tile tile, global sample *results, const global uchar *src,
+    const Outputs *to, const ClfRankArgs *a)
 {
   global sample *rows = results + ITEM_HEIGHT * PITCH +
-      DIV_UP (RX * STEP, KEY_LANES) * KEY_LANES;
-  const Order order = make_order (a, a->pick && !REVERSED);
-  const Constants c = { KEYS (order.span) };
+      CLF_NETWORK_HALO (RX * STEP, VECTOR_WIDTH);
+  const KeyMap map = make_key_map (a, a->pick && !REVERSED);
+  const Constants c = { KEYS (map.span) };
   const int stride = PITCH * SAMPLE_BYTES;
-  int staged = 0;
+  int loaded = 0;
   int last_hole = -1;
 
   for (int y = 0; y < tile.height && tile.width > 0; y += ITEM_HEIGHT) {
-    for (; staged < y + ITEM_HEIGHT + 2 * RY; staged++) {
-      if (stage_row (rows + staged * PITCH - RX * STEP, src, tile.x - RX * STEP,
-              tile.width + 2 * RX * STEP, tile.y + staged - RY, a, order))
-        last_hole = staged;
+    for (; loaded < y + ITEM_HEIGHT + 2 * RY; loaded++) {
+      if (load_row (rows + loaded * PITCH - RX * STEP, src, tile.x - RX * STEP,
+              tile.width + 2 * RX * STEP, tile.y + loaded - RY, a, map))
+        last_hole = loaded;
     }
 
     const global sample *centre = rows + (y + RY) * PITCH;
-#if RANKS_AMONG_HOLES
-    if (last_hole >= y)
-      SELECT_ROWS (select_among_holes, centre, stride, results, stride,
-          tile.width)
-    else
+    if (HOLES_HEIGHT > 0 && last_hole >= y) {
+#if HOLES_HEIGHT > 0
+      RUN_ALONG (run_network_with_holes, centre, stride, results, stride,
+          tile.width);
 #endif
-      SELECT_ROWS (select_plain, centre, stride, results, stride, tile.width)
+    } else {
+      RUN_ALONG (run_network, centre, stride, results, stride, tile.width);
+    }
 
     for (int row = 0; row < min (ITEM_HEIGHT, tile.height - y); row++)
-      emit_row (to, results + row * PITCH, tile.x, tile.width, tile.y + y + row,
-          a, order);
+      store_row (to, results + row * PITCH, tile.x, tile.width,
+          tile.y + y + row, a, map);
   }
 }
 
-/* Where samples are their own keys, the part of a tile whose windows lie inside
- * the frame goes straight from frame to frame. Returns that part. */
+/* If DIRECT, the part of a tile whose windows lie inside the frame goes
+ * straight from frame to frame. Returns that part. */
 INLINE Tile
 filter_inside (Tile tile, const global uchar *src, global uchar *dst,
-    const ClfOrderArgs *a)
+    const ClfRankArgs *a)
 {
-  const int left = max (tile.x, KEY_LANES);
+  const int left = max (tile.x, VECTOR_WIDTH);
   const int top = max (tile.y, RY);
-  const int width = min (tile.x + tile.width, a->row_samples - KEY_LANES) -
+  const int width = min (tile.x + tile.width, a->row_samples - VECTOR_WIDTH) -
       left;
   const int height = (min (tile.y + tile.height, a->height - RY) - top) /
       ITEM_HEIGHT * ITEM_HEIGHT;
   const Constants c = { 0 };
 
-  if (!DIRECT || width < KEY_LANES || height <= 0)
+  if (!DIRECT || width < VECTOR_WIDTH || height <= 0)
     return (Tile){ tile.x, tile.y };
   for (int y = top; y < top + height; y += ITEM_HEIGHT) {
     const global uchar *from = ROW (src, a->src, y) + left * SAMPLE_BYTES;
     global uchar *to = ROW (dst, a->dst, y) + left * SAMPLE_BYTES;
     const int from_stride = a->src.stride;
     const int to_stride = a->dst.stride;
-    SELECT_ROWS (select_plain, from, from_stride, to, to_stride, width)
+    RUN_ALONG (run_network, from, from_stride, to, to_stride, width);
   }
   return (Tile){ left, top, width, height };
 }
@@ -119,15 +142,15 @@ KERNEL (1, 1)
 void
 filter (const global uchar *src, global uchar *dst,
     const global uchar *original, const global uchar *other,
-    global uchar *slabs, global int *tickets, ClfOrderArgs a)
+    global uchar *memory, global int *tile_counter, ClfRankArgs a)
 {
-  global sample *slab =
-      (global sample *) (slabs + get_group_id (0) * a.slab_bytes);
+  global sample *scratch =
+      (global sample *) (memory + get_group_id (0) * a.scratch_bytes);
   Outputs to;
 
   init_outputs (&to, dst, original, other, &a);
-  FOR_EACH_TILE (ticket, tickets, a.n_tiles) {
-    const Tile tile = tile_at (ticket, &a);
+  FOR_EACH_TILE (index, tile_counter, a.n_tiles) {
+    const Tile tile = tile_at (index, &a);
     const Tile done = filter_inside (tile, src, dst, &a);
     const int right = done.x + done.width;
     const int bottom = done.y + done.height;
@@ -140,6 +163,6 @@ filter (const global uchar *src, global uchar *dst,
 
 #pragma unroll 1
     for (int i = 0; i < 4; i++)
-      filter_staged (around[i], slab, src, &to, &a);
+      filter_by_keys (around[i], scratch, src, &to, &a);
   }
 }

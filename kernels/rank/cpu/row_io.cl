@@ -1,12 +1,18 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Moves rows of keys between the frame and a worker's slab, a vector at a
- * time. Components stay interleaved: a neighbour is `step` samples away. */
+/* Moves rows of keys between the frame and a worker's scratch memory, a vector
+ * at a time. The lanes stay interleaved, so a neighbour is `step` samples away.
+ */
 
-typedef keys loose_keys __attribute__ ((aligned (1)));
+#pragma once
 
-#define LOAD(from) (*(const global loose_keys *) (from))
-#define STORE(to, value) (*(global loose_keys *) (to) = (value))
+#define VECTOR_KEYS
+#include "rank/keys.cl"
+
+typedef keys unaligned_keys __attribute__ ((aligned (1)));
+
+#define LOAD(from) (*(const global unaligned_keys *) (from))
+#define STORE(to, value) (*(global unaligned_keys *) (to) = (value))
 
 INLINE keys
 keys_min (keys a, keys b)
@@ -20,13 +26,13 @@ keys_max (keys a, keys b)
   return HIGHER (a, b);
 }
 
-/* In samples and rows. */
+/* The x and the width count samples, not pixels. */
 typedef struct {
   int x, y, width, height;
 } Tile;
 
 INLINE Tile
-tile_at (int index, const ClfOrderArgs *a)
+tile_at (int index, const ClfRankArgs *a)
 {
   const int x = index % a->tiles_x * a->tile_width;
   const int y = index / a->tiles_x * a->tile_height;
@@ -35,44 +41,45 @@ tile_at (int index, const ClfOrderArgs *a)
   return tile;
 }
 
+/* Returns the key of sample `at` of a row, which may be outside it. */
 INLINE sample
-border_key (const global uchar *row, int at, const ClfOrderArgs *a, Order order)
+border_key (const global uchar *row, int at, const ClfRankArgs *a, KeyMap map)
 {
   const int lane = (at + 1024 * a->step) % a->step;
   const int column =
       border_index ((at - lane) / a->step, a->width, a->window.border);
-  const bool exists = column >= 0 && a->lanes >> lane & 1;
+  const bool exists = column >= 0 && a->lane_mask >> lane & 1;
 
   return to_key (KEYS (exists ? load_sample (row, column * a->step + lane)
                               : SWAP (a->window.border_sample)),
-      order)
+      map)
       .x;
 }
 
 /* Puts the keys of samples `first` to `first + count` of row `y` at `to`, and
  * returns whether there may be a hole among them. */
 OUTLINE bool
-stage_row (global sample *restrict to, const global uchar *restrict src,
-    int first, int count, int y, const ClfOrderArgs *a, Order order)
+load_row (global sample *restrict to, const global uchar *restrict src,
+    int first, int count, int y, const ClfRankArgs *a, KeyMap map)
 {
   const int source_y = border_index (y, a->height, a->window.border);
   keys highest = KEYS (0);
 
   if (source_y < 0) {
-    highest = to_key (KEYS (SWAP (a->window.border_sample)), order);
-    for (int i = 0; i < count; i += KEY_LANES)
+    highest = to_key (KEYS (SWAP (a->window.border_sample)), map);
+    for (int i = 0; i < count; i += VECTOR_WIDTH)
       STORE (to + i, highest);
-    return highest.x > order.span;
+    return highest.x > map.span;
   }
 
   const global uchar *row = ROW (src, a->src, source_y);
   const int left = max (-first, 0);
   int right = min (count, a->row_samples - first);
-  if (right - left >= KEY_LANES) {
+  if (right - left >= VECTOR_WIDTH) {
     const global uchar *from = row + first * SAMPLE_BYTES;
-    for (int i = left; i < right; i += KEY_LANES) {
-      const int at = min (i, right - KEY_LANES);
-      const keys key = to_key (LOAD (from + at * SAMPLE_BYTES), order);
+    for (int i = left; i < right; i += VECTOR_WIDTH) {
+      const int at = min (i, right - VECTOR_WIDTH);
+      const keys key = to_key (LOAD (from + at * SAMPLE_BYTES), map);
       STORE (to + at, key);
       highest = keys_max (highest, key);
     }
@@ -83,39 +90,40 @@ stage_row (global sample *restrict to, const global uchar *restrict src,
   bool hole = false;
   const bool repeats = a->window.border != CLF_BORDER_MIRROR;
   for (int i = left - 1; i >= 0; i--) {
-    to[i] = repeats && i + a->step < left
-        ? to[i + a->step]
-        : border_key (row, first + i, a, order);
-    hole |= to[i] > order.span;
+    to[i] = repeats && i + a->step < left ? to[i + a->step]
+                                          : border_key (row, first + i, a, map);
+    hole |= to[i] > map.span;
   }
   const int settled = max (right, a->width * a->step - first) + a->step;
   for (int i = right; i < count; i++) {
     to[i] = repeats && i >= settled ? to[i - a->step]
-                                    : border_key (row, first + i, a, order);
-    hole |= to[i] > order.span;
+                                    : border_key (row, first + i, a, map);
+    hole |= to[i] > map.span;
   }
   const ulong4 above =
-      as_ulong4 (keys_max (highest, KEYS (order.span)) ^ order.span);
+      as_ulong4 (keys_max (highest, KEYS (map.span)) ^ map.span);
   return hole || (above.x | above.y | above.z | above.w);
 }
 
 typedef struct {
   global uchar *dst;
   const global uchar *original, *other;
-  /* All ones for the filtered samples from lane i on. */
+  /* Entry i has all ones for the filtered samples of a vector that starts at
+   * lane i. */
   keys filtered[4];
 } Outputs;
 
 INLINE void
 init_outputs (Outputs *to, global uchar *dst, const global uchar *original,
-    const global uchar *other, const ClfOrderArgs *a)
+    const global uchar *other, const ClfRankArgs *a)
 {
   to->dst = dst;
   to->original = original;
   to->other = other;
   for (int lane = 0; lane < a->step; lane++) {
-    for (int i = 0; i < KEY_LANES; i++)
-      to->filtered[lane][i] = a->lanes >> (lane + i) % a->step & 1 ? ~0u : 0;
+    for (int i = 0; i < VECTOR_WIDTH; i++)
+      to->filtered[lane][i] =
+          a->lane_mask >> (lane + i) % a->step & 1 ? (sample) ~0u : 0;
   }
 }
 
@@ -124,38 +132,38 @@ load_some (const global uchar *row, int at, int count)
 {
   keys value = KEYS (0);
 
-  if (count == KEY_LANES)
+  if (count == VECTOR_WIDTH)
     return LOAD (row + at * SAMPLE_BYTES);
   for (int i = 0; i < count; i++)
     value[i] = load_sample (row, at + i);
   return value;
 }
 
-/* Stores `count` results from sample `x` of row `y` on. */
+/* Stores `count` results, the first of them at sample `x` of row `y`. */
 OUTLINE void
-emit_row (const Outputs *to, const global sample *restrict results, int x,
-    int count, int y, const ClfOrderArgs *args, Order order)
+store_row (const Outputs *to, const global sample *restrict results, int x,
+    int count, int y, const ClfRankArgs *args, KeyMap map)
 {
-  const ClfOrderArgs a = *args;
-  const bool all_lanes = a.lanes + 1 == 1u << a.step;
+  const ClfRankArgs a = *args;
+  const bool all_lanes = a.lane_mask + 1 == 1u << a.step;
   global uchar *row = ROW (to->dst, a.dst, y);
 
-  if (all_lanes && !a.finish && count >= KEY_LANES) {
-    for (int i = 0; i < count; i += KEY_LANES) {
-      const int at = min (i, count - KEY_LANES);
+  if (all_lanes && !a.finish && count >= VECTOR_WIDTH) {
+    for (int i = 0; i < count; i += VECTOR_WIDTH) {
+      const int at = min (i, count - VECTOR_WIDTH);
       STORE (row + (x + at) * SAMPLE_BYTES,
-          from_key (LOAD (results + at), order));
+          from_key (LOAD (results + at), map));
     }
     return;
   }
 
   const global uchar *original_row = ROW (to->original, a.original, y);
   const global uchar *other_row = ROW (to->other, a.other, y);
-  for (int i = 0; i < count; i += KEY_LANES) {
+  for (int i = 0; i < count; i += VECTOR_WIDTH) {
     const int at = x + i;
-    const int some = min (count - i, KEY_LANES);
+    const int some = min (count - i, VECTOR_WIDTH);
     const keys original = load_some (original_row, at, some);
-    keys value = from_key (LOAD (results + i), order);
+    keys value = from_key (LOAD (results + i), map);
 
     if (a.finish)
       value = finish (a.finish, value, original,
@@ -167,7 +175,7 @@ emit_row (const Outputs *to, const global sample *restrict results, int x,
       value = (value & filtered) |
           ((a.keep_dst ? load_some (row, at, some) : original) & ~filtered);
     }
-    if (some == KEY_LANES) {
+    if (some == VECTOR_WIDTH) {
       STORE (row + at * SAMPLE_BYTES, value);
     } else {
       for (int k = 0; k < some; k++)

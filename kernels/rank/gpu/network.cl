@@ -1,41 +1,66 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Any rank of a small window. Each work-item runs a generated selection
- * network for 4 by ITEM_HEIGHT outputs, or twice that when PAIRED. */
+/* Finds any rank of a small window. Each work-item runs a selection network for
+ * ITEM_HEIGHT chunks, or twice as many if PAIRED. The host generates the
+ * network and appends it to this file.
+ *
+ * The host defines the parameters of lib/prelude.cl, and:
+ *   PAIRED        whether 32 bits hold two keys
+ *   PTX           whether NVIDIA's instructions for such pairs exist
+ *   STEP          the number of lanes in a pixel
+ *   LANE_MASK     the filtered lanes, as one bit each
+ *   ACCESS_BYTES  the size of the widest load that every chunk is aligned
+ *                 for
+ *   RAGGED        whether a row ends inside a chunk
+ *   HOLES         whether any sample can be a hole
+ *   FINISH        a CLF_FINISH_ value
+ *   PICK          a CLF_PICK_ value
+ *   RX, RY        the radii of the window
+ *   TILE_WIDTH, TILE_HEIGHT
+ *                 the size of a work-group's tile, in pixels
+ *   GROUP         the number of work-items in a work-group
+ *   ITEM_HEIGHT   the number of rows that one run of the network gives
+ *   SHAPE, PERCENTILE, DERIVED_SHARE
+ *                 for the generator; see ClfNetwork
+ *   HOLES_HEIGHT  the number of rows of the network for holes, or 0 if the
+ *                 holes cannot move the rank
+ *   BALANCED      whether that network counts half of the holes as low keys
+ *   WINDOW_SIZE   the number of samples in the window, if it has that
+ *                 network
+ *   RANK_FACTOR   the rank among n samples is n * RANK_FACTOR >> 16 */
 
-#include "lib/prelude.cl"
-#include "rank/keys.cl"
-#include "rank/gpu/packed_keys.cl"
-#include "rank/gpu/pixel_io.cl"
 #include "rank/gpu/tile_load.cl"
 #include "rank/gpu/tile_store.cl"
 
-typedef const local word *Window;
+/* The generated code is written in terms of these types and macros. */
+typedef packed_keys wire;
+typedef const local packed_keys *Window;
 
 typedef struct {
-  word last_valid, first_hole;
+  packed_keys last_valid, first_hole;
   uint one, minus_one;
 } Constants;
 
 #define IN(x, y) AT (in, x, y)
 #define OUT(x, y, value) out[(y) *4 + (x)] = (value)
-#define LO(a, b) word_min (a, b)
-#define HI(a, b) word_max (a, b)
+#define LO(a, b) packed_min (a, b)
+#define HI(a, b) packed_max (a, b)
 
-/* Multiply-adds run beside the unit that the comparisons keep busy. */
+/* The maximum is the sum less the minimum. Multiply-adds can compute that while
+ * the comparisons keep another unit busy. */
 #define HI_GIVEN_LO(a, b, low) ((low) *c.minus_one + ((a) *c.one + (b)))
 
 #define IS_HOLE(key) \
-  (word_min (key, c.first_hole) - word_min (key, c.last_valid))
+  (packed_min (key, c.first_hole) - packed_min (key, c.last_valid))
 #define CHOOSE(mask, clear, set) bitselect (clear, set, mask)
 #define LOWERED(key, flag) ((key) & ~(PAIRED ? (flag) *0xffff : -(flag)))
 
-/* Which of its answers a window wants, given its holes. */
-INLINE word
-rank_given (word holes)
+/* Returns which of its candidates a window wants, given its holes. */
+INLINE packed_keys
+wanted_candidate (packed_keys holes)
 {
   if (BALANCED)
-    return (2 * RX + 1) * (PAIRED ? 0x00010001u : 1) - holes >> 1;
+    return ((2 * RX + 1) * (PAIRED ? 0x00010001u : 1) - holes) >> 1;
   if (!PAIRED)
     return (WINDOW_SIZE - holes) * RANK_FACTOR >> 16;
 
@@ -47,13 +72,14 @@ rank_given (word holes)
 #define RANK_BIT(rank, bit) \
   (PAIRED ? ((rank) >> (bit) &0x00010001u) * 0xffff : -((rank) >> (bit) &1))
 
-INLINE void select_plain (Window in, word *out, Constants c);
-INLINE void select_among_holes (Window in, word *out, Constants c);
+INLINE void run_network (Window in, packed_keys *out, Constants c);
+INLINE void run_network_with_holes (Window in, packed_keys *out, Constants c);
 
-#if RANKS_AMONG_HOLES
-/* HOLES_HEIGHT rows at a time, which move up as registers cannot be indexed. */
+#if HOLES_HEIGHT > 0
+/* Takes HOLES_HEIGHT rows at a time. The earlier results move up in `out`,
+ * because registers cannot be indexed. */
 INLINE void
-select_rows_among_holes (Window in, word *out, Constants c)
+run_rows_with_holes (Window in, packed_keys *out, Constants c)
 {
   const int done = 4 * (ITEM_HEIGHT - HOLES_HEIGHT);
 
@@ -62,7 +88,7 @@ select_rows_among_holes (Window in, word *out, Constants c)
     UNROLL
     for (int i = 0; i < done; i++)
       out[i] = out[i + 4 * HOLES_HEIGHT];
-    select_among_holes (&AT (in, 0, row), out + done, c);
+    run_network_with_holes (&AT (in, 0, row), out + done, c);
   }
 }
 #endif
@@ -70,54 +96,56 @@ select_rows_among_holes (Window in, word *out, Constants c)
 KERNEL (GROUP, 1)
 void
 filter (const global uchar *restrict src, global uchar *dst,
-    const global uchar *original, const global uchar *other, ClfOrderArgs a)
+    const global uchar *original, const global uchar *other, ClfRankArgs a)
 {
-  local word tile[N_LANES * LANE_WORDS];
+  local packed_keys tile[FILTERED_LANES * TILE_SIZE];
   local int any_hole;
-  const Order order = tile_order (&a, PICK);
-  const Constants c = { word_of (order.span),
-    word_of (order.span) + (PAIRED ? 0x00010001u : 1), a.one, -a.one };
+  const KeyMap map = tile_key_map (&a, PICK);
+  const Constants c = { broadcast (map.span),
+    broadcast (map.span) + (PAIRED ? 0x00010001u : 1), a.one, -a.one };
 
-  if (RANKS_AMONG_HOLES) {
+  if (HOLES_HEIGHT > 0) {
     if (get_local_id (0) == 0)
       any_hole = 0;
     barrier (CLK_LOCAL_MEM_FENCE);
   }
-  if (stage_tile (tile, src, &a, order) && RANKS_AMONG_HOLES)
+  if (load_tile (tile, src, &a, map) && HOLES_HEIGHT > 0)
     atomic_or (&any_hole, 1);
   barrier (CLK_LOCAL_MEM_FENCE);
 
-  const uint quad = (uint) get_local_id (0) % (TILE_WIDTH / 4);
+  const uint chunk = (uint) get_local_id (0) % (TILE_WIDTH / 4);
   const uint row = (uint) get_local_id (0) / (TILE_WIDTH / 4) * ITEM_HEIGHT;
-  const int2 at = tile_origin () + (int2) (4 * quad, row);
+  const int2 at = tile_origin () + (int2) (4 * chunk, row);
   if (at.x >= a.width || at.y >= a.height)
     return;
 
-  /* One copy of the network serves all the lanes. Undefined values in such
-   * arrays lead compilers astray, even where they go unused. */
+  /* A loop over the lanes keeps the code small. The arrays start as zeros,
+   * because undefined values lead compilers astray even where they go unused.
+   */
   Results results[ITEM_HEIGHT] = { 0 };
 #pragma unroll 1
-  for (int lane = 0; lane < N_LANES; lane++) {
-    Window in = tile + lane * LANE_WORDS + (row + RY) * 4 * QUADS + HALO_QUADS +
-        quad;
-    word out[4 * ITEM_HEIGHT] = { 0 };
-#if RANKS_AMONG_HOLES
+  for (int lane = 0; lane < FILTERED_LANES; lane++) {
+    Window in = tile + lane * TILE_SIZE + (row + RY) * 4 * ROW_CHUNKS +
+        HALO_CHUNKS + chunk;
+    packed_keys out[4 * ITEM_HEIGHT] = { 0 };
+#if HOLES_HEIGHT > 0
     if (any_hole)
-      select_rows_among_holes (in, out, c);
+      run_rows_with_holes (in, out, c);
     else
 #endif
-      select_plain (in, out, c);
+      run_network (in, out, c);
 
-    /* The lanes move down a place, as registers cannot be indexed. */
+    /* The earlier lanes move down, because registers cannot be indexed. */
     UNROLL
     for (int i = 0; i < 4 * ITEM_HEIGHT; i++) {
       UNROLL
-      for (int place = 0; place < N_LANES; place++)
-        results[i / 4].key[place][i % 4] =
-            place + 1 < N_LANES ? results[i / 4].key[place + 1][i % 4] : out[i];
+      for (int place = 0; place < FILTERED_LANES; place++)
+        results[i / 4].key[place][i % 4] = place + 1 < FILTERED_LANES
+            ? results[i / 4].key[place + 1][i % 4]
+            : out[i];
     }
   }
 
   const Outputs to = { dst, original, other, FINISH };
-  emit (to, at.x, at.y, results, ITEM_HEIGHT, &a, order);
+  store_results (to, at.x, at.y, results, ITEM_HEIGHT, &a, map);
 }

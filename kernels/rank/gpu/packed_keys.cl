@@ -1,13 +1,18 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* A word is one key, or, when PAIRED, the 16-bit keys of two samples that lie
- * a tile's height apart. There a byte fills both halves of its key. */
+/* Packs keys into 32 bits. Those hold one key or, if PAIRED, the 16-bit keys of
+ * two samples in the same column. An 8-bit key fills both bytes of its half. */
 
-typedef uint word;
+#pragma once
+
+#include "lib/prelude.cl"
+
+typedef uint packed_keys;
 
 #define HALVES (PAIRED ? 2 : 1)
 
-/* Result byte i is byte `selector >> 4i & 7` of b:a. */
+/* Returns four of the eight bytes of `a` and `b`. Each hexadecimal digit of
+ * `selector` is the index of one. */
 INLINE uint
 permute (uint a, uint b, uint selector)
 {
@@ -19,7 +24,7 @@ permute (uint a, uint b, uint selector)
 #else
   UNROLL
   for (int i = 0; i < 4; i++) {
-    const uint byte = selector >> 4 * i & 7;
+    const uint byte = (selector >> 4 * i) & 7;
     result |= ((byte < 4 ? a : b) >> 8 * (byte & 3) & 0xff) << 8 * i;
   }
 #endif
@@ -27,40 +32,40 @@ permute (uint a, uint b, uint selector)
 }
 
 #if PAIRED && PTX
-#define WORD_OPERATION(name, instruction, expression) \
-  INLINE word name (word a, word b) \
+#define PACKED_OPERATION(name, instruction, expression) \
+  INLINE packed_keys name (packed_keys a, packed_keys b) \
   { \
-    word result; \
+    packed_keys result; \
     asm(instruction " %0, %1, %2;" : "=r"(result) : "r"(a), "r"(b)); \
     return result; \
   }
 #elif PAIRED
-#define WORD_OPERATION(name, instruction, expression) \
-  INLINE word name (word first, word second) \
+#define PACKED_OPERATION(name, instruction, expression) \
+  INLINE packed_keys name (packed_keys first, packed_keys second) \
   { \
     const ushort2 a = as_ushort2 (first); \
     const ushort2 b = as_ushort2 (second); \
     return as_uint (expression); \
   }
 #else
-#define WORD_OPERATION(name, instruction, expression) \
-  INLINE word name (word a, word b) { return expression; }
+#define PACKED_OPERATION(name, instruction, expression) \
+  INLINE packed_keys name (packed_keys a, packed_keys b) { return expression; }
 #endif
 
-WORD_OPERATION (word_min, "min.u16x2", min (a, b))
-WORD_OPERATION (word_max, "max.u16x2", max (a, b))
-WORD_OPERATION (word_add, "add.u16x2", a + b)
+PACKED_OPERATION (packed_min, "min.u16x2", min (a, b))
+PACKED_OPERATION (packed_max, "max.u16x2", max (a, b))
+PACKED_OPERATION (packed_add, "add.u16x2", a + b)
 
-/* The word whose every key is `key`. */
-INLINE word
-word_of (sample key)
+/* Returns packed keys that are all `key`. */
+INLINE packed_keys
+broadcast (sample key)
 {
   return PAIRED ? key * (SAMPLE_BYTES == 1 ? 0x01010101u : 0x00010001u) : key;
 }
 
-/* What word_add() needs to subtract `key`. */
-INLINE word
-word_negated (sample key)
+/* Returns what packed_add() needs in order to subtract `key`. */
+INLINE packed_keys
+broadcast_negated (sample key)
 {
-  return PAIRED ? (-word_of (key) & 0xffff) * 0x00010001u : -(uint) key;
+  return PAIRED ? (-broadcast (key) & 0xffff) * 0x00010001u : -(uint) key;
 }

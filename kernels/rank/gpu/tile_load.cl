@@ -3,56 +3,66 @@
 /* Moves a work-group's tile of keys from the frame to local memory.
  *
  * Each filtered lane gets a tile of its own. A tile's row holds the first pixel
- * of every quad, then the second, and so on, so that neighbouring work-items
- * never meet in one memory bank. */
+ * of every chunk, then the second, and so on, so that neighbouring work-items
+ * never meet in one memory bank. If PAIRED, the second key of each pair is from
+ * TILE_HEIGHT rows further down. */
 
-#define HALO_QUADS DIV_UP (RX, 4)
-#define QUADS (TILE_WIDTH / 4 + 2 * HALO_QUADS)
+#pragma once
+
+#include "rank/gpu/packed_keys.cl"
+#include "rank/gpu/pixel_io.cl"
+
+#define HALO_CHUNKS CLF_HALO_CHUNKS (RX)
+#define ROW_CHUNKS CLF_ROW_CHUNKS (TILE_WIDTH, RX)
 #define ROWS (TILE_HEIGHT + 2 * RY)
-#define LANE_WORDS (ROWS * 4 * QUADS)
-#define LANES_BELOW(lane) \
-  ((LANES & 1 && (lane) > 0) + (LANES & 2 && (lane) > 1) + \
-      (LANES & 4 && (lane) > 2) + (LANES & 8 && (lane) > 3))
-#define N_LANES LANES_BELOW (4)
+#define TILE_SIZE CLF_TILE_SIZE (TILE_WIDTH, TILE_HEIGHT, RX, RY)
 
-/* The key `x` pixels right of and `y` rows below a quad's first. */
-#define AT(quad, x, y) \
-  (quad)[((y) *4 + ((x) &3)) * QUADS + (((x) + 4 * HALO_QUADS) >> 2) - \
-      HALO_QUADS]
+/* Counts the filtered lanes before `lane`. */
+#define FILTERED_BELOW(lane) \
+  ((LANE_MASK & 1 && (lane) > 0) + (LANE_MASK & 2 && (lane) > 1) + \
+      (LANE_MASK & 4 && (lane) > 2) + (LANE_MASK & 8 && (lane) > 3))
+#define FILTERED_LANES FILTERED_BELOW (4)
 
-INLINE word
-unpack_key (const Quad *quads, int i, Order order)
+/* Gives the key that is `x` pixels right of a chunk's first, and `y` rows below
+ * it. */
+#define AT(chunk, x, y) \
+  (chunk)[((y) *4 + ((x) &3)) * ROW_CHUNKS + (((x) + 4 * HALO_CHUNKS) >> 2) - \
+      HALO_CHUNKS]
+
+/* Returns the keys of sample `i` of the chunks. */
+INLINE packed_keys
+unpack_key (const Chunk *chunks, int i, KeyMap map)
 {
 #if PAIRED
   const uint byte = i % PER_UINT * SAMPLE_BYTES;
   const uint bytes = SAMPLE_BYTES == 1 ? byte * 0x11
                                        : byte * 0x11 + (SWAPPED ? 0x01 : 0x10);
-  const uint flip = order.flip ? ~0u : 0;
-  const word key = permute (quads[0].part[i / PER_UINT] ^ flip,
-                       quads[1].part[i / PER_UINT] ^ flip,
-                       bytes * 0x0101 + 0x4400) &
-      word_of (~0u << SHIFT);
+  const uint flip = map.flip ? ~0u : 0;
+  const packed_keys key = permute (chunks[0].part[i / PER_UINT] ^ flip,
+                              chunks[1].part[i / PER_UINT] ^ flip,
+                              bytes * 0x0101 + 0x4400) &
+      broadcast (SAMPLE_MASK);
 
-  return HOLES ? word_add (key, word_negated (order.base)) : key;
+  return HOLES ? packed_add (key, broadcast_negated (map.base)) : key;
 #else
-  return to_key (quad_sample (quads, i), order);
+  return to_key (chunk_get (chunks, i), map);
 #endif
 }
 
-/* Returns the highest keys that it stored. */
-INLINE word
-stage_quad (local word *tile, uint column, uint row, const Quad *quads,
-    Order order)
+/* Puts a chunk into the tile, and returns its highest keys. */
+INLINE packed_keys
+put_chunk (local packed_keys *tile, uint column, uint row, const Chunk *chunks,
+    KeyMap map)
 {
-  local word *to = tile + row * 4 * QUADS + column;
-  word highest = 0;
+  local packed_keys *to = tile + row * 4 * ROW_CHUNKS + column;
+  packed_keys highest = 0;
 
   UNROLL
   for (int i = 0; i < 4 * STEP; i++) {
-    if (LANES >> i % STEP & 1) {
-      const word key = unpack_key (quads, i, order);
-      to[LANES_BELOW (i % STEP) * LANE_WORDS + i / STEP * QUADS] = key;
-      highest = word_max (highest, key);
+    if (LANE_MASK >> i % STEP & 1) {
+      const packed_keys key = unpack_key (chunks, i, map);
+      to[FILTERED_BELOW (i % STEP) * TILE_SIZE + i / STEP * ROW_CHUNKS] = key;
+      highest = packed_max (highest, key);
     }
   }
   return highest;
@@ -65,27 +75,28 @@ tile_origin (void)
       get_group_id (1) * TILE_HEIGHT * HALVES);
 }
 
-/* Without holes the valid range is the type's, which saves a subtraction. */
-INLINE Order
-tile_order (const ClfOrderArgs *a, bool flipped)
+/* Without holes the keys count from zero, which saves a subtraction. */
+INLINE KeyMap
+tile_key_map (const ClfRankArgs *a, bool flipped)
 {
-  Order order = make_order (a, flipped);
+  KeyMap map = make_key_map (a, flipped);
 
   if (!HOLES)
-    order.base = 0;
-  return order;
+    map.base = 0;
+  return map;
 }
 
-/* A work-item keeps to one column of quads and one of the halo, so that its
- * addresses are a constant apart. */
-#define HALO_COLUMNS (HALO_QUADS ? 2 * HALO_QUADS : 1)
+/* The tile is loaded in rounds. A work-item keeps to one column of chunks, and
+ * then to one column of the halo, so that its addresses are a constant apart.
+ */
+#define HALO_COLUMNS (HALO_CHUNKS ? 2 * HALO_CHUNKS : 1)
 #define BODY_ROUNDS DIV_UP (ROWS, GROUP / (TILE_WIDTH / 4))
 #define ROUNDS \
-  (BODY_ROUNDS + (HALO_QUADS ? DIV_UP (ROWS, GROUP / HALO_COLUMNS) : 0))
+  (BODY_ROUNDS + (HALO_CHUNKS ? DIV_UP (ROWS, GROUP / HALO_COLUMNS) : 0))
 
 typedef struct {
   uint column;
-  uint row, rows_down; /* their sum is the row */
+  uint row, rows_down; /* Their sum is the row. */
   bool wanted;
 } Place;
 
@@ -99,8 +110,8 @@ place_in_round (const int round)
   const uint row = (uint) get_local_id (0) / columns;
   const uint down = (body ? round : round - BODY_ROUNDS) * sweep;
   const Place place = { body
-        ? HALO_QUADS + column
-        : column + (column < HALO_QUADS ? 0 : TILE_WIDTH / 4),
+        ? HALO_CHUNKS + column
+        : column + (column < HALO_CHUNKS ? 0 : TILE_WIDTH / 4),
     row, down,
     (GROUP % columns == 0 && down + sweep <= ROWS) ||
         row < min (sweep, ROWS - down) };
@@ -108,13 +119,14 @@ place_in_round (const int round)
   return place;
 }
 
-/* All the loads come first, so that they overlap. */
-INLINE word
-stage_rounds (local word *tile, const global uchar *src, int2 start,
-    const bool inside, const ClfOrderArgs *a, Order order)
+/* Loads the tile, and returns the highest keys of this work-item. All the loads
+ * come first, so that their latencies overlap. */
+INLINE packed_keys
+load_rounds (local packed_keys *tile, const global uchar *src, int2 start,
+    const bool inside, const ClfRankArgs *a, KeyMap map)
 {
-  Quad quads[ROUNDS][HALVES] = { 0 };
-  word highest = 0;
+  Chunk chunks[ROUNDS][HALVES] = { 0 };
+  packed_keys highest = 0;
 
   UNROLL
   for (int i = 0; i < ROUNDS * HALVES; i++) {
@@ -123,30 +135,30 @@ stage_rounds (local word *tile, const global uchar *src, int2 start,
     const int y = start.y + place.row;
     const int down = place.rows_down + i % HALVES * TILE_HEIGHT;
     if (!inside)
-      quads[i / HALVES][i % HALVES] = load_quad_clamped (src, x, y + down, a);
+      chunks[i / HALVES][i % HALVES] = load_chunk_clamped (src, x, y + down, a);
     else if (place.wanted)
-      quads[i / HALVES][i % HALVES] = load_quad (ROW (src, a->src, y) +
-              (uint) x * QUAD_UINTS + (long) down * a->src.stride,
+      chunks[i / HALVES][i % HALVES] = load_chunk (ROW (src, a->src, y) +
+              (uint) x * CHUNK_UINTS + (ptrdiff_t) down * a->src.stride,
           0);
   }
   UNROLL
   for (int round = 0; round < ROUNDS; round++) {
     const Place place = place_in_round (round);
     if (place.wanted)
-      highest = word_max (highest,
-          stage_quad (tile + place.rows_down * 4 * QUADS, place.column,
-              place.row, quads[round], order));
+      highest = packed_max (highest,
+          put_chunk (tile + place.rows_down * 4 * ROW_CHUNKS, place.column,
+              place.row, chunks[round], map));
   }
   return highest;
 }
 
-/* Redoes the quads that clamping got wrong, by the work-items that did. */
-INLINE word
-mend_border (local word *tile, const global uchar *src, int2 start,
-    const ClfOrderArgs *a, Order order)
+/* Each work-item loads those of its chunks again that clamping got wrong. */
+INLINE packed_keys
+reload_border (local packed_keys *tile, const global uchar *src, int2 start,
+    const ClfRankArgs *a, KeyMap map)
 {
   const bool replicates = a->window.border == CLF_BORDER_REPLICATE;
-  word highest = 0;
+  packed_keys highest = 0;
 
 #pragma unroll 1
   for (int round = 0; round < ROUNDS; round++) {
@@ -155,37 +167,38 @@ mend_border (local word *tile, const global uchar *src, int2 start,
     const int y = start.y + place.row + place.rows_down;
     const bool right = replicates ||
         (x >= 0 && y >= 0 && y + (HALVES - 1) * TILE_HEIGHT < a->height);
-    if (!place.wanted || (right && last_quad (a) >= 0 && x <= last_quad (a)))
+    if (!place.wanted || (right && last_chunk (a) >= 0 && x <= last_chunk (a)))
       continue;
 
-    Quad quads[HALVES];
+    Chunk chunks[HALVES];
     UNROLL
     for (int side = 0; side < HALVES; side++)
-      quads[side] = load_quad_bordered (src, x, y + side * TILE_HEIGHT, a);
-    highest = word_max (highest,
-        stage_quad (tile, place.column, place.row + place.rows_down, quads,
-            order));
+      chunks[side] = load_chunk_bordered (src, x, y + side * TILE_HEIGHT, a);
+    highest = packed_max (highest,
+        put_chunk (tile, place.column, place.row + place.rows_down, chunks,
+            map));
   }
   return highest;
 }
 
-/* Returns whether this work-item may have stored a hole. Needs a barrier. */
+/* Returns whether this work-item may have loaded a hole. A barrier must follow.
+ */
 INLINE bool
-stage_tile (local word *tile, const global uchar *src, const ClfOrderArgs *a,
-    Order order)
+load_tile (local packed_keys *tile, const global uchar *src,
+    const ClfRankArgs *a, KeyMap map)
 {
-  const int2 start = tile_origin () - (int2) (4 * HALO_QUADS, RY);
-  const bool past_right = start.x + 4 * (QUADS - 1) > last_quad (a);
-  word highest = 0;
+  const int2 start = tile_origin () - (int2) (4 * HALO_CHUNKS, RY);
+  const bool past_right = start.x + 4 * (ROW_CHUNKS - 1) > last_chunk (a);
+  packed_keys highest = 0;
 
   if (start.x >= 0 && start.y >= 0 && !past_right &&
       start.y + ROWS + (HALVES - 1) * TILE_HEIGHT <= a->height) {
-    highest = stage_rounds (tile, src, start, true, a, order);
+    highest = load_rounds (tile, src, start, true, a, map);
   } else {
-    if (last_quad (a) >= 0)
-      highest = stage_rounds (tile, src, start, false, a, order);
+    if (last_chunk (a) >= 0)
+      highest = load_rounds (tile, src, start, false, a, map);
     if (a->window.border != CLF_BORDER_REPLICATE || (RAGGED && past_right))
-      highest = word_max (highest, mend_border (tile, src, start, a, order));
+      highest = packed_max (highest, reload_border (tile, src, start, a, map));
   }
-  return word_max (highest, word_of (order.span)) != word_of (order.span);
+  return packed_max (highest, broadcast (map.span)) != broadcast (map.span);
 }

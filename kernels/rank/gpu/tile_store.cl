@@ -2,49 +2,53 @@
 
 /* Moves a work-item's results to the frame. */
 
-/* Four pixels' results, lane by lane. */
+#pragma once
+
+#include "rank/gpu/tile_load.cl"
+
+/* These are the results of one chunk, lane by lane. */
 typedef struct {
-  word key[N_LANES][4];
+  packed_keys key[FILTERED_LANES][4];
 } Results;
 
-INLINE word
-result_of (const Results *results, int i, Order order)
+INLINE packed_keys
+result_of (const Results *results, int i, KeyMap map)
 {
-  if (!(LANES >> i % STEP & 1))
+  if (!(LANE_MASK >> i % STEP & 1))
     return 0;
 
-  const word key = results->key[LANES_BELOW (i % STEP)][i / STEP];
+  const packed_keys key = results->key[FILTERED_BELOW (i % STEP)][i / STEP];
 #if PAIRED
-  return HOLES ? word_add (key, word_of (order.base)) : key;
+  return HOLES ? packed_add (key, broadcast (map.base)) : key;
 #else
-  return from_key (key, order);
+  return from_key (key, map);
 #endif
 }
 
 INLINE void
-pack_results (Quad *quads, const Results *results, Order order)
+pack_results (Chunk *chunks, const Results *results, KeyMap map)
 {
   UNROLL
-  for (int part = 0; part < QUAD_UINTS; part++) {
-    word v[PER_UINT];
+  for (int part = 0; part < CHUNK_UINTS; part++) {
+    packed_keys v[PER_UINT];
     UNROLL
     for (int i = 0; i < PER_UINT; i++)
-      v[i] = result_of (results, part * PER_UINT + i, order);
+      v[i] = result_of (results, part * PER_UINT + i, map);
 #if !PAIRED
-    quads[0].part[part] = 0;
+    chunks[0].part[part] = 0;
     UNROLL
     for (int i = 0; i < PER_UINT; i++)
-      quad_put (quads, part * PER_UINT + i, v[i]);
+      chunk_set (chunks, part * PER_UINT + i, v[i]);
 #elif SAMPLE_BYTES == 1
     const uint left = permute (v[0], v[1], 0x6240);
     const uint right = permute (v[2], v[3], 0x6240);
-    quads[0].part[part] = permute (left, right, 0x5410) ^ word_of (order.flip);
-    quads[1].part[part] = permute (left, right, 0x7632) ^ word_of (order.flip);
+    chunks[0].part[part] = permute (left, right, 0x5410) ^ broadcast (map.flip);
+    chunks[1].part[part] = permute (left, right, 0x7632) ^ broadcast (map.flip);
 #else
-    const word flip = word_of (order.flip);
-    quads[0].part[part] =
+    const packed_keys flip = broadcast (map.flip);
+    chunks[0].part[part] =
         permute (v[0] ^ flip, v[1] ^ flip, SWAPPED ? 0x4501 : 0x5410);
-    quads[1].part[part] =
+    chunks[1].part[part] =
         permute (v[0] ^ flip, v[1] ^ flip, SWAPPED ? 0x6723 : 0x7632);
 #endif
   }
@@ -53,23 +57,24 @@ pack_results (Quad *quads, const Results *results, Order order)
 typedef struct {
   global uchar *dst;
   const global uchar *original, *other;
-  uint finish; /* a constant, unlike the one in the arguments */
+  uint finish; /* This is a constant, unlike the one in the arguments. */
 } Outputs;
 
-/* The slow way, for the quad that the row ends in. */
+/* Stores the chunk that a row ends in, one sample at a time. */
 INLINE void
-emit_partial_quad (Outputs to, int x, int y, Quad quad, const ClfOrderArgs *a)
+store_partial_chunk (Outputs to, int x, int y, Chunk chunk,
+    const ClfRankArgs *a)
 {
   global uchar *row = ROW (to.dst, a->dst, y);
 
   UNROLL
   for (int i = 0; i < 4 * STEP; i++) {
     const int at = x * STEP + i;
-    const bool filtered = LANES >> i % STEP & 1;
+    const bool filtered = LANE_MASK >> i % STEP & 1;
     if (at >= a->row_samples || (!filtered && a->keep_dst))
       continue;
 
-    sample value = quad_sample (&quad, i);
+    sample value = chunk_get (&chunk, i);
     if (!filtered || to.finish) {
       const sample original =
           load_sample (ROW (to.original, a->original, y), at);
@@ -84,72 +89,72 @@ emit_partial_quad (Outputs to, int x, int y, Quad quad, const ClfOrderArgs *a)
 }
 
 INLINE void
-emit_whole_quad (Outputs to, int x, int top, const int down, Quad quad,
-    const ClfOrderArgs *a)
+store_whole_chunk (Outputs to, int x, int top, const int down, Chunk chunk,
+    const ClfRankArgs *a)
 {
-  global uchar *place = ROW (to.dst, a->dst, top) + (uint) x * QUAD_UINTS +
-      (long) down * a->dst.stride;
+  global uchar *place = ROW (to.dst, a->dst, top) + (uint) x * CHUNK_UINTS +
+      (ptrdiff_t) down * a->dst.stride;
   const int y = top + down;
 
   if (to.finish) {
-    const Quad original = load_quad (ROW (to.original, a->original, y), x);
-    const Quad other = to.finish == CLF_FINISH_MINUS_OTHER
-        ? load_quad (ROW (to.other, a->other, y), x)
+    const Chunk original = load_chunk (ROW (to.original, a->original, y), x);
+    const Chunk other = to.finish == CLF_FINISH_MINUS_OTHER
+        ? load_chunk (ROW (to.other, a->other, y), x)
         : original;
-    Quad finished = { { 0 } };
+    Chunk finished = { { 0 } };
     UNROLL
     for (int i = 0; i < 4 * STEP; i++) {
-      if (LANES >> i % STEP & 1)
-        quad_put (&finished, i,
-            finish (to.finish, quad_sample (&quad, i),
-                quad_sample (&original, i), quad_sample (&other, i), a));
+      if (LANE_MASK >> i % STEP & 1)
+        chunk_set (&finished, i,
+            finish (to.finish, chunk_get (&chunk, i), chunk_get (&original, i),
+                chunk_get (&other, i), a));
     }
-    quad = finished;
+    chunk = finished;
   }
 
-  if (N_LANES < STEP) {
-    const Quad rest = load_quad (a->keep_dst
+  if (FILTERED_LANES < STEP) {
+    const Chunk rest = load_chunk (a->keep_dst
             ? place
-            : ROW (to.original, a->original, y) + (uint) x * QUAD_UINTS,
+            : ROW (to.original, a->original, y) + (uint) x * CHUNK_UINTS,
         0);
-    Quad filtered = { { 0 } };
+    Chunk filtered = { { 0 } };
     UNROLL
     for (int i = 0; i < 4 * STEP; i++)
-      quad_put (&filtered, i, LANES >> i % STEP & 1 ? ~0u : 0);
+      chunk_set (&filtered, i, LANE_MASK >> i % STEP & 1 ? (sample) ~0u : 0);
     UNROLL
-    for (int i = 0; i < QUAD_UINTS; i++)
-      quad.part[i] = bitselect (rest.part[i], quad.part[i], filtered.part[i]);
+    for (int i = 0; i < CHUNK_UINTS; i++)
+      chunk.part[i] = bitselect (rest.part[i], chunk.part[i], filtered.part[i]);
   }
-  store_quad (place, 0, quad);
+  store_chunk (place, 0, chunk);
 }
 
 INLINE void
-emit_rows (Outputs to, int x, int y, const Results *results, const int count,
-    const bool whole, const ClfOrderArgs *a, Order order)
+store_rows (Outputs to, int x, int y, const Results *results, const int count,
+    const bool whole, const ClfRankArgs *a, KeyMap map)
 {
-  Quad quads[HALVES];
+  Chunk chunks[HALVES];
 
   UNROLL
   for (int row = 0; row < count; row++) {
-    pack_results (quads, &results[row], order);
+    pack_results (chunks, &results[row], map);
     UNROLL
     for (int side = 0; side < HALVES; side++) {
       const int down = row + side * TILE_HEIGHT;
       if (y + down < a->height && whole)
-        emit_whole_quad (to, x, y, down, quads[side], a);
+        store_whole_chunk (to, x, y, down, chunks[side], a);
       else if (y + down < a->height)
-        emit_partial_quad (to, x, y + down, quads[side], a);
+        store_partial_chunk (to, x, y + down, chunks[side], a);
     }
   }
 }
 
 /* Stores `count` rows of results from (x, y) down. */
 INLINE void
-emit (Outputs to, int x, int y, const Results *results, const int count,
-    const ClfOrderArgs *a, Order order)
+store_results (Outputs to, int x, int y, const Results *results,
+    const int count, const ClfRankArgs *a, KeyMap map)
 {
-  if (quad_is_whole (x, a))
-    emit_rows (to, x, y, results, count, true, a, order);
+  if (chunk_is_whole (x, a))
+    store_rows (to, x, y, results, count, true, a, map);
   else if (RAGGED && x < a->width)
-    emit_rows (to, x, y, results, count, false, a, order);
+    store_rows (to, x, y, results, count, false, a, map);
 }

@@ -1,23 +1,31 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Fills the slabs from the frame. */
+/* Fills the scratch memory of each tile from the frame. */
+
+#pragma once
+
+#include "rank/keys.cl"
+#include "rank/sliding/tile_sort.cl"
 
 KERNEL (GROUP, 1)
 void
 make_buckets (const global uchar *restrict src, global uchar *scratch,
-    ClfOrderArgs a)
+    ClfRankArgs a)
 {
-  const Slab slab = slab_at (scratch, get_group_id (0), &a);
-  const Order order = make_order (&a, false);
-  const int2 start = slab.origin - (int2) (a.window.rx, a.window.ry);
+  const Tile tile = tile_at (scratch, get_group_id (0), &a);
+  const KeyMap map = make_key_map (&a, false);
+  const int2 start = tile.origin - (int2) (a.window.rx, a.window.ry);
+
+#if DEEP
   uint valid = 0;
   uint lowest = ~0u;
   uint highest = 0;
+#endif
 
   /* Bytes need no sort, so several work-groups can share a tile. */
   const uint items = GROUP * get_num_groups (1);
   for (uint at = (get_group_id (1) * GROUP + get_local_id (0)) * 8;
-       at < slab.size; at += items * 8) {
+       at < tile.size; at += items * 8) {
     const int x = start.x + at % a.pitch;
     const int y = start.y + at / a.pitch;
     sample run[8];
@@ -26,37 +34,37 @@ make_buckets (const global uchar *restrict src, global uchar *scratch,
       UNROLL
       for (int i = 0; i < 8; i++)
         run[i] =
-            to_key (load_sample (ROW (src, a.src, y), (x + i) * a.step), order);
+            to_key (load_sample (ROW (src, a.src, y), (x + i) * a.step), map);
     } else {
       UNROLL
       for (int i = 0; i < 8; i++)
-        run[i] = load_key (src, x + i, y, &a, order);
+        run[i] = load_key (src, x + i, y, &a, map);
     }
 
 #if DEEP
     UNROLL
     for (int i = 0; i < 8; i++) {
-      if (run[i] <= order.span) {
+      if (run[i] <= map.span) {
         valid++;
         lowest = min (lowest, (uint) run[i]);
         highest = max (highest, (uint) run[i]);
       }
     }
-    *(global uint2 *) (slab.buckets + at) = HOLE_BUCKET * 0x01010101u;
+    *(global uint2 *) (tile.buckets + at) = HOLE_BUCKET * 0x01010101u;
 #if IS_FLOAT
-    *(global uint8 *) (slab.keys + at) = vload8 (0, run);
+    *(global uint8 *) (tile.keys + at) = vload8 (0, run);
 #else
-    *(global ushort8 *) (slab.keys + at) = vload8 (0, run);
+    *(global ushort8 *) (tile.keys + at) = vload8 (0, run);
 #endif
 #else
-    *(global uchar8 *) (slab.buckets + at) =
-        min (vload8 (0, run), (uchar8) add_sat (order.span, (uchar) 1));
+    *(global uchar8 *) (tile.buckets + at) =
+        min (vload8 (0, run), (uchar8) add_sat (map.span, (uchar) 1));
 #endif
   }
 
 #if DEEP
   local uint sums[GROUP];
-  local uint bins[SORT_WORDS];
+  local uint bins[SORT_COUNTERS];
   local uint range[2];
   if (get_local_id (0) == 0)
     vstore2 ((uint2) (~0u, 0), 0, range);
@@ -65,15 +73,15 @@ make_buckets (const global uchar *restrict src, global uchar *scratch,
   atomic_max (&range[1], highest);
   GROUP_SYNC ();
 
-  const uint bucket_size = max (DIV_UP (valid, HOLE_BUCKET * CHUNK), 1u) *
-      CHUNK;
-  const Sort sort = { slab, a.pitch, valid, range[0], range[1],
+  const uint bucket_size =
+      max (DIV_UP (valid, HOLE_BUCKET * SEARCH_WIDTH), 1u) * SEARCH_WIDTH;
+  const Sort sort = { tile, a.pitch, valid, range[0], range[1],
     1.0f / bucket_size };
   sort_tile (&sort, bins, sums);
   if (get_local_id (0) == 0) {
-    vstore2 ((uint2) (bucket_size, valid), 0, slab.counts);
-    for (uint rank = valid; rank % CHUNK; rank++)
-      slab.sorted[rank] = NOWHERE;
+    vstore2 ((uint2) (bucket_size, valid), 0, tile.counts);
+    for (uint rank = valid; rank % SEARCH_WIDTH; rank++)
+      tile.sorted[rank] = NOWHERE;
   }
 #endif
 }

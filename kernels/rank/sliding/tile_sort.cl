@@ -1,21 +1,27 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Sorts a slab's valid keys, and fills in its sorted positions and buckets. */
+/* Sorts a tile's valid keys, and fills in its sorted positions and its buckets.
+ */
+
+#pragma once
+
+#include "lib/scan.cl"
+#include "rank/sliding/tile_layout.cl"
 
 typedef struct {
-  Slab slab;
+  Tile tile;
   uint pitch;
-  uint valid; /* how many */
+  uint valid; /* the number of valid keys */
   uint lowest, highest; /* of the valid keys */
-  float per_bucket;
+  float per_bucket; /* the inverse of the samples in a bucket */
 } Sort;
 
-/* `position` is that of the sample at index `at`. */
+/* Records the rank of the sample that has index `at` and `position`. */
 INLINE void
 place (const Sort *sort, uint rank, uint at, uint position)
 {
-  sort->slab.sorted[rank] = position;
-  sort->slab.buckets[at] = (uint) ((rank + 0.5f) * sort->per_bucket);
+  sort->tile.sorted[rank] = position;
+  sort->tile.buckets[at] = (uint) ((rank + 0.5f) * sort->per_bucket);
 }
 
 INLINE uint
@@ -68,19 +74,20 @@ accumulate_bins (local uint *bins, uint n_bins, uint first, local uint *sums)
 
 #if IS_FLOAT && GROUP > 1
 #define SPLITTERS (BINS / 8)
-#define SORT_WORDS (BIN (BINS) + SPLITTERS)
-#define INDEX_BITS 19 /* which leaves thirteen for a bin */
+#define SORT_COUNTERS (BIN (BINS) + SPLITTERS)
+#define INDEX_BITS 19 /* This leaves 13 bits for a bin. */
 
-/* Sorts `count` keys drawn from all over the tile; the last is above any. */
+/* Sorts `count` keys from all over the tile. The last is above every valid key.
+ */
 INLINE void
-choose_splitters (Slab slab, local uint *splitters, uint count)
+choose_splitters (Tile tile, local uint *splitters, uint count)
 {
   const uint item = get_local_id (0);
 
   for (uint i = item; i < count; i += GROUP)
-    splitters[i] = i ? slab.keys[mul_hi (i * 0x9e3779b9u, slab.size)] : ~0u;
+    splitters[i] = i ? tile.keys[mul_hi (i * 0x9e3779b9u, tile.size)] : ~0u;
   GROUP_SYNC ();
-  /* Batcher's bitonic sort. */
+  /* This is Batcher's bitonic sort. */
   for (uint run = 2; run <= count; run *= 2) {
     for (uint gap = run / 2; gap > 0; gap /= 2) {
       for (uint pair = item; pair < count / 2; pair += GROUP) {
@@ -95,7 +102,8 @@ choose_splitters (Slab slab, local uint *splitters, uint count)
   }
 }
 
-/* Seven bins share the keys below a splitter, and the eighth has its equals. */
+/* Returns the bin of a key whose splitter is `index`. Seven bins share the keys
+ * below a splitter, and the eighth has those that equal it. */
 INLINE uint
 bin_under (const Sort *sort, const local uint *splitters, uint index, uint key)
 {
@@ -103,17 +111,18 @@ bin_under (const Sort *sort, const local uint *splitters, uint index, uint key)
   const uint high = min (splitters[index], sort->highest);
 
   return 8 * index +
-      (key == high ? 7 : min (key - low << clz (high - low) >> 29, 6u));
+      (key == high ? 7 : min ((key - low) << clz (high - low) >> 29, 6u));
 }
 
-/* Runs `VISIT` with the `key`, index `at` and `bin` of each valid sample. Four
- * searches at a time overlap. */
+/* Runs `VISIT` with the `key` and the `bin` of each valid sample, whose index
+ * is `first + i`. It does four searches at a time, so that their latencies
+ * overlap. */
 #define FOR_EACH_BIN(sort, splitters, count, VISIT) \
-  for (uint first = get_local_id (0) * 4; first < (sort)->slab.size; \
+  for (uint first = get_local_id (0) * 4; first < (sort)->tile.size; \
        first += GROUP * 4) { \
     uint run[4]; \
     uint found[4] = { 0 }; \
-    vstore4 (*(global uint4 *) ((sort)->slab.keys + first), 0, run); \
+    vstore4 (*(global uint4 *) ((sort)->tile.keys + first), 0, run); \
     for (uint gap = (count) / 2; gap > 0; gap /= 2) { \
       UNROLL \
       for (int i = 0; i < 4; i++) \
@@ -122,56 +131,59 @@ bin_under (const Sort *sort, const local uint *splitters, uint index, uint key)
     UNROLL \
     for (int i = 0; i < 4; i++) { \
       const uint key = run[i]; \
-      const uint at = first + i; \
       const uint bin = bin_under (sort, splitters, found[i], key); \
       if (key <= (sort)->highest) \
         VISIT; \
     } \
   }
 
-/* A sample sort. Whatever the keys, a bin holds either few, which are ranked by
+/* This is a sample sort. A bin holds either a few keys, which are ranked by
  * comparing them all, or only equal ones. */
 INLINE void
 sort_tile (const Sort *sort, local uint *bins, local uint *sums)
 {
-  const Slab slab = sort->slab;
+  const Tile tile = sort->tile;
   const uint item = get_local_id (0);
   const uint count =
-      min (1u << 31 - clz (slab.size / 16 | 2), (uint) SPLITTERS);
+      min (1u << (31 - clz (tile.size / 16 | 2)), (uint) SPLITTERS);
   local uint *splitters = bins + BIN (BINS);
 
-  choose_splitters (slab, splitters, count);
+  choose_splitters (tile, splitters, count);
   clear_bins (bins, 8 * count);
   FOR_EACH_BIN (sort, splitters, count, count_one (&bins[BIN (bin)]));
   accumulate_bins (bins, 8 * count, 0, sums);
   FOR_EACH_BIN (sort, splitters, count,
-      slab.work[count_one (&bins[BIN (bin)])] =
-          upsample (key, bin << INDEX_BITS | at));
+      tile.work[count_one (&bins[BIN (bin)])] =
+          (uint2) (bin << INDEX_BITS | (first + i), key));
   GROUP_SYNC ();
 
   for (uint i = item; i < sort->valid; i += GROUP) {
-    const ulong entry = slab.work[i];
-    const uint bin = (uint) entry >> INDEX_BITS;
-    const uint at = (uint) entry & (1 << INDEX_BITS) - 1;
+    const uint2 entry = tile.work[i];
+    const uint bin = entry.x >> INDEX_BITS;
+    const uint at = entry.x & ((1 << INDEX_BITS) - 1);
     uint rank = i;
     if (bin % 8 < 7) {
       const uint end = bins[BIN (bin)];
       rank = bin ? bins[BIN (bin - 1)] : 0;
 #pragma unroll 4
-      for (uint rival = rank; rival < end; rival++)
-        rank += slab.work[rival] < entry;
+      for (uint rival = rank; rival < end; rival++) {
+        const uint2 other = tile.work[rival];
+        /* The index breaks ties. No valid key is the highest integer. */
+        rank += other.y < entry.y + (other.x < entry.x);
+      }
     }
     place (sort, rank, at, position_of (sort, at));
   }
 }
 #elif SAMPLE_BYTES == 2
-#define SORT_WORDS BIN (BINS)
+#define SORT_COUNTERS BIN (BINS)
 
-/* A counting sort, in sweeps of as many keys as local memory has bins for. */
+/* This is a counting sort. Each sweep takes as many values as local memory has
+ * bins for. */
 INLINE void
 sort_tile (const Sort *sort, local uint *bins, local uint *sums)
 {
-  const Slab slab = sort->slab;
+  const Tile tile = sort->tile;
   const uint item = get_local_id (0);
   const uint last = sort->highest >> SHIFT;
   uint placed = 0;
@@ -181,8 +193,8 @@ sort_tile (const Sort *sort, local uint *bins, local uint *sums)
     ushort run[8];
 
     clear_bins (bins, n_bins);
-    for (uint at = item * 8; at < slab.size; at += GROUP * 8) {
-      vstore8 (*(global ushort8 *) (slab.keys + at), 0, run);
+    for (uint at = item * 8; at < tile.size; at += GROUP * 8) {
+      vstore8 (*(global ushort8 *) (tile.keys + at), 0, run);
       UNROLL
       for (int i = 0; i < 8; i++) {
         const uint bin = (run[i] >> SHIFT) - first;
@@ -192,9 +204,9 @@ sort_tile (const Sort *sort, local uint *bins, local uint *sums)
     }
     placed = accumulate_bins (bins, n_bins, placed, sums);
 
-    for (uint at = item * 8; at < slab.size; at += GROUP * 8) {
+    for (uint at = item * 8; at < tile.size; at += GROUP * 8) {
       const uint position = position_of (sort, at);
-      vstore8 (*(global ushort8 *) (slab.keys + at), 0, run);
+      vstore8 (*(global ushort8 *) (tile.keys + at), 0, run);
       UNROLL
       for (int i = 0; i < 8; i++) {
         const uint bin = (run[i] >> SHIFT) - first;
@@ -206,33 +218,34 @@ sort_tile (const Sort *sort, local uint *bins, local uint *sums)
   }
 }
 #elif IS_FLOAT
-#define SORT_WORDS BIN (BINS)
+#define SORT_COUNTERS BIN (BINS)
 #define DIGIT_BITS 11
 
-/* A radix sort, which only a lone work-item keeps stable. Holes end up last. */
+/* This is a radix sort, which is only stable with a lone work-item. Holes end
+ * up last. */
 INLINE void
 sort_tile (const Sort *sort, local uint *bins, local uint *sums)
 {
-  const Slab slab = sort->slab;
-  global ulong *from = slab.work;
-  global ulong *to = slab.work + slab.size;
+  const Tile tile = sort->tile;
+  global uint2 *from = tile.work;
+  global uint2 *to = tile.work + tile.size;
 
-  for (uint at = 0; at < slab.size; at++)
-    from[at] = upsample (slab.keys[at], at);
-  for (int shift = 32; shift < 64; shift += DIGIT_BITS) {
-#define COUNTER(entry) bins[(entry) >> shift & (1 << DIGIT_BITS) - 1]
+  for (uint at = 0; at < tile.size; at++)
+    from[at] = (uint2) (at, tile.keys[at]);
+  for (int shift = 0; shift < 32; shift += DIGIT_BITS) {
+#define COUNTER(entry) bins[((entry).y >> shift) & ((1 << DIGIT_BITS) - 1)]
     clear_bins (bins, 1 << DIGIT_BITS);
-    for (uint i = 0; i < slab.size; i++)
+    for (uint i = 0; i < tile.size; i++)
       COUNTER (from[i])++;
     accumulate_bins (bins, 1 << DIGIT_BITS, 0, sums);
-    for (uint i = 0; i < slab.size; i++)
+    for (uint i = 0; i < tile.size; i++)
       to[COUNTER (from[i])++] = from[i];
 
-    global ulong *filled = to;
+    global uint2 *filled = to;
     to = from;
     from = filled;
   }
   for (uint rank = 0; rank < sort->valid; rank++)
-    place (sort, rank, from[rank], position_of (sort, from[rank]));
+    place (sort, rank, from[rank].x, position_of (sort, from[rank].x));
 }
 #endif

@@ -1,29 +1,36 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* A histogram of buckets for each of a work-group's COLUMNS windows. */
+/* Keeps a histogram of buckets for each of a work-group's COLUMNS windows. */
+
+#pragma once
+
+#include "lib/prelude.cl"
+#include "rank/args.h"
 
 #if COLUMNS > 1
-/* Two counts to a word, and each work-item in its own bank. The updates are
- * atomic only because nothing then waits for them. */
+/* A cell holds two 16-bit counts, and each work-item has its own memory bank.
+ * The updates are atomic only because the work-item then need not wait for
+ * them. */
 #define BATCH 16
-#define HISTOGRAM_WORDS 128
-#define WORD_OF(bucket) histogram[((bucket) >> 1) * COLUMNS]
-#define COUNT(bucket) (WORD_OF (bucket) >> ((bucket) &1) * 16 & 0xffff)
-#define ADD(bucket) atomic_add (&WORD_OF (bucket), 1u << ((bucket) &1) * 16)
-#define REMOVE(bucket) atomic_add (&WORD_OF (bucket), ~0u << ((bucket) &1) * 16)
+#define HISTOGRAM_CELLS (CLF_BUCKETS / 2)
+#define CELL_OF(bucket) histogram[((bucket) >> 1) * COLUMNS]
+#define COUNT(bucket) (CELL_OF (bucket) >> ((bucket) &1) * 16 & 0xffff)
+#define ADD(bucket) atomic_add (&CELL_OF (bucket), 1u << ((bucket) &1) * 16)
+#define REMOVE(bucket) atomic_add (&CELL_OF (bucket), ~0u << ((bucket) &1) * 16)
 #else
 #define BATCH 8
-#define HISTOGRAM_WORDS 256
+#define HISTOGRAM_CELLS CLF_BUCKETS
 #define COUNT(bucket) histogram[bucket]
 #define ADD(bucket) histogram[bucket]++
 #define REMOVE(bucket) histogram[bucket]--
 #endif
 
-/* Moves the window, whose left centre is `line`, down a row. Returns how the
- * count below `pivot` changes. A batch's loads come first, to overlap. */
+/* Moves the window down a row; `line` points at the middle of its left edge.
+ * Returns how the count below `pivot` changes. A batch's loads come first, so
+ * that their latencies overlap. */
 INLINE int
 move_down (local uint *histogram, const global uchar *restrict line, uint pivot,
-    const bool box, const local uchar *reaches, const ClfOrderArgs *a)
+    const bool box, const local uchar *reaches, const ClfRankArgs *a)
 {
   const int width = 2 * a->window.rx + 1;
   int change = 0;
@@ -63,60 +70,60 @@ move_down (local uint *histogram, const global uchar *restrict line, uint pivot,
 }
 
 #if COLUMNS > 1
-/* Between columns, a work-item deals with these words of all the histograms.
- * Each is at another column at any time, and so in another bank. */
-#define OWN_WORDS (HISTOGRAM_WORDS / COLUMNS)
-#define OWN_WORD(i, column) \
+/* To add histograms together, each work-item takes some cells of them all. No
+ * two work-items are at the same column at once, and so none share a bank. */
+#define OWN_CELLS (HISTOGRAM_CELLS / COLUMNS)
+#define OWN_CELL(i, column) \
   histograms[((i) *COLUMNS + get_local_id (0)) * COLUMNS + (column)]
 
 /* Moves the sum of all the histograms into the first. */
 INLINE void
 gather_histograms (local uint *histograms)
 {
-  uint sums[OWN_WORDS] = { 0 };
+  uint sums[OWN_CELLS] = { 0 };
 
   for (uint step = 0; step < COLUMNS; step++) {
     const uint column = (step + get_local_id (0)) % COLUMNS;
     UNROLL
-    for (int i = 0; i < OWN_WORDS; i++) {
-      sums[i] += OWN_WORD (i, column);
-      OWN_WORD (i, column) = 0;
+    for (int i = 0; i < OWN_CELLS; i++) {
+      sums[i] += OWN_CELL (i, column);
+      OWN_CELL (i, column) = 0;
     }
   }
   UNROLL
-  for (int i = 0; i < OWN_WORDS; i++)
-    OWN_WORD (i, 0) = sums[i];
+  for (int i = 0; i < OWN_CELLS; i++)
+    OWN_CELL (i, 0) = sums[i];
 }
 
 /* Adds to each histogram all those to its left. */
 INLINE void
 accumulate_histograms (local uint *histograms)
 {
-  uint sums[OWN_WORDS] = { 0 };
+  uint sums[OWN_CELLS] = { 0 };
 
   for (uint step = 0; step < 2 * COLUMNS - 1; step++) {
     const uint column = step - get_local_id (0);
     if (column < COLUMNS) {
       UNROLL
-      for (int i = 0; i < OWN_WORDS; i++)
-        OWN_WORD (i, column) = sums[i] += OWN_WORD (i, column);
+      for (int i = 0; i < OWN_CELLS; i++)
+        OWN_CELL (i, column) = sums[i] += OWN_CELL (i, column);
     }
   }
 }
 #endif
 
-/* Counts the windows of the work-group's first `n_columns`; `line` is the left
- * centre of the first. They share that one, and each of the others starts from
- * what it gains and loses against its neighbour. */
+/* Fills the histograms of the work-group's first `n_columns`; `line` points at
+ * the middle of the first window's left edge. The work-items count that window
+ * together, and then each counts how its own differs from its neighbour's. */
 INLINE void
 fill_histograms (local uint *histograms, const global uchar *restrict line,
     int n_columns, const local uchar *reaches, const local uchar *half_widths,
-    const ClfOrderArgs *a)
+    const ClfRankArgs *a)
 {
   const int item = get_local_id (0);
   local uint *histogram = histograms + item;
 
-  for (int i = 0; i < HISTOGRAM_WORDS; i++)
+  for (int i = 0; i < HISTOGRAM_CELLS; i++)
     histogram[i * COLUMNS] = 0;
   for (int x = item; n_columns > 0 && x <= 2 * a->window.rx; x += COLUMNS) {
     const int reach = reaches[x];

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Hierarchical tiling (Sugy, 2025): sort what all of a tile's windows share,
- * halve the tile, merge in what each half shares besides, and so on down to
- * single outputs. Samples that can no longer be the answer are dropped on the
- * way. */
+/* This is hierarchical tiling (Sugy, 2025). It sorts what all of a tile's
+ * windows share, halves the tile, merges in what each half shares besides, and
+ * so on down to single outputs. Samples that can no longer be the answer are
+ * dropped on the way. */
 
 #include "filters/rank/network/generate.h"
 
@@ -11,12 +11,12 @@
 
 #define MAX_DEPTH 16
 
-/* Inclusive. */
+/* Both ends belong to the tile. */
 typedef struct {
   gint min[2], max[2];
 } Tile;
 
-/* Nodes in ascending order of their values. */
+/* A list holds nodes, in ascending order of their values. */
 typedef GArray List;
 
 /* Holes have the highest keys, so by their count a window may want any lower
@@ -30,21 +30,21 @@ typedef struct {
   Holes holes;
   guint size;
   guint lowest_rank, highest_rank;
-  ClfCircuit *circuit;
-  GPtrArray *lists; /* owns them all */
+  ClfGraph *graph;
+  GPtrArray *lists; /* This owns all the lists. */
   Tile path[MAX_DEPTH]; /* from the whole tile to the current part */
   GArray *outputs;
 } Builder;
 
 #define AT(list, i) g_array_index (list, gint, i)
 
-/* Of a node that would always be 0. */
+/* This stands for a node that would always be 0. */
 #define NONE (-1)
 
 static gint
 node (Builder *builder, ClfOp op, gint a, gint b)
 {
-  return clf_circuit_node (builder->circuit, op, a, b);
+  return clf_graph_node (builder->graph, op, a, b);
 }
 
 static gint
@@ -85,7 +85,7 @@ push_ordered (Builder *builder, List *list, gint a, gint b)
   push (list, node (builder, CLF_OP_HIGH, a, b));
 }
 
-/* Batcher's odd-even merge, for any two lengths. */
+/* This is Batcher's odd-even merge, for any two lengths. */
 static List *
 merge (Builder *builder, List *a, List *b)
 {
@@ -112,7 +112,7 @@ merge (Builder *builder, List *a, List *b)
   return merged;
 }
 
-/* Sorted samples, and the node that counts the holes among them. */
+/* These are sorted samples, and the node that counts the holes among them. */
 typedef struct {
   List *list;
   gint holes;
@@ -154,7 +154,8 @@ is_hole (Builder *builder, gint x, gint y)
   return node (builder, CLF_OP_IS_HOLE, input, input);
 }
 
-/* Whether a column has an odd number of holes down to `y`. */
+/* Returns a node that is 1 if a column has an odd number of holes down to `y`.
+ */
 static gint
 parity (Builder *builder, gint x, gint y)
 {
@@ -178,7 +179,7 @@ key_at (Builder *builder, gint x, gint y)
             node (builder, CLF_OP_AND, odd, is_hole (builder, x, y)));
 }
 
-/* The holes that a window keeps high, less those that are lowered. */
+/* Returns a node that counts a window's high holes, less its lowered ones. */
 static gint
 imbalance (Builder *builder, gint x, gint y)
 {
@@ -254,8 +255,8 @@ sort_line (Builder *builder, const List *places, guint depth, guint axis,
   return sorted;
 }
 
-/* The samples that the part at `depth` shares and its parent does not, as
- * lines along `axis`. */
+/* A gain is the samples that the windows of the part at `depth` share, and
+ * those of its parent do not. It is held as lines along `axis`. */
 typedef struct {
   guint depth, axis;
   List *lines;
@@ -304,28 +305,29 @@ sort_gain (Builder *builder, const Gain *gain, guint first, guint end)
 
 typedef struct {
   gint x, y;
-  Sorted answers; /* the ranks that it may need */
+  Sorted candidates; /* the ranks that it may need */
   gint last_node;
 } Output;
 
 static void
-add_output (Builder *builder, gint x, gint y, Sorted answers)
+add_output (Builder *builder, gint x, gint y, Sorted candidates)
 {
   if (builder->holes == HOLES_BALANCED)
-    answers.holes = imbalance (builder, x, y);
+    candidates.holes = imbalance (builder, x, y);
 
-  Output output = { x, y, answers, answers.holes };
-  if (answers.holes != NONE)
-    clf_circuit_keep (builder->circuit, answers.holes);
-  for (guint i = 0; i < answers.list->len; i++) {
-    clf_circuit_keep (builder->circuit, AT (answers.list, i));
-    output.last_node = MAX (output.last_node, AT (answers.list, i));
+  Output output = { x, y, candidates, candidates.holes };
+  if (candidates.holes != NONE)
+    clf_graph_keep (builder->graph, candidates.holes);
+  for (guint i = 0; i < candidates.list->len; i++) {
+    clf_graph_keep (builder->graph, AT (candidates.list, i));
+    output.last_node = MAX (output.last_node, AT (candidates.list, i));
   }
   g_array_append_val (builder->outputs, output);
 }
 
-/* `sorted` holds the candidates among `merged` samples, of which `dropped`
- * were too low. */
+/* Adds the gain of the part at `depth`, and then splits that part. `sorted`
+ * holds the candidates among `merged` samples, of which `dropped` were too low.
+ */
 static void
 refine (Builder *builder, guint depth, guint axis, Sorted sorted, guint merged,
     guint dropped)
@@ -364,22 +366,23 @@ refine (Builder *builder, guint depth, guint axis, Sorted sorted, guint merged,
   }
 }
 
-/* Picks among the answers by the bits of the rank, lowest first. */
+/* Writes code that picks among the candidates by the bits of the rank, from the
+ * lowest up. */
 static void
 write_output (const Builder *builder, const Output *output, GString *text)
 {
-  const List *answers = output->answers.list;
+  const List *candidates = output->candidates.list;
 
-  clf_circuit_write (builder->circuit, output->last_node, text);
+  clf_graph_write (builder->graph, output->last_node, text);
   g_string_append (text, "{\n");
-  for (guint i = 0; i < answers->len; i++)
-    g_string_append_printf (text, "word a%u = n%d;\n", i, AT (answers, i));
-  if (answers->len > 1)
-    g_string_append_printf (text, "word mask, rank = rank_given (n%d);\n",
-        output->answers.holes);
-  for (guint bit = 0; 1U << bit < answers->len; bit++) {
+  for (guint i = 0; i < candidates->len; i++)
+    g_string_append_printf (text, "wire a%u = n%d;\n", i, AT (candidates, i));
+  if (candidates->len > 1)
+    g_string_append_printf (text, "wire mask, rank = wanted_candidate (n%d);\n",
+        output->candidates.holes);
+  for (guint bit = 0; 1U << bit < candidates->len; bit++) {
     g_string_append_printf (text, "mask = RANK_BIT (rank, %u);\n", bit);
-    for (guint i = 0; i + (1U << bit) < answers->len; i += 2U << bit)
+    for (guint i = 0; i + (1U << bit) < candidates->len; i += 2U << bit)
       g_string_append_printf (text, "a%u = CHOOSE (mask, a%u, a%u);\n", i, i,
           i + (1U << bit));
   }
@@ -393,7 +396,7 @@ write_function (const ClfNetwork *network, Holes holes, GString *text)
   const guint size = clf_window_size (&network->window);
   const guint rank = clf_rank (size, network->percentile);
   const guint rx = network->window.rx;
-  g_autoptr (ClfCircuit) circuit = clf_circuit_new (network->derived_share);
+  g_autoptr (ClfGraph) graph = clf_graph_new (network->derived_share);
   g_autoptr (GPtrArray)
       lists = g_ptr_array_new_with_free_func ((GDestroyNotify) g_array_unref);
   g_autoptr (GArray) outputs = g_array_new (FALSE, FALSE, sizeof (Output));
@@ -403,7 +406,7 @@ write_function (const ClfNetwork *network, Holes holes, GString *text)
     .size = size,
     .lowest_rank = holes == HOLES_COUNTED ? 0 : rank - (holes ? rx : 0),
     .highest_rank = holes == HOLES_BALANCED ? rank + rx + 1 : rank,
-    .circuit = circuit,
+    .graph = graph,
     .lists = lists,
     .outputs = outputs,
     .path = { { .max = { (gint) network->tile_width - 1,
@@ -412,8 +415,8 @@ write_function (const ClfNetwork *network, Holes holes, GString *text)
 
   refine (&builder, 0, 0, nothing (&builder), 0, 0);
   g_string_append_printf (text,
-      "INLINE void %s (Window in, word *out, Constants c)\n{\n",
-      holes ? "select_among_holes" : "select_plain");
+      "INLINE void %s (Window in, wire *out, Constants c)\n{\n",
+      holes ? "run_network_with_holes" : "run_network");
   for (guint i = 0; i < outputs->len; i++)
     write_output (&builder, &g_array_index (outputs, Output, i), text);
   g_string_append (text, "}\n");
@@ -436,15 +439,4 @@ clf_network_balances (const ClfWindowArgs *window, guint percentile)
 {
   return percentile == CLF_WHOLE_PERCENTILE / 2 && window->ry > 0 &&
       window->shape != CLF_SHAPE_CROSS;
-}
-
-guint
-clf_network_rank_factor (guint size, guint percentile)
-{
-  guint factor = 0;
-
-  for (guint count = 1; count <= size; count++)
-    factor = MAX (factor,
-        ((clf_rank (count, percentile) << 16) + count - 1) / count);
-  return factor;
 }

@@ -11,19 +11,17 @@ typedef struct {
   ClfWindowArgs window;
   guint tile_width, tile_height;
   guint percentile;
-  /* In eighths, the comparisons whose maximum is derived from their minimum. */
+  /* Of every eight maxima, this many are computed from their minima. */
   guint derived_share;
-  /* Unless 0, also write select_among_holes() for a tile of this height. That
-   * takes windows of at most 255 samples. */
+  /* Unless this is 0, there is also a network for holes, whose tile has this
+   * height. Its window has at most 255 samples. */
   guint holes_height;
 } ClfNetwork;
 
-/* Writes select_plain() in terms of the macros of kernels/network_*.cl. */
+/* Writes run_network(), and perhaps run_network_with_holes(), in terms of the
+ * macros in kernels/rank/gpu/network.cl and its CPU twin. */
 void clf_network_write (const ClfNetwork *network, GString *text);
 
-/* Whether select_among_holes() passes rank_given() the imbalance of a window's
- * holes rather than their count. */
+/* Returns whether the network for holes sorts every other hole to the low end.
+ * It then passes wanted_candidate() their imbalance rather than their count. */
 gboolean clf_network_balances (const ClfWindowArgs *window, guint percentile);
-
-/* f such that n * f >> 16 is the rank among n samples, for all n <= size. */
-guint clf_network_rank_factor (guint size, guint percentile);

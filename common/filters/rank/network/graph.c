@@ -8,14 +8,14 @@ typedef struct {
   gboolean live;
 } Node;
 
-struct ClfCircuit {
+struct ClfGraph {
   GArray *nodes;
   GHashTable *known;
   guint derived_share, credit;
   gint written;
 };
 
-#define NODE(circuit, i) (&g_array_index ((circuit)->nodes, Node, i))
+#define NODE(graph, i) (&g_array_index ((graph)->nodes, Node, i))
 
 static guint
 hash_key (gconstpointer key)
@@ -23,28 +23,27 @@ hash_key (gconstpointer key)
   return (guint) (*(const guint64 *) key * 0x9e3779b97f4a7c15 >> 32);
 }
 
-ClfCircuit *
-clf_circuit_new (guint derived_share)
+ClfGraph *
+clf_graph_new (guint derived_share)
 {
-  ClfCircuit *circuit = g_new0 (ClfCircuit, 1);
+  ClfGraph *graph = g_new0 (ClfGraph, 1);
 
-  circuit->nodes = g_array_new (FALSE, FALSE, sizeof (Node));
-  circuit->known =
-      g_hash_table_new_full (hash_key, g_int64_equal, g_free, NULL);
-  circuit->derived_share = derived_share;
-  return circuit;
+  graph->nodes = g_array_new (FALSE, FALSE, sizeof (Node));
+  graph->known = g_hash_table_new_full (hash_key, g_int64_equal, g_free, NULL);
+  graph->derived_share = derived_share;
+  return graph;
 }
 
 void
-clf_circuit_free (ClfCircuit *circuit)
+clf_graph_free (ClfGraph *graph)
 {
-  g_array_unref (circuit->nodes);
-  g_hash_table_unref (circuit->known);
-  g_free (circuit);
+  g_array_unref (graph->nodes);
+  g_hash_table_unref (graph->known);
+  g_free (graph);
 }
 
 gint
-clf_circuit_node (ClfCircuit *circuit, ClfOp op, gint a, gint b)
+clf_graph_node (ClfGraph *graph, ClfOp op, gint a, gint b)
 {
   const gboolean swap = op >= CLF_OP_LOW && a > b;
   const Node wanted = { op, swap ? b : a, swap ? a : b, FALSE };
@@ -52,30 +51,30 @@ clf_circuit_node (ClfCircuit *circuit, ClfOp op, gint a, gint b)
       (wanted.b & 0xfffffff);
   gpointer found;
 
-  if (g_hash_table_lookup_extended (circuit->known, &key, NULL, &found))
+  if (g_hash_table_lookup_extended (graph->known, &key, NULL, &found))
     return GPOINTER_TO_INT (found);
-  g_hash_table_insert (circuit->known, g_memdup2 (&key, sizeof (key)),
-      GINT_TO_POINTER (circuit->nodes->len));
-  g_array_append_val (circuit->nodes, wanted);
-  return (gint) circuit->nodes->len - 1;
+  g_hash_table_insert (graph->known, g_memdup2 (&key, sizeof (key)),
+      GINT_TO_POINTER (graph->nodes->len));
+  g_array_append_val (graph->nodes, wanted);
+  return (gint) graph->nodes->len - 1;
 }
 
 void
-clf_circuit_keep (ClfCircuit *circuit, gint node)
+clf_graph_keep (ClfGraph *graph, gint node)
 {
-  Node *kept = NODE (circuit, node);
+  Node *kept = NODE (graph, node);
 
   if (!kept->live && kept->op != CLF_OP_INPUT) {
-    clf_circuit_keep (circuit, kept->a);
-    clf_circuit_keep (circuit, kept->b);
+    clf_graph_keep (graph, kept->a);
+    clf_graph_keep (graph, kept->b);
   }
   kept->live = TRUE;
 }
 
 static void
-write_node (ClfCircuit *circuit, gint index, GString *text)
+write_node (ClfGraph *graph, gint index, GString *text)
 {
-  /* What goes before and between the operands. */
+  /* These go before the operands, and between them. */
   static const gchar *const forms[][2] = {
     [CLF_OP_DIFFERENCE] = { "", " -" },
     [CLF_OP_LOWERED] = { "LOWERED ", "," },
@@ -85,12 +84,12 @@ write_node (ClfCircuit *circuit, gint index, GString *text)
     [CLF_OP_AND] = { "", " &" },
     [CLF_OP_XOR] = { "", " ^" },
   };
-  const Node *n = NODE (circuit, index);
+  const Node *n = NODE (graph, index);
 
-  g_string_append_printf (text, "word n%d = ", index);
+  g_string_append_printf (text, "wire n%d = ", index);
   if (n->op == CLF_OP_HIGH && (n - 1)->live &&
-      (circuit->credit += circuit->derived_share) >= 8) {
-    circuit->credit -= 8;
+      (graph->credit += graph->derived_share) >= 8) {
+    graph->credit -= 8;
     g_string_append_printf (text, "HI_GIVEN_LO (n%d, n%d, n%d);\n", n->a, n->b,
         index - 1);
   } else if (n->op == CLF_OP_INPUT) {
@@ -104,10 +103,10 @@ write_node (ClfCircuit *circuit, gint index, GString *text)
 }
 
 void
-clf_circuit_write (ClfCircuit *circuit, gint last, GString *text)
+clf_graph_write (ClfGraph *graph, gint last, GString *text)
 {
-  for (; circuit->written <= last; circuit->written++) {
-    if (NODE (circuit, circuit->written)->live)
-      write_node (circuit, circuit->written, text);
+  for (; graph->written <= last; graph->written++) {
+    if (NODE (graph, graph->written)->live)
+      write_node (graph, graph->written, text);
   }
 }

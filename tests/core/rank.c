@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Every kernel variant against the reference, on seeded random combinations of
- * format, size, packing, content, window and parameters. */
+/* Checks every variant of the median and of min/max against the reference, on
+ * seeded random combinations of format, size, packing, content and window. */
 
 #include <math.h>
 
@@ -60,7 +60,7 @@ choose_minmax (Setup *setup, const ClfFrame *probe, GRand *rand)
         g_rand_int_range (rand, 0, CLF_MINMAX_BLACKHAT + 1) } };
 }
 
-/* Beyond the reach of networks. */
+/* These windows are too large for a network. */
 static void
 choose_large_shape (Setup *setup, const ClfFrame *probe, GRand *rand)
 {
@@ -111,6 +111,29 @@ test_median_among_holes (Trial *trial)
   }
 }
 
+/* A limit that is too small for a float must still make zero a hole. */
+static void
+test_tiny_valid_limit (Trial *trial)
+{
+  const ClfValidRange ranges[] = { { TRUE, 1e-300, INFINITY },
+    { TRUE, -INFINITY, -1e-300 } };
+
+  for (guint i = 0; i < G_N_ELEMENTS (ranges); i++) {
+    const gdouble sign = i ? -1 : 1;
+    const Filter filter = { FILTER_MEDIAN,
+      .median = { { 1, 0, .valid = ranges[i], .fill_holes = TRUE }, 50 } };
+    g_auto (ClfFrame)
+        src = picture_new (layout_find ("F32"), 3, 1, (Packing){ 0 });
+    g_auto (ClfFrame)
+        dst = picture_new (layout_find ("F32"), 3, 1, (Packing){ 0 });
+
+    for (guint x = 0; x < 3; x++)
+      picture_set (&src, 0, x, 0, sign * (x == 2));
+    g_assert_true (filter_run (&filter, trial->stream, &src, &dst, NULL));
+    g_assert_cmpfloat (picture_get (&dst, 0, 1, 0), ==, sign);
+  }
+}
+
 static void
 test_middling_median (Trial *trial)
 {
@@ -152,6 +175,8 @@ main (int argc, char **argv)
       test_minimum_of_three_lanes);
   add_variant_tests ("/median/small/holes", "cpu,gpu-portable,gpu-paired",
       test_median_among_holes);
+  add_variant_tests ("/median/small/tiny-limit", "default",
+      test_tiny_valid_limit);
   add_variant_tests ("/median/large", "cpu,gpu-general,gpu-small-general",
       test_large_median);
   add_variant_tests ("/median/large/middling", "gpu-portable,gpu-small",

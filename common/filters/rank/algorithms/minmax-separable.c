@@ -1,38 +1,40 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "filters/rank/minmax-separable.h"
+/* Finds the extremes of a box or a cross on a GPU, in separable passes. */
 
-/* A larger box costs less as a row and a column; sooner with three lanes,
- * whose tiles are smaller. */
+#include "filters/rank/algorithms/algorithms.h"
+#include "filters/rank/algorithms/tile.h"
+
+/* A larger box costs less as a row and a column. With three lanes the tiles are
+ * smaller, and half of this is the limit. */
 #define MAX_ONE_PASS_RADIUS 16
 /* Lines that are longer still are made of several passes. */
 #define MAX_LINE_RADIUS 64
 #define MAX_PASSES (2 * (CLF_MAX_MINMAX_RADIUS / MAX_LINE_RADIUS + 1))
 
 static const ClfSourceKind kind = { "rank/gpu/minmax_separable.cl",
-  sizeof (ClfOrderArgs), NULL };
+  sizeof (ClfRankArgs), NULL };
 
 typedef struct {
   ClfPass pass;
   ClfTile tile;
-  gboolean merges; /* with what the destination holds */
-  const ClfProgram *kernels;
+  gboolean merges; /* The results join those that the destination holds. */
+  const ClfProgram *program;
 } BoxPass;
 
 static gboolean
 has_three_lanes (const ClfPass *pass)
 {
-  return __builtin_popcount (pass->args.lanes) > 2;
+  return clf_pass_count_lanes (pass) > 2;
 }
 
 static gboolean
-prefer_box (BoxPass *box)
+prefer_program (BoxPass *box)
 {
   ClfStream *stream = box->pass.job->stream;
-  const guint *override = stream->capabilities.tile_override;
+
   const ClfWindowArgs *window = &box->pass.args.window;
   ClfTile *tile = &box->tile;
-  guint span = 1;
 
   if (window->ry == 0)
     *tile = (ClfTile){ 256, has_three_lanes (&box->pass) ? 4 : 8, 128 };
@@ -40,14 +42,14 @@ prefer_box (BoxPass *box)
     *tile = (ClfTile){ 64, 80, 256 };
   else
     *tile = (ClfTile){ 128, 32, 256 };
-  if (override[0] &&
-      (override[1] > override[2]) == (tile->width > tile->height)) {
-    *tile = (ClfTile){ override[1], override[2], override[3] };
-    span = override[0];
-  }
+  /* A work-item holds its share of each lane's tile in registers. */
+  if (!stream->capabilities.many_registers && box->pass.args.step > 2 &&
+      window->ry > 0)
+    tile->height /= 2;
 
   tile->group = MIN (tile->group, stream->capabilities.group_size);
-  while (!clf_pass_tile_fits (&box->pass, tile)) {
+  while (!clf_tile_fits (tile, &box->pass)) {
+    /* Halving either side should add as little halo as it can. */
     const gboolean narrow = tile->width > 8 &&
         (tile->height == 1 || tile->width > 4 * tile->group ||
             tile->width * (2 * window->ry + 2) >
@@ -57,27 +59,40 @@ prefer_box (BoxPass *box)
     *(narrow ? &tile->width : &tile->height) /= 2;
   }
 
-  ClfSource source = clf_pass_tile_source (&box->pass, &kind, tile);
+  ClfSource source = clf_tile_source (tile, &box->pass, &kind);
   clf_source_define (&source, "RUN",
       MIN (tile->height & -tile->height, window->ry >= 8 ? 16 : 8));
-  clf_source_define (&source, "SPAN", span);
+
   clf_source_define (&source, "MERGES", box->merges);
-  box->kernels = clf_stream_prefer (stream, &source);
-  return box->kernels != NULL;
+  box->program = clf_stream_prefer (stream, &source);
+  return box->program != NULL;
+}
+
+guint
+clf_separable_passes (const ClfPass *pass)
+{
+  const ClfWindowArgs *window = &pass->args.window;
+
+  if (MAX (window->rx, window->ry) <=
+      MAX_ONE_PASS_RADIUS / (has_three_lanes (pass) ? 2 : 1))
+    return 1;
+  return clf_div_up (window->rx, MAX_LINE_RADIUS) +
+      clf_div_up (window->ry, MAX_LINE_RADIUS);
 }
 
 /* Splits the box into passes whose radii add up to its own. */
 static guint
 split_box (const ClfPass *pass, BoxPass *boxes)
 {
+  static const ClfStateKind between_kind = { 2 * sizeof (ClfScratch) };
+  ClfScratch *between = clf_stream_state (pass->job->stream, &between_kind);
   const ClfWindowArgs *window = &pass->args.window;
+  const guint count = clf_separable_passes (pass);
   const guint across = clf_div_up (window->rx, MAX_LINE_RADIUS);
-  const guint down = clf_div_up (window->ry, MAX_LINE_RADIUS);
-  const guint count = across + down;
+  const guint down = count - across;
 
   boxes[0].pass = *pass;
-  if (MAX (window->rx, window->ry) <=
-      MAX_ONE_PASS_RADIUS / (has_three_lanes (pass) ? 2 : 1))
+  if (count == 1)
     return 1;
 
   for (guint i = 0; i < count; i++) {
@@ -90,8 +105,7 @@ split_box (const ClfPass *pass, BoxPass *boxes)
     if (i > 0)
       part->src = boxes[i - 1].pass.dst;
     if (i + 1 < count) {
-      part->dst = clf_job_scratch_image (pass->job,
-          &clf_rank_state (pass->job)->between[(count - i) % 2]);
+      part->dst = clf_job_scratch_image (pass->job, &between[i % 2]);
       part->args.finish = CLF_FINISH_NONE;
     }
   }
@@ -115,8 +129,8 @@ split_cross (const ClfPass *pass, BoxPass *boxes)
   return count;
 }
 
-gboolean
-clf_boxes_launch (const ClfPass *pass)
+static gboolean
+launch (const ClfPass *pass)
 {
   BoxPass boxes[MAX_PASSES] = { 0 };
   const guint count = pass->args.window.shape == CLF_SHAPE_CROSS
@@ -124,11 +138,12 @@ clf_boxes_launch (const ClfPass *pass)
       : split_box (pass, boxes);
   gboolean ready = TRUE;
 
-  if (count > 1 && pass->args.pick == CLF_PICK_BOTH)
-    return FALSE;
+  /* Asking for all the programs lets them be built together. */
   for (guint i = 0; i < count; i++)
-    ready &= prefer_box (&boxes[i]);
+    ready &= prefer_program (&boxes[i]);
   for (guint i = 0; ready && i < count; i++)
-    clf_pass_launch_tiles (&boxes[i].pass, boxes[i].kernels, &boxes[i].tile);
+    clf_tile_launch (&boxes[i].tile, &boxes[i].pass, boxes[i].program);
   return ready;
 }
+
+const ClfAlgorithm clf_separable = { .launch = launch, .specialised = TRUE };

@@ -1,0 +1,149 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Finds any rank of any window, with histograms that slide down the columns. */
+
+#include "filters/rank/algorithms/algorithms.h"
+
+#define MAX_BATCH_BYTES ((gsize) 208 << 20)
+
+static const ClfSourceKind kind = { "rank/sliding/slide.cl",
+  sizeof (ClfRankArgs), NULL };
+
+/* Larger tiles spend less on their margins, but have fuller buckets. */
+typedef struct {
+  guint max_radius;
+  guint side, item_height;
+} Tiling;
+
+static const Tiling byte_tilings[] = { { CLF_MAX_MEDIAN_RADIUS, 256, 64 } };
+static const Tiling deep_tilings[] = { { 23, 64, 32 }, { 40, 96, 32 },
+  { 79, 128, 32 }, { CLF_MAX_MEDIAN_RADIUS, 192, 48 } };
+static const Tiling cpu_tilings[] = { { 23, 64, 64 }, { 79, 96, 96 },
+  { CLF_MAX_MEDIAN_RADIUS, 128, 128 } };
+
+/* One work-group sorts a whole tile, and large tiles are few. So it is as large
+ * as the device allows. */
+static guint
+sorting_group (const ClfJob *job)
+{
+  const ClfCapabilities *capabilities = &job->stream->capabilities;
+
+  if (capabilities->cpu_shape)
+    return 1;
+  if (capabilities->nvidia && capabilities->local_bytes >= 48 << 10 &&
+      job->format.type != CLF_SAMPLE_U8)
+    return 1024;
+  return MIN (capabilities->group_size, capabilities->local_bytes / 128);
+}
+
+/* Each column has a histogram in local memory, and the window's tables take
+ * about as much as one more. */
+static guint
+sliding_columns (const ClfCapabilities *capabilities)
+{
+  guint columns = MIN (32, capabilities->group_size);
+
+  while (columns > 1 &&
+      sizeof (cl_ushort) * CLF_BUCKETS * (columns + 1) >
+          capabilities->local_bytes)
+    columns /= 2;
+  return capabilities->cpu_shape ? 1 : columns;
+}
+
+static const ClfProgram *
+require (const ClfJob *job)
+{
+  const ClfCapabilities *capabilities = &job->stream->capabilities;
+  const gsize counters = capabilities->local_bytes / sizeof (cl_uint);
+  const guint bins = 1U << (g_bit_storage (counters * 3 / 4) - 1);
+  ClfSource source = clf_job_source (job, &kind);
+
+  clf_source_define (&source, "GROUP", sorting_group (job));
+  clf_source_define (&source, "COLUMNS", sliding_columns (capabilities));
+  clf_source_define (&source, "BINS",
+      MIN (capabilities->cpu_shape ? 65536 : 8192, bins));
+  return clf_stream_require (job->stream, &source);
+}
+
+/* Returns the number of samples in a tile with its margins. */
+static guint
+cut_into_tiles (const ClfJob *job, ClfRankArgs *args)
+{
+  const Tiling *tiling = job->stream->capabilities.cpu_shape ? cpu_tilings
+      : job->format.type == CLF_SAMPLE_U8                    ? byte_tilings
+                                                             : deep_tilings;
+
+  while (tiling->max_radius < (guint) MAX (args->window.rx, args->window.ry))
+    tiling++;
+  args->tile_width = MIN (args->width, (cl_int) tiling->side);
+  args->tile_height = (cl_int) clf_even_part (args->height, tiling->side, 1);
+  args->item_height =
+      (cl_int) clf_even_part (args->tile_height, tiling->item_height, 1);
+  args->pitch =
+      (cl_int) clf_round_up (args->tile_width + 2 * args->window.rx, 8);
+  args->tiles_x = (cl_int) clf_div_up (args->width, args->tile_width);
+  args->n_tiles = args->tiles_x *
+      (cl_int) clf_div_up (args->height, args->tile_height);
+  return args->pitch * (args->tile_height + 2 * args->window.ry);
+}
+
+/* Returns how many tiles to launch at once. */
+static guint
+batch_size (const ClfJob *job, const ClfRankArgs *args, guint samples)
+{
+  /* An update of a histogram costs about four taps, and a deep sample is then
+   * searched for in its bucket. */
+  const gdouble taps = 8.0 * (2 * args->window.rx + 1) +
+      (job->format.type == CLF_SAMPLE_U8 ? 0 : (gdouble) samples / CLF_BUCKETS);
+  const guint most = clf_parts_per_launch (&job->stream->capabilities,
+      MAX_BATCH_BYTES / args->scratch_bytes,
+      taps * args->tile_width * args->tile_height);
+
+  return clf_even_part (args->n_tiles, most, 1);
+}
+
+static void
+launch_lane (const ClfPass *pass, ClfRankArgs *args)
+{
+  const ClfJob *job = pass->job;
+  const ClfProgram *program = require (job);
+  const guint bytes = clf_sample_bytes (&job->format);
+  const guint columns = sliding_columns (&job->stream->capabilities);
+  const guint samples = cut_into_tiles (job, args);
+
+  args->scratch_bytes = clf_round_up (
+      clf_sliding_layout (samples, bytes, sorting_group (job)).end, 128);
+
+  const gint batch = (gint) batch_size (job, args, samples);
+  const guint groups_per_tile =
+      bytes == 1 && columns > 1 ? clf_div_up (samples, 8192) : 1;
+  cl_mem scratch = clf_pass_scratch (pass, (gsize) batch * args->scratch_bytes);
+
+  for (; args->first_tile < args->n_tiles; args->first_tile += batch) {
+    const guint count = MIN (batch, args->n_tiles - args->first_tile);
+
+    /* A watchdog times each submission, so each batch is one. */
+    if (args->first_tile > 0)
+      clFlush (job->stream->device->compute);
+    clf_stream_launch (job->stream, program, "make_buckets",
+        CLF_BUFFERS (pass->src.mem, scratch), args,
+        CLF_GROUPS (count, groups_per_tile, 1));
+    clf_stream_launch (job->stream, program, "slide",
+        CLF_BUFFERS (scratch, pass->dst.mem, pass->src.mem), args,
+        CLF_GROUPS (clf_div_up (args->tile_width, columns),
+            clf_div_up (args->tile_height, args->item_height), count));
+  }
+}
+
+static gboolean
+launch (const ClfPass *pass)
+{
+  ClfRankArgs lanes[CLF_MAX_PLANES];
+
+  for (guint i = 0, count = clf_pass_bind_lanes (pass, lanes); i < count; i++)
+    launch_lane (pass, &lanes[i]);
+  return TRUE;
+}
+
+const ClfAlgorithm clf_sliding_histograms = { .launch = launch,
+  .require = require };

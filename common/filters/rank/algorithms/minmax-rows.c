@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Finds the extremes of any window on a CPU, as it streams through the rows. */
+
+#include "filters/rank/algorithms/algorithms.h"
+
+static const ClfSourceKind kind = { "rank/cpu/minmax.cl", sizeof (ClfRankArgs),
+  NULL };
+
+static const ClfProgram *
+require (const ClfJob *job)
+{
+  const ClfSource source = clf_job_source (job, &kind);
+
+  return clf_stream_require (job->stream, &source);
+}
+
+static gboolean
+launch (const ClfPass *pass)
+{
+  const guint bytes = clf_sample_bytes (&pass->job->format);
+  const guint vector = CLF_VECTOR_BYTES / bytes;
+  ClfRankArgs args = clf_pass_bind (pass);
+  const guint halo = args.window.rx * args.step;
+  /* The rows in use have to stay in the cache. */
+  const guint widest_bytes =
+      args.window.shape == CLF_SHAPE_BOX && args.window.ry < 32 ? 4096 : 2048;
+
+  args.tile_width = (cl_int) clf_even_part (args.row_samples,
+      MAX (widest_bytes / bytes, 4 * halo), vector);
+  args.tile_height =
+      (cl_int) clf_even_part (args.height, MAX (64, 16 * args.window.ry), 1);
+  args.pitch = (cl_int) clf_round_up (args.tile_width + 2 * halo + 2 * vector,
+      2 * (gsize) vector);
+  clf_pass_launch_workers (pass, require (pass->job), &args, args.row_samples,
+      CLF_MINMAX_ROWS (args.window.ry));
+  return TRUE;
+}
+
+const ClfAlgorithm clf_streamed_rows = { .launch = launch, .require = require };

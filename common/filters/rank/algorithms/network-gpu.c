@@ -1,0 +1,160 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Finds any rank of a small window on a GPU, with a selection network. */
+
+#include "filters/rank/algorithms/algorithms.h"
+#include "filters/rank/algorithms/tile.h"
+#include "filters/rank/network/generate.h"
+#include "filters/rank/network/source.h"
+
+/* Long, thin windows run out of registers sooner than square ones. */
+#define THIN_RADIUS 12
+#define MAX_THIN_SIZE 121
+
+#define ANY G_MAXUINT
+
+static const ClfSourceKind kind = { "rank/gpu/network.cl", sizeof (ClfRankArgs),
+  clf_network_generate };
+
+/* These were the fastest settings on an H100. */
+typedef struct {
+  guint max_size; /* of the window, in samples */
+  guint item_height;
+  guint items_x, items_y;
+  guint derived_share;
+  guint holes_height; /* A network for holes needs more registers. */
+} Tuning;
+
+static const Tuning solid[] = {
+  { 9, 4, 32, 4, 8 },
+  { 25, 4, 32, 4, 6 },
+  { 49, 4, 32, 8, 4 },
+  { 81, 4, 32, 8, 5 },
+  { 121, 4, 32, 8, 3 },
+  { 169, 2, 32, 8, 3 },
+  { 177, 2, 32, 4, 2 },
+  { ANY, 2, 32, 4, 0 },
+};
+static const Tuning balanced_holes[] = {
+  { 25, 4, 32, 4, 6, 4 },
+  { 49, 4, 32, 4, 4, 2 },
+  { 81, 4, 32, 4, 5, 2 },
+  { 121, 2, 32, 4, 4, 2 },
+  { 169, 2, 32, 8, 3, 1 },
+  { ANY, 2, 32, 4, 0, 1 },
+};
+static const Tuning counted_holes[] = {
+  { 81, 2, 32, 4, 4, 2 },
+  { ANY, 2, 32, 8, 3, 1 },
+};
+static const Tuning cross[] = {
+  { 5, 4, 32, 4, 8 },
+  { 17, 4, 32, 8, 5 },
+  { 65, 2, 32, 8, 4 },
+  { ANY, 1, 32, 8, 4 },
+};
+static const Tuning cross_with_holes[] = {
+  { 17, 2, 32, 4, 4, 2 },
+  { 37, 2, 32, 4, 4, 1 },
+  { ANY, 1, 32, 8, 3, 1 },
+};
+static const Tuning extreme[] = { { ANY, 4, 32, 4, 0 } };
+
+static const Tuning *
+choose_table (const ClfPass *pass)
+{
+  const ClfWindowArgs *window = &pass->args.window;
+  const gboolean holes = clf_pass_rank_varies (pass);
+
+  if (pass->percentile == 0)
+    return extreme;
+  if (window->shape == CLF_SHAPE_CROSS)
+    return holes ? cross_with_holes : cross;
+  if (!holes)
+    return solid;
+  return clf_network_balances (window, pass->percentile) ? balanced_holes
+                                                         : counted_holes;
+}
+
+static ClfTile
+tile_of (const Tuning *tuning)
+{
+  return (ClfTile){ 4 * tuning->items_x, tuning->item_height * tuning->items_y,
+    tuning->items_x * tuning->items_y };
+}
+
+/* A taller network shares more of its sorting, but holds more values at once.
+ * Further lanes and counted holes add to those. These heights keep Intel's
+ * compiler from spilling up to radius 3, as tools/check-kernels shows. */
+static void
+fit_few_registers (const ClfPass *pass, Tuning *tuning)
+{
+  const gboolean large = clf_window_size (&pass->args.window) > 25;
+  const gboolean crowded = pass->args.step > 1 ||
+      choose_table (pass) == counted_holes;
+
+  tuning->item_height = MIN (tuning->item_height, 4U >> (large + crowded));
+  tuning->holes_height = MIN (tuning->holes_height, 2U >> (large || crowded));
+}
+
+/* Returns FALSE if not even a small work-group's tile fits in local memory. */
+static gboolean
+tune (const ClfPass *pass, Tuning *tuning)
+{
+  const Tuning *row = choose_table (pass);
+
+  while (row->max_size < pass->args.window_size)
+    row++;
+  *tuning = *row;
+
+  /* Only NVIDIA's GPUs are known to have multipliers to spare. */
+  if (!pass->job->stream->capabilities.ptx)
+    tuning->derived_share = 0;
+  if (!pass->job->stream->capabilities.many_registers)
+    fit_few_registers (pass, tuning);
+
+  for (;;) {
+    const ClfTile tile = tile_of (tuning);
+    if (clf_tile_fits (&tile, pass))
+      return TRUE;
+    if (tile.group <= 16)
+      return FALSE;
+    if (tile.width > 2 * tile.height || tuning->items_y == 1)
+      tuning->items_x /= 2;
+    else
+      tuning->items_y /= 2;
+  }
+}
+
+static gboolean
+fits (const ClfPass *pass)
+{
+  const ClfWindowArgs *window = &pass->args.window;
+
+  if (pass->percentile > 0 && pass->args.window_size > MAX_THIN_SIZE &&
+      MAX (window->rx, window->ry) > THIN_RADIUS)
+    return FALSE;
+  return tune (pass, &(Tuning){ 0 });
+}
+
+static gboolean
+launch (const ClfPass *pass)
+{
+  Tuning tuning;
+
+  tune (pass, &tuning);
+
+  const ClfTile tile = tile_of (&tuning);
+  ClfSource source = clf_tile_source (&tile, pass, &kind);
+  clf_network_define (&source, pass, tuning.item_height, tuning.holes_height,
+      tuning.derived_share);
+
+  const ClfProgram *program = clf_stream_prefer (pass->job->stream, &source);
+  if (program)
+    clf_tile_launch (&tile, pass, program);
+  return program != NULL;
+}
+
+const ClfAlgorithm clf_gpu_network = {
+  .launch = launch, .specialised = TRUE, .fits = fits
+};
