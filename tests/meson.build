@@ -87,6 +87,7 @@ foreach entry : [
   ['stray bits', 'core/stray-bits', '', {}, []],
   ['footprints', 'core/footprints', '', {}, []],
   ['dispatch', 'core/dispatch', '', {}, []],
+  ['rank proofs', 'core/rank', '/rank-proofs', {}, []],
   ['denoise', 'core/denoise', '', {}, []],
   ['noise', 'core/noise', '', {}, []],
   ['library', 'core/library', '', {}, ['asan']],

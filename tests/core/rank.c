@@ -6,6 +6,8 @@
 #include <math.h>
 
 #include "check.h"
+#include "filters/filters.h"
+#include "proof/proof.h"
 
 static void
 choose_median (Setup *setup, const ClfFrame *probe, guint min_radius,
@@ -164,6 +166,35 @@ test_large_shape (Trial *trial)
   check_rounds (trial, choose_large_shape, trial->builds_per_window ? 3 : 8);
 }
 
+/* A proof that fails on right kernels would keep a layout from being filtered.
+ */
+static void
+test_proofs_hold (Trial *trial)
+{
+  const ClfFilter *filters[] = { &clf_median_filter, &clf_minmax_filter,
+    &clf_extrema_filter };
+
+  for (guint i = 0; layout_at (i); i++) {
+    g_auto (ClfFrame) frame = picture_new (layout_at (i),
+        g_rand_int_range (trial->rand, 2, 66), 2, (Packing){ 0 });
+    ClfLayouts layouts = { 3 };
+
+    for (guint j = 0; j < layouts.n_frames; j++) {
+      layouts.frames[j] = frame;
+      layouts.frames[j].size = 0;
+    }
+    for (guint j = 0; j < G_N_ELEMENTS (filters); j++) {
+      g_autoptr (GError) error = NULL;
+      g_autoptr (GPtrArray) proven =
+          clf_prove_general (trial->stream, filters[j], &layouts, &error);
+
+      if (!proven)
+        g_test_fail_printf ("%s on %s: %s", filters[j]->name,
+            layout_name (layout_at (i)), error->message);
+    }
+  }
+}
+
 int
 main (int argc, char **argv)
 {
@@ -188,5 +219,6 @@ main (int argc, char **argv)
   add_variant_tests ("/minmax",
       "cpu-general,cpu,gpu-general,gpu-portable,gpu-paired,gpu-small",
       test_minmax);
+  add_variant_tests ("/rank-proofs", "default", test_proofs_hold);
   return g_test_run ();
 }
