@@ -240,10 +240,13 @@ filter_field (const ClfJob *job, gconstpointer data)
   ClfChannelSet sets[CLF_MAX_PLANES];
   const guint n_sets = clf_channel_sets (job,
       planes | clf_job_planes (job, CLF_ROLE_CHROMA), sets);
-  cl_mem noise = clf_noise_measure (job, params->sigma_range == 0 ? planes : 0,
-      &params->window.valid);
 
   clf_copy_planes (job, &job->dst, ~planes);
+  if (n_sets == 0)
+    return;
+
+  cl_mem noise = clf_noise_measure (job, params->sigma_range == 0 ? planes : 0,
+      &params->window.valid);
   for (guint i = 0; i < n_sets; i++) {
     /* A change of settings should never have to wait for a build. */
     require_general (job, &sets[i]);
