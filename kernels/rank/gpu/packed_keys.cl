@@ -52,8 +52,9 @@ permute (uint a, uint b, uint selector)
   INLINE packed_keys name (packed_keys a, packed_keys b) { return expression; }
 #endif
 
-PACKED_OPERATION (packed_min, "min.u16x2", min (a, b))
-PACKED_OPERATION (packed_max, "max.u16x2", max (a, b))
+/* Intel's CPU compiler crashes on some networks of min() and max(). */
+PACKED_OPERATION (packed_min, "min.u16x2", a < b ? a : b)
+PACKED_OPERATION (packed_max, "max.u16x2", a < b ? b : a)
 PACKED_OPERATION (packed_add, "add.u16x2", a + b)
 
 /* Returns packed keys that are all `key`. */
