@@ -122,6 +122,7 @@ add_column (Sum *sums, const Source *source, int dx, const bool middle,
 {
   const int reach = window_reach (SHAPE, abs (dx), RY, RX);
   const float column = a->space_x * (dx * dx);
+  const bool mutual = ROWS_UNROLLED ? middle && !HOLES : false;
   Pixel window[OUTPUTS];
   float y = -reach;
 
@@ -137,10 +138,12 @@ add_column (Sum *sums, const Source *source, int dx, const bool middle,
     for (int i = 0; i < OUTPUTS; i++) {
       window[i] = i + 1 < OUTPUTS ? window[(i + 1) % OUTPUTS]
                                   : fetch (source, dx, dy + i, a);
-      if (middle && dy == 0)
+      /* The variants must agree on the centre, and native_exp2 (0) need not
+       * be 1. */
+      if (!HOLES && middle && dy == 0)
         sums[i].weight += 1.0f;
       else
-        add_tap (&sums[i], window[i], spatial, middle && dy < 0,
+        add_tap (&sums[i], window[i], spatial, mutual && dy < 0,
             i < polynomials);
     }
   }
@@ -149,7 +152,9 @@ add_column (Sum *sums, const Source *source, int dx, const bool middle,
 INLINE void
 add_taps (Sum *sums, const Source *source, const ClfBilateralArgs *a)
 {
-  add_column (sums, source, 0, ROWS_UNROLLED ? !HOLES : false, 0, a);
+  /* NVIDIA's exp2 (0) is exactly 1, so its loops need not look for the centre.
+   */
+  add_column (sums, source, 0, NVIDIA ? ROWS_UNROLLED : true, 0, a);
   UNROLL_COLUMNS
   for (int i = 0; i < 2 * RX; i++)
     add_column (sums, source, i < RX ? i - RX : i - RX + 1, false, POLYNOMIALS,
