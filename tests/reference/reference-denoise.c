@@ -64,7 +64,7 @@ mismatch (const Grid *now, const Grid *before, Point corner, gint size,
 /* Moves `*shift` by up to `reach`, and returns the cost there. */
 static gdouble
 search (const Grid *now, const Grid *before, Point corner, gint size,
-    gint reach, gdouble toll, Point *shift)
+    gint reach, gdouble penalty, Point *shift)
 {
   const Point centre = *shift;
   gdouble least = INFINITY;
@@ -72,7 +72,7 @@ search (const Grid *now, const Grid *before, Point corner, gint size,
   FOR_XY (x, y, 2 * reach + 1, 2 * reach + 1) {
     const Point tried = { centre.x + x - reach, centre.y + y - reach };
     const gdouble cost = mismatch (now, before, corner, size, tried) +
-        toll * (ABS (x - reach) + ABS (y - reach));
+        penalty * (ABS (x - reach) + ABS (y - reach));
     *shift = cost < least ? tried : *shift;
     least = fmin (least, cost);
   }
@@ -84,7 +84,7 @@ best_guess (const Step *step, const Point *coarse, Point block,
     gdouble variance)
 {
   const Past *past = step->past;
-  const Point size = { past->miniature.width / 8, past->miniature.height / 8 };
+  const Point size = { past->thumbnail.width / 8, past->thumbnail.height / 8 };
   Point guesses[11] = { 0 };
   Point best = { 0 };
   gdouble least = INFINITY;
@@ -159,26 +159,26 @@ find_motion (const Step *step)
   Past *past = step->past;
   const Point size = { (step->current.width + 31) / 32,
     (step->current.height + 31) / 32 };
-  const Grid miniature = grid_new (8 * size.x, 8 * size.y);
+  const Grid thumbnail = grid_new (8 * size.x, 8 * size.y);
   g_autofree Point *coarse = g_new0 (Point, (gsize) size.x * size.y);
   gint lost = 0;
 
   FOR_XY (x, y, 32 * size.x, 32 * size.y)
-    GRID_AT (&miniature, x / 4, y / 4) += at (&step->current, x, y) / 16;
+    GRID_AT (&thumbnail, x / 4, y / 4) += at (&step->current, x, y) / 16;
   FOR_XY (x, y, size.x, past->frames ? size.y : 0) {
     Point shift = { 0 };
-    search (&miniature, &past->miniature, (Point){ 8 * x, 8 * y }, 8, 8,
+    search (&thumbnail, &past->thumbnail, (Point){ 8 * x, 8 * y }, 8, 8,
         pow (step->noise->sigma, 2) * 0.05 / 16 + 1e-3, &shift);
     coarse[y * size.x + x] = (Point){ 4 * shift.x, 4 * shift.y };
   }
-  replace (&past->miniature, miniature);
+  replace (&past->thumbnail, thumbnail);
   FOR_XY (x, y, past->across.width, past->frames ? past->across.height : 0)
     lost += follow_block (step, coarse, (Point){ x, y });
   return past->frames > 0 &&
       2 * lost < past->across.width * past->across.height;
 }
 
-/* Keys's six-point cubic. */
+/* This is Keys's six-point cubic. */
 static gdouble
 cubic (gdouble distance)
 {
@@ -264,22 +264,22 @@ static void
 find_gains (Block gains, Block now, Block before, Block variance,
     gdouble uncertainty, gdouble drift)
 {
-  Block surprise;
+  Block innovation;
   gdouble overall = -1.35;
 
   FOR_XY (u, v, 8, 8) {
-    surprise[v][u] = pow (now[v][u] - before[v][u], 2) / variance[v][u] /
+    innovation[v][u] = pow (now[v][u] - before[v][u], 2) / variance[v][u] /
         (1 + uncertainty);
-    overall += fmin (surprise[v][u], 30) / 64;
+    overall += fmin (innovation[v][u], 30) / 64;
   }
   overall = fmax (overall, 0);
   FOR_XY (u, v, 8, 8) {
-    const gdouble change = fmax (surprise[v][u] +
-            1.6 * neighbours (surprise, u, v) - 6.5 / (1 + overall),
+    const gdouble change = fmax (innovation[v][u] +
+            1.6 * neighbours (innovation, u, v) - 6.5 / (1 + overall),
         0);
-    const gdouble doubt = uncertainty + drift + 2.6 * overall +
+    const gdouble error_variance = uncertainty + drift + 2.6 * overall +
         (0.03 + (u + v <= 1) * 0.08 * change) * change;
-    gains[v][u] = doubt / (1 + doubt);
+    gains[v][u] = error_variance / (1 + error_variance);
   }
 }
 
@@ -366,7 +366,7 @@ void
 past_clear (Past *past)
 {
   grid_clear (&past->average);
-  grid_clear (&past->miniature);
+  grid_clear (&past->thumbnail);
   grid_clear (&past->uncertainty);
   grid_clear (&past->across);
   grid_clear (&past->down);

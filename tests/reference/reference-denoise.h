@@ -1,16 +1,16 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* The denoiser in plain C and double precision, for one gray plane. */
+/* This is the denoiser in plain C and double precision, for one gray plane. */
 
 #pragma once
 
 #include "noise/args.h"
 #include "picture.h"
 
-/* Starts zeroed. */
+/* The caller starts this as zeros. */
 typedef struct {
   guint frames;
-  Grid average, miniature, uncertainty;
+  Grid average, thumbnail, uncertainty;
   Grid across, down; /* each block's motion */
 } Past;
 

@@ -114,24 +114,24 @@ map_globally (const Scene *scene, ClfRegion region, Grid *targets)
 typedef struct {
   gfloat start; /* the level at the first bin's lower edge */
   gfloat density; /* bins to a level */
-  gint bulk[2]; /* the levels that share what is clipped */
+  gint sharing[2]; /* the levels that share what is clipped */
 } Range;
 
-/* The levels left without one in `odds` pixels at either end. */
+/* Gives the range of levels, without one pixel in `odds` at each end. */
 static void
 trim (const Scene *scene, gint64 odds, gint *ends)
 {
   gint64 total;
   g_autofree gint64 *counts = count_levels (scene, (ClfRegion){ 0 }, &total);
-  const gint64 strays = MIN ((total + odds - 1) / odds, total / 4);
+  const gint64 outliers = MIN ((total + odds - 1) / odds, total / 4);
 
   ends[0] = 0;
   ends[1] = scene->n_levels;
   if (scene->n_levels <= 4096 || total == 0)
     return;
-  for (gint64 sum = counts[0]; sum <= strays; sum += counts[ends[0]])
+  for (gint64 sum = counts[0]; sum <= outliers; sum += counts[ends[0]])
     ends[0]++;
-  for (gint64 sum = counts[ends[1] - 1]; sum <= strays;
+  for (gint64 sum = counts[ends[1] - 1]; sum <= outliers;
        sum += counts[ends[1] - 1])
     ends[1]--;
 }
@@ -146,13 +146,13 @@ find_range (const Scene *scene)
 
   trim (scene, 1000, ends[0]);
   trim (scene, 100, ends[1]);
-  const gfloat closeness =
+  const gfloat narrowness =
       CLAMP (1.5F - 4 * (gfloat) (ends[0][1] - ends[0][0]) / all, 0, 1);
   for (guint i = 0; i < 2; i++) {
     const gfloat margin =
         (gfloat) MAX ((i ? 64 : BINS) - (ends[i][1] - ends[i][0]), 0) / 2;
-    low[i] = ((gfloat) ends[i][0] - margin) * closeness;
-    high[i] = all + ((gfloat) ends[i][1] + margin - all) * closeness;
+    low[i] = ((gfloat) ends[i][0] - margin) * narrowness;
+    high[i] = all + ((gfloat) ends[i][1] + margin - all) * narrowness;
   }
   return (Range){ low[0] - 0.5F, BINS / (high[0] - low[0]),
     { CLAMP ((gint) low[1], scene->black, scene->white),
@@ -166,15 +166,15 @@ bin_position (Range range, gdouble level)
       BINS - 1 / 1024.0);
 }
 
-/* What one tile maps each edge of a bin to. */
+/* Gives the level that one tile maps each edge of a bin to. */
 static void
 make_tile_table (const Scene *scene, Range range, ClfRegion tile,
     gdouble *table)
 {
   const Grid *levels = &scene->levels;
-  const gint first_bin = (gint) bin_position (range, range.bulk[0]);
-  const gint n_bins = (gint) bin_position (range, range.bulk[1]) - first_bin +
-      1;
+  const gint first_bin = (gint) bin_position (range, range.sharing[0]);
+  const gint n_bins = (gint) bin_position (range, range.sharing[1]) -
+      first_bin + 1;
   gint64 counts[BINS] = { 0 };
   gint64 total = 0;
   gint64 excess = 0;

@@ -33,7 +33,7 @@ typedef struct {
 static gint
 level_at (const Model *model, gint x, gint y)
 {
-  static const gint rgb_weights[] = { 299, 587, 114 };
+  static const gint rgb_weights[CLF_MAX_PLANES] = { 299, 587, 114 };
   gdouble sum = 0;
 
   for (guint c = 0; c < model->n_channels; c++)
