@@ -146,7 +146,12 @@ make_part (const global uchar *restrict src, global uint *buffer,
   const int item = get_global_id (0);
   const int2 block = (int2) (item % max (count.x, 1), item / max (count.x, 1));
   const int2 start = block * part.block - part.radius;
-  uint planes[ANY_ZERO + 1] = { 0 };
+  uint planes[ANY_ZERO + 1];
+
+  /* With an initialiser, Intel's compiler would keep the array in memory. */
+  UNROLL
+  for (int plane = 0; plane <= ANY_ZERO; plane++)
+    planes[plane] = 0;
 
   if (item < CLF_MASKS (part.n_touched))
     buffer[item] = window_mask (index, item / 32, item % 32);
