@@ -85,25 +85,18 @@ typedef struct {
 /* The histograms of sliding/slide.cl have this many buckets. */
 #define CLF_BUCKETS 256
 
-/* These are the byte offsets in the scratch memory of one of its tiles. */
-typedef struct {
-  cl_uint buckets, sorted, work, end;
-} ClfSlidingLayout;
-
-/* A lone work-item sorts floats back and forth between two arrays. */
-static inline ClfSlidingLayout
-clf_sliding_layout (cl_uint samples, cl_uint sample_bytes, cl_uint group)
-{
-  const cl_uint work_bytes = sample_bytes == 2 ? 2 : group > 1 ? 8 : 16;
-  ClfSlidingLayout layout;
-
-  layout.buckets = 32;
-  layout.sorted = layout.buckets + CLF_DIV_UP (samples, 32) * 32;
-  layout.work = layout.sorted + 4 * samples;
-  layout.end = sample_bytes == 1 ? layout.sorted
-                                 : layout.work + work_bytes * samples;
-  return layout;
-}
+/* The scratch memory of one of its tiles has a header, and a bucket for each
+ * sample. Deep samples also have a sorted position each, and room for the sort,
+ * where a lone work-item moves floats between two arrays. */
+#define CLF_SLIDING_HEADER_BYTES 32
+#define CLF_SLIDING_BUCKET_BYTES(samples) (CLF_DIV_UP (samples, 32) * 32)
+#define CLF_SLIDING_SORT_BYTES(sample_bytes, group) \
+  ((sample_bytes) == 2 ? 2 : (group) > 1 ? 8 : 16)
+#define CLF_SLIDING_BYTES(samples, sample_bytes, group) \
+  (CLF_SLIDING_HEADER_BYTES + CLF_SLIDING_BUCKET_BYTES (samples) + \
+      ((sample_bytes) == 1 ? 0 \
+                           : (samples) * \
+                  (4 + CLF_SLIDING_SORT_BYTES (sample_bytes, group))))
 
 /* The CPU kernels work on vectors of this size. Each worker's scratch memory is
  * a number of rows of `pitch` samples. */

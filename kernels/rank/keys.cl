@@ -120,7 +120,7 @@ finish (uint how, keys result, keys original, keys other, const ClfRankArgs *a)
   const keys centre_key = centre - base;
   keys out = result;
 
-  original = from_ordinal (centre); /* This clears the unused bits. */
+  original &= (keys) SWAP (KEYS (SAMPLE_MASK));
 
   if (how == CLF_FINISH_THRESHOLD) {
     const keys change = excess (HIGHER (found, centre), LOWER (found, centre));

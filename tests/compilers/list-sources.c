@@ -15,7 +15,7 @@
 #include "description.h"
 #include "runtime/stream.h"
 
-#define KIB 1024
+#define KIB ((cl_ulong) 1024)
 
 /* These are the answers that the drivers give. */
 static const ClfDeviceInfo devices[] = {
@@ -68,8 +68,7 @@ write_source (ClfStream *stream, const ClfSource *source, gboolean specialised)
   g_autofree gchar *text = clf_source_to_text (source);
   g_autofree gchar *path = g_strdup_printf ("%s/%u.cl", listing->directory,
       g_hash_table_size (listing->written));
-  if (g_file_set_contents_full (path, text, -1, G_FILE_SET_CONTENTS_NONE, 0644,
-          &stream->error))
+  if (g_file_set_contents (path, text, -1, &stream->error))
     g_print ("%s\t%s\t%s\n", path, description, listing->line);
   return NULL;
 }

@@ -42,13 +42,11 @@ tile_at (global uchar *scratch, int index, const ClfRankArgs *a)
   tile.origin = (int2) (number % tiles_x * a->tile_width,
       number / tiles_x * a->tile_height);
   tile.size = a->pitch * (a->tile_height + 2 * a->window.ry);
-
-  const ClfSlidingLayout layout =
-      clf_sliding_layout (tile.size, SAMPLE_BYTES, GROUP);
   tile.counts = (global uint *) start;
-  tile.buckets = start + layout.buckets;
-  tile.sorted = (global uint *) (start + layout.sorted);
-  tile.work = (global uint2 *) (start + layout.work);
+  tile.buckets = start + CLF_SLIDING_HEADER_BYTES;
+  tile.sorted =
+      (global uint *) (tile.buckets + CLF_SLIDING_BUCKET_BYTES (tile.size));
+  tile.work = (global uint2 *) (tile.sorted + tile.size);
   tile.keys = IS_FLOAT ? (global sample *) tile.sorted
                        : (global sample *) tile.work;
   return tile;

@@ -137,6 +137,18 @@ bin_under (const Sort *sort, const local uint *splitters, uint index, uint key)
     } \
   }
 
+/* Compares by key, and then by index. No valid key is the highest integer. The
+ * 64-bit comparison is faster, but not every GPU has one. */
+INLINE bool
+precedes (uint2 a, uint2 b)
+{
+#if NVIDIA
+  return as_ulong (a) < as_ulong (b);
+#else
+  return a.y < b.y + (a.x < b.x);
+#endif
+}
+
 /* This is a sample sort. A bin holds either a few keys, which are ranked by
  * comparing them all, or only equal ones. */
 INLINE void
@@ -166,11 +178,8 @@ sort_tile (const Sort *sort, local uint *bins, local uint *sums)
       const uint end = bins[BIN (bin)];
       rank = bin ? bins[BIN (bin - 1)] : 0;
 #pragma unroll 4
-      for (uint rival = rank; rival < end; rival++) {
-        const uint2 other = tile.work[rival];
-        /* The index breaks ties. No valid key is the highest integer. */
-        rank += other.y < entry.y + (other.x < entry.x);
-      }
+      for (uint rival = rank; rival < end; rival++)
+        rank += precedes (tile.work[rival], entry);
     }
     place (sort, rank, at, position_of (sort, at));
   }

@@ -58,6 +58,7 @@ require (const ClfJob *job)
   const guint bins = 1U << (g_bit_storage (counters * 3 / 4) - 1);
   ClfSource source = clf_job_source (job, &kind);
 
+  clf_source_define (&source, "NVIDIA", capabilities->nvidia);
   clf_source_define (&source, "GROUP", sorting_group (job));
   clf_source_define (&source, "COLUMNS", sliding_columns (capabilities));
   clf_source_define (&source, "BINS",
@@ -111,8 +112,9 @@ launch_lane (const ClfPass *pass, ClfRankArgs *args)
   const guint columns = sliding_columns (&job->stream->capabilities);
   const guint samples = cut_into_tiles (job, args);
 
-  args->scratch_bytes = clf_round_up (
-      clf_sliding_layout (samples, bytes, sorting_group (job)).end, 128);
+  args->scratch_bytes =
+      clf_round_up (CLF_SLIDING_BYTES (samples, bytes, sorting_group (job)),
+          128);
 
   const gint batch = (gint) batch_size (job, args, samples);
   const guint groups_per_tile =
