@@ -270,9 +270,12 @@ test_state_is_small (Trial *trial)
   gsize largest = 0;
   gsize total = 0;
 
-  /* A device with memory of its own also holds the input and the output. */
-  const gsize copies = trial->stream->capabilities.shares_memory ? 0 : 2;
-  denoise (trial, &src, &dst, 1);
+  /* With frames in buffers, the stream needs no memory for their copies. */
+  g_autoptr (ClfBuffer)
+      in = src.buffer = clf_buffer_new (test_device (), src.size);
+  g_autoptr (ClfBuffer)
+      out = dst.buffer = clf_buffer_new (test_device (), dst.size);
+  g_assert_true (clf_denoise (trial->stream, &src, &dst, NULL, NULL));
   for (guint i = 0; i < trial->stream->scratches->len; i++) {
     const ClfScratch *scratch = trial->stream->scratches->pdata[i];
     largest = MAX (largest, scratch->size);
@@ -280,7 +283,7 @@ test_state_is_small (Trial *trial)
   }
   g_assert_cmpuint (largest, >, plane);
   g_assert_cmpuint (largest, <=, 21 * plane);
-  g_assert_cmpuint (total - largest, <=, (3 + copies) * src.size);
+  g_assert_cmpuint (total - largest, <=, 3 * src.size);
 }
 
 int
