@@ -275,6 +275,7 @@ test_state_is_small (Trial *trial)
       in = src.buffer = clf_buffer_new (test_device (), src.size);
   g_autoptr (ClfBuffer)
       out = dst.buffer = clf_buffer_new (test_device (), dst.size);
+  g_assert_true (clf_buffer_upload (in, NULL));
   g_assert_true (clf_denoise (trial->stream, &src, &dst, NULL, NULL));
   for (guint i = 0; i < trial->stream->scratches->len; i++) {
     const ClfScratch *scratch = trial->stream->scratches->pdata[i];
