@@ -130,7 +130,7 @@ typedef enum { CLF_SAMPLE_U8, CLF_SAMPLE_U16, CLF_SAMPLE_F32 } ClfSampleType;
 
 typedef struct {
   ClfSampleType type;
-  guint depth; /* significant bits; 0: all of them */
+  guint depth; /* significant bits, the rest being ignored; 0: all */
   guint shift; /* unused low bits */
   gboolean swapped; /* not in the host's byte order */
   gboolean limited_range; /* black is 16 and white 235, scaled to the depth */
@@ -312,7 +312,8 @@ typedef struct {
 } ClfHisteqParams;
 
 /* Floats are equalised in 65,536 levels from 0 to 1, or across the valid range
- * where that is finite. */
+ * where that is finite. A range that reaches FLT_MAX is open: the levels then
+ * span its part of 0 to 1, and having no such part is an error. */
 CLF_API gboolean clf_histeq (ClfStream *stream, const ClfFrame *src,
     const ClfFrame *dst, const ClfHisteqParams *params, GError **error);
 
