@@ -16,7 +16,7 @@ typedef enum {
 typedef struct {
   gboolean cpu_shape; /* Lone work-items run on explicit vectors. */
   gboolean nvidia; /* The compiler takes inline PTX. */
-  gboolean paired; /* A 32-bit word holds two 16-bit keys. */
+  gboolean paired; /* Two 16-bit keys share 32 bits. */
   gboolean ptx; /* NVIDIA's instructions for such pairs exist. */
   gboolean fma; /* fma() is one instruction, and not a software routine. */
   gboolean force_inline; /* The compiler is right about always_inline. */

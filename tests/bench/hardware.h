@@ -1,19 +1,19 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* What the hardware can do at best, measured through OpenCL. */
+/* Measures through OpenCL what the hardware can do at best. */
 
 #pragma once
 
 #include "device/device.h"
 #include "reference.h"
 
-/* Seconds a call, with calls queued back to back for about `budget` seconds:
- * the best of three rounds. */
+/* Returns the seconds that a call takes, in the best of three rounds. The calls
+ * are queued back to back for about `budget` seconds. */
 gdouble time_queued (ClfDevice *device, void (*call) (gpointer data),
     gpointer data, gdouble budget);
 
-/* The least time in which a GPU could run `filter`, and which of copying,
- * comparing or exponentials sets it. */
+/* Returns the least time in which a GPU could run `filter`. `bound` says
+ * whether copying, comparing or exponentials set it. */
 gdouble hardware_floor (ClfDevice *device, const Filter *filter,
     const ClfFrame *picture, guint outputs, const gchar **bound);
 

@@ -16,7 +16,7 @@ HOST_TO_DEVICE = 1
 TYPES = {"uint8": "8u", "uint16": "16u", "float32": "32f"}
 # NPP's medians take seconds beyond this.
 MAX_MEDIAN_RADIUS = 15
-# StreamContext's fields, by their cudaDeviceAttr.
+# These are StreamContext's fields, by their cudaDeviceAttr.
 ATTRIBUTES = {
     "units": 16,
     "unit": 39,

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""The other implementations, each timed on the frame that ours was."""
+"""Times the other implementations, on the same frames as ours."""
 
 import shutil
 import subprocess
@@ -15,7 +15,7 @@ from npp import Npp
 
 Call = Callable[[], object]
 
-# The formats that the peers take: their sample type and channels.
+# The peers take these formats, each with its sample type and channels.
 FORMATS = {
     "GRAY8": ("u1", ()),
     "GRAY16_LE": ("<u2", ()),
@@ -30,7 +30,7 @@ class Peer(Protocol):
     version: str
 
     def prepare(self, case: Case, frame: np.ndarray) -> Call | None:
-        """A call that queues the case once, or None if it is not supported."""
+        """Returns a call that queues the case once, or None if it cannot."""
 
     def finish(self) -> None: ...
 
@@ -116,7 +116,7 @@ def installed(on_gpu: bool) -> list[Peer]:
 
 
 def time_queued(call: Call, finish: Call, budget: float) -> float:
-    """Microseconds a call, by the same method as bench-filters."""
+    """Returns the microseconds of a call, timed as bench-filters does."""
     times, calls = [], 1
     for _ in range(5):
         start = time.perf_counter()
@@ -138,7 +138,7 @@ def time_peer(peer: Peer, case: Case, frames: Path, budget: float) -> float | No
 
 
 def time_ffmpeg(case: Case, frames: Path) -> float | None:
-    """FFmpeg's median, less the time that it takes with no filter."""
+    """Times FFmpeg's median, less what it takes with no filter."""
     plain = case.format == "GRAY8" and case.text("shape", "box") == "box"
     if case.element != "medianfilter" or not plain or not shutil.which("ffmpeg"):
         return None

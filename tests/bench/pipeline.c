@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Whole pipelines, host to host. Each argument names a measurement to make;
- * with none it makes all but `start:ELEMENT`, which needs a new process. */
+/* Times whole pipelines, from host to host. Each argument names a measurement.
+ * The default is all but `start:ELEMENT`, which needs a new process. */
 
 #include <glib/gstdio.h>
 #include <math.h>
@@ -71,7 +71,7 @@ play (GstElement *pipeline)
   return arrivals;
 }
 
-/* As a camera fills the offered pool: without the CPU copying. */
+/* This stands for a camera, which fills the offered pool without a copy. */
 static GstBuffer *
 next_input (Rig *rig, GstBuffer *frame, gboolean pooled)
 {
@@ -241,7 +241,8 @@ run_live (guint count, const gchar *chain)
   g_usleep (3 * (gulong) G_USEC_PER_SEC);
   const gdouble load = (processor_seconds () - before) / 3;
 
-  /* None stops before all have ended, as freeing pinned memory stalls a GPU. */
+  /* No pipeline stops before all have ended, as freeing pinned memory stalls a
+   * GPU. */
   g_usleep (2 * (gulong) G_USEC_PER_SEC);
   for (guint i = 0; i < count; i++) {
     g_assert_cmpstr (pipeline_run (pipelines[i]), ==, "");

@@ -72,7 +72,7 @@ reference_mirror (gint index, gint size)
   return size > 1 ? index : 0;
 }
 
-/* A window as it applies to one plane. */
+/* This is a window as it applies to one plane. */
 typedef struct {
   const ClfWindow *params;
   gint rx, ry;
@@ -133,7 +133,7 @@ sample_at (const Window *window, const Grid *grid, gint x, gint y)
       CLAMP (y, 0, grid->height - 1));
 }
 
-/* Hoare's selection. */
+/* This is Hoare's selection. */
 static gdouble
 select_rank (gdouble *values, gint count, gint rank)
 {
@@ -158,7 +158,7 @@ select_rank (gdouble *values, gint count, gint rank)
   return values[rank];
 }
 
-/* NaN where the sample keeps its value. */
+/* Returns NaN where the sample keeps its value. */
 static gdouble
 percentile_at (const Window *window, const Grid *grid, gint x, gint y,
     gdouble percentile)
@@ -185,7 +185,7 @@ percentile_at (const Window *window, const Grid *grid, gint x, gint y,
                : NAN;
 }
 
-/* Rounded as the samples' own type would. */
+/* The difference is rounded as the samples' own type would round it. */
 static gdouble
 excess (gdouble high, gdouble low)
 {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* The filters in plain C, a sample at a time, straight from their definitions.
- * Frames are pictures in host memory. */
+/* These are the filters in plain C, a sample at a time, straight from their
+ * definitions. The frames are pictures in host memory. */
 
 #pragma once
 
@@ -18,7 +18,7 @@ typedef enum {
 typedef struct {
   FilterKind kind;
   union {
-    ClfWindow window; /* the start of each of the next three */
+    ClfWindow window; /* Each of the next three starts with this. */
     ClfMedianParams median;
     ClfMinmaxParams minmax;
     ClfBilateralParams bilateral;
@@ -34,22 +34,23 @@ Filter filter_for_library (const Filter *literal);
 gboolean filter_run (const Filter *filter, ClfStream *stream,
     const ClfFrame *src, const ClfFrame *dst, GError **error);
 
-/* How far the library's samples may be from the reference's. */
+/* Returns how far the library's samples may be from the reference's. */
 gdouble filter_tolerance (const Filter *filter, const ClfFrame *picture);
 
-/* All but denoising, an automatic sigma-range, and histeq's history. */
+/* Runs the reference. It has no denoising, no automatic sigma-range and no
+ * history for histeq. */
 void reference_run (const Filter *filter, const ClfFrame *src,
     const ClfFrame *dst);
 
-/* Of a window filter, for one sample of a progressive frame. */
+/* Returns a window filter's result for one sample of a progressive frame. */
 gdouble reference_sample (const Filter *filter, const Grid *grids,
     const ClfFrame *src, guint plane, gint x, gint y);
 
-/* For reference_run(): equalises `grids`, one for each plane, in place. */
+/* Equalises `grids`, one for each plane, in place. */
 void reference_histeq (const ClfHisteqParams *params, Grid *grids,
     const ClfFrame *src);
 
-/* NULL if the pictures agree, else where they first differ. */
+/* Returns where the pictures first differ, or NULL if they agree. */
 gchar *pictures_differ (const ClfFrame *actual, const ClfFrame *expected,
     gdouble tolerance);
 

@@ -14,18 +14,18 @@ typedef struct {
 typedef struct {
   const Variant *variant;
   ClfStream *stream;
-  GRand *rand; /* from the test's name and CLFILTERS_TEST_SEED */
-  gboolean builds_per_window; /* so each new window is expensive */
+  GRand *rand; /* It is seeded by the test's name and CLFILTERS_TEST_SEED. */
+  gboolean builds_per_window; /* Each new window is then expensive. */
 } Trial;
 
-/* Stays open until the program ends. */
+/* Returns the device, which stays open until the program ends. */
 ClfDevice *test_device (void);
 
 /* `variants` is a comma-separated list of the names in variants.c. */
 void add_variant_tests (const gchar *path, const gchar *variants,
     void (*test) (Trial *trial));
 
-/* `rounds`, times CLFILTERS_TEST_EFFORT. */
+/* Returns `rounds` times CLFILTERS_TEST_EFFORT. */
 guint scaled_rounds (guint rounds);
 
 #define PICK(rand, choices) \

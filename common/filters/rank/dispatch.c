@@ -130,6 +130,8 @@ serves (const Row *row, const ClfPass *pass, guint met)
       (!algorithm->fits || algorithm->fits (pass));
 }
 
+#define N_PICKS (CLF_PICK_BOTH + 1)
+
 typedef struct {
   const Row *row;
   guint area;
@@ -139,10 +141,10 @@ static void
 log_if_changed (const Row *row, const ClfPass *pass)
 {
   static const gchar *const shapes[] = { "box", "cross", "disk" };
-  /* A pass for both extremes can hand over to passes for one. */
-  static const ClfStateKind kind = { sizeof (Logged[CLF_MAX_PLANES][2]) };
-  Logged (*logged)[2] = clf_stream_state (pass->job->stream, &kind);
-  Logged *last = &logged[pass->plane][pass->args.pick == CLF_PICK_BOTH];
+  /* The minimum and the maximum of one frame may take different rows. */
+  static const ClfStateKind kind = { sizeof (Logged[CLF_MAX_PLANES][N_PICKS]) };
+  Logged (*logged)[N_PICKS] = clf_stream_state (pass->job->stream, &kind);
+  Logged *last = &logged[pass->plane][pass->args.pick];
   const ClfWindowArgs *window = &pass->args.window;
 
   if (last->row == row && last->area == area (pass))
