@@ -7,9 +7,24 @@
 
 #include "log.h"
 #include "rig.h"
+#include "variants.h"
 
 static const gchar *const all_elements[] = { "medianfilter", "minmaxfilter",
   "bilateral", "histeq", "cameradenoise" };
+
+/* Each depth and byte order has programs of its own, which take seconds to
+ * build. The cheapest filter takes them all, and so do the others at a high
+ * effort. */
+static gboolean
+is_worth_building (const gchar *chain, const gchar *format)
+{
+  static const gchar *const chosen[] = { "GRAY16_LE", "P010_10LE", NULL };
+  g_autoptr (GstCaps) caps = video_caps (format, 4, 4);
+
+  return video_info (caps).finfo->bits == 8 ||
+      g_strv_contains (chosen, format) ||
+      g_str_has_prefix (chain, "minmaxfilter") || scaled_rounds (1) > 1;
+}
 
 static void
 test_every_format (gconstpointer chain)
@@ -25,6 +40,9 @@ test_every_format (gconstpointer chain)
       { 64, 8 } };
     const gchar *format =
         gst_structure_get_string (gst_caps_get_structure (all, i), "format");
+    if (!is_worth_building (chain, format))
+      continue;
+
     g_autoptr (Rig) rig = rig_new (chain, NULL, 0, 0);
     const guint specialised = log_count_specialised ();
 
@@ -222,7 +240,8 @@ without_padding (const GstCaps *caps, GstBuffer *padded)
 static void
 test_narrow_unpadded (void)
 {
-  g_autoptr (Rig) rig = rig_new ("medianfilter", NULL, 0, 0);
+  g_autoptr (Rig)
+      rig = rig_new ("minmaxfilter mode=range radius-y=0", NULL, 0, 0);
   g_autoptr (GstCaps) all =
       gst_caps_normalize (gst_pad_peer_query_caps (rig->harness->srcpad, NULL));
 
