@@ -90,6 +90,13 @@ run_entry (gconstpointer data)
     g_test_skip ("This driver does not get the CPU shape");
     return;
   }
+  if (test_device ()->info.family == CLF_DRIVER_INTEL &&
+      test_device ()->info.is_cpu && !stream->capabilities.cpu_shape &&
+      stream->capabilities.specialise != CLF_SPECIALISE_NEVER) {
+    g_test_skip ("Intel's CPU compiler crashes on some GPU-shaped networks, "
+                 "and its users get the CPU shape");
+    return;
+  }
   entry->test (&(Trial){ entry->variant, stream, rand,
       stream->capabilities.specialise != CLF_SPECIALISE_NEVER });
 }
