@@ -37,6 +37,7 @@ CLF_API guint clf_version (void);
 #define CLF_MAX_ITERATIONS 32
 #define CLF_MAX_TILES 64
 #define CLF_MAX_DENOISE_STRENGTH 4
+#define CLF_MAX_DENOISE_SIGMA 65535
 
 #define CLF_ERROR (clf_error_quark ())
 CLF_API GQuark clf_error_quark (void);
@@ -134,6 +135,7 @@ typedef struct {
   guint shift; /* unused low bits */
   gboolean swapped; /* not in the host's byte order */
   gboolean limited_range; /* black is 16 and white 235, scaled to the depth */
+  gboolean green_first; /* A Bayer mosaic is GRBG or GBRG. */
   guint64 reserved[2];
 } ClfFormat;
 
@@ -317,9 +319,18 @@ typedef struct {
 CLF_API gboolean clf_histeq (ClfStream *stream, const ClfFrame *src,
     const ClfFrame *dst, const ClfHisteqParams *params, GError **error);
 
+typedef enum {
+  CLF_DENOISE_AUTO, /* the best on a discrete GPU, and otherwise the fast one */
+  CLF_DENOISE_FAST,
+  CLF_DENOISE_BEST,
+} ClfDenoiseQuality;
+
 typedef struct {
-  gdouble strength; /* scales the measured noise; 0: 1 */
-  guint64 reserved[12];
+  gdouble strength; /* scales the noise; 0: 1 */
+  gdouble sigma; /* of white noise, in sample units; 0: measure the noise */
+  ClfValidRange valid; /* With this, samples are averaged only over time. */
+  ClfDenoiseQuality quality;
+  guint64 reserved[7];
 } ClfDenoiseParams;
 
 /* This filter takes integer samples only. */

@@ -10,10 +10,17 @@
     <file>copy/args.h</file>
     <file>copy/copy.cl</file>
     <file>denoise/args.h</file>
+    <file>denoise/dct.cl</file>
     <file>denoise/dct_filter.cl</file>
     <file>denoise/denoise.cl</file>
+    <file>denoise/holes.cl</file>
+    <file>denoise/lanes.cl</file>
     <file>denoise/motion_compensate.cl</file>
     <file>denoise/motion_search.cl</file>
+    <file>denoise/network.cl</file>
+    <file>denoise/unit.cl</file>
+    <file>denoise/weights_best.cl</file>
+    <file>denoise/weights_fast.cl</file>
     <file>denoise/work_planes.cl</file>
     <file>histeq/apply.cl</file>
     <file>histeq/apply_cpu.cl</file>
@@ -26,15 +33,16 @@
     <file>histeq/histogram.cl</file>
     <file>histeq/pixel_io.cl</file>
     <file>lib/args.h</file>
-    <file>lib/dct.cl</file>
     <file>lib/float_samples.cl</file>
     <file>lib/prelude.cl</file>
     <file>lib/scan.cl</file>
     <file>noise/args.h</file>
-    <file>noise/blocks.cl</file>
-    <file>noise/count_blocks.cl</file>
     <file>noise/estimate.cl</file>
-    <file>noise/float_scale.cl</file>
+    <file>noise/layers.cl</file>
+    <file>noise/mix.cl</file>
+    <file>noise/model.cl</file>
+    <file>noise/probe.cl</file>
+    <file>noise/weights.cl</file>
     <file>rank/args.h</file>
     <file>rank/cpu/column_histograms.cl</file>
     <file>rank/cpu/minmax.cl</file>

@@ -45,6 +45,7 @@ parse_bayer (GstClfLayout *layout, const GstCaps *caps)
   if (!name || strlen (name) < 4)
     return FALSE;
   layout->bayer_depth = name[4] ? g_ascii_strtoull (name + 4, NULL, 10) : 8;
+  layout->green_first = name[0] == 'g';
   const gchar *deep = g_str_has_suffix (name, "be") ? "GRAY16_BE" : "GRAY16_LE";
   gst_structure_set (structure, "format", G_TYPE_STRING,
       name[4] ? deep : "GRAY8", NULL);
@@ -278,6 +279,7 @@ gst_clf_layout_to_frame (const GstClfLayout *layout, gboolean interlaced)
       .shift = format->shift[0],
       .swapped = little_endian != (G_BYTE_ORDER == G_LITTLE_ENDIAN),
       .limited_range = info->colorimetry.range == GST_VIDEO_COLOR_RANGE_16_235,
+      .green_first = layout->green_first,
     },
     .interlaced = interlaced,
     .n_planes = format->n_components,

@@ -11,6 +11,7 @@
 typedef struct {
   GstVideoInfo info; /* Bayer is described as a gray format. */
   guint bayer_depth; /* This is 0 for other formats. */
+  gboolean green_first; /* The mosaic is GRBG or GBRG. */
 } GstClfLayout;
 
 GstCaps *gst_clf_layout_all_caps (gboolean with_bayer);

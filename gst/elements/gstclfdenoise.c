@@ -19,7 +19,9 @@ G_DECLARE_FINAL_TYPE (GstClfDenoise, gst_clf_denoise, GST, CLF_DENOISE,
 
 struct _GstClfDenoise {
   GstClfFilter parent;
-  gdouble strength;
+  gdouble strength, sigma;
+  ClfDenoiseQuality quality;
+  GstClfValidRange valid;
   gdouble noise; /* This is the latest reading, under the object lock. */
 };
 
@@ -36,6 +38,9 @@ gst_clf_denoise_prepare (GstClfFilter *filter, gpointer data)
   ClfDenoiseParams *params = data;
 
   params->strength = self->strength;
+  params->sigma = self->sigma;
+  params->valid = gst_clf_valid_range (&self->valid);
+  params->quality = self->quality;
   return self->strength > 0;
 }
 
@@ -81,17 +86,34 @@ gst_clf_denoise_get_property (GObject *object, guint id, GValue *value,
 static void
 gst_clf_denoise_class_init (GstClfDenoiseClass *klass)
 {
+  static const GEnumValue qualities[] = {
+    { CLF_DENOISE_AUTO, "Best on a discrete GPU, otherwise fast", "auto" },
+    { CLF_DENOISE_FAST, "Less work for each frame", "fast" },
+    { CLF_DENOISE_BEST, "The cleanest result", "best" },
+    { 0, NULL, NULL },
+  };
+
   klass->parent_class.prepare = gst_clf_denoise_prepare;
   klass->parent_class.params_size = sizeof (ClfDenoiseParams);
   klass->parent_class.apply = gst_clf_denoise_apply;
   GST_BASE_TRANSFORM_CLASS (klass)->stop = gst_clf_denoise_stop;
   gst_clf_filter_class_describe (klass, "OpenCL camera denoiser",
-      "Removes the measured noise along motion, with no added latency", FALSE);
+      "Removes the measured noise along motion, with no added latency", TRUE);
   gst_clf_install_setting (klass, offsetof (GstClfDenoise, strength),
       g_param_spec_double ("strength", "Strength",
           "The noise to remove, in multiples of the measured noise (0 = "
           "passthrough)",
           0, CLF_MAX_DENOISE_STRENGTH, 1, GST_CLF_SETTING));
+  gst_clf_install_setting (klass, offsetof (GstClfDenoise, quality),
+      g_param_spec_enum ("quality", "Quality",
+          "How much work to spend on a frame",
+          gst_clf_enum_type ("GstClfDenoiseQuality", qualities),
+          CLF_DENOISE_AUTO, GST_CLF_SETTING));
+  gst_clf_install_setting (klass, offsetof (GstClfDenoise, sigma),
+      g_param_spec_double ("sigma", "Sigma",
+          "The sigma of white noise, in sample units (0 = measure the noise)",
+          0, CLF_MAX_DENOISE_SIGMA, 0, GST_CLF_SETTING));
+  gst_clf_install_valid_range (klass, offsetof (GstClfDenoise, valid));
 
   G_OBJECT_CLASS (klass)->get_property = gst_clf_denoise_get_property;
   g_object_class_install_property (G_OBJECT_CLASS (klass), PROP_NOISE,

@@ -30,14 +30,14 @@ fetch (const Source *source, int dx, int dy, const ClfBilateralArgs *a)
 #define TILE_HEIGHT CLF_BILATERAL_TILE_HEIGHT (GROUP, OUTPUTS)
 
 INLINE float
-load_scaled (const global uchar *src, int c, int x, int y, float scale,
+load_scaled (const global uchar *src, int c, int x, int y, Scaling scaling,
     const ClfBilateralArgs *a)
 {
   const ClfChannels *planes = &a->planes;
   const sample stored = load_bordered (src, planes->src[c], planes->step,
       (int2) (planes->width, planes->height), x, y, a->window);
 
-  return to_scaled (to_value (stored), scale, a);
+  return to_scaled (to_value (stored), scaling, a);
 }
 
 #if SPECIALISED
@@ -62,7 +62,7 @@ fetch (const Source *source, int dx, int dy, const ClfBilateralArgs *a)
 typedef struct {
   const global uchar *src;
   int2 at;
-  float scale;
+  Scaling scaling;
 } Source;
 
 INLINE Pixel
@@ -73,7 +73,7 @@ fetch (const Source *source, int dx, int dy, const ClfBilateralArgs *a)
   UNROLL
   for (int c = 0; c < CHANNELS; c++)
     pixel.channel[c] = load_scaled (source->src, c, source->at.x + dx,
-        source->at.y + dy, source->scale, a);
+        source->at.y + dy, source->scaling, a);
   return pixel;
 }
 #endif

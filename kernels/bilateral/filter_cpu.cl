@@ -128,7 +128,7 @@ filter (const global uchar *restrict src, global uchar *restrict dst,
         for (int x = 0; x < width + 2 * RX; x += 16)
           *(global float16 *) (row + x) =
               to_scaled (load_anywhere (src, c, left + x - RX, top + y - RY, a),
-                  scaling.scale, a);
+                  scaling, a);
       }
       if (y < 2 * RY)
         continue;

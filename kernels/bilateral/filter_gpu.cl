@@ -10,10 +10,12 @@
  *   OUTPUTS      the number of pixels that a work-item makes
  *   NVIDIA       whether the compiler takes inline PTX
  *   POLYNOMIALS  how many of the outputs use a polynomial in place of exp2()
- *   SPECIALISED  whether the next four apply, in place of the arguments
+ *   SPECIALISED  whether the next five apply, in place of the arguments
  *   FIXED_RX, FIXED_RY, FIXED_SHAPE
  *                the window's radii and shape
- *   FIXED_HOLES  whether there can be holes */
+ *   FIXED_HOLES  whether there can be holes
+ *   FIXED_AUTOMATIC
+ *                whether the range follows the noise */
 
 #include "lib/float_samples.cl"
 #include "bilateral/fetch.cl"
@@ -46,7 +48,8 @@
  * its addresses are a constant apart. */
 INLINE void
 stage_columns (local float *tile, const global uchar *src, int2 start,
-    const uint first, const uint count, float scale, const ClfBilateralArgs *a)
+    const uint first, const uint count, Scaling scaling,
+    const ClfBilateralArgs *a)
 {
   const uint rows = TILE_HEIGHT + 2 * RY;
   const uint sweep = GROUP >= count ? GROUP / count : 1;
@@ -65,15 +68,15 @@ stage_columns (local float *tile, const global uchar *src, int2 start,
             to_scaled (to_value (load_sample (from +
                                (ptrdiff_t) (int) down * a->planes.src[c].stride,
                            0)),
-                scale, a);
+                scaling, a);
       }
     }
   }
 }
 
 INLINE void
-stage_tile (local float *tile, const global uchar *src, int2 start, float scale,
-    const ClfBilateralArgs *a)
+stage_tile (local float *tile, const global uchar *src, int2 start,
+    Scaling scaling, const ClfBilateralArgs *a)
 {
   const ClfChannels *planes = &a->planes;
   const bool inside = start.x >= 0 && start.y >= 0 &&
@@ -81,9 +84,9 @@ stage_tile (local float *tile, const global uchar *src, int2 start, float scale,
       start.y + TILE_HEIGHT + 2 * RY <= planes->height;
 
   if (inside && TILE_WIDTH >= 2 * RX) {
-    stage_columns (tile, src, start, 0, TILE_WIDTH, scale, a);
+    stage_columns (tile, src, start, 0, TILE_WIDTH, scaling, a);
     if (RX > 0)
-      stage_columns (tile, src, start, TILE_WIDTH, RX ? 2 * RX : 1, scale, a);
+      stage_columns (tile, src, start, TILE_WIDTH, RX ? 2 * RX : 1, scaling, a);
   } else if (inside || a->window.border == CLF_BORDER_REPLICATE) {
     UNROLL
     for (int round = 0; round < DIV_UP (TILE_SIZE, GROUP); round++) {
@@ -96,7 +99,7 @@ stage_tile (local float *tile, const global uchar *src, int2 start, float scale,
         const float scaled =
             to_scaled (to_value (load_sample (ROW (src, planes->src[c], y),
                            x * planes->step)),
-                scale, a);
+                scaling, a);
         if ((round + 1) * GROUP <= TILE_SIZE ||
             round * GROUP + get_local_id (0) < TILE_SIZE)
           tile[c * TILE_SIZE + i] = scaled;
@@ -107,7 +110,7 @@ stage_tile (local float *tile, const global uchar *src, int2 start, float scale,
       UNROLL
       for (int c = 0; c < CHANNELS; c++)
         tile[c * TILE_SIZE + i] = load_scaled (src, c, start.x + i % PITCH,
-            start.y + i / PITCH, scale, a);
+            start.y + i / PITCH, scaling, a);
     }
   }
   barrier (CLK_LOCAL_MEM_FENCE);
@@ -177,10 +180,10 @@ filter (const global uchar *restrict src, global uchar *restrict dst,
 
 #if SPECIALISED
   local float tile[CHANNELS * TILE_SIZE];
-  stage_tile (tile, src, origin - (int2) (RX, RY), scaling.scale, a);
+  stage_tile (tile, src, origin - (int2) (RX, RY), scaling, a);
   const Source source = { tile + (place.y + RY) * PITCH + place.x + RX };
 #else
-  const Source source = { src, at, scaling.scale };
+  const Source source = { src, at, scaling };
 #endif
   if (at.x >= planes->width || at.y >= planes->height)
     return;

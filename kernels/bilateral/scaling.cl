@@ -12,14 +12,20 @@
 #define HOLE 1e15f
 #define MAX_SCALED 1e14f
 
+/* An automatic range narrows by this for each sigma by which the typical detail
+ * exceeds the noise. */
+#define DETAIL_COST 0.27f
+
 /* A general program takes the window from the arguments, which are `a`. */
 #if SPECIALISED
 #define HOLES FIXED_HOLES
+#define AUTOMATIC FIXED_AUTOMATIC
 #define RX FIXED_RX
 #define RY FIXED_RY
 #define SHAPE FIXED_SHAPE
 #else
 #define HOLES ((CHANNELS == 1 || IS_FLOAT) && a->has_holes)
+#define AUTOMATIC (a->first_model >= 0)
 #define RX (a->window.rx)
 #define RY (a->window.ry)
 #define SHAPE (a->window.shape)
@@ -44,30 +50,70 @@ typedef struct {
 typedef struct {
   float scale, unscale; /* from sample units, and back */
   float gain; /* from the weighted differences to sample units */
+  const global ClfNoise *noise; /* for an automatic range */
 } Scaling;
+
+/* A picture that is full of detail loses more than it gains by a wide range. */
+INLINE float
+automatic_sigma (const global ClfNoise *noise)
+{
+  const float first = noise->sigma;
+  float squares = 0;
+  float detail = 0;
+
+  /* The squares of float samples could overflow, so these are relative. */
+  UNROLL
+  for (int c = 0; c < CHANNELS; c++) {
+    const float share = c > 0 && first > 0 ? noise[c].sigma / first : 1;
+    squares += share * share / CHANNELS;
+    detail += noise[c].detail / CHANNELS;
+  }
+  return first * sqrt (squares) /
+      (1 + clamp (detail - 1, 0.0f, 1000.0f) * DETAIL_COST);
+}
+
+/* An automatic range follows the noise level by level: the filter works on
+ * values that are bent so that all their levels are equally noisy. */
+INLINE real
+bend (real value, const global ClfBend *by)
+{
+  real sum = value;
+
+  UNROLL
+  for (int i = 0; i < 4; i++) {
+    real part = value - by->starts[i];
+    part = part > 0.0f ? part : 0.0f;
+    part = part < by->widths[i] ? part : by->widths[i];
+    sum = MUL_ADD (part, by->gains[i], sum);
+  }
+  return sum;
+}
 
 INLINE Scaling
 find_scaling (const global ClfNoise *noise, const ClfBilateralArgs *a)
 {
   const float sigma = a->sigma_range *
-      (a->noise_set < 0 ? 1.0f : noise[a->noise_set].sigma);
+      (AUTOMATIC ? automatic_sigma (noise + a->first_model) : 1.0f);
+
+  noise += AUTOMATIC ? a->first_model + CHANNELS / 2 : 0;
 
   /* Without noise there is nothing to smooth, but holes are still filled. This
    * scale keeps the most values exact for that. */
   if (IS_FLOAT && !(sigma > 0))
-    return (Scaling){ 0x1p-40f, 0x1p40f, 0 };
+    return (Scaling){ 0x1p-40f, 0x1p40f, 0, noise };
 
   /* The constant is the root of log2 (e) / 2. */
   const float scale = 0.8493218f /
       (IS_FLOAT ? clamp (sigma, 1e-37f, 1e37f) : fmax (sigma, 1e-2f));
-  return (Scaling){ scale, 1.0f / scale, 1.0f / scale };
+  return (Scaling){ scale, 1.0f / scale, 1.0f / scale, noise };
 }
 
 INLINE real
-to_scaled (real value, float scale, const ClfBilateralArgs *a)
+to_scaled (real value, Scaling scaling, const ClfBilateralArgs *a)
 {
   const ClfChannels *planes = &a->planes;
-  real scaled = value * scale;
+  real scaled = (AUTOMATIC ? bend (value, &scaling.noise->bend) : value) *
+      scaling.scale;
 
   if (IS_FLOAT)
     scaled = clamp (scaled, -MAX_SCALED, MAX_SCALED);

@@ -125,14 +125,18 @@ output_value (real original, const Sum *sum, int c, Scaling scaling,
       ? native_recip (sum->weight) * scaling.gain
       : 0.0f;
   const real centre = sum->centre.channel[c];
-  if (!HOLES)
-    return MUL_ADD (sum->shift.channel[c], step, centre * scaling.unscale);
+  real start = centre * scaling.unscale;
 
-  const real start = original >= planes->valid_min &&
-          original <= planes->valid_max
-      ? original
-      : centre * scaling.unscale;
-  const real value = clamp (MUL_ADD (sum->shift.channel[c], step, start),
-      planes->valid_min, planes->valid_max);
-  return centre == HOLE ? original : value;
+  if (HOLES)
+    start = original >= planes->valid_min && original <= planes->valid_max
+        ? (AUTOMATIC ? bend (original, &scaling.noise->bend) : original)
+        : start;
+
+  real value = MUL_ADD (sum->shift.channel[c], step, start);
+  if (AUTOMATIC)
+    value = bend (value, &scaling.noise->unbend);
+  if (!HOLES)
+    return value;
+  return centre == HOLE ? original
+                        : clamp (value, planes->valid_min, planes->valid_max);
 }

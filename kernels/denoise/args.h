@@ -4,37 +4,46 @@
 
 #pragma once
 
-#include "lib/args.h"
+#include "noise/args.h"
 
-/* Each square of this many pixels has a motion vector. */
-#define CLF_MOTION_BLOCK 16
+/* A working plane has mirrored samples around the picture, so that no block
+ * hangs over its edge. This many come before the picture. That also keeps every
+ * grid of blocks off a codec's grid, whose edges they then smooth. */
+#define CLF_MARGIN 6
+#define CLF_LEAST_MARGIN 4 /* after the picture */
 
-/* The coarse search finds one vector for each square of this many pixels. That
- * is 8x8 samples of a thumbnail, which has a quarter of the frame's width. */
-#define CLF_COARSE_BLOCK 32
+/* Motion is found at a quarter of the size, then at half, then in full. */
+#define CLF_MOTION_LEVELS 3
 
-/* This many overlapping DCT blocks cover `size` samples of a work plane. */
-#define CLF_DCT_BLOCKS(size) ((size) / 4 + 1)
+/* This is what is known of each 8x8 cell of a working plane. */
+typedef struct {
+  cl_float brightness, variance;
+  cl_float change; /* the mean squared difference from the last frame */
+} ClfCell;
 
-/* The blocks of one phase do not overlap, so they tile a plane of this size.
- * Each of the four phases has one for the average and one for the output. */
-#define CLF_PHASE_SIZE(size) ((size) + 8)
-#define CLF_PHASE_PLANES 8
+/* A sample of a frame with holes has this history. */
+typedef struct {
+  cl_float average;
+  cl_uint doubts; /* its uncertainty and its lag, in 16 bits each */
+} ClfTrack;
+
+/* The offsets are bytes into the denoiser's memory. */
+typedef struct {
+  cl_int across, down; /* in cells */
+  cl_uint current, reference, vectors;
+} ClfLevel;
 
 typedef struct {
-  ClfChannels planes;
-  cl_int width, height; /* of the work planes, in multiples of 8 */
+  ClfMix mix;
+  cl_int across, down; /* in cells */
   cl_int log2_sub_x, log2_sub_y;
-  cl_int motion_width, motion_height; /* in blocks */
-  cl_int noise_set;
   cl_float strength;
-  cl_uint past_frames; /* up to 2 */
-  cl_uint parity; /* of the frame's number */
-
-  /* These are byte offsets into `past`, which lasts from frame to frame. A pair
-   * has the previous frame's, and then this one's. */
-  cl_uint average, uncertainty[2], thumbnail[2], vectors[2], mismatches;
-
-  /* These are byte offsets into `work`, which does not last. */
-  cl_uint current, warped, phases, coarse_vectors;
+  cl_uint past_frames; /* This counts up to 2. */
+  cl_uint best; /* whether to use the larger networks */
+  cl_int grid; /* which of the overlapping grids of blocks to filter */
+  cl_uint current, average, output, warped, cells, uncertainty[2];
+  ClfLevel full; /* The first channel's motion serves all the others. */
+  ClfLevel level, parent; /* for the motion search */
+  cl_int log2_scale, log2_parent_scale;
+  cl_uint matches;
 } ClfDenoiseArgs;

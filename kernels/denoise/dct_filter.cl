@@ -1,293 +1,316 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Filters the DCT of overlapping 8x8 blocks, over time and then spatially.
+/* Filters the DCT of overlapping 8x8 blocks, over time and then in space.
  *
  * Each coefficient of the running average moves towards the frame's by a Kalman
  * gain, which rises to 1 where the two differ by more than noise explains. The
- * gain is also the share of the noise that the average then holds, and that is
- * what a Wiener filter takes out of the output. The average itself is never
- * filtered spatially, so a still scene converges on its true detail.
- *
- * Blocks lie 4 apart, from 4 before the plane. Each of the four phases of that
- * grid tiles a plane of its own, once for the average and once for the output.
- */
+ * gain is also the share of the noise that the average then holds, and a Wiener
+ * filter takes that out of the output. The average itself is never filtered in
+ * space, so a still scene converges on its true detail. A network sets each of
+ * the two gains. tools/fit_denoiser.py has the same filter in PyTorch. */
 
 #pragma once
 
-#include "lib/dct.cl"
-#include "denoise/work_planes.cl"
+#include "denoise/dct.cl"
 #include "denoise/motion_compensate.cl"
+#include "denoise/network.cl"
 
-/* These constants are fitted for PSNR on fixed and hand-held footage, and are
- * in variances of the noise.
- *
- * An innovation is the squared difference between the frame and the average.
- * Above a threshold it adds to the average's error variance, both for the whole
- * block and for each coefficient. At the lowest frequencies, where a trail
- * would show, its square adds too. */
-#define MAX_INNOVATION 30.0f
-#define BLOCK_THRESHOLD 1.35f
-#define BLOCK_SLOPE 2.6f
-#define COEFFICIENT_THRESHOLD 6.5f
-#define COEFFICIENT_SLOPE 0.03f
-#define LOW_FREQUENCY_CURVE 0.08f
-#define NEIGHBOUR_INNOVATION 1.6f
+#define LEAST_DOUBT 0.002f /* lets the average follow the slowest change */
+/* A speck's squared step is this far above the noise and its block's mean. */
+#define SPECK_OVER_NOISE 19.0f
+#define SPECK_OVER_BLOCK 9.0f
 
-/* Every frame adds to the error variance, and motion adds up to a limit. */
-#define STILL_DRIFT 0.003f
-#define MOVING_DRIFT 0.05f
-#define DRIFT_PER_PIXEL 0.1f
+/* These describe a block. Powers are in variances of the noise. */
+typedef struct {
+  float uncertainty; /* the share of a frame's noise that the average has */
+  float change; /* the power of the difference from the last frame */
+  float speed;
+  float peak, surprise; /* the levels of the difference from the average */
+  bool is_new, is_repeated, best;
+} Block;
 
-/* The Wiener filter halves a coefficient whose power, with its neighbours', is
- * HALF_POWER. */
-#define NEIGHBOUR_POWER 3.3f
-#define HALF_POWER 14.5f
-
-#define BLOCKS_X(a) CLF_DCT_BLOCKS ((a)->width)
-#define BLOCKS_Y(a) CLF_DCT_BLOCKS ((a)->height)
-
-/* Plane `phase` is shifted by 4 along the axes whose bit is clear. */
-INLINE Plane
-phase_plane (global uchar *work, int phase, bool output,
-    const ClfDenoiseArgs *a)
+/* Replaces each value with the mean of its four neighbours. */
+USES_BOARD void
+spread (lanes *rows, local float *board)
 {
-  const int size = CLF_PHASE_SIZE (a->width) * CLF_PHASE_SIZE (a->height);
-  const Plane plane = { (global work_sample *) (work + a->phases) +
-        (get_group_id (2) * CLF_PHASE_PLANES + phase * 2 + output) *
-            (size_t) size,
-    CLF_PHASE_SIZE (a->width), CLF_PHASE_SIZE (a->height) };
-  return plane;
+  lanes sums[8];
+
+  add_sideways (sums, rows, board);
+  FOR_ROWS (i)
+    sums[i] += rows[i ? i - 1 : 1] + rows[i < 7 ? i + 1 : 6];
+  FOR_ROWS (i)
+    rows[i] = sums[i] * 0.25f;
 }
 
-/* Blocks hang over the plane by half of their width, and are mirrored there. */
-INLINE void
-load_block (float8 *block, Plane plane, int left, int top)
+/* Gives the levels of each power, of its neighbours, and of theirs. */
+USES_BOARD void
+describe_powers (lanes features[][8], const lanes *power, bool best,
+    local float *board)
 {
-  const int x = clamp (left, 0, plane.width - 8);
+  lanes near[8];
 
-  UNROLL
-  for (int i = 0; i < 8; i++) {
-    const int y = top + i < 0 ? -1 - (top + i)
-                              : min (top + i, 2 * plane.height - 1 - (top + i));
-    block[i] = widen (LOAD8_BY_FOURS (plane.samples + y * plane.width + x));
+  FOR_ROWS (i) {
+    near[i] = power[i];
+    features[0][i] = levels (power[i]);
   }
-  if (left != x) {
-    UNROLL
-    for (int i = 0; i < 8; i++)
-      block[i] = left < x ? block[i].s32100123 : block[i].s45677654;
+  spread (near, board);
+  FOR_ROWS (i)
+    features[1][i] = levels (near[i]);
+  /* PoCL 3.1 miscompiles a barrier that only one quality would meet. */
+  if (best || !CPU_SHAPE) {
+    spread (near, board);
+    FOR_ROWS (i)
+      features[3][i] = levels (near[i]);
   }
 }
 
-INLINE void
-store_block (Plane plane, int x, int y, float8 *block)
+USES_BOARD float
+mean_level (const lanes *power, local float *board)
 {
-  inverse_dct (block);
-  UNROLL
-  for (int i = 0; i < 8; i++)
-    store_row (plane, x / 2 * 8, y / 2 * 8 + i, block[i]);
+  lanes sum = 0;
+
+  FOR_ROWS (i)
+    sum += at_most (power[i], 32.0f);
+  return level (total (sum, board) / 64);
 }
 
-/* Returns each block's share of the noise that is left in the average. */
-INLINE global ushort *
-uncertainties (global uchar *past, uint offset, const ClfDenoiseArgs *a)
+/* Moves `average` by a share of `step`, which it leaves holding those shares.
+ */
+USES_BOARD void
+filter_in_time (lanes *average, lanes *step, const lanes *per_noise,
+    Block *block, local float *board)
 {
-  return (global ushort *) (past + offset) +
-      get_group_id (2) * BLOCKS_X (a) * BLOCKS_Y (a);
-}
+  const float per_expected = native_recip (1 + block->uncertainty);
+  lanes features[OWN_FEATURES][8];
+  lanes power[8];
 
-INLINE float
-past_uncertainty (global uchar *past, int x, int y, const ClfDenoiseArgs *a)
-{
-  const float2 moved = vector_at (past, 4 * x, 4 * y, a) * 0.25f +
-      (float2) (x + 0.5f, y + 0.5f);
-  const int column = clamp ((int) moved.x, 0, BLOCKS_X (a) - 1);
-  const int row = clamp ((int) moved.y, 0, BLOCKS_Y (a) - 1);
-
-  return uncertainties (past, a->uncertainty[0],
-             a)[row * BLOCKS_X (a) + column] /
-      65535.0f;
-}
-
-/* Returns the mean of each value's four neighbours. The block is mirrored at
- * its edges. */
-INLINE float8
-neighbourhood (const float8 *values, int row)
-{
-  return 0.25f *
-      (values[row ? row - 1 : 1] + values[row < 7 ? row + 1 : 6] +
-          values[row].s10123456 + values[row].s12345676);
-}
-
-/* Moves `average` towards `block`, which it leaves holding the gains. */
-INLINE void
-average_over_time (float8 *average, float8 *block, const float8 *per_variance,
-    float uncertainty, float drift)
-{
-  /* Squared differences are in units of what noise alone would give. */
-  const float per_expected = native_recip (1 + uncertainty);
-  float8 innovation[8];
-  float8 total = 0;
-
-  UNROLL
-  for (int i = 0; i < 8; i++) {
-    block[i] -= average[i];
-    innovation[i] =
-        at_most (block[i] * block[i] * per_variance[i] * per_expected, 1e6f);
-    total += at_most (innovation[i], MAX_INNOVATION);
+  FOR_ROWS (i)
+    power[i] = at_most (average[i] * average[i] * per_noise[i], MAX_POWER);
+  power[0] = LANE == 0 ? 1.0f : power[0];
+  spread (power, board);
+  FOR_ROWS (i) {
+    features[2][i] = levels (power[i]);
+    power[i] =
+        at_most (step[i] * step[i] * per_noise[i] * per_expected, MAX_POWER);
   }
+  describe_powers (features, power, block->best, board);
+  block->surprise = mean_level (power, board);
 
-  const float overall = fmax (sum_of (total) / 64 - BLOCK_THRESHOLD, 0.0f);
-  const float prior = uncertainty + drift + BLOCK_SLOPE * overall;
-  UNROLL
-  for (int i = 0; i < 8; i++) {
-    const float8 change = at_least (MUL_ADD (neighbourhood (innovation, i),
-                                        NEIGHBOUR_INNOVATION, innovation[i]) -
-            COEFFICIENT_THRESHOLD * native_recip (1 + overall),
-        0.0f);
-    const float8 curve =
-        (int8) (0, 1, 2, 3, 4, 5, 6, 7) + i <= 1 ? LOW_FREQUENCY_CURVE : 0.0f;
-    const float8 variance =
-        MUL_ADD (change, MUL_ADD (change, curve, COEFFICIENT_SLOPE), prior);
-    const float8 gain = 1 - native_recip (1 + variance);
-    average[i] = MUL_ADD (gain, block[i], average[i]);
-    block[i] = gain;
+  const float shared[] = { block->surprise, level (block->change), block->peak,
+    level (block->uncertainty), block->speed };
+  const float learns = !block->is_new && !block->is_repeated;
+  const float kept = !block->is_new && block->is_repeated ? block->uncertainty
+                                                          : 0;
+  apply_network (power, false, block->best, features, shared);
+  FOR_ROWS (i) {
+    /* No network may hold back a difference that is far beyond the noise, or a
+     * clear one in the coarsest coefficients, which would show as a trail. */
+    const lanes surprise =
+        at_most (step[i] * step[i] * per_noise[i] * per_expected, 1e8f);
+    const lanes excess = LANE + i < 2 ? at_least (surprise - 4, 0.0f) * 0.2f
+                                      : surprise * (1 / 128.0f);
+    const lanes doubt = block->uncertainty * power[i] + LEAST_DOUBT +
+        excess * excess;
+    const lanes gain = doubt * native_recip (1 + doubt) * learns +
+        block->is_new;
+    average[i] += gain * step[i];
+    step[i] = gain + kept;
   }
+  block->uncertainty = total (add_rows (step), board) / 64;
 }
 
 /* Turns `gains` into the output's coefficients. */
+USES_BOARD void
+filter_in_space (lanes *gains, const lanes *average, const lanes *per_noise,
+    const Block *block, local float *board)
+{
+  lanes features[OWN_FEATURES][8];
+  lanes power[8];
+
+  FOR_ROWS (i) {
+    features[2][i] = levels (gains[i]);
+    gains[i] = at_most (average[i] * average[i] * per_noise[i] *
+            native_recip (gains[i]),
+        1e20f);
+    power[i] = at_most (gains[i], MAX_POWER);
+  }
+  power[0] = LANE == 0 ? 1.0f : power[0];
+  describe_powers (features, power, block->best, board);
+
+  const float seen = !block->is_new;
+  const float shared[] = { seen * block->surprise, seen * level (block->change),
+    seen * block->peak, level (block->uncertainty), mean_level (power, board) };
+  apply_network (power, true, block->best, features, shared);
+  FOR_ROWS (i) {
+    const lanes odds = (gains[i] + 1 / 32.0f) * power[i];
+    gains[i] = average[i] * (odds * native_recip (1 + odds));
+  }
+  gains[0] = LANE == 0 ? average[0] : gains[0];
+}
+
+/* Returns a block's weight in the blend, along one axis. The weights of two
+ * blocks that lie 4 apart add up to 1. */
+INLINE lanes
+window (lanes position)
+{
+  const lanes inside = at_most (position, 7 - position);
+
+  return 0.15f + inside * (0.7f / 3);
+}
+
+/* Gives a block's share in the blend of its grid with those before it. The
+ * lower rows mirror these four. */
 INLINE void
-filter_spatially (float8 *gains, const float8 *average,
-    const float8 *per_variance)
+find_shares (lanes *shares, int grid)
 {
-  float8 power[8];
+  const lanes across = window (LANE);
 
   UNROLL
-  for (int i = 0; i < 8; i++)
-    power[i] = at_most (average[i] * average[i] * per_variance[i], 1e12f);
-  power[0].x = 0.5f * (power[0].y + power[1].x);
-
-  UNROLL
-  for (int i = 0; i < 8; i++) {
-    const float8 estimate =
-        MUL_ADD (neighbourhood (power, i), NEIGHBOUR_POWER, power[i]);
-    const float8 signal = estimate * estimate;
-    const float8 noise = gains[i] * HALF_POWER;
-    gains[i] = average[i] * signal *
-        native_recip (MUL_ADD (noise, noise, signal) + 1e-12f);
+  for (int i = 0; i < 4; i++) {
+    const lanes own = across * window (i);
+    const lanes opposite = (1 - across) * (1 - window (i));
+    shares[i] = own *
+        native_recip (grid == 1 ? own + opposite : 1 - (grid == 2) * opposite);
   }
-  gains[0].x = average[0].x;
 }
 
+INLINE void
+blend_block (global precise *to, int pitch, const lanes *rows,
+    const lanes *shares, int grid)
+{
+  if (grid == 0) {
+    FOR_ROWS (i)
+      store_lanes (to + i * pitch, rows[i]);
+    return;
+  }
+  FOR_ROWS (i) {
+    const lanes before = load_lanes (to + i * pitch);
+    store_lanes (to + i * pitch,
+        before + (rows[i] - before) * shares[i < 4 ? i : 7 - i]);
+  }
+}
+
+/* A DCT spreads a speck over so many coefficients that each looks like noise.
+ * So where a sample's step stands far out of its block, this puts the frame's
+ * sample back into the output. */
+INLINE void
+restore_specks (global precise *output, const global precise *now,
+    const global precise *past, int pitch, float threshold)
+{
+#pragma unroll 1
+  for (int i = 0; i < 8 * pitch; i += pitch) {
+    const lanes value = load_lanes (now + i);
+    const lanes step = value - load_lanes (past + i);
+    const lanes filtered = load_lanes (output + i);
+    const lanes share =
+        at_most (at_least (3 * (step * step / threshold - 1), 0.0f), 1.0f);
+    store_lanes (output + i, filtered + (value - filtered) * share);
+  }
+}
+
+INLINE global ushort *
+uncertainties (global uchar *memory, uint offset, const ClfDenoiseArgs *a)
+{
+  return (global ushort *) (memory + offset) +
+      (a->grid * a->mix.count + get_group_id (2)) * a->across * a->down;
+}
+
+/* Returns the mean of the cells that a block overlaps. */
+INLINE ClfCell
+mean_cell (const global ClfCell *cells, int x, int y, int2 shift, int across)
+{
+  const global float *row = &cells[y * across + x].brightness;
+  const float3 sum = vload3 (0, row) + vload3 (shift.x, row) +
+      vload3 (shift.y * across, row) + vload3 (shift.y * across + shift.x, row);
+  const ClfCell mean = { sum.x / 4, sum.y / 4, sum.z / 4 };
+
+  return mean;
+}
+
+/* Filters one grid of blocks. The second lies 4 samples down and to the right,
+ * the third only to the right, and the fourth only down. */
 KERNEL (GROUP, 1)
 void
-filter_blocks (global uchar *restrict work, global uchar *restrict past,
-    const global ClfNoise *restrict all_noise, ClfDenoiseArgs a)
+filter_blocks (global uchar *restrict memory,
+    const global ClfNoise *restrict models, ClfDenoiseArgs a)
 {
-  const global ClfNoise *noise = all_noise + a.noise_set;
+  DECLARE_BOARD;
+  const int channel = get_group_id (2);
+  const global ClfNoise *noise = models + a.mix.first_model + channel;
+  const int2 shift = (int2) (a.grid == 1 || a.grid == 2, a.grid % 2);
+  const int2 blocks = (int2) (a.across, a.down) - shift;
+  const int pitch = 8 * a.across;
   const int y = get_group_id (1);
-  /* If most blocks match nothing, the scene has been cut. */
-  const bool has_past = a.past_frames &&
-      2 * ((global int *) (past + a.mismatches))[a.parity] <
-          a.motion_width * a.motion_height;
-  float per_spectrum[16];
+  lanes shares[4];
 
-  UNROLL
-  for (int i = 0; i < CLF_NOISE_FREQUENCIES; i++)
-    per_spectrum[i] = native_recip (noise->spectrum[i]);
+  find_shares (shares, a.grid);
+  FOR_EACH_BLOCK (x, blocks.x) {
+    const int2 at = 8 * (int2) (x, y) + 4 * shift;
+    const int corner = at.y * pitch + at.x;
+    const float brightness =
+        mean_cell (cells_of (memory, brightness_channel (&a.mix, channel), &a),
+            x, y, shift, a.across)
+            .brightness;
+    const float per_variance =
+        native_recip (variance_at (noise, brightness, at.x + 4, at.y + 4, &a));
+    Block block = { 1, .is_new = true, .best = a.best };
 
-  FOR_EACH_ACROSS (x, BLOCKS_X (&a)) {
-    float8 block[8];
-    float8 average[8];
-    float8 per_variance[8];
+    if (a.past_frames && !models->cut) {
+      const float2 vector = cell_vector (memory, x + shift.x, y + shift.y, &a);
+      const int2 from =
+          clamp ((int2) (x, y) + nearest (vector / 8), (int2) 0, blocks - 1);
+      const float change = per_variance *
+          mean_cell (cells_of (memory, channel, &a), x, y, shift, a.across)
+              .change;
+      const float speed = 4 * (fabs (vector.x) + fabs (vector.y));
+      const int stored = uncertainties (memory, a.uncertainty[0],
+          &a)[from.y * a.across + from.x];
 
-    load_block (block, plane_at (work, a.current, &a), 4 * x - 4, 4 * y - 4);
-    forward_dct (block);
-    const float scale =
-        native_recip (noise_variance (noise, block[0].x / 8, &a));
-    UNROLL
-    for (int i = 0; i < 8; i++)
-      per_variance[i] = vload8 (0, per_spectrum + i) * scale;
-
-    if (has_past) {
-      const float2 motion = fabs (vector_at (past, 4 * x, 4 * y, &a));
-      const float drift = STILL_DRIFT +
-          fmin (DRIFT_PER_PIXEL * (motion.x + motion.y), MOVING_DRIFT);
-      load_block (average, plane_at (work, a.warped, &a), 4 * x - 4, 4 * y - 4);
-      forward_dct (average);
-      average_over_time (average, block, per_variance,
-          past_uncertainty (past, x, y, &a), drift);
-    } else {
-      UNROLL
-      for (int i = 0; i < 8; i++) {
-        average[i] = block[i];
-        block[i] = 1;
-      }
+      /* A repeated block is no news, so it is filtered as it was before. */
+      block.uncertainty = stored / 65535.0f;
+      block.is_repeated = change == 0;
+      block.is_new = block.is_repeated && stored == 65535;
+      block.change = change == 0 ? 2 : change < 16 ? change : 16;
+      block.speed = speed < 4 ? speed : 4;
     }
 
-    const float8 gains = ((block[0] + block[1]) + (block[2] + block[3])) +
-        ((block[4] + block[5]) + (block[6] + block[7]));
-    uncertainties (past, a.uncertainty[1], &a)[y * BLOCKS_X (&a) + x] =
-        (int) (sum_of (gains) * (65535.0f / 64));
-    filter_spatially (block, average, per_variance);
-    store_block (phase_plane (work, y % 2 * 2 + x % 2, false, &a), x, y,
-        average);
-    store_block (phase_plane (work, y % 2 * 2 + x % 2, true, &a), x, y, block);
-  }
-}
-
-/* These weigh a block along one axis. Two that overlap add up to 1. */
-#define OVERLAP_WEIGHTS \
-  ((float8) (0.2f, 0.4f, 0.6f, 0.8f, 0.8f, 0.6f, 0.4f, 0.2f))
-
-INLINE float8
-blend_phases (global uchar *work, bool output, int x, int y,
-    const ClfDenoiseArgs *a)
-{
-  const float down = 0.2f * (1 + min (y % 8, 7 - y % 8));
-  float8 sum = 0;
-
-  UNROLL
-  for (int phase = 0; phase < 4; phase++) {
-    const Plane plane = phase_plane (work, phase, output, a);
-    const global work_sample *from = plane.samples +
-        (y + (phase & 2 ? 0 : 4)) * plane.width + x + (phase & 1 ? 0 : 4);
-    sum = MUL_ADD (widen (LOAD8_BY_FOURS (from)),
-        (phase & 1 ? OVERLAP_WEIGHTS : 1 - OVERLAP_WEIGHTS) *
-            (phase & 2 ? down : 1 - down),
-        sum);
-  }
-  return sum;
-}
-
-/* Overlaps the blocks into the running average and the output frame. */
-KERNEL (GROUP, 1)
-void
-export_frame (global uchar *restrict work, global uchar *restrict past,
-    global uchar *restrict dst, ClfDenoiseArgs a)
-{
-  const int y = get_group_id (1);
-  global uchar *row = ROW (dst, channel_rows (a.planes.dst), y);
-
-  if (get_global_id (0) + y + get_group_id (2) == 0)
-    ((global uint *) (past + a.mismatches))[!a.parity] = 0;
-
-  FOR_EACH_ACROSS (block, a.width / 8) {
-    const int x = 8 * block;
-    const int count = y < a.planes.height ? a.planes.width - x : 0;
-    uint codes[8];
-
-    store_row (plane_at (past, a.average, &a), x, y,
-        blend_phases (work, false, x, y, &a));
-    vstore8 (as_uint8 (CLAMP_UP_TO (blend_phases (work, true, x, y, &a),
-                           a.planes.max_code) +
-                 0x1p23f)
-            << SHIFT,
-        0, codes);
-    UNROLL
-    for (int i = 0; i < 8; i++) {
-      const sample bits = codes[i];
-      if (i < count)
-        store_sample (row, (x + i) * a.planes.step, SWAP (bits));
+    const global precise *now = own_plane (memory, a.current, &a).samples;
+    const global precise *past = own_plane (memory,
+        a.past_frames && !models->cut ? a.warped : a.current, &a)
+                                     .samples;
+    lanes average[8], step[8], per_noise[8];
+    lanes squares = 0;
+    lanes peaks = 0;
+    FOR_ROWS (i) {
+      average[i] = load_lanes (past + corner + i * pitch);
+      step[i] = load_lanes (now + corner + i * pitch) - average[i];
+      squares += step[i] * step[i];
+      peaks = at_least (step[i] * step[i], peaks);
+      per_noise[i] = per_variance * LOAD_FLOATS (noise->per_spectrum + 8 * i);
     }
+
+    const float peak = own_highest (gather (peaks, board));
+    const float speck = max (SPECK_OVER_BLOCK / 64 * total (squares, board),
+        SPECK_OVER_NOISE * (1 + block.uncertainty) / per_variance);
+    block.peak = level (min (peak * per_variance, MAX_POWER));
+    forward_dct (average, board);
+    forward_dct (step, board);
+    filter_in_time (average, step, per_noise, &block, board);
+    filter_in_space (step, average, per_noise, &block, board);
+    inverse_dct (average, board);
+    inverse_dct (step, board);
+
+    if (!IS_WANTED (blocks.x))
+      continue;
+    blend_block (own_plane (memory, a.average, &a).samples + corner, pitch,
+        average, shares, a.grid);
+    blend_block (own_plane (memory, a.output, &a).samples + corner, pitch, step,
+        shares, a.grid);
+    if (peak > speck && a.grid == (a.best ? 3 : 1))
+      restore_specks (own_plane (memory, a.output, &a).samples + corner,
+          now + corner, past + corner, pitch, speck);
+    if (FIRST_LANE == 0)
+      uncertainties (memory, a.uncertainty[1], &a)[y * a.across + x] =
+          (int) (block.uncertainty * 65535.25f);
   }
 }

@@ -4,9 +4,12 @@
  * move the running average along that, and filter the two together.
  *
  * The host defines the parameters of lib/prelude.cl, and:
- *   GROUP  the number of work-items in a work-group */
+ *   NVIDIA  whether the device is one of theirs
+ *   GROUP   the number of work-items in a work-group: 1 on a CPU, and otherwise
+ *           a multiple of 8 */
 
 #include "denoise/work_planes.cl"
 #include "denoise/motion_search.cl"
 #include "denoise/motion_compensate.cl"
 #include "denoise/dct_filter.cl"
+#include "denoise/holes.cl"

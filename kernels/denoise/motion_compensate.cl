@@ -4,88 +4,81 @@
 
 #pragma once
 
-#include "denoise/work_planes.cl"
+#include "denoise/motion_search.cl"
 
-/* Returns the motion at (x, y), in samples of this plane. */
+/* Returns the vector of cell (x, y) of this plane, in its own samples. */
 INLINE float2
-vector_at (const global uchar *past, int x, int y, const ClfDenoiseArgs *a)
+cell_vector (global uchar *memory, int x, int y, const ClfDenoiseArgs *a)
 {
-  const int column =
-      min ((x << a->log2_sub_x) / CLF_MOTION_BLOCK, a->motion_width - 1);
-  const int row =
-      min ((y << a->log2_sub_y) / CLF_MOTION_BLOCK, a->motion_height - 1);
+  const int2 sub = (int2) (a->log2_sub_x, a->log2_sub_y);
+  const int2 centre = max (8 * (int2) (x, y) + 4 - CLF_MARGIN, 0);
+  const int2 cell = ((centre << sub) + CLF_MARGIN) / 8;
 
-  return ((const global float2 *) (past +
-             a->vectors[1]))[row * a->motion_width + column] /
-      (float2) (1 << a->log2_sub_x, 1 << a->log2_sub_y);
+  /* A cell that is repeated exactly has not moved, whatever the search says. */
+  if (cells_of (memory, get_group_id (2), a)[y * a->across + x].change == 0)
+    return 0;
+  return vector_near (memory, a->full, cell.x, cell.y) /
+      convert_float2 ((int2) 1 << sub);
 }
 
-#define CUBIC_TAPS 6
+#define TAPS 6
 
-/* Gives the weights of Keys's six-point cubic, for the samples from 2 before to
- * 3 after. The average is resampled with every frame, so a softer filter would
- * blur it away. */
+/* Gives Keys's six-point cubic, for the samples from 2 before to 3 after. The
+ * average is resampled with every frame, so a softer filter would blur it. */
 INLINE void
-interpolation_taps (float *taps, float t)
+interpolation_taps (float2 *taps, float2 t)
 {
   UNROLL
   for (int side = 0; side < 2; side++) {
-    const float s = side ? 1 - t : t;
-    taps[side ? 3 : 2] =
-        MUL_ADD (MUL_ADD (4 / 3.0f, s, -7 / 3.0f), s * s, 1.0f);
-    taps[side ? 4 : 1] =
-        MUL_ADD (MUL_ADD (-7 / 12.0f, s, 5 / 4.0f), s, -2 / 3.0f) * s;
-    taps[side ? 5 : 0] =
-        MUL_ADD (MUL_ADD (1 / 12.0f, s, -1 / 6.0f), s, 1 / 12.0f) * s;
+    const float2 s = side ? 1 - t : t;
+    taps[side ? 3 : 2] = (4 / 3.0f * s - 7 / 3.0f) * s * s + 1;
+    taps[side ? 4 : 1] = ((-7 / 12.0f * s + 5 / 4.0f) * s - 2 / 3.0f) * s;
+    taps[side ? 5 : 0] = ((1 / 12.0f * s - 1 / 6.0f) * s + 1 / 12.0f) * s;
   }
 }
 
-/* Moves the running average to where the frame is, 8x8 samples at a time. */
 KERNEL (GROUP, 1)
 void
-warp (global uchar *restrict work, global uchar *restrict past,
-    ClfDenoiseArgs a)
+warp (global uchar *memory, ClfDenoiseArgs a)
 {
-  const Plane average = plane_at (past, a.average, &a);
-  const Plane warped = plane_at (work, a.warped, &a);
-  const int top = get_group_id (1) * 8;
+  const Plane average = own_plane (memory, a.average, &a);
+  const Plane warped = own_plane (memory, a.warped, &a);
+  const int y = get_group_id (1);
 
-  FOR_EACH_ACROSS (block, a.width / 8) {
-    const float2 vector = vector_at (past, 8 * block, top, &a);
-    const float2 whole = floor (vector);
-    const int2 from = (int2) (8 * block, top) + convert_int2 (whole) -
-        (CUBIC_TAPS / 2 - 1);
-    float across[CUBIC_TAPS];
-    float down[CUBIC_TAPS];
-    float8 rows[8 + CUBIC_TAPS - 1];
+  FOR_EACH_BLOCK (x, a.across) {
+    const int corner = 8 * y * warped.width + 8 * x;
+    const float2 vector = cell_vector (memory, x, y, &a);
+    const int2 whole = nearest (vector - 0.5f);
+    const int2 from = 8 * (int2) (x, y) + whole - (TAPS / 2 - 1);
+    float2 taps[TAPS];
+    lanes rows[8 + TAPS - 1];
 
-    interpolation_taps (across, vector.x - whole.x);
-    interpolation_taps (down, vector.y - whole.y);
-#define FILTER_ROWS(LOAD) \
-  for (int y = 0; y < 8 + CUBIC_TAPS - 1; y++) { \
-    rows[y] = 0; \
-    UNROLL \
-    for (int x = 0; x < CUBIC_TAPS; x++) \
-      rows[y] = MUL_ADD (LOAD, across[x], rows[y]); \
-  }
-    if (holds (average, from.x, from.y, 8 + CUBIC_TAPS - 1,
-            8 + CUBIC_TAPS - 1)) {
-      const global work_sample *corner = average.samples +
-          from.y * average.width + from.x;
-      UNROLL_ON_GPU
-      FILTER_ROWS (widen (LOAD8 (corner + y * average.width + x)))
-    } else {
-#pragma unroll 1
-      FILTER_ROWS (load_row (average, from.x + x, from.y + y))
+    if (vector.x == 0 && vector.y == 0) {
+      FOR_ROWS (i)
+        *(global stored_lanes *) (warped.samples + corner + i * warped.width +
+            FIRST_LANE) = *(global stored_lanes *) (average.samples + corner +
+            i * warped.width + FIRST_LANE);
+      continue;
     }
 
-    UNROLL
-    for (int y = 0; y < 8; y++) {
-      float8 sum = 0;
+    interpolation_taps (taps, vector - convert_float2 (whole));
+    UNROLL_ON_GPU
+    for (int i = 0; i < 8 + TAPS - 1; i++) {
+      const global precise *row =
+          row_near (average, from.x, from.y + i, 8 + TAPS - 1);
+      lanes sum = 0;
       UNROLL
-      for (int i = 0; i < CUBIC_TAPS; i++)
-        sum = MUL_ADD (rows[y + i], down[i], sum);
-      store_row (warped, 8 * block, top + y, sum);
+      for (int tap = 0; tap < TAPS; tap++)
+        sum += load_lanes (row + tap) * taps[tap].x;
+      rows[i] = sum;
+    }
+    UNROLL_ON_GPU
+    for (int i = 0; i < 8; i++) {
+      lanes sum = 0;
+      UNROLL
+      for (int tap = 0; tap < TAPS; tap++)
+        sum += rows[i + tap] * taps[tap].y;
+      store_lanes (warped.samples + corner + i * warped.width, sum);
     }
   }
 }

@@ -1,282 +1,353 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Finds where each block of the frame was in the running average.
+/* Finds where each 8x8 cell of the frame was in the last output.
  *
- * A coarse search tries every vector between this frame's thumbnail and the
- * previous one. Each block then tries the vectors of its neighbours and its own
- * previous one, searches around the best, and takes a Lucas-Kanade step to a
- * fraction of a pixel. */
+ * A full search at a quarter of the size gives the first guess. At each level a
+ * cell then tries the guesses around it, and takes a Lucas-Kanade step from the
+ * best. Noise would drive such small cells apart, so each pools its equations
+ * with the neighbours that its own samples do not contradict. */
 
 #pragma once
 
-#include "lib/dct.cl"
 #include "denoise/work_planes.cl"
 
-#define COARSE_REACH 8
+#define REACH 8
+#define SPAN (2 * REACH)
+#define WINDOW (SPAN + 8)
 
-/* Without these penalties, flat blocks would match each other's noise. They are
- * in variances of the noise. */
-#define COARSE_PENALTY 0.05f /* for each sample of a coarse vector */
-#define MOTION_PENALTY 0.4f /* for moving at all */
-#define STEP_PENALTY 0.3f /* for each pixel away from the best guess */
+/* These are what a match has to gain, in variances of the noise: for each
+ * sample that the full search moves, and for leaving the parent's vector. */
+#define DISTANCE_COST 5.0f
+#define DISSENT_COST 3.0f
 
-/* These temper the Lucas-Kanade step. */
-#define DAMPING 1.25f
-#define STEP_SHARE 0.8f
-#define NOISE_STEP 5.0f
+#define DAMPING 2.0f /* This holds a flat cell at its guess. */
+#define MISMATCH_DOUBT 0.3f /* This share of a mismatch counts as noise. */
+/* A central difference would be 0.5, but it understates fine texture. */
+#define GRADIENT 0.6f
+
+/* A neighbour's weight falls with its distance, and with how much worse its
+ * vector fits. */
+#define DISTANCE_DOUBT 0.3f
+#define TOLERANCE 16.0f
+
+#define STILLNESS 3.0f /* Motion that noise explains would only blur. */
 
 INLINE Plane
-thumbnail_at (global uchar *past, uint offset, const ClfDenoiseArgs *a)
+level_plane (global uchar *memory, uint offset, ClfLevel level)
 {
-  const Plane plane = { (global work_sample *) (past + offset),
-    DIV_UP (a->width, CLF_COARSE_BLOCK) * 8,
-    DIV_UP (a->height, CLF_COARSE_BLOCK) * 8 };
-  return plane;
+  return plane_of (memory, offset, level.across, level.down, 0);
 }
 
-/* Makes the thumbnail, with the mean of each 4x4 samples. */
+INLINE global float2 *
+vectors_of (global uchar *memory, ClfLevel level)
+{
+  return (global float2 *) (memory + level.vectors);
+}
+
+INLINE float2
+vector_near (global uchar *memory, ClfLevel level, int x, int y)
+{
+  return vectors_of (memory,
+      level)[clamp (y, 0, level.down - 1) * level.across +
+      clamp (x, 0, level.across - 1)];
+}
+
+/* Halves `parent` into `level`. The third axis is the frame or the output. */
 KERNEL (GROUP, 1)
 void
-shrink (global uchar *work, global uchar *past, ClfDenoiseArgs a)
+shrink (global uchar *memory, ClfDenoiseArgs a)
 {
-  const Plane current = plane_at (work, a.current, &a);
-  const Plane thumbnail = thumbnail_at (past, a.thumbnail[1], &a);
-  const int y = get_group_id (1);
+  const bool is_current = get_group_id (2) == 0;
+  const Plane large = level_plane (memory,
+      is_current ? a.parent.current : a.parent.reference, a.parent);
+  const Plane small = level_plane (memory,
+      is_current ? a.level.current : a.level.reference, a.level);
 
-  FOR_EACH_ACROSS (block, thumbnail.width / 8) {
-    float8 sums[4] = { 0 };
-#pragma unroll 1
-    for (int row = 4 * y; row < 4 * y + 4; row++) {
-      UNROLL
-      for (int i = 0; i < 4; i++)
-        sums[i] += load_row (current, CLF_COARSE_BLOCK * block + 8 * i, row);
+  for (int y = 8 * get_group_id (1); y < 8 * get_group_id (1) + 8; y++) {
+    const global precise *above = large.samples +
+        min (2 * y, large.height - 2) * large.width;
+    const global precise *below = above + large.width;
+
+    FOR_EACH_BLOCK (x, a.level.across) {
+#if CPU_SHAPE
+      const int next = min (16 * x + 8, large.width - 8);
+      const float16 pairs =
+          (float16) (load_lanes (above + 16 * x) + load_lanes (below + 16 * x),
+              load_lanes (above + next) + load_lanes (below + next));
+      const lanes sum = pairs.even + pairs.odd;
+#else
+      const int i = min (16 * x + FIRST_LANE / 4 * 8, large.width - 8) +
+          FIRST_LANE % 4 * 2;
+      const lanes sum = (float) above[i] + below[i] + above[i + 1] +
+          below[i + 1];
+#endif
+      store_lanes (small.samples + y * small.width + 8 * x, sum / 4);
     }
-
-    const float8 left =
-        (float8) (sums[0].even + sums[0].odd, sums[1].even + sums[1].odd);
-    const float8 right =
-        (float8) (sums[2].even + sums[2].odd, sums[3].even + sums[3].odd);
-    store_row (thumbnail, 8 * block, y,
-        (float8) (left.even + left.odd, right.even + right.odd) / 16);
   }
 }
 
-/* Returns the mean squared difference between `block` and the plane from `at`
- * on. Most of a change in brightness does not count. */
+/* Returns the variance of the noise that misleads a search at this level. */
 INLINE float
-mismatch (const local float8 *block, const int size, Plane plane, int2 at)
+level_variance (global uchar *memory, const global ClfNoise *noise, int x,
+    int y, const ClfDenoiseArgs *a)
 {
-  float8 sum = 0;
-  float8 squares = 0;
+  const int2 at = min ((8 * (int2) (x, y) + 4) << a->log2_scale,
+      8 * (int2) (a->across, a->down) - 1);
+  const float brightness =
+      cells_of (memory, 0, a)[at.y / 8 * a->across + at.x / 8].brightness;
 
-#define ADD_ROWS(LOAD) \
-  for (int y = 0; y < size; y++) { \
-    UNROLL \
-    for (int x = 0; x < size; x += 8) { \
-      const float8 difference = block[(y * size + x) / 8] - (LOAD); \
-      sum += difference; \
-      squares = MUL_ADD (difference, difference, squares); \
-    } \
-  }
-  if (holds (plane, at.x, at.y, size, size)) {
-    const global work_sample *corner = plane.samples + at.y * plane.width +
-        at.x;
-#pragma unroll 2
-    ADD_ROWS (widen (LOAD8 (corner + y * plane.width + x)))
-  } else {
-#pragma unroll 1
-    ADD_ROWS (load_row (plane, at.x + x, at.y + y))
-  }
-
-  const float mean = sum_of (sum) / (size * size);
-  return MUL_ADD (-0.75f * mean, mean, sum_of (squares) / (size * size));
+  return (variance_at (noise, brightness, at.x, at.y, a) /
+                 noise->per_spectrum[9] +
+             0.1f * UNIT * UNIT) /
+      (1 << 2 * a->log2_scale);
 }
 
-/* Positive floats sort as their bits do, so a cost's low bits can hold the
- * candidate's index. */
-#define CANDIDATE_BITS 0x1ffu
+/* Most of a change in brightness does not count as a mismatch. */
+#define MISMATCH(squares, sum) ((squares) -0.75f / 64 * (sum) * (sum))
 
-INLINE void
-keep_if_best (local uint *best, float cost, int candidate)
-{
-  const uint packed = (as_uint (cost > 0 ? cost : 0) & ~CANDIDATE_BITS) |
-      candidate;
-
-  if (GROUP > 1)
-    atomic_min (best, packed);
-  else
-    *best = min (*best, packed);
-}
-
-INLINE int2
-around (int candidate, int reach)
-{
-  return (int2) (candidate % (2 * reach + 1), candidate / (2 * reach + 1)) -
-      reach;
-}
-
-INLINE float
-length_of (int2 vector)
-{
-  return abs (vector.x) + abs (vector.y);
-}
-
-/* Each work-group finds the vector of one coarse block. */
+/* One work-group takes each cell of the smallest level. */
 KERNEL (GROUP, 1)
 void
-search_coarsely (global uchar *work, global uchar *past,
-    const global ClfNoise *all_noise, ClfDenoiseArgs a)
+search_widely (global uchar *memory, const global ClfNoise *noise,
+    ClfDenoiseArgs a)
 {
-  const global ClfNoise *noise = all_noise + a.noise_set;
-  local float8 block[8];
+  local float block[64] __attribute__ ((aligned (16)));
+  local float window[WINDOW * WINDOW];
   local uint best;
-  const Plane before = thumbnail_at (past, a.thumbnail[0], &a);
-  const int2 at = 8 * (int2) (get_group_id (0), get_group_id (1));
-  const float penalty = noise->sigma * noise->sigma * (COARSE_PENALTY / 16) +
-      1e-3f;
+  const Plane current = level_plane (memory, a.level.current, a.level);
+  const Plane reference = level_plane (memory, a.level.reference, a.level);
+  const int2 cell = (int2) (get_group_id (0), get_group_id (1));
+  const int item = get_local_id (0);
+  const float step_cost = DISTANCE_COST *
+      level_variance (memory, noise, cell.x, cell.y, &a);
+  lanes least = INFINITY;
 
-  for (int y = get_local_id (0); y < 8; y += GROUP)
-    block[y] =
-        load_row (thumbnail_at (past, a.thumbnail[1], &a), at.x, at.y + y);
-  if (get_local_id (0) == 0)
+  for (int i = item / ITEMS_A_ROW; i < 8; i += GROUP / ITEMS_A_ROW)
+    STORE_LOCAL (block + 8 * i,
+        load_lanes (row_near (current, 8 * cell.x, 8 * cell.y + i, 8)));
+  for (int i = item / ITEMS_A_ROW; i < WINDOW * WINDOW / 8;
+       i += GROUP / ITEMS_A_ROW)
+    STORE_LOCAL (window + 8 * i,
+        load_lanes (row_near (reference, 8 * (cell.x + i % 3) - REACH,
+            8 * cell.y + i / 3 - REACH, 8)));
+  if (item == 0)
     best = ~0u;
   GROUP_SYNC ();
-  for (int i = get_local_id (0);
-       i < (2 * COARSE_REACH + 1) * (2 * COARSE_REACH + 1); i += GROUP) {
-    const int2 vector = around (i, COARSE_REACH);
-    keep_if_best (&best,
-        MUL_ADD (penalty, length_of (vector),
-            mismatch (block, 8, before, at + vector)),
-        i);
+
+  /* The lanes try eight shifts that lie side by side. */
+  for (int i = item / ITEMS_A_ROW; i < SPAN * SPAN / 8;
+       i += GROUP / ITEMS_A_ROW) {
+    const int2 shift = (int2) (8 * i % SPAN, 8 * i / SPAN);
+    const local float *corner = window + shift.y * WINDOW + shift.x;
+    lanes sums[2] = { 0 };
+    lanes squares[4] = { 0 };
+#pragma unroll 2
+    for (int y = 0; y < 8; y++) {
+      FOR_ROWS (x) {
+        const lanes difference = block[8 * y + x] -
+            LOAD_FLOATS (corner + y * WINDOW + x);
+        sums[x % 2] += difference;
+        squares[x % 4] += difference * difference;
+      }
+    }
+    const lanes distance = fabs (LANE + (shift.x - REACH)) +
+        abs (shift.y - REACH);
+    const lanes cost = step_cost * distance +
+        MISMATCH (squares[0] + squares[1] + squares[2] + squares[3],
+            sums[0] + sums[1]);
+    /* The index takes the place of the cost's lowest bits. */
+    least = at_most (least,
+        BITS_AS ((BITS_AS (cost + 1e-6f, int) & ~0xff) |
+                CONVERT (LANE + 8 * i, int),
+            float));
   }
+  /* Positive floats order as their bits do. */
+  atomic_min (&best, as_uint (-own_highest (-least)));
   GROUP_SYNC ();
-  if (get_local_id (0) == 0)
-    ((global int2 *) (work +
-        a.coarse_vectors))[get_group_id (1) * get_num_groups (0) +
-        get_group_id (0)] = 4 * around (best & CANDIDATE_BITS, COARSE_REACH);
+  if (item == 0)
+    vectors_of (memory, a.level)[cell.y * a.level.across + cell.x] =
+        (float2) ((best & 0xff) % SPAN, (best & 0xff) / SPAN) - REACH;
 }
 
-#define N_GUESSES 11
+/* The matrix is symmetric, and given as xx, xy and yy. */
+INLINE float2
+multiply (float4 m, float2 v)
+{
+  return m.xz * v + m.y * v.yx;
+}
 
-/* The guesses are no motion, the block's previous vector, and the nine nearest
- * coarse vectors. */
+INLINE float2
+solve (float4 m, float2 v)
+{
+  return (m.zx * v - m.y * v.yx) * native_recip (m.x * m.z - m.y * m.y);
+}
+
+INLINE float
+inner (float2 a, float2 b)
+{
+  return a.x * b.x + a.y * b.y;
+}
+
 INLINE int2
-guess (int index, int2 block, const global int2 *coarse,
-    const global float2 *earlier, const ClfDenoiseArgs *a)
+nearest (float2 v)
 {
-  const int2 size = (int2) (DIV_UP (a->width, CLF_COARSE_BLOCK),
-      DIV_UP (a->height, CLF_COARSE_BLOCK));
-  const int2 near =
-      clamp (block / 2 + around (index - 2, 1), (int2) 0, size - 1);
-
-  if (index == 0)
-    return 0;
-  if (index == 1)
-    return a->past_frames > 1
-        ? convert_int2_rte (earlier[block.y * a->motion_width + block.x])
-        : 0;
-  return coarse[near.y * size.x + near.x];
+  return (int2) ((int) (v.x + 1024.5f), (int) (v.y + 1024.5f)) - 1024;
 }
 
-/* Returns one row's part of the normal equations. For the gradient (x, y) and
- * the difference d, those are the sums of xx, xy, yy, xd and yd. */
-INLINE float8
-gradient_sums (const local float8 *row, Plane plane, int2 at)
-{
-  float8 sums[5] = { 0 };
+#define GUESSES 7
 
-#pragma unroll 1
-  for (int i = 0; i < CLF_MOTION_BLOCK / 8; i++) {
-    const int x = at.x + 8 * i;
-    const float8 across = 0.5f *
-        (load_row (plane, x + 1, at.y) - load_row (plane, x - 1, at.y));
-    const float8 down = 0.5f *
-        (load_row (plane, x, at.y + 1) - load_row (plane, x, at.y - 1));
-    const float8 difference = row[i] - load_row (plane, x, at.y);
-    sums[0] += across * across;
-    sums[1] += across * down;
-    sums[2] += down * down;
-    sums[3] += across * difference;
-    sums[4] += down * difference;
-  }
-  return (float8) (sum_of (sums[0]), sum_of (sums[1]), sum_of (sums[2]),
-      sum_of (sums[3]), sum_of (sums[4]), 0, 0, 0);
+/* The guesses are the parent's vector, those of its four neighbours, the last
+ * frame's, and none. */
+INLINE float2
+guess (global uchar *memory, int i, int x, int y, const ClfDenoiseArgs *a)
+{
+  const int up = a->log2_parent_scale - a->log2_scale;
+  const int down = a->log2_scale;
+
+  if (i < 5)
+    return vector_near (memory, a->parent, (x >> up) + (i == 1) - (i == 2),
+               (y >> up) + (i == 3) - (i == 4)) *
+        (1 << up);
+  if (i == 5 && a->past_frames > 1)
+    return vector_near (memory, a->full, (2 * x + 1) << down >> 1,
+               (2 * y + 1) << down >> 1) /
+        (1 << down);
+  return 0;
 }
 
-/* Each work-group finds the vector of one block, and counts it if even that is
- * a poor match. */
+/* A match is a cell's equations for its vector, and then their solution: xx,
+ * xy, yy, nothing, the right-hand side, and the vector. */
+INLINE global float8 *
+matches_of (global uchar *memory, const ClfDenoiseArgs *a)
+{
+  return (global float8 *) (memory + a->matches);
+}
+
 KERNEL (GROUP, 1)
 void
-search_finely (global uchar *work, global uchar *past,
-    const global ClfNoise *all_noise, ClfDenoiseArgs a)
+match_cells (global uchar *memory, const global ClfNoise *noise,
+    ClfDenoiseArgs a)
 {
-  const global ClfNoise *noise = all_noise + a.noise_set;
-  local float8 block[CLF_MOTION_BLOCK * CLF_MOTION_BLOCK / 8];
-  local float8 row_sums[CLF_MOTION_BLOCK];
-  local uint best[2];
-  const Plane average = plane_at (past, a.average, &a);
-  const global int2 *coarse = (const global int2 *) (work + a.coarse_vectors);
-  const global float2 *earlier = (const global float2 *) (past + a.vectors[0]);
-  const int2 index = (int2) (get_group_id (0), get_group_id (1));
-  const int2 at = CLF_MOTION_BLOCK * index;
-  const int item = get_local_id (0);
+  DECLARE_BOARD;
+  const Plane current = level_plane (memory, a.level.current, a.level);
+  const Plane reference = level_plane (memory, a.level.reference, a.level);
+  const int y = get_group_id (1);
 
-  for (int i = item; i < CLF_MOTION_BLOCK * CLF_MOTION_BLOCK / 8; i += GROUP)
-    block[i] = load_row (plane_at (work, a.current, &a),
-        at.x + i % (CLF_MOTION_BLOCK / 8) * 8,
-        at.y + i / (CLF_MOTION_BLOCK / 8));
-  if (item == 0)
-    best[0] = best[1] = ~0u;
-  GROUP_SYNC ();
+  FOR_EACH_BLOCK (x, a.level.across) {
+    const float variance = level_variance (memory, noise, x, y, &a);
+    lanes block[8];
+    float2 vector = 0;
+    float least = INFINITY;
 
-  const float variance = noise_variance (noise,
-      sum_of (block[CLF_MOTION_BLOCK] + block[CLF_MOTION_BLOCK + 3]) / 16, &a);
-  for (int i = item; i < N_GUESSES; i += GROUP) {
-    const int2 vector = guess (i, index, coarse, earlier, &a);
-    keep_if_best (&best[0],
-        mismatch (block, CLF_MOTION_BLOCK, average, at + vector) +
-            (i > 0) * MOTION_PENALTY * variance,
-        i);
+    FOR_ROWS (i)
+      block[i] =
+          load_lanes (current.samples + (8 * y + i) * current.width + 8 * x);
+    UNROLL_ON_GPU
+    for (int n = 0; n < GUESSES; n++) {
+      const float2 tried = guess (memory, n, x, y, &a);
+      const int2 at = 8 * (int2) (x, y) + nearest (tried);
+      lanes sum = 0;
+      lanes squares = 0;
+
+      /* Most guesses agree, but a GPU's work-items have to stay in step. */
+      const int2 apart = nearest (tried) - nearest (vector);
+      const bool is_known = n > 0 && (apart.x | apart.y) == 0;
+      if (is_known && CPU_SHAPE)
+        continue;
+      if (!is_known) {
+        FOR_ROWS (i) {
+          const lanes difference = block[i] -
+              load_lanes (row_near (reference, at.x, at.y + i, 8));
+          sum += difference;
+          squares += difference * difference;
+        }
+      }
+      const float offset = total (sum, board);
+      const float cost = MISMATCH (total (squares, board), offset) +
+          (n > 0) * DISSENT_COST * variance;
+      if (!is_known && cost < least) {
+        vector = tried;
+        least = cost;
+      }
+    }
+
+    const int2 whole = nearest (vector);
+    const int2 at = 8 * (int2) (x, y) + whole;
+    lanes sums[8] = { 0 };
+    lanes above = load_lanes (row_near (reference, at.x - 1, at.y - 1, 10) + 1);
+    const global precise *row = row_near (reference, at.x - 1, at.y, 10);
+    lanes middle = load_lanes (row + 1);
+    FOR_ROWS (i) {
+      const lanes across = (load_lanes (row + 2) - load_lanes (row)) * GRADIENT;
+      row = row_near (reference, at.x - 1, at.y + i + 1, 10);
+      const lanes below = load_lanes (row + 1);
+      const lanes down = (below - above) * GRADIENT;
+      const lanes difference = block[i] - middle;
+      sums[0] += across * across;
+      sums[1] += across * down;
+      sums[2] += down * down;
+      sums[3] += difference;
+      sums[4] += across * difference;
+      sums[5] += down * difference;
+      sums[6] += across;
+      sums[7] += down;
+      above = middle;
+      middle = below;
+    }
+
+    /* A cell that matches badly counts as noisier. */
+    const float8 s = totals (sums, board);
+    const float weight =
+        native_recip (variance + least * (MISMATCH_DOUBT / 64));
+    const float2 slope = s.s67 * (0.75f / 64);
+    float4 matrix = (float4) (s.s012 - slope.xxy * s.s677, 0) * weight;
+    const float damping = DAMPING + 1e-3f * (matrix.x + matrix.z);
+    matrix.xz += damping;
+    const float2 step = solve (matrix,
+        (s.s45 - slope * s.s3) * weight +
+            damping * (vector - convert_float2 (whole)));
+    vector = convert_float2 (whole) + clamp (step, -1.0f, 1.0f);
+    vector = clamp (vector, -200.0f, 200.0f);
+    if (FIRST_LANE == 0 && IS_WANTED (a.level.across))
+      matches_of (memory, &a)[y * a.level.across + x] =
+          (float8) (matrix, multiply (matrix, vector), vector);
   }
-  GROUP_SYNC ();
+}
 
-  const int2 centre =
-      guess (best[0] & CANDIDATE_BITS, index, coarse, earlier, &a);
-  for (int i = item; i < 25; i += GROUP) {
-    const int2 step = around (i, 2);
-    keep_if_best (&best[1],
-        MUL_ADD (STEP_PENALTY * variance, length_of (step),
-            mismatch (block, CLF_MOTION_BLOCK, average, at + centre + step)),
-        i);
+/* One work-item takes each cell on a GPU, and each row of them on a CPU. */
+KERNEL (GROUP, 1)
+void
+pool_matches (global uchar *memory, ClfDenoiseArgs a)
+{
+  const global float8 *matches = matches_of (memory, &a);
+  const int y = get_group_id (1);
+
+  for (int x = get_global_id (0); x < a.level.across;
+       x += get_global_size (0)) {
+    const float8 own = matches[y * a.level.across + x];
+    float8 sum = 0;
+
+    UNROLL
+    for (int dy = -2; dy <= 2; dy++) {
+      const global float8 *row = matches +
+          clamp (y + dy, 0, a.level.down - 1) * a.level.across;
+      UNROLL
+      for (int dx = -2; dx <= 2; dx++) {
+        if (abs (dx) + abs (dy) > 2)
+          continue;
+        const float8 near = row[clamp (x + dx, 0, a.level.across - 1)];
+        const float2 apart = near.s67 - own.s67;
+        const float doubt = 1 + DISTANCE_DOUBT * (dx * dx + dy * dy) +
+            inner (apart, multiply (own.lo, apart)) / TOLERANCE;
+        sum += near * native_recip (doubt * doubt);
+      }
+    }
+
+    float2 vector = solve (sum.lo, sum.s45);
+    if (a.log2_scale == 0) {
+      const float evidence = inner (vector, sum.s45);
+      vector *= evidence > STILLNESS ? 1 - STILLNESS / evidence : 0;
+    }
+    vectors_of (memory, a.level)[y * a.level.across + x] = vector;
   }
-  GROUP_SYNC ();
-
-  const int2 vector = centre + around (best[1] & CANDIDATE_BITS, 2);
-  for (int y = item; y < CLF_MOTION_BLOCK; y += GROUP)
-    row_sums[y] = gradient_sums (block + y * CLF_MOTION_BLOCK / 8, average,
-        at + vector + (int2) (0, y));
-  GROUP_SYNC ();
-  if (item > 0)
-    return;
-
-  float8 s = 0;
-  for (int y = 0; y < CLF_MOTION_BLOCK; y++)
-    s += row_sums[y];
-  /* The damping keeps a flat block where it is. */
-  s /= variance;
-  s.s02 += DAMPING;
-  const float2 fraction =
-      (float2) (s.s2 * s.s3 - s.s1 * s.s4, s.s0 * s.s4 - s.s1 * s.s3) /
-      fmax (s.s0 * s.s2 - s.s1 * s.s1, 1.0f);
-  /* A step that noise could explain would only blur a still picture. */
-  const float share = STEP_SHARE *
-      fmax (1 - NOISE_STEP / fmax (dot (fraction, s.s34), 1e-3f), 0.0f);
-  ((global float2 *) (past +
-      a.vectors[1]))[index.y * a.motion_width + index.x] =
-      convert_float2 (vector) + clamp (share * fraction, -0.75f, 0.75f);
-
-  if (as_float (best[1]) > 3 * variance +
-          0.15f * variance * (s.s0 + s.s2) /
-              (CLF_MOTION_BLOCK * CLF_MOTION_BLOCK))
-    atomic_inc ((global uint *) (past + a.mismatches) + a.parity);
 }

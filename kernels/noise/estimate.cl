@@ -1,207 +1,425 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* This program estimates the noise from the flattest 8x8 blocks of a frame.
+/* Turns the probes' evidence into a model of each channel's noise.
+ *
+ * No single statistic tells noise from the scene. Water changes without being
+ * noise, an encoder holds noise still, and grass looks like it. So a small
+ * network weighs each probe's statistics, beside those of its neighbours and of
+ * the frame. It says how much noise the probe has in each band, and how sure it
+ * is. It sees only ratios, so it works at any scale. tools/fit_noise.py has the
+ * same model in PyTorch.
  *
  * The host defines the parameters of lib/prelude.cl, and:
- *   GROUP  the number of work-items in a work-group */
+ *   GROUP        the work-items that estimate a channel: 1, or 16 to 256
+ *   PROBE_GROUP  the work-items that watch a probe: 1, or at least 16 */
 
-#include "noise/count_blocks.cl"
+#include "noise/model.cl"
+#include "noise/probe.cl"
+#include "noise/weights.cl"
 
-#define FLATTEST_SHARE 0.1f
-#define FEWEST_BLOCKS 24
+#define KNOTS ((float16) (0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15))
+#define CURVE_FLOOR 0.002f /* A probe counts this much at any brightness. */
+#define CUT_SHARE 0.35f /* of the probes */
+#define SHAPE_MEMORY 6 /* frames */
 
-/* This sums up the flattest blocks of one band of brightness. */
+#define PARTS (GROUP < 64 ? GROUP : 64)
+
+#define FOR_EACH(i, count) \
+  for (int i = get_local_id (0); i < (count); i += GROUP)
+
+/* The work-group of one channel shares this. */
 typedef struct {
-  float blocks, chosen;
-  float variance[CLF_NOISE_SUMS];
-} Band;
+  float16 parts[PARTS];
+  float log_curve[CLF_NOISE_KNOTS];
+  float spectrum[64];
+  /* The network's opinion of each probe: log2 of its noise, and its weights in
+   * its own place and in the spectrum's shape. */
+  float amounts[CLF_MAX_PROBES];
+  float place_weights[CLF_MAX_PROBES], shape_weights[CLF_MAX_PROBES];
+  int extremes[2];
+} Estimate;
 
+INLINE float16
+sum_over_group (local float16 *parts, float16 part)
+{
+  if (GROUP == 1)
+    return part;
+
+  const int item = get_local_id (0);
+  local float *column = (local float *) parts + item;
+  for (int turn = 0; turn < GROUP / PARTS; turn++) {
+    GROUP_SYNC ();
+    if (item / PARTS == turn)
+      parts[item % PARTS] = turn ? parts[item % PARTS] + part : part;
+  }
+  GROUP_SYNC ();
+  if (item < 16) {
+    float sum = 0;
+#pragma unroll 16
+    for (int i = 0; i < PARTS; i++)
+      sum += column[16 * i];
+    *column = sum;
+  }
+  GROUP_SYNC ();
+  return parts[0];
+}
+
+/* Maps a float to an integer of the same order, and back. */
+INLINE int
+flip_negative (int bits)
+{
+  return bits < 0 ? bits ^ INT_MAX : bits;
+}
+
+#define FOUR_ROWS(rows, index) \
+  ((float16) (*(global float4 *) (rows)[0][index], \
+      *(global float4 *) (rows)[1][index], \
+      *(global float4 *) (rows)[2][index], \
+      *(global float4 *) (rows)[3][index]))
+
+/* A probe's powers are relative to this one of them. */
+#define REFERENCE(probes, index) FEATURE (probes, MEAN_CHANGE, index).z
+
+INLINE float16
+first_layer (global ClfProbes *probes, int index, float mean_reference)
+{
+  const float reference = REFERENCE (probes, index);
+  const float16 low = FOUR_ROWS (probes->features, index) - reference;
+  float16 high = FOUR_ROWS (probes->features + 4, index);
+
+  high.lo -= reference;
+  high.sf = reference - mean_reference;
+  return rectify (
+      apply_layer (apply_layer (VECTOR (network.first[CLF_PROBE_FEATURES]),
+                       clamp (low, -12.0f, 12.0f), network.first),
+          clamp (high, -12.0f, 12.0f), network.first + 16));
+}
+
+/* Returns the index of neighbour `i` of nine, with the edges repeated. */
+INLINE int
+neighbour (int2 grid, int index, int i)
+{
+  return clamp (index / grid.x + i / 3 - 1, 0, grid.y - 1) * grid.x +
+      clamp (index % grid.x + i % 3 - 1, 0, grid.x - 1);
+}
+
+/* Returns log2 of the noise in each band, then the probe's weight in the frame
+ * and in its own place. `bias` has the frame's part of the second layer. */
+INLINE float8
+judge_probe (global ClfProbes *probes, int2 grid, int index, float16 bias)
+{
+  float16 near = 0;
+
+#pragma unroll 3
+  for (int i = 0; i < 9; i++)
+    near += FOUR_ROWS (probes->hidden, neighbour (grid, index, i)) * (1 / 9.0f);
+  bias = apply_layer (bias, near, network.second + 16);
+  bias = apply_layer (bias, FOUR_ROWS (probes->hidden, index), network.second);
+
+  const float16 out =
+      apply_layer (VECTOR (network.third[16]), rectify (bias), network.third);
+  return (float8) (clamp (out.s0123, -16.0f, 8.0f) + REFERENCE (probes, index),
+      native_exp2 (clamp (out.s4567, -12.0f, 12.0f)));
+}
+
+/* The map has what the curve leaves unexplained around each probe. It is 1
+ * where no probe is sure. */
 INLINE void
-choose_blocks (local Band *band, const local uint *blocks,
-    const global uint (*sums)[CLF_NOISE_SUMS], int sum)
+update_map (global ClfNoise *noise, const global ClfProbes *probes,
+    local Estimate *e, int2 grid, int count, float most)
 {
-  uint total = 0;
-  uint chosen = 0;
-  int first = 0;
-  int end = 0;
-  float energy = 0;
-
-  for (int bin = 0; bin < CLF_NOISE_BINS; bin++)
-    total += blocks[bin];
-  for (; end < CLF_NOISE_BINS &&
-       chosen <
-           min (total,
-               max ((uint) (total * FLATTEST_SHARE), (uint) FEWEST_BLOCKS));
-       end++) {
-    first = chosen ? first : end;
-    chosen += blocks[end];
+  FOR_EACH (i, count) {
+    const float position =
+        knot_position (probes->level[i], noise->darkest, noise->per_range);
+    const int knot = (int) position;
+    e->amounts[i] -=
+        between (e->log_curve[knot], e->log_curve[knot + 1], position - knot);
   }
-#pragma unroll 4
-  for (int bin = first; bin < end; bin++)
-    energy += sums[bin][sum] * bin_energy (bin);
-
-  band->variance[sum] = energy /
-      (FIXED_POINT * COEFFICIENTS (sum) * max (chosen, 1u));
-  if (sum == 0) {
-    band->blocks = total;
-    band->chosen = chosen;
+  GROUP_SYNC ();
+  FOR_EACH (index, count) {
+    float2 sum = (float2) (0, 1);
+    UNROLL
+    for (int i = 0; i < 9; i++) {
+      const int near = neighbour (grid, index, i);
+      const float weight = i == 4 ? 1 : i % 2 ? 0.25f : 0.0625f;
+      sum += weight * e->place_weights[near] * (float2) (e->amounts[near], 1);
+    }
+    noise->map[index] = native_exp2 (clamp (sum.x / sum.y / 2, -8.0f, most));
   }
 }
 
-/* The highest frequencies hold the least of the picture, so they measure the
- * noise best. */
+/* `colour` is log2 of the bands' power, and `weight` the sum of the probes'
+ * weights. Returns the mean of the spectrum, before it is scaled to 1. */
 INLINE float
-high_frequency_variance (const local Band *band)
+update_spectrum (global ClfNoise *noise, const global ClfProbes *probes,
+    local Estimate *e, int count, float4 colour, float weight, uint updates)
 {
-  return (7 * band->variance[3] + 9 * band->variance[4]) / 16;
-}
-
-INLINE float
-low_to_high_ratio (const local Band *band)
-{
-  return (band->variance[1] + band->variance[2]) /
-      (2 * high_frequency_variance (band) + FLT_MIN);
-}
-
-/* Fills in the spectrum, and returns its mean relative to the high frequencies.
- * Flat parts of a picture leave some energy at low frequencies, so the noise
- * counts as white until it clearly exceeds that. Towards the lowest frequencies
- * it may rise no faster than that of blurred noise. */
-INLINE float
-shape_spectrum (local float *spectrum, const local Band *all)
-{
-  const float high = high_frequency_variance (all) + FLT_MIN;
-  const float colour =
-      clamp ((all->variance[2] / high - 1.25f) / 0.35f, 0.0f, 1.0f);
-  float level[CLF_NOISE_SUMS];
+  const int slices = GROUP > 64 ? GROUP / 64 : 1;
+  local float *sums = (local float *) e->parts;
   float mean = 0;
 
-  for (int i = CLF_NOISE_SUMS - 1; i >= 0; i--) {
-    const float measured = mix (1.0f, all->variance[i] / high, colour);
-    level[i] = i < 2
-        ? clamp (measured, level[i + 1],
-              level[i + 1] * fmin (level[2] / level[3], i ? 3.0f : 1.6f))
-        : fmax (measured, 0.05f);
-    if (i == 2)
-      level[2] = fmax (level[2], level[3]);
+  FOR_EACH (i, 64 * slices) {
+    float sum = 0;
+#pragma unroll 16
+    for (int probe = i / 64; probe < count; probe += slices)
+      sum += e->shape_weights[probe] * probes->shape[probe][i % 64];
+    (i < 64 ? e->spectrum : sums)[i] = sum;
   }
-  UNROLL_ON_GPU
-  for (int frequency = 0; frequency < CLF_NOISE_FREQUENCIES; frequency++) {
-    const int below = clamp (frequency / 2 - 1, 0, CLF_NOISE_SUMS - 1);
-    const int above = clamp ((frequency + 1) / 2 - 1, 0, CLF_NOISE_SUMS - 1);
-    spectrum[frequency] = sqrt (level[below] * level[above]);
-    mean += spectrum[frequency] * (8 - abs (frequency - 7)) / 64;
+  GROUP_SYNC ();
+  FOR_EACH (i, count ? 64 : 0) {
+    const int frequency = i / 8 + i % 8;
+    float sum = e->spectrum[i];
+    for (int slice = 1; slice < slices; slice++)
+      sum += sums[64 * slice + i];
+    /* The first change replaces the shape that the first picture suggested. */
+    noise->shape[i] = between (noise->shape[i], fmax (sum / weight, 0.02f),
+        1.0f / max (updates, 1u));
+    e->spectrum[i] = noise->shape[i] *
+        native_exp2 (frequency > 2 ? (frequency > 6 ? colour.w : colour.z)
+                                   : (frequency > 0 ? colour.y : colour.x));
   }
-  for (int frequency = 0; frequency < CLF_NOISE_FREQUENCIES; frequency++)
-    spectrum[frequency] /= mean;
+  GROUP_SYNC ();
+#pragma unroll 8
+  for (int i = 0; i < 64; i++)
+    mean += e->spectrum[i] / 64;
+  FOR_EACH (i, count ? 64 : 0)
+    noise->per_spectrum[i % 8 * 8 + i / 8] = mean / e->spectrum[i];
   return mean;
 }
 
-/* If a band has few blocks, or texture even in its flattest ones, it takes the
- * variance of the nearest band that has neither. */
-INLINE float
-band_variance (const local Band *bands, int band)
+/* Each part of the range gets the slope that brings its noise to the typical
+ * sigma. The outer parts reach on beyond the probes' levels. */
+INLINE void
+update_bends (global ClfNoise *noise)
 {
-  const local Band *all = &bands[CLF_NOISE_BANDS];
+  const float range = noise->per_range > 0 ? 1 / noise->per_range : 0;
+  const float4 sigmas = (float4) (noise->curve[2], noise->curve[6],
+      noise->curve[9], noise->curve[13]);
+  const float4 slopes = range > 0 && range < 1e36f
+      ? clamp (noise->sigma / sigmas, 1 / 16.0f, 16.0f)
+      : 1;
+  const float4 starts = noise->darkest +
+      range * (float4) (-0.25f, 1 / 16.0f, 1 / 4.0f, 9 / 16.0f);
+  const float4 widths = range * (float4) (5, 3, 5, 11) / 16;
+  const float4 bent = widths * slopes;
 
-  for (int i = 1; i < 2 * CLF_NOISE_BANDS; i++) {
-    const int near = band + (i % 2 ? -i / 2 : i / 2);
-    if (near >= 0 && near < CLF_NOISE_BANDS &&
-        bands[near].blocks >= 3 * FEWEST_BLOCKS &&
-        low_to_high_ratio (&bands[near]) <= 1.4f * low_to_high_ratio (all))
-      return fmin (high_frequency_variance (&bands[near]),
-          12 * high_frequency_variance (all));
-  }
-  return high_frequency_variance (all);
-}
-
-/* Unlike mix(), this leaves nothing of a far larger `before` at a weight of 1.
- */
-INLINE float
-towards (float before, float now, float weight)
-{
-  return before * (1 - weight) + now * weight;
+  vstore4 (starts, 0, noise->bend.starts);
+  vstore4 (widths, 0, noise->bend.widths);
+  vstore4 (slopes - 1, 0, noise->bend.gains);
+  vstore4 (starts.x +
+          (float4) (0, bent.x, bent.x + bent.y, bent.x + bent.y + bent.z),
+      0, noise->unbend.starts);
+  vstore4 (bent, 0, noise->unbend.widths);
+  vstore4 (1 / slopes - 1, 0, noise->unbend.gains);
 }
 
 INLINE void
-update_noise (global ClfNoise *noise, local ClfNoise *now,
-    const local Band *bands, const global ClfNoiseCounts *counts,
-    const ClfNoiseArgs *a)
+make_white (global ClfNoise *noise, float sigma)
 {
-  const local Band *all = &bands[CLF_NOISE_BANDS];
-  float variance = 0;
-  const uint noiseless_blocks = counts->noiseless_blocks;
-
-  /* A frame with nothing to measure leaves an earlier result standing. */
-  if (all->blocks + noiseless_blocks == 0 && a->least_weight < 1)
-    return;
-
-  const float gain = shape_spectrum (now->spectrum, all) *
-      (noiseless_blocks <= all->blocks);
-  for (int band = 0; band < CLF_NOISE_BANDS; band++) {
-    now->variance[band] = gain * band_variance (bands, band);
-    variance += now->variance[band] * bands[band].blocks /
-        fmax (all->blocks, 1);
+#pragma unroll 1
+  for (int i = 0; i < 64; i++) {
+    noise->per_spectrum[i] = noise->shape[i] = 1;
+    noise->curve[i % CLF_NOISE_KNOTS] = sigma;
   }
-
-#if IS_FLOAT
-  const float unit = usable_unit (counts);
-  const float sigma = fmin (noise->sigma / unit, 1e15f);
-#else
-  const float unit = 1;
-  const float sigma = noise->sigma;
-#endif
-
-  /* The result is smoothed over time, but it follows a change of gain or of
-   * scene at once. */
-  const float before = sigma * sigma;
-  const float weight =
-      variance > 2 * before || before > 2 * variance ? 1 : a->least_weight;
-  noise->sigma = sqrt (towards (before, variance, weight)) * unit;
-  for (int i = 0; i < CLF_NOISE_BANDS; i++)
-    noise->variance[i] = towards (noise->variance[i], now->variance[i], weight);
-  for (int i = 0; i < CLF_NOISE_FREQUENCIES; i++)
-    noise->spectrum[i] = towards (noise->spectrum[i], now->spectrum[i], weight);
+  noise->sigma = sigma;
+  noise->darkest = noise->per_range = noise->detail = 0;
+  noise->updates = noise->lead = noise->repeated = noise->cut = 0;
+  update_bends (noise);
 }
 
-/* Each work-group updates one set, and zeroes its counts for the next frame. */
+/* Stands in for the measurement, if the sigma is known or the planes are too
+ * small. One work-group takes each channel. */
+KERNEL (1, 1)
+void
+assume_noise (global ClfNoise *models, ClfNoiseArgs a)
+{
+  global ClfNoise *noise = models + a.mix.first_model + get_group_id (2);
+
+  noise->gain = rsqrt (mixed_variance (&a.mix, get_group_id (2)));
+  make_white (noise, a.sigma / noise->gain);
+  noise->sigma = a.sigma;
+  noise->probes_x = noise->probes_y = 1;
+  noise->per_gap_x = noise->per_gap_y = 0;
+  noise->map[0] = 1;
+}
+
+/* At a cut the model starts afresh, as the change there is no noise. */
+INLINE bool
+handle_cut (global ClfProbes *probes, local Estimate *e, int count)
+{
+  float16 part = 0;
+
+  FOR_EACH (i, count) {
+    if (probes->usable[i])
+      part.s01 += (float2) (1, probes->is_replaced[i]);
+  }
+  part = sum_over_group (e->parts, part);
+
+  const bool cut = part.s1 > CUT_SHARE * part.s0;
+  FOR_EACH (i, cut ? count : 0)
+    forget (probes, i);
+  GROUP_SYNC ();
+  return cut;
+}
+
+/* Counts the usable probes and those that changed, adds up their references,
+ * and finds the extremes of their levels. */
+INLINE float4
+take_census (global ClfProbes *probes, local Estimate *e, int count)
+{
+  int2 extremes = (int2) (INT_MAX, INT_MIN);
+  float16 part = 0;
+
+  if (get_local_id (0) == 0)
+    vstore2 (extremes, 0, e->extremes);
+  FOR_EACH (i, count) {
+    const int level = flip_negative (as_int (probes->level[i]));
+    /* An encoder's uneven error clings to the detail, where smoothing cannot
+     * remove it. So such a probe counts as more detailed. */
+    const float unevenness =
+        clamp (FEATURE (probes, MANNER, i).x + 2.5f, 0.0f, 2.0f);
+    const float4 seen = (float4) (1, probes->is_news[i], REFERENCE (probes, i),
+        FEATURE (probes, DETAIL, i).z +
+            (probes->changes[i] > 0 ? 2 * unevenness : 0));
+    if (probes->usable[i]) {
+      part.s0123 += seen;
+      extremes = (int2) (min (extremes.x, level), max (extremes.y, level));
+    }
+  }
+  part = sum_over_group (e->parts, part);
+  atomic_min (e->extremes, extremes.x);
+  atomic_max (e->extremes + 1, extremes.y);
+  GROUP_SYNC ();
+  return part.s0123;
+}
+
+/* Fills in the network's opinions and the curve. Returns the weighted means of
+ * the bands' colour and of the amount, and then the sum of the shape's weights.
+ *
+ * The curve is a weighted mean of the probes too. A brightness that has no sure
+ * probes takes after the rest of the frame. */
+INLINE float8
+judge_probes (const global ClfNoise *noise, global ClfProbes *probes,
+    local Estimate *e, int2 grid, int count, float4 census, bool is_single)
+{
+  float16 curve = 0;
+  float16 curve_weight = 0;
+  float16 part = 0;
+
+#pragma unroll 1
+  FOR_EACH (i, count) {
+    float16 hidden = first_layer (probes, i, census.z / census.x);
+    hidden = probes->usable[i] ? hidden : 0;
+    *(global float4 *) probes->hidden[0][i] = hidden.s0123;
+    *(global float4 *) probes->hidden[1][i] = hidden.s4567;
+    *(global float4 *) probes->hidden[2][i] = hidden.s89ab;
+    *(global float4 *) probes->hidden[3][i] = hidden.scdef;
+    part += hidden;
+  }
+
+  const float16 bias = apply_layer (VECTOR (network.second[3 * 16]),
+      sum_over_group (e->parts, part) / census.x, network.second + 2 * 16);
+  part = 0;
+#pragma unroll 1
+  FOR_EACH (i, count) {
+    float8 opinion = judge_probe (probes, grid, i, bias);
+    opinion = probes->usable[i] ? opinion : 0;
+
+    const float amount = (opinion.s1 + opinion.s2 + opinion.s3) / 3;
+    const float16 distance = KNOTS -
+        knot_position (probes->level[i], noise->darkest, noise->per_range);
+    const float16 nearness = native_recip (1 + distance * distance);
+    const float16 weight = opinion.s4 *
+        (nearness * nearness * nearness + CURVE_FLOOR);
+    curve += weight * amount;
+    curve_weight += weight;
+    e->amounts[i] = amount;
+    e->place_weights[i] = opinion.s5;
+
+    /* The spectrum and the typical sigma follow where the noise is strong. In a
+     * single picture that could be texture, so there only clipped parts count
+     * less. */
+    const float excess = clamp (amount - census.z / census.x, -16.0f, 16.0f);
+    const bool is_clipped = probes->usable[i] &&
+        FEATURE (probes, HISTORY, i).z > 0.35f;
+    const float loud = opinion.s4 *
+        (is_single ? (is_clipped ? 0.01f : 1) : native_exp2 (excess / 2));
+    e->shape_weights[i] = probes->is_news[i] ? loud : 0;
+    part.lo += (float8) (loud * (opinion.lo - amount), loud * amount,
+        e->shape_weights[i], loud, 0);
+  }
+  part = sum_over_group (e->parts, part);
+  curve = sum_over_group (e->parts, curve);
+  curve /= sum_over_group (e->parts, curve_weight);
+  if (get_local_id (0) == 0)
+    vstore16 (curve, 0, e->log_curve);
+  GROUP_SYNC ();
+  return (float8) (part.s0123 / part.s6, part.s4 / part.s6, part.s5, 0, 0);
+}
+
+/* In a single picture, coarse noise looks like a texture. So the noise is taken
+ * to be nearly white, and the coarser it seems, the less of it is believed. */
+INLINE float4
+doubt_colour (float4 colour)
+{
+  const float excess = fmax (colour.z - colour.w - 1, 0.0f);
+
+  return fmin (colour, colour.w + (float4) (1.5f, 1.5f, 1, 0)) - 2 * excess -
+      0.25f;
+}
+
+/* One work-group takes each channel. */
 KERNEL (GROUP, 1)
 void
-estimate (global ClfNoiseCounts *all_counts, global ClfNoise *noise,
+estimate_noise (global ClfProbes *all_probes, global ClfNoise *models,
     ClfNoiseArgs a)
 {
-  local uint blocks[CLF_NOISE_BANDS + 1][CLF_NOISE_BINS];
-  local Band bands[CLF_NOISE_BANDS + 1];
-  local ClfNoise now; /* In private memory it would spill on Intel GPUs. */
-  global ClfNoiseCounts *counts = all_counts + get_group_id (0);
-  const int item = get_local_id (0);
+  local Estimate e;
+  global ClfNoise *noise = models + get_group_id (2);
+  global ClfProbes *probes = all_probes + get_group_id (2);
+  const int2 grid = (int2) (noise->probes_x, noise->probes_y);
+  const bool cut = handle_cut (probes, &e, grid.x * grid.y);
+  const uint updates = a.frame && !cut ? noise->updates : 0;
+  const float4 census = take_census (probes, &e, grid.x * grid.y);
+  const bool leads = get_local_id (0) == 0;
 
-  for (int i = item; i < CLF_NOISE_BINS * (CLF_NOISE_SUMS + 1); i += GROUP) {
-    const int bin = i % CLF_NOISE_BINS;
-    const int sum = i / CLF_NOISE_BINS;
-    uint total = 0;
-    UNROLL
-    for (int band = 0; band < CLF_NOISE_BANDS; band++)
-      total += sum < CLF_NOISE_SUMS
-          ? counts->sums[band][bin][sum]
-          : (blocks[band][bin] = counts->blocks[band][bin]);
-    if (sum < CLF_NOISE_SUMS)
-      counts->sums[CLF_NOISE_BANDS][bin][sum] = total;
-    else
-      blocks[CLF_NOISE_BANDS][bin] = total;
+  /* A frame that is repeated or blank is no evidence, so the model stays. */
+  const bool repeated = census.y == 0 && updates > 0;
+  const int count = repeated || census.x == 0 ? 0 : grid.x * grid.y;
+  FOR_EACH (i, updates ? 0 : CLF_MAX_PROBES)
+    noise->map[i] = 1;
+  if (leads && updates == 0)
+    make_white (noise, 0);
+  if (leads && count) {
+    const float darkest = as_float (flip_negative (e.extremes[0]));
+    const float range = as_float (flip_negative (e.extremes[1])) - darkest;
+    noise->darkest = darkest;
+    noise->per_range = range > 1e-36f ? 1 / range : 0;
+    noise->updates = min (updates + 1, (uint) SHAPE_MEMORY);
+    noise->lead = noise->next_lead;
   }
-  GROUP_SYNC ();
-
-  for (int i = item; i < (CLF_NOISE_BANDS + 1) * CLF_NOISE_SUMS; i += GROUP) {
-    const int band = i / CLF_NOISE_SUMS;
-    choose_blocks (&bands[band], blocks[band], counts->sums[band],
-        i % CLF_NOISE_SUMS);
+  if (leads) {
+    noise->repeated = repeated;
+    noise->cut = cut;
+    noise->next_lead = 0;
   }
-  GROUP_SYNC ();
-  if (item == 0)
-    update_noise (noise + get_group_id (0), &now, bands, counts, &a);
-  GROUP_SYNC ();
 
-  for (uint i = item; i < sizeof (ClfNoiseCounts) / sizeof (uint); i += GROUP)
-    ((global uint *) counts)[i] = 0;
+  const float8 means =
+      judge_probes (noise, probes, &e, grid, count, census, updates == 0);
+  const float4 colour = updates ? means.lo : doubt_colour (means.lo);
+
+  /* In a single picture, a part that seems noisier than the rest is more likely
+   * a texture. These limits are octaves of the sigma. */
+  update_map (noise, probes, &e, grid, count, updates ? 8 : 0.1f);
+  const float most = means.s4 + 2 * (updates ? 16 : 0.3f);
+  const float power = native_log2 (update_spectrum (noise, probes, &e, count,
+      colour, means.s5, updates));
+  FOR_EACH (i, count ? CLF_NOISE_KNOTS : 0)
+    noise->curve[i] = exp2 ((fmin (e.log_curve[i], most) + power) / 2);
+  GROUP_SYNC ();
+  if (leads && count) {
+    noise->sigma = exp2 ((means.s4 + power) / 2) * noise->gain;
+    noise->detail = exp2 ((census.w / census.x - means.s2 - means.s4) / 2);
+    update_bends (noise);
+  }
 }

@@ -118,6 +118,7 @@ RADIX_SELECTION = {
     "17x17 f32": f"{MEDIAN}=8 | {F32}",
 }
 
+DENOISE = "cameradenoise quality="
 OTHERS = [
     *(
         Case(f"{name} {frame}", f"{element} | {setting}")
@@ -142,8 +143,9 @@ OTHERS = [
     ),
     Case("histeq u16", f"histeq | {U16}"),
     Case("CLAHE 8x8 u16", f"histeq method=clahe | {U16}"),
-    Case("denoise 720p NV12", "cameradenoise | format=NV12 size=1280x720"),
-    Case("denoise 1080p NV12", "cameradenoise | format=NV12 size=1920x1080", 0, 500),
+    Case("denoise 720p NV12", f"{DENOISE}fast | format=NV12 size=1280x720"),
+    Case("denoise 1080p NV12", f"{DENOISE}fast | format=NV12 size=1920x1080", 0, 250),
+    Case("denoise best 1080p", f"{DENOISE}best | format=NV12 size=1920x1080", 0, 500),
 ]
 
 ALL = PLANES + OTHERS

@@ -117,15 +117,20 @@ samples_agree (const Filter *filter, const Input *input, const ClfFrame *output)
   return TRUE;
 }
 
+static gboolean
+measures_noise (const Filter *filter)
+{
+  return filter->kind == FILTER_DENOISE ||
+      (filter->kind == FILTER_BILATERAL && filter->bilateral.sigma_range == 0);
+}
+
 static const gchar *
 check (const Filter *filter, const Input *input, gpointer data)
 {
   ClfFrame output = input->picture;
-  const gboolean adaptive = filter->kind == FILTER_DENOISE ||
-      (filter->kind == FILTER_BILATERAL && filter->bilateral.sigma_range == 0);
 
   output.data = data;
-  if (adaptive ||
+  if (measures_noise (filter) ||
       (filter->kind == FILTER_BILATERAL && filter->bilateral.iterations > 1))
     return "unchecked";
   if (filter->kind != FILTER_HISTEQ &&
@@ -144,6 +149,7 @@ typedef struct {
   Filter filter;
   ClfStream *stream;
   ClfFrame src, dst, min;
+  ClfBuffer *next; /* This takes turns with the source, if it is there. */
   GstHarness *harness;
   GstBuffer *input, *output;
 } Case;
@@ -151,15 +157,44 @@ typedef struct {
 static void
 call_library (gpointer data)
 {
-  const Case *c = data;
+  Case *c = data;
   GError *error = NULL;
 
+  if (c->next) {
+    ClfBuffer *last = c->src.buffer;
+    c->src.buffer = c->next;
+    c->next = last;
+  }
   if (c->min.buffer)
     clf_extrema (c->stream, &c->src, &c->min, &c->dst, &c->filter.window,
         &error);
   else
     filter_run (&c->filter, c->stream, &c->src, &c->dst, &error);
   g_assert_no_error (error);
+}
+
+/* A repeated frame would save the noise model and the denoiser work. This one
+ * has moved, and has noise of its own. */
+static ClfBuffer *
+make_next_frame (ClfDevice *device, const ClfFrame *first)
+{
+  g_autoptr (GRand) rand = g_rand_new_with_seed (3);
+  ClfBuffer *buffer = clf_buffer_new (device, first->size);
+  ClfFrame next = *first;
+
+  next.data = clf_buffer_map (buffer, TRUE, NULL);
+  for (guint i = 0; i < next.n_planes; i++) {
+    const ClfPlane *plane = &next.planes[i];
+    for (guint y = 0; y < plane->height; y++) {
+      for (guint x = 0; x < plane->width; x++)
+        picture_set (&next, i, x, y,
+            picture_get (first, i, (x + 3) % plane->width, y) +
+                noise * picture_peak (first) / 255 * random_gaussian (rand));
+    }
+  }
+  clf_buffer_unmap (buffer, TRUE);
+  g_assert_true (clf_buffer_upload (buffer, NULL));
+  return buffer;
 }
 
 static gdouble
@@ -180,6 +215,10 @@ time_library (ClfDevice *device, const gchar *line, const Input *input,
     g_error ("Unknown variant in: %s", line);
   /* A warning means that a slower kernel would be timed. */
   g_log_set_fatal_mask ("clfilters", G_LOG_LEVEL_WARNING);
+  g_autoptr (ClfBuffer) next = measures_noise (&c.filter)
+      ? make_next_frame (device, &input->picture)
+      : NULL;
+  c.next = next;
   c.src.buffer = src;
   c.dst.buffer = dst;
   c.min.buffer = min;

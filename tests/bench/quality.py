@@ -1,6 +1,6 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Denoises clips with synthetic noise, beside peers that are tuned for each."""
+"""Denoises clips with real or synthetic noise, beside peers that are tuned for each."""
 
 import argparse
 import itertools
@@ -42,6 +42,14 @@ def load(name: str, frames: int) -> Clip:
     return as_clip(ffmpeg(*source, "-frames:v", str(frames), *RAW))
 
 
+def encode(clip: Clip, crf: int) -> tuple[int, Clip]:
+    """Returns the size of the clip in a live camera's H.264, and what that shows."""
+    full_range = ["-pix_fmt", "yuvj420p"]
+    codec = f"-c:v libx264 -preset veryfast -tune zerolatency -g 25 -crf {crf} -f h264"
+    coded = ffmpeg(*RAW, "-i", "-", *full_range, *codec.split(), data=clip.tobytes())
+    return len(coded), as_clip(ffmpeg("-f", "h264", "-i", "-", *RAW, data=coded))
+
+
 def add_noise(clean: Clip, kind: str) -> Clip:
     """`kind` is a word and a sigma, such as white10."""
     word = kind.rstrip("0123456789")
@@ -53,13 +61,13 @@ def add_noise(clean: Clip, kind: str) -> Clip:
         mosaics = (noise * 1000 + 30000).astype(np.uint16)
         noise = np.array([cv2.cvtColor(m, cv2.COLOR_BayerRG2GRAY) for m in mosaics])
         noise = (noise - noise.mean()) / noise.std()
-    elif word not in ("white", "jpeg"):
+    elif word not in ("white", "jpeg", "avc"):
         raise SystemExit(f"Unknown noise: {kind}")
     noisy = np.rint(clean + float(kind[len(word) :]) * noise).clip(0, 255).astype("u1")
     if word == "jpeg":
         files = (cv2.imencode(".jpg", f, [cv2.IMWRITE_JPEG_QUALITY, 80]) for f in noisy)
         noisy = np.array([cv2.imdecode(data, 0) for _, data in files])
-    return noisy
+    return encode(noisy, 25)[1] if word == "avc" else noisy
 
 
 def element(description: str) -> Filter:
@@ -125,13 +133,16 @@ def contenders(clean: Clip, noisy: Clip) -> dict[str, Clip]:
         f"hqdn3d={min(space * sigma, 250)}:0:{min(time * sigma, 250)}:0"
         for space, time in grid((0.5, 1, 2, 3, 4.5), (1, 2, 3, 5))
     )
-    atadenoise = (
+    # This one hangs on a clip that is shorter than its window.
+    windows = [size for size in (5, 9, 25) if size < len(noisy)]
+    atadenoise = [
         f"atadenoise=0a={min(a * sigma / 255, 0.3)}:0b={b * sigma / 255}:s={size}"
-        for a, b, size in grid((3, 5), (6, 14, 40), (5, 9, 25))
-    )
+        for a, b, size in grid((3, 5), (6, 14, 40), windows)
+    ] or ["null"]
     bilateral = grid((1, 1.5, 2, 3), (2, 2.5, 3, 4, 5))
     return {
-        "cameradenoise": element("cameradenoise")(noisy),
+        "fast": element("cameradenoise quality=fast")(noisy),
+        "best": element("cameradenoise quality=best")(noisy),
         "nlmeans": best_of(map(ffmpeg_filter, nlmeans), clean, noisy, 30),
         "hqdn3d": best_of(map(ffmpeg_filter, hqdn3d), clean, noisy, 1),
         "atadenoise": best_of(map(ffmpeg_filter, atadenoise), clean, noisy, 1),
@@ -143,11 +154,34 @@ def contenders(clean: Clip, noisy: Clip) -> dict[str, Clip]:
     }
 
 
+def bits_saved(clean: Clip, noisy: Clip, denoised: Clip) -> float:
+    """Returns the share of H.264's bits that denoising saves at an equal PSNR.
+
+    An encoder removes noise too, so that PSNR is the best that it reaches alone.
+    """
+
+    def curve(clip: Clip) -> list[tuple[float, int]]:
+        codings = (encode(clip, crf) for crf in range(18, 46, 3))
+        return sorted((psnr(clean, shown), size) for size, shown in codings)
+
+    quality, size = curve(noisy)[-1]
+    qualities, sizes = zip(*curve(denoised))
+    return 1 - float(np.exp(np.interp(quality, qualities, np.log(sizes)))) / size
+
+
+def load_still(name: str, frames: int) -> tuple[Clip, Clip]:
+    """Returns the mean of a still scene's later frames, and the first `frames`."""
+    crop = ["-vf", f"crop={WIDTH}:{HEIGHT},extractplanes=y", "-vsync", "passthrough"]
+    clip = as_clip(ffmpeg("-i", str(Path(name).resolve()), *crop, *RAW))
+    return np.repeat(clip[frames:].mean(0)[None], frames, 0), clip[:frames]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("clips", nargs="+", metavar="FILE[@SECONDS]", help="clean footage")
-    add("--noise", default="white5,white10,white20,shot10,demosaiced10,jpeg10")
+    kinds = "avc6,jpeg10,demosaiced10,shot10,white5,white10,white20"
+    add("--noise", default=kinds, help="or real, for still scenes that have their own")
     add("--frames", type=int, default=60)
     add("--build", type=Path, default=ROOT / "build", help="the build directory")
     add("--stills", type=Path, help="a directory for each result's last frame")
@@ -157,17 +191,23 @@ def main() -> None:
 
     rows = []
     for name in options.clips:
-        clean, stem = load(name, options.frames), Path(name).stem
-        untouched = {"cameradenoise": element("cameradenoise")(clean)}
-        for kind in ["none", *options.noise.split(",")]:
-            noisy = clean if kind == "none" else add_noise(clean, kind)
-            results = untouched if kind == "none" else contenders(clean, noisy)
-            for filter_name, clip in results.items():
+        stem = Path(name).stem
+        for kind in options.noise.split(","):
+            if kind == "real":
+                clean, noisy = load_still(name, options.frames)
+            else:
+                clean = load(name, options.frames)
+                noisy = add_noise(clean, kind)
+            for filter_name, clip in contenders(clean, noisy).items():
+                # A real clip is too short for more than its last frame to count.
+                judged = slice(-1 if kind == "real" else 0, None)
+                encodes = kind != "real" and filter_name == "fast"
                 row = {"clip": stem, "noise": kind, "filter": filter_name}
-                row["PSNR"] = f"{psnr(clean, clip):.2f}"
-                row["SSIM"] = f"{ssim(clean, clip):.4f}"
+                row["PSNR"] = f"{psnr(clean[judged], clip[judged]):.2f}"
+                row["SSIM"] = f"{ssim(clean[judged], clip[judged]):.4f}"
                 row["flicker"] = f"{flicker(clean, clip):.2f}"
-                rows.append(row)
+                saved = f"{bits_saved(clean, noisy, clip):.0%}" if encodes else ""
+                rows.append(row | {"bits saved": saved})
                 if options.stills:
                     still = options.stills / f"{stem} {kind} {filter_name}.png"
                     cv2.imwrite(str(still), clip[-1])

@@ -23,7 +23,7 @@ FORMATS = [*GRAY_FORMATS, "NV12", "P010_10LE", "YUY2", "BGR", "RGBA"]
 HOLES = "valid-min=1 valid-max=60000 fill-holes=true"
 ELEMENTS = ["medianfilter", "minmaxfilter", "bilateral", "histeq"]
 
-# The denoiser is left out, because it still spills.
+# The denoiser is left out, because its filter spills on Tiger Lake.
 DEFAULTS = [
     f"{element} | format={format}"
     for element, format in product(ELEMENTS, ["NV12", "GRAY16_LE", "F32"])

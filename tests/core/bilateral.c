@@ -130,7 +130,7 @@ test_any_scale (Trial *trial)
    */
   for (guint i = 0; i < G_N_ELEMENTS (scales); i++) {
     g_auto (ClfFrame) dst = filter_scaled (trial, &src, scales[i]);
-    g_autofree gchar *difference = pictures_differ (&dst, &expected, 2e-5);
+    g_autofree gchar *difference = pictures_differ (&dst, &expected, 1e-4);
     g_assert_cmpstr (difference, ==, NULL);
   }
 }

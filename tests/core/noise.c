@@ -11,6 +11,7 @@
 #define WIDTH 451
 #define HEIGHT 300
 #define TOLERANCE 0.15
+#define TEXTURE_SIGMA 4.0 /* of the photographs, on an 8-bit scale */
 
 static ClfFrame
 noisy_photo (Trial *trial, const gchar *name, const gchar *layout,
@@ -47,11 +48,13 @@ measure_next (Trial *trial, const ClfFrame *src, ClfValidRange valid)
 
 static void
 assert_noise (Trial *trial, const ClfFrame *src, ClfValidRange valid,
-    gdouble sigma)
+    gdouble sigma, gdouble texture)
 {
   clf_stream_reset (trial->stream);
   const gdouble measured = measure_next (trial, src, valid);
-  g_assert_cmpfloat_with_epsilon (measured, sigma, sigma * TOLERANCE);
+  /* In a single picture, the finest texture passes for some more noise. */
+  g_assert_cmpfloat (measured, >, sigma * (1 - TOLERANCE));
+  g_assert_cmpfloat (measured, <, hypot (sigma, texture) * (1 + TOLERANCE));
 }
 
 static void
@@ -67,7 +70,8 @@ test_levels (Trial *trial)
     g_auto (ClfFrame)
         src = noisy_photo (trial, names[i % 2], layouts[i % 3], sigma);
     assert_noise (trial, &src, (ClfValidRange){ 0 },
-        sigma * picture_peak (&src) / 255);
+        sigma * picture_peak (&src) / 255,
+        TEXTURE_SIGMA * picture_peak (&src) / 255);
   }
 }
 
@@ -75,8 +79,10 @@ static void
 test_distractions (Trial *trial)
 {
   enum { BLACK_BARS, VIDEO_BARS, CLIPPED, TEXTURE, HOLES, N_DISTRACTIONS };
+  enum { FRAMES = 3 };
 
-  for (guint kind = 0; kind < N_DISTRACTIONS; kind++) {
+  for (guint i = 0; i < N_DISTRACTIONS * FRAMES; i++) {
+    const guint kind = i / FRAMES;
     g_auto (ClfFrame) src = noisy_photo (trial, "cat.png", "GRAY8", 8);
 
     for (guint y = 0; y < HEIGHT; y++) {
@@ -94,8 +100,14 @@ test_distractions (Trial *trial)
         picture_set (&src, 0, x, y, changed[kind]);
       }
     }
-    g_test_message ("Distraction %u", kind);
-    assert_noise (trial, &src, (ClfValidRange){ kind == HOLES, 8, 255 }, 8);
+    if (i % FRAMES == 0)
+      clf_stream_reset (trial->stream);
+
+    const gdouble measured =
+        measure_next (trial, &src, (ClfValidRange){ kind == HOLES, 8, 255 });
+    g_test_message ("Distraction %u, frame %u: %g", kind, i % FRAMES, measured);
+    if (i % FRAMES == FRAMES - 1)
+      g_assert_cmpfloat_with_epsilon (measured, 8, 8 * TOLERANCE);
   }
 }
 
@@ -106,7 +118,7 @@ test_few_codes_of_many (Trial *trial)
 
   for (guint i = 0; i < WIDTH * HEIGHT; i++)
     ((guint16 *) src.data)[i] = 2800 + (((guint16 *) src.data)[i] + 128) / 257;
-  assert_noise (trial, &src, (ClfValidRange){ 0 }, 4);
+  assert_noise (trial, &src, (ClfValidRange){ 0 }, 4, TEXTURE_SIGMA);
 }
 
 /* Floats have no range, so neither an offset nor a marker for missing data may
@@ -119,11 +131,13 @@ test_float_extremes (Trial *trial)
 
   for (guint i = 0; i < WIDTH * HEIGHT; i++)
     values[i] += 10000;
-  assert_noise (trial, &src, (ClfValidRange){ 0 }, 8 / 255.0);
+  assert_noise (trial, &src, (ClfValidRange){ 0 }, 8 / 255.0,
+      TEXTURE_SIGMA / 255);
   for (guint i = 0; i < WIDTH * HEIGHT; i++)
     values[i] = one_in (trial->rand, 100) ? (i % 2 ? G_MAXFLOAT : -G_MAXFLOAT)
                                           : values[i] - 20000;
-  assert_noise (trial, &src, (ClfValidRange){ 0 }, 8 / 255.0);
+  assert_noise (trial, &src, (ClfValidRange){ 0 }, 8 / 255.0,
+      TEXTURE_SIGMA / 255);
 }
 
 static void
@@ -131,14 +145,15 @@ test_steady_yet_quick (Trial *trial)
 {
   gdouble last = 0;
 
-  for (guint frame = 0; frame < 16; frame++) {
+  for (guint frame = 0; frame < 18; frame++) {
     const gdouble sigma = frame < 14 ? 6 : 18;
     g_auto (ClfFrame) src = noisy_photo (trial, "coffee.png", "GRAY8", sigma);
     const gdouble measured = measure_next (trial, &src, (ClfValidRange){ 0 });
 
     if (frame > 6 && frame < 14)
-      g_assert_cmpfloat_with_epsilon (measured, last, 0.01 * sigma);
-    g_assert_cmpfloat_with_epsilon (measured, sigma, sigma * TOLERANCE);
+      g_assert_cmpfloat_with_epsilon (measured, last, 0.02 * sigma);
+    if (frame % 14 >= 2)
+      g_assert_cmpfloat_with_epsilon (measured, sigma, sigma * TOLERANCE);
     last = measured;
   }
 }

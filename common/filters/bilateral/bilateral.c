@@ -9,6 +9,7 @@
 #include "filters/filters.h"
 #include "filters/noise/noise.h"
 #include "filters/window.h"
+#include "runtime/channel-sets.h"
 
 #define DEFAULT_SIGMA_SPACE 2
 
@@ -75,6 +76,8 @@ make_source (const ClfJob *job, const ClfChannelSet *set, guint group,
   clf_source_define (&source, "FIXED_RY", fixed ? fixed->window.ry : 0);
   clf_source_define (&source, "FIXED_SHAPE", fixed ? fixed->window.shape : 0);
   clf_source_define (&source, "FIXED_HOLES", fixed && fixed->has_holes);
+  clf_source_define (&source, "FIXED_AUTOMATIC",
+      fixed && fixed->first_model >= 0);
   return source;
 }
 
@@ -200,7 +203,7 @@ space_exponent (gdouble sigma, guint log2_sub)
 
 static void
 filter_set (const ClfJob *job, const ClfChannelSet *set,
-    const ClfBilateralParams *params, cl_mem noise)
+    const ClfBilateralParams *params, cl_mem noise, gint first_model)
 {
   const gboolean automatic = params->sigma_range == 0;
   ClfBilateralArgs args = {
@@ -210,7 +213,7 @@ filter_set (const ClfJob *job, const ClfChannelSet *set,
     .sigma_range = (gfloat) (automatic
             ? clf_bilateral_range_per_noise (set->count)
             : fmin (params->sigma_range, 1e30)),
-    .noise_set = automatic ? (cl_int) clf_noise_set (set->first) : -1,
+    .first_model = automatic ? first_model : -1,
     .has_holes = params->window.valid.enabled ||
         job->format.type == CLF_SAMPLE_F32,
     .fill_holes = params->window.fill_holes,
@@ -245,13 +248,17 @@ filter_field (const ClfJob *job, gconstpointer data)
   if (n_sets == 0)
     return;
 
-  cl_mem noise = clf_noise_measure (job, params->sigma_range == 0 ? planes : 0,
-      &params->window.valid);
+  ClfMix mixes[CLF_MAX_PLANES];
+  const guint n_mixes =
+      clf_noise_mixes (job, planes, FALSE, &params->window.valid, mixes);
+  cl_mem noise =
+      clf_noise_measure (job, mixes, params->sigma_range == 0 ? n_mixes : 0, 0);
+  const ClfMix *mix = mixes;
   for (guint i = 0; i < n_sets; i++) {
     /* A change of settings should never have to wait for a build. */
     require_general (job, &sets[i]);
     if (sets[i].planes & planes)
-      filter_set (job, &sets[i], params, noise);
+      filter_set (job, &sets[i], params, noise, (mix++)->first_model);
   }
 }
 

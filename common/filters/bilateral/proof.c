@@ -69,9 +69,11 @@ nearest_valid (const Set *set, gint x, gint y)
 static void
 check_pixel (ClfProof *proof, const Set *set, gint x, gint y)
 {
-  /* OpenCL leaves the precision of native_exp2() to the driver. */
+  /* OpenCL leaves the precision of native_exp2() to the driver, and an
+   * automatic range is only as exact as the measurement of the noise. */
   const gdouble tolerance = (set->src->format.type != CLF_SAMPLE_F32) +
-      clf_test_frame_peak (set->src) / 8192;
+      (set->params->sigma_range == 0 ? clf_noise_test_sigma (set->src) * 0.75
+                                     : clf_test_frame_peak (set->src) / 8192);
   gdouble centre[CLF_MAX_PLANES] = { 0 };
   gdouble sums[CLF_MAX_PLANES] = { 0 };
   gdouble weights = 0;
@@ -138,7 +140,7 @@ check_filter (ClfProof *proof, const ClfBilateralParams *params)
       continue;
 
     if (params->sigma_range == 0)
-      set.sigma_range = clf_noise_expect (proof, set.first) *
+      set.sigma_range = clf_noise_test_sigma (&proof->src) *
           clf_bilateral_range_per_noise (set.count);
     for (gint y = 0; y < (gint) set.first->height; y++) {
       for (gint x = 0; x < (gint) set.first->width; x++)
@@ -163,8 +165,9 @@ clf_bilateral_prove (ClfProof *proof)
             peak * (0.3 + 0.4 * x / plane->width));
     }
   }
-  clf_noise_add_to_test_frame (proof, TRUE);
+  clf_noise_add_to_test_frame (proof);
   check_filter (proof, &(const ClfBilateralParams){ { 1, 1 }, 2 });
+  clf_noise_expect (proof);
 
   clf_test_frame_draw (src, &valid, proof->rand);
   check_filter (proof,

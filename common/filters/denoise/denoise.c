@@ -1,166 +1,198 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Lays out the denoiser's memory, and launches its kernels. */
+/* Lays out the denoiser's memory and runs its kernels. */
 
 #include "filters/denoise/denoise.h"
 
-#include "filters/copy/copy.h"
-#include "filters/noise/noise.h"
 #include "denoise/args.h"
+#include "filters/copy/copy.h"
 #include "filters/filters.h"
+#include "filters/noise/noise.h"
 
-#define GPU_GROUP 32
+#define GPU_GROUP 64
+#define CELL 8
+#define FAST_GRIDS 2
+#define BEST_GRIDS 4
+#define MATCH_BYTES (8 * sizeof (cl_float))
 
 static const ClfSourceKind kind = { "denoise/denoise.cl",
   sizeof (ClfDenoiseArgs), NULL };
 
 typedef struct {
-  ClfScratch work, past[2];
-  ClfHistory history[2]; /* by field */
+  ClfScratch memory[2]; /* for each field */
+  ClfHistory history[2];
 } State;
 
 static const ClfStateKind state_kind = { sizeof (State) };
 
+/* This is what the launches for one field have in common. */
 typedef struct {
   const ClfJob *job;
   const ClfProgram *program;
   guint group;
-  cl_mem work, past, noise;
+  gboolean best;
+  cl_mem memory, noise;
+  ClfLevel levels[CLF_MOTION_LEVELS];
 } Denoiser;
 
-/* Returns the offset of `bytes` more, and adds them to `*used`. */
+/* Takes `bytes` more of a memory of which `*used` are taken. */
 static cl_uint
-reserve (gsize *used, gsize bytes)
+reserve (guint64 *used, guint64 bytes)
 {
-  const gsize offset = *used;
+  const guint64 offset = *used;
 
   *used += clf_round_up (bytes, 128);
   return (cl_uint) offset;
 }
 
-/* Reserves two places, which swap with every frame. */
+/* A working sample is twice as wide as the frame's. */
+static guint64
+cell_bytes (const ClfJob *job)
+{
+  return (guint64) clf_sample_bytes (&job->format) * 2 * CELL * CELL;
+}
+
+static cl_int
+cells_for (cl_int size)
+{
+  return (cl_int) clf_div_up (CLF_MARGIN + size + CLF_LEAST_MARGIN, CELL);
+}
+
+/* Reserves what one mix keeps from frame to frame. */
 static void
-reserve_pair (cl_uint *offsets, guint parity, gsize *used, gsize bytes)
+lay_out_history (ClfDenoiseArgs *args, const Denoiser *denoiser, guint parity,
+    guint64 *used)
 {
-  offsets[parity] = reserve (used, bytes);
-  offsets[!parity] = reserve (used, bytes);
+  args->across = cells_for (args->mix.widths[0]);
+  args->down = cells_for (args->mix.heights[0]);
+
+  const guint64 cells = (guint64) args->across * args->down * args->mix.count;
+  args->current = reserve (used, cells * cell_bytes (denoiser->job));
+  args->average = reserve (used, cells * cell_bytes (denoiser->job));
+  args->output = reserve (used, cells * cell_bytes (denoiser->job));
+  args->cells = reserve (used, cells * sizeof (ClfCell));
+  for (guint i = 0; i < 2; i++)
+    args->uncertainty[i ^ parity] =
+        reserve (used, cells * BEST_GRIDS * sizeof (cl_ushort));
 }
 
-static gsize
-work_sample_bytes (const ClfJob *job)
+/* The motion search is over before any plane is warped, so the two share their
+ * memory, and so do the mixes. Returns the size of the whole. */
+static guint64
+lay_out (Denoiser *denoiser, ClfDenoiseArgs *args, guint count, guint parity)
 {
-  return 2 * (gsize) clf_sample_bytes (&job->format);
+  const guint64 bytes = cell_bytes (denoiser->job);
+  ClfLevel *levels = denoiser->levels;
+  guint64 used = 0;
+
+  for (guint i = 0; i < count; i++)
+    lay_out_history (&args[i], denoiser, parity, &used);
+
+  const guint64 full_cells = (guint64) args->across * args->down;
+  levels[0] = (ClfLevel){ args->across, args->down, args->current, args->output,
+    reserve (&used, full_cells * sizeof (cl_float2)) };
+
+  const guint64 lasting = used;
+  args->matches = reserve (&used, full_cells * MATCH_BYTES);
+  for (guint i = 1; i < CLF_MOTION_LEVELS; i++) {
+    levels[i].across = (levels[i - 1].across + 1) / 2;
+    levels[i].down = (levels[i - 1].down + 1) / 2;
+
+    const guint64 cells = (guint64) levels[i].across * levels[i].down;
+    levels[i].current = reserve (&used, cells * bytes);
+    levels[i].reference = reserve (&used, cells * bytes);
+    levels[i].vectors = reserve (&used, cells * sizeof (cl_float2));
+  }
+  for (guint i = 0; i < count; i++) {
+    args[i].full = levels[0];
+    args[i].warped = (cl_uint) lasting;
+    used = MAX (used,
+        lasting + bytes * args[i].across * args[i].down * args[i].mix.count);
+  }
+  return used;
 }
 
-static void
-lay_out_motion (ClfDenoiseArgs *args, const ClfJob *job, const ClfPlane *plane,
-    gsize *past, gsize *work)
-{
-  const gsize coarse_blocks =
-      (gsize) clf_div_up (plane->width, CLF_COARSE_BLOCK) *
-      clf_div_up (plane->height, CLF_COARSE_BLOCK);
-
-  args->motion_width = (cl_int) clf_div_up (plane->width, CLF_MOTION_BLOCK);
-  args->motion_height = (cl_int) clf_div_up (plane->height, CLF_MOTION_BLOCK);
-  args->mismatches = reserve (past, 2 * sizeof (cl_uint));
-  reserve_pair (args->thumbnail, args->parity, past,
-      coarse_blocks * 64 * work_sample_bytes (job));
-  reserve_pair (args->vectors, args->parity, past,
-      sizeof (cl_float2) * args->motion_width * args->motion_height);
-  args->coarse_vectors = reserve (work, coarse_blocks * sizeof (cl_int2));
-}
-
-/* Luma and chroma are filtered one after the other, so they share the work
- * memory from offset `work` on. Returns how far this set uses it. */
-static gsize
-lay_out_set (ClfDenoiseArgs *args, const ClfJob *job, const ClfChannelSet *set,
-    gsize *past, gsize work)
-{
-  const gsize width = clf_round_up (set->first->width, 8);
-  const gsize height = clf_round_up (set->first->height, 8);
-  const gsize sample_bytes = set->count * work_sample_bytes (job);
-
-  args->planes = clf_channels (job, set, &job->src, &job->dst, NULL);
-  args->width = (cl_int) width;
-  args->height = (cl_int) height;
-  args->log2_sub_x = (cl_int) set->first->log2_sub_x;
-  args->log2_sub_y = (cl_int) set->first->log2_sub_y;
-  args->noise_set = (cl_int) clf_noise_set (set->first);
-  args->average = reserve (past, width * height * sample_bytes);
-  reserve_pair (args->uncertainty, args->parity, past,
-      CLF_DCT_BLOCKS (width) * CLF_DCT_BLOCKS (height) * set->count *
-          sizeof (cl_ushort));
-  args->current = reserve (&work, width * height * sample_bytes);
-  args->warped = reserve (&work, width * height * sample_bytes);
-  args->phases = reserve (&work,
-      CLF_PHASE_PLANES * CLF_PHASE_SIZE (width) * CLF_PHASE_SIZE (height) *
-          sample_bytes);
-  return work;
-}
-
-/* Launches a kernel that uses FOR_EACH_ACROSS. */
+/* On a CPU one work-item takes a whole row, however many `items` it has. */
 static void
 launch_rows (const Denoiser *denoiser, const gchar *name, const cl_mem *buffers,
-    const ClfDenoiseArgs *args, guint across, guint down, guint channels)
+    const ClfDenoiseArgs *args, guint items, guint rows, guint planes)
 {
   clf_stream_launch (denoiser->job->stream, denoiser->program, name, buffers,
       args,
-      CLF_GROUPS (denoiser->group > 1 ? clf_div_up (across, denoiser->group)
-                                      : 1,
-          down, channels));
+      CLF_GROUPS (denoiser->group > 1 ? clf_div_up (items, denoiser->group) : 1,
+          rows, planes));
 }
 
 static void
-find_motion (const Denoiser *denoiser, const ClfDenoiseArgs *args)
+find_motion (const Denoiser *denoiser, ClfDenoiseArgs args)
 {
-  ClfStream *stream = denoiser->job->stream;
-  const cl_mem buffers[] = { denoiser->work, denoiser->past, denoiser->noise };
-  const guint across = clf_div_up (args->width, CLF_COARSE_BLOCK);
-  const guint down = clf_div_up (args->height, CLF_COARSE_BLOCK);
+  const cl_mem buffers[] = { denoiser->memory, denoiser->noise };
+  const gint smallest = CLF_MOTION_LEVELS - 1;
+  const ClfLevel *level = &args.level;
 
-  launch_rows (denoiser, "shrink", buffers, args, across, 8 * down, 1);
-  if (!args->past_frames)
-    return;
-  clf_stream_launch (stream, denoiser->program, "search_coarsely", buffers,
-      args, CLF_GROUPS (across, down, 1));
-  clf_stream_launch (stream, denoiser->program, "search_finely", buffers, args,
-      CLF_GROUPS (args->motion_width, args->motion_height, 1));
+  for (gint i = 1; i <= smallest; i++) {
+    args.parent = denoiser->levels[i - 1];
+    args.level = denoiser->levels[i];
+    launch_rows (denoiser, "shrink", buffers, &args, CELL * level->across,
+        level->down, 2);
+  }
+  args.log2_scale = smallest;
+  clf_stream_launch (denoiser->job->stream, denoiser->program, "search_widely",
+      buffers, &args, CLF_GROUPS (level->across, level->down, 1));
+  for (gint i = smallest; i >= 0; i--) {
+    args.log2_parent_scale = args.log2_scale;
+    args.parent = args.level;
+    args.log2_scale = i;
+    args.level = denoiser->levels[i];
+    launch_rows (denoiser, "match_cells", buffers, &args, CELL * level->across,
+        level->down, 1);
+    launch_rows (denoiser, "pool_matches", buffers, &args, level->across,
+        level->down, 1);
+  }
 }
 
 static void
-denoise_set (const Denoiser *denoiser, const ClfDenoiseArgs *args,
-    guint channels, gboolean finds_motion)
+denoise_mix (const Denoiser *denoiser, ClfDenoiseArgs *args)
 {
   const ClfJob *job = denoiser->job;
-  const cl_mem buffers[] = { denoiser->work, denoiser->past, denoiser->noise };
+  const cl_mem buffers[] = { denoiser->memory, denoiser->noise };
+  const guint items = CELL * args->across;
+  const guint channels = args->mix.count;
 
   launch_rows (denoiser, "import_frame",
-      CLF_BUFFERS (job->src.mem, denoiser->work), args, args->width / 8,
-      args->height, channels);
-  if (finds_motion)
-    find_motion (denoiser, args);
+      CLF_BUFFERS (job->src.mem, denoiser->memory), args, items, args->down,
+      channels);
+  if (args->past_frames && args->mix.first_model == 0)
+    find_motion (denoiser, *args);
   if (args->past_frames)
-    launch_rows (denoiser, "warp", buffers, args, args->width / 8,
-        args->height / 8, channels);
-  launch_rows (denoiser, "filter_blocks", buffers, args,
-      CLF_DCT_BLOCKS (args->width), CLF_DCT_BLOCKS (args->height), channels);
+    launch_rows (denoiser, "warp", buffers, args, items, args->down, channels);
+  for (args->grid = 0; args->grid < (denoiser->best ? BEST_GRIDS : FAST_GRIDS);
+       args->grid++)
+    launch_rows (denoiser, "filter_blocks", buffers, args, items,
+        args->down - args->grid % 2, channels);
   launch_rows (denoiser, "export_frame",
-      CLF_BUFFERS (denoiser->work, denoiser->past, job->dst.mem), args,
-      args->width / 8, args->height, channels);
+      CLF_BUFFERS (denoiser->memory, job->dst.mem, denoiser->noise), args,
+      args->mix.widths[0], clf_div_up (args->mix.heights[0], CELL), channels);
 }
 
 static guint64
-describe_layout (const ClfJob *job, const ClfChannelSet *sets, guint n_sets)
+lay_out_tracks (ClfDenoiseArgs *args, guint count)
 {
-  guint64 layout = (job->format.depth * 4 + job->format.type) * 2 +
-      job->interlaced;
+  guint64 used = 0;
 
-  for (guint i = 0; i < n_sets; i++)
-    layout = ((layout * 65521 + sets[i].first->width) * 65521 +
-                 sets[i].first->height) *
-            7 +
-        sets[i].count;
-  return layout;
+  for (guint i = 0; i < count; i++)
+    args[i].average = reserve (&used,
+        sizeof (ClfTrack) * args[i].mix.widths[0] * args[i].mix.heights[0]);
+  return used;
+}
+
+static gboolean
+wants_best (const ClfJob *job, ClfDenoiseQuality quality)
+{
+  const ClfDeviceInfo *info = &job->stream->device->info;
+
+  return quality == CLF_DENOISE_AUTO ? info->is_gpu && !info->unified_memory
+                                     : quality == CLF_DENOISE_BEST;
 }
 
 static void
@@ -168,12 +200,16 @@ denoise_field (const ClfJob *job, gconstpointer data)
 {
   const ClfDenoiseParams *params = data;
   ClfStream *stream = job->stream;
+  const ClfCapabilities *capabilities = &stream->capabilities;
   const guint planes = clf_job_filtered_planes (job, &(const ClfWindow){ 0 });
-  ClfChannelSet sets[CLF_MAX_PLANES];
-  const guint n_sets = clf_channel_sets (job, planes, sets);
+  const gboolean has_holes = params->valid.enabled;
+  const gboolean best = wants_best (job, params->quality);
+  ClfMix mixes[CLF_MAX_PLANES];
+  const guint count =
+      clf_noise_mixes (job, planes, !has_holes, &params->valid, mixes);
 
   clf_copy_planes (job, &job->dst, ~planes);
-  if (n_sets == 0)
+  if (count == 0)
     return;
 
   State *state = clf_stream_state (stream, &state_kind);
@@ -181,40 +217,48 @@ denoise_field (const ClfJob *job, gconstpointer data)
    * must not resume a past that they have interrupted. */
   if (!job->interlaced)
     state->history[1] = (ClfHistory){ 0 };
-  const guint seen = clf_stream_remember (stream, &state->history[job->field],
-      describe_layout (job, sets, n_sets));
-  ClfDenoiseArgs args[CLF_MAX_PLANES] = { { .strength =
-                                                (gfloat) params->strength,
-      .past_frames = MIN (seen, 2),
-      .parity = seen % 2 } };
-  gsize past_bytes = 0;
-  gsize motion_bytes = 0;
-  gsize work_bytes = 0;
 
-  /* The first set's motion serves them all. */
-  lay_out_motion (args, job, sets[0].first, &past_bytes, &motion_bytes);
-  for (guint i = 0; i < n_sets; i++) {
-    args[i] = args[0];
-    const gsize needed =
-        lay_out_set (&args[i], job, &sets[i], &past_bytes, motion_bytes);
-    work_bytes = MAX (work_bytes, needed);
+  const guint seen = clf_stream_remember (stream, &state->history[job->field],
+      2 * clf_noise_layout (job, mixes, count) + best);
+  Denoiser denoiser = { .job = job,
+    .group =
+        capabilities->cpu_shape ? 1 : MIN (GPU_GROUP, capabilities->group_size),
+    /* A single picture has only its space to go by, and takes no time for
+     * motion. So it always gets the best. */
+    .best = best || seen == 0 };
+  ClfDenoiseArgs args[CLF_MAX_PLANES];
+
+  for (guint i = 0; i < count; i++) {
+    args[i] = (ClfDenoiseArgs){ .mix = mixes[i],
+      .log2_sub_x = mixes[i].log2_sub_x - mixes[0].log2_sub_x,
+      .log2_sub_y = mixes[i].log2_sub_y - mixes[0].log2_sub_y,
+      .strength = (gfloat) params->strength,
+      .past_frames = MIN (seen, 2),
+      .best = denoiser.best };
   }
-  if (!stream->error && MAX (past_bytes, work_bytes / 4) > G_MAXUINT32)
+
+  const guint64 bytes = has_holes ? lay_out_tracks (args, count)
+                                  : lay_out (&denoiser, args, count, seen % 2);
+  if (!stream->error && bytes > G_MAXUINT32)
     (void) clf_invalid (&stream->error, "The frame is too large to denoise");
 
-  Denoiser denoiser = { .job = job,
-    .group = stream->capabilities.cpu_shape
-        ? 1
-        : MIN (GPU_GROUP, stream->capabilities.group_size) };
   ClfSource source = clf_job_source (job, &kind);
   clf_source_define (&source, "GROUP", denoiser.group);
+  clf_source_define (&source, "NVIDIA",
+      capabilities->nvidia && !capabilities->cpu_shape);
   denoiser.program = clf_stream_require (stream, &source);
-  denoiser.work = clf_stream_scratch (stream, &state->work, work_bytes);
-  denoiser.past =
-      clf_stream_scratch (stream, &state->past[job->field], past_bytes);
-  denoiser.noise = clf_noise_measure (job, planes, NULL);
-  for (guint i = 0; i < n_sets; i++)
-    denoise_set (&denoiser, &args[i], sets[i].count, i == 0);
+  denoiser.memory =
+      clf_stream_scratch (stream, &state->memory[job->field], bytes);
+  denoiser.noise = clf_noise_measure (job, mixes, count, params->sigma);
+  for (guint i = 0; i < count; i++) {
+    if (has_holes)
+      launch_rows (&denoiser, "average_around_holes",
+          CLF_BUFFERS (job->src.mem, job->dst.mem, denoiser.memory,
+              denoiser.noise),
+          &args[i], mixes[i].widths[0], mixes[i].heights[0], 1);
+    else
+      denoise_mix (&denoiser, &args[i]);
+  }
 }
 
 const ClfFilter clf_denoise_filter = { "denoising", sizeof (ClfDenoiseParams),
@@ -232,5 +276,10 @@ clf_denoise (ClfStream *stream, const ClfFrame *src, const ClfFrame *dst,
     return clf_invalid (error, "Denoising needs integer samples");
   return clf_check_range ("The strength", params.strength, 0,
              CLF_MAX_DENOISE_STRENGTH, error) &&
+      clf_check_range ("sigma", params.sigma, 0, CLF_MAX_DENOISE_SIGMA,
+          error) &&
+      clf_check_range ("The quality", params.quality, CLF_DENOISE_AUTO,
+          CLF_DENOISE_BEST, error) &&
+      clf_check_valid_range (&params.valid, src, error) &&
       clf_job_run (stream, &clf_denoise_filter, src, dst, NULL, &params, error);
 }

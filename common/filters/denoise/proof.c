@@ -15,12 +15,10 @@
  * whole number of samples at any subsampling. */
 #define SPEED 8
 
-/* A right build leaves these shares of the noise's sigma, to within 0.02. The
- * second needs the motion to be right. Small planes keep more of the noise. */
-#define LEFT_AT_FIRST 0.35
-#define LEFT_AT_LAST 0.215
-#define TOLERANCE 0.05
+/* A right build leaves less than these shares of the noise's sigma. The second
+ * needs the motion to be right. */
 #define MOST_LEFT 0.55
+#define MOST_LEFT_AT_LAST 0.31
 
 static gdouble
 scene (const ClfFrame *frame, const ClfPlane *plane, guint x, guint y,
@@ -44,7 +42,7 @@ draw (ClfProof *proof, guint pan)
         clf_test_frame_set (src, i, x, y, scene (src, plane, x, y, pan));
     }
   }
-  clf_noise_add_to_test_frame (proof, FALSE);
+  clf_noise_add_to_test_frame (proof);
 }
 
 /* Checks that no sample is far from the scene. Returns the RMS distance, in
@@ -56,7 +54,6 @@ check_plane (ClfProof *proof, guint index, guint pan)
   const gdouble sigma = clf_noise_test_sigma (&proof->src);
   gdouble squares = 0;
 
-  clf_noise_expect (proof, plane);
   for (guint y = 0; y < plane->height; y++) {
     for (guint x = 0; x < plane->width; x++) {
       const gdouble clean = scene (&proof->src, plane, x, y, pan);
@@ -67,30 +64,75 @@ check_plane (ClfProof *proof, guint index, guint pan)
   return sqrt (squares / plane->width / plane->height) / sigma;
 }
 
-void
-clf_denoise_prove (ClfProof *proof)
+static void
+prove_quality (ClfProof *proof, ClfDenoiseQuality quality)
 {
   const ClfFrame *src = &proof->src;
   /* The motion is searched in the first plane, if that is an ordinary one. */
   const ClfPlane *first = &src->planes[0];
   const gboolean is_ordinary = first->role != CLF_ROLE_COPY &&
       first->log2_sub_x == 0 && first->log2_sub_y == 0;
+  const ClfDenoiseParams params = { 1, clf_noise_test_sigma (src),
+    .quality = quality };
 
   for (guint frame = 0; frame < FRAMES; frame++) {
     const guint pan = is_ordinary ? frame * SPEED : 0;
 
     draw (proof, pan);
-    clf_proof_run (proof, &clf_denoise_filter, &(const ClfDenoiseParams){ 1 });
+    clf_proof_run (proof, &clf_denoise_filter, &params);
     for (guint i = 0; i < src->n_planes; i++) {
       if (src->planes[i].role == CLF_ROLE_COPY)
         continue;
 
       const gdouble left = check_plane (proof, i, pan);
+      const gboolean is_last = i == 0 && is_ordinary && frame == FRAMES - 1;
+
       clf_proof_expect (proof, "the share of the noise that is left", left, 0,
-          MOST_LEFT);
-      if (i == 0 && is_ordinary && (frame == 0 || frame == FRAMES - 1))
-        clf_proof_expect (proof, "the share of the noise that is left", left,
-            frame ? LEFT_AT_LAST : LEFT_AT_FIRST, TOLERANCE);
+          is_last ? MOST_LEFT_AT_LAST : MOST_LEFT);
     }
   }
+}
+
+/* The noise model sees a still scene, about which it has no doubt. */
+static void
+prove_measuring (ClfProof *proof)
+{
+  for (guint frame = 0; frame < 3; frame++) {
+    draw (proof, 0);
+    clf_proof_run (proof, &clf_denoise_filter,
+        &(const ClfDenoiseParams){ 1, .quality = CLF_DENOISE_FAST });
+  }
+  clf_noise_expect (proof);
+}
+
+/* The mean of two frames has 71% of their noise, and a hole stays. */
+static void
+prove_holes (ClfProof *proof)
+{
+  const ClfDenoiseParams params = { 1, clf_noise_test_sigma (&proof->src),
+    { TRUE, 1, clf_test_frame_peak (&proof->src) } };
+
+  for (guint frame = 0; frame < 2; frame++) {
+    draw (proof, 0);
+    clf_proof_run (proof, &clf_denoise_filter, &params);
+  }
+  clf_proof_expect (proof, "the share of the noise that is left",
+      check_plane (proof, 0, 0), G_SQRT2 / 2, 0.05);
+  clf_test_frame_set (&proof->src, 0, 0, 0, 0);
+  clf_proof_run (proof, &clf_denoise_filter, &params);
+  clf_proof_expect_sample (proof, 0, 0, 0, 0, 0);
+}
+
+void
+clf_denoise_prove (ClfProof *proof)
+{
+  gboolean is_gray = TRUE;
+
+  prove_measuring (proof);
+  prove_quality (proof, CLF_DENOISE_BEST);
+  prove_quality (proof, CLF_DENOISE_FAST);
+  for (guint i = 0; i < proof->src.n_planes; i++)
+    is_gray &= proof->src.planes[i].role == CLF_ROLE_GRAY;
+  if (is_gray)
+    prove_holes (proof);
 }

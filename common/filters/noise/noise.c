@@ -4,99 +4,176 @@
 
 #include <math.h>
 
-/* This is enough for an error of about 1%, and few enough for 32-bit sums. */
-#define MAX_BLOCKS 8192
+#include "runtime/channel-sets.h"
 
-/* Once a few frames have been seen, each new one has this share in the result.
- */
-#define STEADY_WEIGHT 0.15
+#define GPU_GROUP 256
+#define PROBE_GROUP 128
+#define LEAST_SIZE 8 /* A smaller plane says too little about its noise. */
 
 static const ClfSourceKind kind = { "noise/estimate.cl", sizeof (ClfNoiseArgs),
   NULL };
 
-typedef struct {
-  ClfScratch noise, counts;
-  ClfHistory history;
-} State;
+const ClfStateKind clf_noise_state_kind = { sizeof (ClfNoiseState) };
 
-static const ClfStateKind state_kind = { sizeof (State) };
-
-cl_mem
-clf_noise_measure (const ClfJob *job, guint planes, const ClfValidRange *valid)
+/* The sites of a mosaic are four gray planes, of which the first two share
+ * their rows. */
+static gboolean
+is_mosaic (const ClfJob *job, guint planes)
 {
-  ClfStream *stream = job->stream;
-  State *state = clf_stream_state (stream, &state_kind);
-  const gboolean is_float = job->format.type == CLF_SAMPLE_F32;
-  const guint group = stream->capabilities.cpu_shape
-      ? 1
-      : MIN (stream->capabilities.group_size, 128);
-  ClfSource source = clf_job_source (job, &kind);
+  const ClfPlane *sites = job->src.planes;
+  gboolean fits = planes == 0xf && clf_job_planes (job, CLF_ROLE_GRAY) == 0xf;
 
-  clf_source_define (&source, "GROUP", group);
-  const ClfProgram *program = clf_stream_require (stream, &source);
-  cl_mem noise = clf_stream_scratch (stream, &state->noise,
-      CLF_NOISE_SETS * sizeof (ClfNoise));
-  if (!planes)
-    return noise;
-
-  cl_mem counts = clf_stream_scratch (stream, &state->counts,
-      CLF_NOISE_SETS * sizeof (ClfNoiseCounts));
-  const guint seen = clf_stream_remember (stream, &state->history, planes);
-  ClfNoiseArgs args = {
-    .video_black = is_float ? 0 : (gfloat) (16 << (job->format.depth - 8)),
-    .video_white = is_float ? 0 : (gfloat) (235 << (job->format.depth - 8)),
-    .least_weight = (gfloat) fmax (1.0 / (seen + 1), STEADY_WEIGHT),
-  };
-  ClfChannelSet sets[CLF_MAX_PLANES];
-
-  for (guint i = 0, count = clf_channel_sets (job, planes, sets); i < count;
-       i++) {
-    const guint across = sets[i].first->width / CLF_NOISE_BLOCK;
-    const guint down = sets[i].first->height / CLF_NOISE_BLOCK;
-
-    args.planes = clf_channels (job, &sets[i], &job->src, &job->dst, valid);
-    args.set = (cl_int) clf_noise_set (sets[i].first);
-    args.channels = (cl_int) sets[i].count;
-    args.gap = (cl_int) fmax (ceil (sqrt ((gdouble) across * down *
-                                  sets[i].count / MAX_BLOCKS)),
-        1);
-    args.blocks_x = (cl_int) clf_div_up (across, args.gap);
-    args.blocks_y = (cl_int) clf_div_up (down, args.gap);
-    if (is_float)
-      clf_stream_launch (stream, program, "find_scale",
-          CLF_BUFFERS (job->src.mem, counts), &args, CLF_GROUPS (1, 1, 1));
-    clf_stream_launch (stream, program, "count_blocks",
-        CLF_BUFFERS (job->src.mem, counts), &args,
-        CLF_GROUPS (group > 1 ? clf_div_up (args.blocks_x, group) : 1,
-            args.blocks_y, sets[i].count));
-  }
-  clf_stream_launch (stream, program, "estimate", CLF_BUFFERS (counts, noise),
-      &args, CLF_GROUPS (CLF_NOISE_SETS, 1, 1));
-  return noise;
+  for (guint i = 0; i < 4 && fits; i++)
+    fits = sites[i].step == 2 && sites[0].width - sites[i].width <= 1 &&
+        sites[0].height - sites[i].height <= 1;
+  return fits &&
+      sites[1].offset == sites[0].offset + clf_sample_bytes (&job->format);
 }
 
-gboolean
-clf_noise_read (ClfStream *stream, guint set, ClfNoise *noise, GError **error)
+guint
+clf_noise_mixes (const ClfJob *job, guint planes, gboolean decorrelates,
+    const ClfValidRange *valid, ClfMix *mixes)
 {
-  const State *state = clf_stream_state (stream, &state_kind);
+  ClfChannelSet sets[CLF_MAX_PLANES];
+  guint count = clf_channel_sets (job, planes, sets);
+  const gboolean mosaic = decorrelates && is_mosaic (job, planes);
 
-  *noise = (ClfNoise){ 0 };
-  return !state->noise.mem ||
-      clf_check (clEnqueueReadBuffer (stream->device->compute, state->noise.mem,
-                     CL_TRUE, set * sizeof (*noise), sizeof (*noise), noise, 0,
-                     NULL, NULL),
-          "read the noise", error);
+  for (guint i = 0; i < count; i++) {
+    const ClfChannels channels =
+        clf_channels (job, &sets[i], &job->src, &job->dst, valid);
+    const gboolean rgb = decorrelates && sets[i].first->role == CLF_ROLE_RGB;
+    ClfMix *mix = &mixes[i];
+
+    *mix = (ClfMix){ .step = channels.step,
+      .log2_sub_x = (cl_int) sets[i].first->log2_sub_x,
+      .log2_sub_y = (cl_int) sets[i].first->log2_sub_y,
+      .mixing = rgb ? CLF_MIX_RGB : CLF_MIX_NONE,
+      .first_model = i ? mix[-1].first_model + mix[-1].count : 0,
+      .has_holes = (valid && valid->enabled) ||
+          job->format.type == CLF_SAMPLE_F32,
+      .valid_min = channels.valid_min,
+      .valid_max = channels.valid_max,
+      .max_code = channels.max_code };
+    for (guint plane = 0; plane < job->n_planes; plane++) {
+      if (!mosaic && !(sets[i].planes & 1U << plane))
+        continue;
+      mix->src[mix->count] = clf_rows (&job->src.planes[plane]);
+      mix->dst[mix->count] = clf_rows (&job->dst.planes[plane]);
+      mix->widths[mix->count] = (cl_int) job->src.planes[plane].width;
+      mix->heights[mix->count++] = (cl_int) job->src.planes[plane].height;
+    }
+    if (mosaic) {
+      mix->mixing = job->format.green_first ? CLF_MIX_GREEN_FIRST
+                                            : CLF_MIX_MOSAIC;
+      return 1;
+    }
+  }
+  return count;
+}
+
+guint64
+clf_noise_layout (const ClfJob *job, const ClfMix *mixes, guint count)
+{
+  guint64 layout = (job->format.depth * 4 + job->format.type) * 2 +
+      job->interlaced;
+
+  for (guint i = 0; i < count; i++) {
+    const ClfMix *mix = &mixes[i];
+    const gint parts[] = { mix->widths[0], mix->heights[0], mix->count,
+      (gint) mix->mixing, (gint) mix->has_holes };
+    for (guint part = 0; part < G_N_ELEMENTS (parts); part++)
+      layout = layout * 65521 + parts[part];
+  }
+  return layout;
+}
+
+/* Spreads as many probes over the plane as fit, up to a limit that keeps the
+ * cost of a large frame down. */
+static void
+place_probes (ClfNoiseArgs *args)
+{
+  const ClfMix *mix = &args->mix;
+  const gint most = mix->count == 2 ? CLF_MAX_PROBES / 4 : CLF_MAX_PROBES;
+  gint gap = CLF_PROBE_SIZE;
+
+  do {
+    args->probes_x = MAX (mix->widths[0] - CLF_PROBE_SIZE, 0) / gap + 1;
+    args->probes_y = MAX (mix->heights[0] - CLF_PROBE_SIZE, 0) / gap + 1;
+    gap++;
+  } while (args->probes_x * args->probes_y > most);
+}
+
+cl_mem
+clf_noise_measure (const ClfJob *job, const ClfMix *mixes, guint count,
+    gdouble sigma)
+{
+  ClfStream *stream = job->stream;
+  ClfNoiseState *state = clf_stream_state (stream, &clf_noise_state_kind);
+  const guint most_items =
+      stream->capabilities.cpu_shape ? 1 : stream->capabilities.group_size;
+  ClfSource source = clf_job_source (job, &kind);
+
+  clf_source_define (&source, "GROUP", MIN (most_items, GPU_GROUP));
+  clf_source_define (&source, "PROBE_GROUP", MIN (most_items, PROBE_GROUP));
+  const ClfProgram *program = clf_stream_require (stream, &source);
+  cl_mem models = clf_stream_scratch (stream, &state->models[job->field],
+      CLF_MAX_PLANES * sizeof (ClfNoise));
+  if (count == 0)
+    return models;
+
+  const guint channels = mixes[count - 1].first_model + mixes[count - 1].count;
+  cl_mem probes = clf_stream_scratch (stream, &state->probes[job->field],
+      sizeof (ClfProbes) * channels);
+  ClfNoiseArgs args = { .sigma = (gfloat) sigma,
+    .frame = clf_stream_remember (stream, &state->history[job->field],
+        2 * clf_noise_layout (job, mixes, count) + (sigma > 0)) };
+  guint measured = 0;
+
+  /* The second field must not resume a past that other frames interrupted. */
+  if (!job->interlaced)
+    state->history[1] = (ClfHistory){ 0 };
+  state->first_channels = mixes[0].count;
+  for (guint i = 0; i < count; i++) {
+    args.mix = mixes[i];
+    place_probes (&args);
+    if (sigma > 0 || measured < (guint) args.mix.first_model ||
+        MIN (args.mix.widths[0], args.mix.heights[0]) < LEAST_SIZE) {
+      clf_stream_launch (stream, program, "assume_noise", CLF_BUFFERS (models),
+          &args, CLF_GROUPS (1, 1, args.mix.count));
+    } else {
+      clf_stream_launch (stream, program, "watch_probes",
+          CLF_BUFFERS (job->src.mem, probes, models), &args,
+          CLF_GROUPS (args.probes_x, args.probes_y, args.mix.count));
+      measured += args.mix.count;
+    }
+  }
+  clf_stream_launch (stream, program, "estimate_noise",
+      CLF_BUFFERS (probes, models), &args, CLF_GROUPS (1, 1, measured));
+  return models;
 }
 
 gboolean
 clf_stream_read_noise (ClfStream *stream, gdouble *sigma, GError **error)
 {
-  ClfNoise noise;
-
   if (!clf_check_given (stream, "stream", error) ||
-      !clf_check_given (sigma, "place for the sigma", error) ||
-      !clf_noise_read (stream, 0, &noise, error))
+      !clf_check_given (sigma, "place for the sigma", error))
     return FALSE;
-  *sigma = noise.sigma;
+
+  const ClfNoiseState *state = clf_stream_state (stream, &clf_noise_state_kind);
+  gdouble variance = 0;
+
+  for (guint i = 0; i < state->first_channels && state->models[0].mem; i++) {
+    cl_float value;
+
+    if (!clf_check (clEnqueueReadBuffer (stream->device->compute,
+                        state->models[0].mem, CL_TRUE,
+                        i * sizeof (ClfNoise) +
+                            G_STRUCT_OFFSET (ClfNoise, sigma),
+                        sizeof (value), &value, 0, NULL, NULL),
+            "read the noise", error))
+      return FALSE;
+    variance += (gdouble) value * value / state->first_channels;
+  }
+  *sigma = sqrt (variance);
   return TRUE;
 }

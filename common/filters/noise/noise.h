@@ -1,35 +1,41 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Measures the noise in a stream, and keeps the result on the device. */
+/* Keeps a model of a stream's noise on the device: by frequency, by brightness
+ * and by place, for each channel. */
 
 #pragma once
 
 #include "noise/args.h"
-#include "runtime/channel-sets.h"
+#include "runtime/job.h"
 
-/* Measures `planes` of the job's source, which may be none. Returns the
- * stream's array of CLF_NOISE_SETS ClfNoise. `valid` may be NULL. */
-cl_mem clf_noise_measure (const ClfJob *job, guint planes,
-    const ClfValidRange *valid);
+typedef struct {
+  ClfScratch probes[2], models[2]; /* for each field */
+  ClfHistory history[2];
+  guint first_channels; /* how many the first mix has */
+} ClfNoiseState;
 
-/* Returns a plane's index in that array. */
-static inline guint
-clf_noise_set (const ClfPlane *plane)
-{
-  return plane->role == CLF_ROLE_CHROMA;
-}
+extern const ClfStateKind clf_noise_state_kind;
 
-/* Waits for one entry of that array, which is zeros until it is measured. */
-gboolean clf_noise_read (ClfStream *stream, guint set, ClfNoise *noise,
-    GError **error);
+/* Splits `planes` into the groups that are filtered together, and returns how
+ * many. With `decorrelates`, R, G and B or the greens of a mosaic become their
+ * mean and their differences. `valid` may be NULL. */
+guint clf_noise_mixes (const ClfJob *job, guint planes, gboolean decorrelates,
+    const ClfValidRange *valid, ClfMix *mixes);
+
+/* Returns a number that changes with the size and the kind of the channels. */
+guint64 clf_noise_layout (const ClfJob *job, const ClfMix *mixes, guint count);
+
+/* Brings the models up to date with the job's source, and returns them: one
+ * ClfNoise for each plane. A `sigma` above 0 is believed instead. */
+cl_mem clf_noise_measure (const ClfJob *job, const ClfMix *mixes, guint count,
+    gdouble sigma);
 
 /* The rest is for the proofs of the filters that measure the noise. */
 
 gdouble clf_noise_test_sigma (const ClfFrame *frame);
 
-/* Adds noise of that sigma to the source, which has to be smooth. With
- * `has_texture` some blocks get more, which the estimate has to ignore. */
-void clf_noise_add_to_test_frame (ClfProof *proof, gboolean has_texture);
+/* Adds noise of that sigma to the source. */
+void clf_noise_add_to_test_frame (ClfProof *proof);
 
-/* Checks the sigma that was measured for `plane`, and returns it. */
-gdouble clf_noise_expect (ClfProof *proof, const ClfPlane *plane);
+/* Checks the sigma that was measured. */
+void clf_noise_expect (ClfProof *proof);

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* The network of estimate.cl has three layers of 16 units. */
+
+#pragma once
+
+#include "lib/prelude.cl"
+#include "noise/args.h"
+
+typedef float Row[16] __attribute__ ((aligned (64)));
+
+#define VECTOR(row) (*(constant float16 *) (row))
+
+typedef struct {
+  Row first[CLF_PROBE_FEATURES + 1]; /* The last row is the bias. */
+  Row second[3 * 16 + 1]; /* from the probe, its neighbours, the frame */
+  Row third[16 + 1];
+} Network;
+
+INLINE float16
+apply_layer (float16 sum, float16 input, constant Row *weights)
+{
+  /* Unrolled, this would have more weights than a GPU has scalar registers. */
+#pragma unroll 1
+  for (int i = 0; i < 16; i += 2) {
+    sum = input.s0 * VECTOR (weights[i]) +
+        (input.s1 * VECTOR (weights[i + 1]) + sum);
+    input = input.s23456789abcdef01;
+  }
+  return sum;
+}
+
+INLINE float16
+rectify (float16 v)
+{
+  return v > 0.0f ? v : 0.0f;
+}

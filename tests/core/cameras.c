@@ -1,0 +1,327 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Tests the denoiser on what real cameras and their encoders do to a picture,
+ * and on scenes that look like noise. CLFILTERS_TEST_BEST selects that quality.
+ */
+
+#include <gst/gst.h>
+#include <math.h>
+
+#include "film.h"
+
+#define WIDTH 320
+#define HEIGHT 192
+#define SIGMA 8.0
+
+#define FOR_EACH_PIXEL(x, y) \
+  for (guint y = 0; y < HEIGHT; y++) \
+    for (guint x = 0; x < WIDTH; x++)
+
+static ClfDenoiseQuality
+quality (void)
+{
+  return g_getenv ("CLFILTERS_TEST_BEST") ? CLF_DENOISE_BEST : CLF_DENOISE_FAST;
+}
+
+/* Returns a film whose clean frame is a photograph that leaves room for noise.
+ */
+static Film
+still_film (Trial *trial, const gchar *layout)
+{
+  g_auto (ClfFrame) photo = test_photo ("coffee.png", WIDTH, HEIGHT);
+  Film film = film_new (trial, layout, WIDTH, HEIGHT);
+
+  film.params.quality = quality ();
+  photo_render (&photo, 0, 0, &film.clean, 0, NULL);
+  FOR_EACH_PIXEL (x, y)
+    picture_set (&film.clean, 0, x, y,
+        0.75 * picture_get (&film.clean, 0, x, y) +
+            picture_peak (&film.clean) / 8);
+  return film;
+}
+
+static void
+add_white_noise (Film *film, gdouble sigma)
+{
+  FOR_EACH_PIXEL (x, y)
+    picture_set (&film->noisy, 0, x, y,
+        picture_get (&film->clean, 0, x, y) +
+            sigma * random_gaussian (film->trial->rand));
+}
+
+/* Returns a field with a sigma of 1, whose grains are `size` samples wide. */
+static Grid
+make_grain (GRand *rand, gint width, gint size)
+{
+  g_auto (Grid) white = grid_new (width + size, HEIGHT + size);
+  Grid grain = grid_new (width, HEIGHT);
+
+  for (gint i = 0; i < white.width * white.height; i++)
+    white.values[i] = random_gaussian (rand) / size;
+  for (gint i = 0; i < width * HEIGHT; i++) {
+    grain.values[i] = 0;
+    for (gint tap = 0; tap < size * size; tap++)
+      grain.values[i] +=
+          GRID_AT (&white, i % width + tap % size, i / width + tap / size);
+  }
+  return grain;
+}
+
+/* Returns the dB by which the output is better than the input. */
+static gdouble
+gain (const Film *film)
+{
+  return picture_psnr (&film->out, &film->clean, 0) -
+      picture_psnr (&film->noisy, &film->clean, 0);
+}
+
+/* A camera's own processing, or a digital zoom, leaves no fine noise. */
+static void
+test_coarse_noise (Trial *trial)
+{
+  g_auto (Film) film = still_film (trial, "GRAY8");
+
+  for (guint frame = 0; frame < 10; frame++) {
+    g_auto (Grid) grain = make_grain (trial->rand, WIDTH, 3);
+    FOR_EACH_PIXEL (x, y)
+      picture_set (&film.noisy, 0, x, y,
+          picture_get (&film.clean, 0, x, y) + SIGMA * GRID_AT (&grain, x, y));
+    film_denoise (&film);
+  }
+  g_assert_cmpfloat (gain (&film), >, 7);
+}
+
+/* An encoder skips most blocks, and renews them all with a key frame. */
+static void
+test_skipped_blocks (Trial *trial)
+{
+  g_auto (Film) film = still_film (trial, "GRAY8");
+  gdouble last = 0;
+
+  for (guint frame = 0; frame < 20; frame++) {
+    gboolean renewed[HEIGHT / 16][WIDTH / 16];
+    FOR_EACH_PIXEL (x, y) {
+      if (x % 16 == 0 && y % 16 == 0)
+        renewed[y / 16][x / 16] = frame % 8 == 0 || one_in (trial->rand, 4);
+      if (renewed[y / 16][x / 16])
+        picture_set (&film.noisy, 0, x, y,
+            picture_get (&film.clean, 0, x, y) +
+                SIGMA * random_gaussian (trial->rand));
+    }
+    film_denoise (&film);
+    if (frame >= 12) {
+      g_assert_cmpfloat (gain (&film), >, 6);
+      g_assert_cmpfloat_with_epsilon (gain (&film), last, 1.2);
+    }
+    last = gain (&film);
+  }
+}
+
+/* The right-hand third is a letterbox, a flat canvas, or a quieter camera. */
+static void
+test_quiet_region (Trial *trial)
+{
+  enum { NONE, BAR, CANVAS, CAMERA, N_REGIONS };
+  const guint edge = 208;
+  gdouble alone = 0;
+
+  for (guint region = NONE; region < N_REGIONS; region++) {
+    g_auto (Film) film = still_film (trial, "GRAY8");
+
+    for (guint frame = 0; frame < 10; frame++) {
+      add_white_noise (&film, SIGMA);
+      FOR_EACH_PIXEL (x, y) {
+        if (x < edge || region == NONE)
+          continue;
+        const gdouble noise = random_gaussian (trial->rand);
+        const gdouble values[] = { [BAR] = 16 + noise,
+          [CANVAS] = 40,
+          [CAMERA] = picture_get (&film.clean, 0, x - edge, y) + 2 * noise };
+        picture_set (&film.noisy, 0, x, y, values[region]);
+      }
+      film_denoise (&film);
+    }
+    const gdouble psnr = picture_psnr_left (&film.out, &film.clean, 0, edge);
+    alone = region == NONE ? psnr : alone;
+    g_assert_cmpfloat (psnr, >, alone - 1.2);
+  }
+}
+
+static void
+test_repeated_frames (Trial *trial)
+{
+  gdouble once = 0;
+
+  for (guint times = 1; times <= 3; times += 2) {
+    g_auto (Film) film = still_film (trial, "GRAY8");
+
+    for (guint frame = 0; frame < 10 * times; frame++) {
+      if (frame % times == 0)
+        add_white_noise (&film, SIGMA);
+      film_denoise (&film);
+    }
+    once = times == 1 ? gain (&film) : once;
+    for (guint frozen = 0; frozen < 20; frozen++)
+      film_denoise (&film);
+    g_assert_cmpfloat (once, >, 9);
+    g_assert_cmpfloat (gain (&film), >, once - 0.4);
+  }
+}
+
+/* Linear 12-bit samples lie in the low bits of 16. */
+static void
+test_shot_noise (Trial *trial)
+{
+  g_auto (Film) film = still_film (trial, "GRAY16_BE");
+
+  FOR_EACH_PIXEL (x, y)
+    picture_set (&film.clean, 0, x, y,
+        4500 * pow (picture_get (&film.clean, 0, x, y) / 65535, 2.2));
+  for (guint frame = 0; frame < 10; frame++) {
+    FOR_EACH_PIXEL (x, y) {
+      const gdouble light = picture_get (&film.clean, 0, x, y);
+      picture_set (&film.noisy, 0, x, y,
+          light + 2 * sqrt (light) * random_gaussian (trial->rand));
+    }
+    film_denoise (&film);
+  }
+  g_assert_cmpfloat (gain (&film), >, 8.5);
+}
+
+static void
+test_change_of_gain (Trial *trial)
+{
+  g_auto (Film) film = still_film (trial, "GRAY8");
+
+  for (guint frame = 0; frame < 24; frame++) {
+    add_white_noise (&film, frame / 8 == 1 ? 12 : 4);
+    film_denoise (&film);
+    if (frame % 8 >= 3)
+      g_assert_cmpfloat (gain (&film), >, 3.5);
+  }
+}
+
+/* A texture with no flat part moves by half samples, slowly and then fast.
+ * Taking it for noise would cost 10 dB. */
+static void
+test_panned_texture (Trial *trial)
+{
+  g_auto (Grid) texture = make_grain (trial->rand, 2 * WIDTH, 3);
+
+  for (guint halves = 3; halves < 20; halves += 15) {
+    g_auto (Film) film = still_film (trial, "GRAY8");
+
+    for (guint frame = 0; frame < 8; frame++) {
+      const guint left = frame * halves;
+      FOR_EACH_PIXEL (x, y)
+        picture_set (&film.clean, 0, x, y,
+            128 +
+                15 *
+                    (GRID_AT (&texture, x + left / 2, y) +
+                        GRID_AT (&texture, x + (left + 1) / 2, y)));
+      add_white_noise (&film, 2);
+      film_denoise (&film);
+      if (frame >= 3)
+        g_assert_cmpfloat (gain (&film), >, -2);
+    }
+  }
+}
+
+/* Half of the picture changes at random, as running water does. */
+static void
+test_water (Trial *trial)
+{
+  g_auto (Film) film = still_film (trial, "GRAY8");
+  g_auto (Grid) bank = grid_from_picture (&film.clean, 0, 0);
+  g_auto (Grid) water = make_grain (trial->rand, WIDTH, 5);
+
+  for (guint frame = 0; frame < 8; frame++) {
+    g_auto (Grid) fresh = make_grain (trial->rand, WIDTH, 5);
+    FOR_EACH_PIXEL (x, y) {
+      GRID_AT (&water, x, y) = 0.9 * GRID_AT (&water, x, y) +
+          0.44 * GRID_AT (&fresh, x, y);
+      picture_set (&film.clean, 0, x, y,
+          GRID_AT (&bank, x, y) +
+              GRID_AT (&water, x, y) * 30 * MAX (sin (x / 70.0 + y / 90.0), 0));
+    }
+    add_white_noise (&film, 2);
+    film_denoise (&film);
+    if (frame >= 2)
+      g_assert_cmpfloat (gain (&film), >, 0);
+  }
+}
+
+/* Insects or snow are single bright samples that move fast. */
+static void
+test_specks (Trial *trial)
+{
+  g_auto (Film) film = still_film (trial, "GRAY8");
+  const gdouble height = 8 * SIGMA / 2;
+  const guint count = 60;
+  gdouble kept = 0;
+
+  for (guint frame = 0; frame < 10; frame++) {
+    add_white_noise (&film, SIGMA / 2);
+    for (guint pass = 0; pass < 2; pass++) {
+      for (guint i = 0; i < count; i++) {
+        const guint x = (i * 53 + frame * (3 + i % 5)) % WIDTH;
+        const guint y = (i * 29 + frame * 7) % HEIGHT;
+        if (pass == 0)
+          picture_set (&film.noisy, 0, x, y,
+              picture_get (&film.noisy, 0, x, y) + height);
+        else if (frame == 9)
+          kept += picture_get (&film.out, 0, x, y) -
+              picture_get (&film.clean, 0, x, y);
+      }
+      if (pass == 0)
+        film_denoise (&film);
+    }
+  }
+  g_assert_cmpfloat (kept / count / height, >, 0.75);
+}
+
+/* The sites of a mosaic keep their levels, and all lose their noise. */
+static void
+test_mosaic (Trial *trial)
+{
+  g_auto (ClfFrame) photo = test_photo ("cat.png", WIDTH, HEIGHT);
+  g_auto (Film) film = film_new (trial, "bayer8", WIDTH - 1, HEIGHT - 1);
+  static const gdouble sensitivities[] = { 0.6, 1, 1, 0.4 };
+
+  film.params.quality = quality ();
+  for (guint frame = 0; frame < 8; frame++) {
+    FOR_EACH_PIXEL (x, y) {
+      const guint site = y % 2 * 2 + x % 2;
+      const gdouble value = 30 +
+          sensitivities[site] * picture_get (&photo, 1, x, y);
+      if (x == WIDTH - 1 || y == HEIGHT - 1)
+        continue;
+      picture_set (&film.clean, site, x / 2, y / 2, value);
+      picture_set (&film.noisy, site, x / 2, y / 2,
+          value + SIGMA * random_gaussian (trial->rand));
+    }
+    film_denoise (&film);
+  }
+  for (guint site = 0; site < 4; site++)
+    g_assert_cmpfloat (picture_psnr (&film.out, &film.clean, site), >,
+        picture_psnr (&film.noisy, &film.clean, site) + 8.5);
+}
+
+int
+main (int argc, char **argv)
+{
+  g_test_init (&argc, &argv, NULL);
+  gst_init (NULL, NULL);
+  add_variant_tests ("/cameras/coarse-noise", "default", test_coarse_noise);
+  add_variant_tests ("/cameras/skipped-blocks", "default", test_skipped_blocks);
+  add_variant_tests ("/cameras/quiet-region", "default", test_quiet_region);
+  add_variant_tests ("/cameras/repeated-frames", "default",
+      test_repeated_frames);
+  add_variant_tests ("/cameras/shot-noise", "default", test_shot_noise);
+  add_variant_tests ("/cameras/change-of-gain", "default", test_change_of_gain);
+  add_variant_tests ("/cameras/panned-texture", "default", test_panned_texture);
+  add_variant_tests ("/cameras/water", "default", test_water);
+  add_variant_tests ("/cameras/specks", "default", test_specks);
+  add_variant_tests ("/cameras/mosaic", "default", test_mosaic);
+  return g_test_run ();
+}
