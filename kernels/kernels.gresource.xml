@@ -13,11 +13,14 @@
     <file>denoise/dct.cl</file>
     <file>denoise/dct_filter.cl</file>
     <file>denoise/denoise.cl</file>
+    <file>denoise/frame_io.cl</file>
+    <file>denoise/half_units.cl</file>
     <file>denoise/holes.cl</file>
-    <file>denoise/lanes.cl</file>
+    <file>denoise/block.cl</file>
     <file>denoise/motion_compensate.cl</file>
     <file>denoise/motion_search.cl</file>
     <file>denoise/network.cl</file>
+    <file>denoise/spectrum.cl</file>
     <file>denoise/unit.cl</file>
     <file>denoise/weights_best.cl</file>
     <file>denoise/weights_fast.cl</file>
@@ -42,6 +45,7 @@
     <file>noise/mix.cl</file>
     <file>noise/model.cl</file>
     <file>noise/probe.cl</file>
+    <file>noise/reduce.cl</file>
     <file>noise/weights.cl</file>
     <file>rank/args.h</file>
     <file>rank/cpu/column_histograms.cl</file>

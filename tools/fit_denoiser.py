@@ -201,12 +201,12 @@ class Denoiser(torch.nn.Module):
         own = [level(p) for p in (surprise, near, detail, self.neighbours(near))]
         shared = [overall, change, peak, level(uncertainty), motion]
         growth = self.temporal([self.coarseness, *own], shared)
-        doubt = uncertainty * torch.exp2(growth.clamp(-20, 20))
+        prior = uncertainty * torch.exp2(growth.clamp(-20, 20))
         excess = torch.where(
             self.coarseness >= 4, (excess - 4).relu() / 5, excess / 128
         )
-        doubt = doubt + 0.002 + excess**2
-        gain = (doubt / (1 + doubt)).masked_fill(first, 1)
+        prior = prior + 0.002 + excess**2
+        gain = (prior / (1 + prior)).masked_fill(first, 1)
         average = past + (gain * step).masked_fill(repeated & ~first, 0)
         gain = torch.where(repeated, uncertainty, gain)
 

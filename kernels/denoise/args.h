@@ -24,7 +24,7 @@ typedef struct {
 /* A sample of a frame with holes has this history. */
 typedef struct {
   cl_float average;
-  cl_uint doubts; /* its uncertainty and its lag, in 16 bits each */
+  cl_uint state; /* its uncertainty and its lag, in 16 bits each; 0: none */
 } ClfTrack;
 
 /* The offsets are bytes into the denoiser's memory. */
@@ -39,7 +39,6 @@ typedef struct {
   cl_int log2_sub_x, log2_sub_y;
   cl_float strength;
   cl_uint past_frames; /* This counts up to 2. */
-  cl_uint best; /* whether to use the larger networks */
   cl_int grid; /* which of the overlapping grids of blocks to filter */
   cl_uint current, average, output, warped, cells, uncertainty[2];
   ClfLevel full; /* The first channel's motion serves all the others. */

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* The orthonormal DCT of an 8x8 block. */
+/* This is the orthonormal DCT, of two 8x8 blocks at a time. */
 
 #pragma once
 
-#include "denoise/lanes.cl"
+#include "denoise/block.cl"
 
 /* cos (k pi / 16) / 2 */
 #define C1 0.49039264f
@@ -17,7 +17,7 @@
 
 /* The part for odd frequencies is its own inverse. */
 INLINE void
-odd_part (lanes *out, lanes a, lanes b, lanes c, lanes d)
+odd_part (twin *out, twin a, twin b, twin c, twin d)
 {
   out[0] = a * C1 + b * C3 + c * C5 + d * C7;
   out[1] = a * C3 - b * C7 - c * C1 - d * C5;
@@ -26,11 +26,11 @@ odd_part (lanes *out, lanes a, lanes b, lanes c, lanes d)
 }
 
 INLINE void
-forward_columns (lanes *r)
+forward_columns (twin *r)
 {
-  const lanes outer = r[0] + r[7], second = r[1] + r[6];
-  const lanes third = r[2] + r[5], inner = r[3] + r[4];
-  lanes odd[4];
+  const twin outer = r[0] + r[7], second = r[1] + r[6];
+  const twin third = r[2] + r[5], inner = r[3] + r[4];
+  twin odd[4];
 
   odd_part (odd, r[0] - r[7], r[1] - r[6], r[2] - r[5], r[3] - r[4]);
   r[0] = ((outer + inner) + (second + third)) * C4;
@@ -43,13 +43,13 @@ forward_columns (lanes *r)
 }
 
 INLINE void
-inverse_columns (lanes *r)
+inverse_columns (twin *r)
 {
-  const lanes sum = (r[0] + r[4]) * C4, difference = (r[0] - r[4]) * C4;
-  const lanes wide = r[2] * C2 + r[6] * C6, narrow = r[2] * C6 - r[6] * C2;
-  const lanes even[4] = { sum + wide, difference + narrow, difference - narrow,
+  const twin sum = (r[0] + r[4]) * C4, difference = (r[0] - r[4]) * C4;
+  const twin wide = r[2] * C2 + r[6] * C6, narrow = r[2] * C6 - r[6] * C2;
+  const twin even[4] = { sum + wide, difference + narrow, difference - narrow,
     sum - wide };
-  lanes odd[4];
+  twin odd[4];
 
   odd_part (odd, r[1], r[3], r[5], r[7]);
   UNROLL
@@ -60,18 +60,18 @@ inverse_columns (lanes *r)
 }
 
 /* Leaves the coefficients transposed, which is how inverse_dct() takes them. */
-USES_BOARD void
-forward_dct (lanes *rows, local float *board)
+WITH_BARRIER void
+forward_dct (twin *rows, Exchange exchange)
 {
   forward_columns (rows);
-  transpose (rows, board);
+  transpose (rows, exchange);
   forward_columns (rows);
 }
 
-USES_BOARD void
-inverse_dct (lanes *rows, local float *board)
+WITH_BARRIER void
+inverse_dct (twin *rows, Exchange exchange)
 {
   inverse_columns (rows);
-  transpose (rows, board);
+  transpose (rows, exchange);
   inverse_columns (rows);
 }

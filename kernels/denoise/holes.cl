@@ -11,9 +11,8 @@
 
 #define JUMP 4.0f /* sigmas */
 #define LAG_MEMORY 4 /* frames */
-#define HOLE_DOUBT \
-  0.02f /* what each frame in a hole adds to the uncertainty \
-         */
+/* Each frame in a hole adds this to the uncertainty. */
+#define HOLE_DRIFT 0.02f
 
 /* One work-item takes each sample on a GPU, and each row on a CPU. */
 KERNEL (GROUP, 1)
@@ -31,17 +30,17 @@ average_around_holes (const global uchar *restrict src,
   for (int x = get_global_id (0); x < width; x += get_global_size (0)) {
     const float value =
         to_value (load_sample (ROW (src, a.mix.src[0], y), x * a.mix.step));
-    const uint doubts = a.past_frames ? tracks[x].doubts : 0;
+    const uint state = a.past_frames ? tracks[x].state : 0;
     const bool valid = value >= a.mix.valid_min && value <= a.mix.valid_max;
-    float average = doubts ? tracks[x].average : value;
-    float uncertainty = (doubts >> 16) / 32768.0f;
-    float lag = (short) doubts / 4096.0f; /* the recent mean of `step` */
+    float average = state ? tracks[x].average : value;
+    float uncertainty = (state >> 16) / 32768.0f;
+    float lag = (short) state / 4096.0f; /* the recent mean of `step` */
 
     const float sigma = a.strength * sigma_at (noise, average, x, y) + 1e-3f;
     const float step = (value - average) / sigma;
     if (!valid) {
-      uncertainty += doubts ? HOLE_DOUBT : 0;
-    } else if (!doubts || step * step > JUMP * JUMP * (1 + uncertainty)) {
+      uncertainty += state ? HOLE_DRIFT : 0;
+    } else if (!state || step * step > JUMP * JUMP * (1 + uncertainty)) {
       average = value;
       uncertainty = 1;
       lag = 0;
@@ -49,14 +48,14 @@ average_around_holes (const global uchar *restrict src,
       /* A lag that noise cannot explain is a surface that moves. */
       lag += (step - lag) / LAG_MEMORY;
       const float excess = lag * lag - (0.6f + uncertainty);
-      const float doubt = uncertainty + 0.001f + (excess > 0 ? excess : 0);
-      uncertainty = doubt / (1 + doubt);
+      const float prior = uncertainty + 0.001f + (excess > 0 ? excess : 0);
+      uncertainty = prior / (1 + prior);
       average += uncertainty * (value - average);
     }
 
     /* After a long time in a hole, the history is forgotten. */
     tracks[x].average = average;
-    tracks[x].doubts = uncertainty > 1.5f
+    tracks[x].state = uncertainty > 1.5f
         ? 0
         : (uint) (uncertainty * 32768) << 16 | (ushort) (int) (lag * 4096);
     store_sample (ROW (dst, a.mix.dst[0], y), x * a.mix.step,

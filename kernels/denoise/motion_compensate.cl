@@ -51,13 +51,16 @@ warp (global uchar *memory, ClfDenoiseArgs a)
     const int2 whole = nearest (vector - 0.5f);
     const int2 from = 8 * (int2) (x, y) + whole - (TAPS / 2 - 1);
     float2 taps[TAPS];
-    lanes rows[8 + TAPS - 1];
+    slice rows[8 + TAPS - 1];
 
+    prefetch_next_row (average, x, y + 1);
+    prefetch_next_row (warped, x, y);
     if (vector.x == 0 && vector.y == 0) {
+      stored_slice same[8];
       FOR_ROWS (i)
-        *(global stored_lanes *) (warped.samples + corner + i * warped.width +
-            FIRST_LANE) = *(global stored_lanes *) (average.samples + corner +
-            i * warped.width + FIRST_LANE);
+        same[i] = SLICE_AT (average.samples + corner + i * warped.width);
+      FOR_ROWS (i)
+        SLICE_AT (warped.samples + corner + i * warped.width) = same[i];
       continue;
     }
 
@@ -66,19 +69,19 @@ warp (global uchar *memory, ClfDenoiseArgs a)
     for (int i = 0; i < 8 + TAPS - 1; i++) {
       const global precise *row =
           row_near (average, from.x, from.y + i, 8 + TAPS - 1);
-      lanes sum = 0;
+      slice sum = 0;
       UNROLL
       for (int tap = 0; tap < TAPS; tap++)
-        sum += load_lanes (row + tap) * taps[tap].x;
+        sum += load_slice (row + tap) * taps[tap].x;
       rows[i] = sum;
     }
     UNROLL_ON_GPU
     for (int i = 0; i < 8; i++) {
-      lanes sum = 0;
+      slice sum = 0;
       UNROLL
       for (int tap = 0; tap < TAPS; tap++)
         sum += rows[i + tap] * taps[tap].y;
-      store_lanes (warped.samples + corner + i * warped.width, sum);
+      store_slice (warped.samples + corner + i * warped.width, sum);
     }
   }
 }

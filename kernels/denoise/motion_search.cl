@@ -14,6 +14,7 @@
 #define REACH 8
 #define SPAN (2 * REACH)
 #define WINDOW (SPAN + 8)
+#define WINDOW_PITCH 48 /* Two rows of shifts then lie in different banks. */
 
 /* These are what a match has to gain, in variances of the noise: for each
  * sample that the full search moves, and for leaving the parent's vector. */
@@ -21,13 +22,13 @@
 #define DISSENT_COST 3.0f
 
 #define DAMPING 2.0f /* This holds a flat cell at its guess. */
-#define MISMATCH_DOUBT 0.3f /* This share of a mismatch counts as noise. */
+#define MISMATCH_AS_NOISE 0.3f /* This share of a mismatch counts as noise. */
 /* A central difference would be 0.5, but it understates fine texture. */
 #define GRADIENT 0.6f
 
 /* A neighbour's weight falls with its distance, and with how much worse its
  * vector fits. */
-#define DISTANCE_DOUBT 0.3f
+#define DISTANCE_FALLOFF 0.3f
 #define TOLERANCE 16.0f
 
 #define STILLNESS 3.0f /* Motion that noise explains would only blur. */
@@ -72,16 +73,16 @@ shrink (global uchar *memory, ClfDenoiseArgs a)
 #if CPU_SHAPE
       const int next = min (16 * x + 8, large.width - 8);
       const float16 pairs =
-          (float16) (load_lanes (above + 16 * x) + load_lanes (below + 16 * x),
-              load_lanes (above + next) + load_lanes (below + next));
-      const lanes sum = pairs.even + pairs.odd;
+          (float16) (load_slice (above + 16 * x) + load_slice (below + 16 * x),
+              load_slice (above + next) + load_slice (below + next));
+      const slice sum = pairs.even + pairs.odd;
 #else
-      const int i = min (16 * x + FIRST_LANE / 4 * 8, large.width - 8) +
-          FIRST_LANE % 4 * 2;
-      const lanes sum = (float) above[i] + below[i] + above[i + 1] +
+      const int i = min (16 * x + FIRST_COLUMN / 4 * 8, large.width - 8) +
+          FIRST_COLUMN % 4 * 2;
+      const slice sum = (float) above[i] + below[i] + above[i + 1] +
           below[i + 1];
 #endif
-      store_lanes (small.samples + y * small.width + 8 * x, sum / 4);
+      store_slice (small.samples + y * small.width + 8 * x, sum / 4);
     }
   }
 }
@@ -112,7 +113,7 @@ search_widely (global uchar *memory, const global ClfNoise *noise,
     ClfDenoiseArgs a)
 {
   local float block[64] __attribute__ ((aligned (16)));
-  local float window[WINDOW * WINDOW];
+  local float window[WINDOW * WINDOW_PITCH];
   local uint best;
   const Plane current = level_plane (memory, a.level.current, a.level);
   const Plane reference = level_plane (memory, a.level.reference, a.level);
@@ -120,49 +121,49 @@ search_widely (global uchar *memory, const global ClfNoise *noise,
   const int item = get_local_id (0);
   const float step_cost = DISTANCE_COST *
       level_variance (memory, noise, cell.x, cell.y, &a);
-  lanes least = INFINITY;
+  slice least = INFINITY;
 
   for (int i = item / ITEMS_A_ROW; i < 8; i += GROUP / ITEMS_A_ROW)
     STORE_LOCAL (block + 8 * i,
-        load_lanes (row_near (current, 8 * cell.x, 8 * cell.y + i, 8)));
+        load_slice (row_near (current, 8 * cell.x, 8 * cell.y + i, 8)));
   for (int i = item / ITEMS_A_ROW; i < WINDOW * WINDOW / 8;
        i += GROUP / ITEMS_A_ROW)
-    STORE_LOCAL (window + 8 * i,
-        load_lanes (row_near (reference, 8 * (cell.x + i % 3) - REACH,
+    STORE_LOCAL (window + i / 3 * WINDOW_PITCH + i % 3 * 8,
+        load_slice (row_near (reference, 8 * (cell.x + i % 3) - REACH,
             8 * cell.y + i / 3 - REACH, 8)));
   if (item == 0)
     best = ~0u;
   GROUP_SYNC ();
 
-  /* The lanes try eight shifts that lie side by side. */
+  /* A slice holds the costs of shifts that lie side by side. */
   for (int i = item / ITEMS_A_ROW; i < SPAN * SPAN / 8;
        i += GROUP / ITEMS_A_ROW) {
     const int2 shift = (int2) (8 * i % SPAN, 8 * i / SPAN);
-    const local float *corner = window + shift.y * WINDOW + shift.x;
-    lanes sums[2] = { 0 };
-    lanes squares[4] = { 0 };
+    const local float *corner = window + shift.y * WINDOW_PITCH + shift.x;
+    slice sums[2] = { 0 };
+    slice squares[4] = { 0 };
 #pragma unroll 2
     for (int y = 0; y < 8; y++) {
       FOR_ROWS (x) {
-        const lanes difference = block[8 * y + x] -
-            LOAD_FLOATS (corner + y * WINDOW + x);
+        const slice difference = block[8 * y + x] -
+            LOAD_FLOATS (corner + y * WINDOW_PITCH + x);
         sums[x % 2] += difference;
         squares[x % 4] += difference * difference;
       }
     }
-    const lanes distance = fabs (LANE + (shift.x - REACH)) +
+    const slice distance = fabs (COLUMN + (shift.x - REACH)) +
         abs (shift.y - REACH);
-    const lanes cost = step_cost * distance +
+    const slice cost = step_cost * distance +
         MISMATCH (squares[0] + squares[1] + squares[2] + squares[3],
             sums[0] + sums[1]);
     /* The index takes the place of the cost's lowest bits. */
-    least = at_most (least,
-        BITS_AS ((BITS_AS (cost + 1e-6f, int) & ~0xff) |
-                CONVERT (LANE + 8 * i, int),
-            float));
+    const slice tagged = BITS_AS ((BITS_AS (cost + 1e-6f, int) & ~0xff) |
+            CONVERT (COLUMN + 8 * i, int),
+        float);
+    least = AT_MOST (least, tagged);
   }
   /* Positive floats order as their bits do. */
-  atomic_min (&best, as_uint (-own_highest (-least)));
+  atomic_min (&best, as_uint (-highest_of ((float8) -least)));
   GROUP_SYNC ();
   if (item == 0)
     vectors_of (memory, a.level)[cell.y * a.level.across + cell.x] =
@@ -228,26 +229,28 @@ void
 match_cells (global uchar *memory, const global ClfNoise *noise,
     ClfDenoiseArgs a)
 {
-  DECLARE_BOARD;
+  DECLARE_EXCHANGE;
   const Plane current = level_plane (memory, a.level.current, a.level);
   const Plane reference = level_plane (memory, a.level.reference, a.level);
   const int y = get_group_id (1);
 
   FOR_EACH_BLOCK (x, a.level.across) {
     const float variance = level_variance (memory, noise, x, y, &a);
-    lanes block[8];
+    slice block[8];
     float2 vector = 0;
     float least = INFINITY;
 
+    prefetch_next_row (current, x, y);
+    prefetch_next_row (reference, x, y + 1);
     FOR_ROWS (i)
       block[i] =
-          load_lanes (current.samples + (8 * y + i) * current.width + 8 * x);
+          load_slice (current.samples + (8 * y + i) * current.width + 8 * x);
     UNROLL_ON_GPU
     for (int n = 0; n < GUESSES; n++) {
       const float2 tried = guess (memory, n, x, y, &a);
       const int2 at = 8 * (int2) (x, y) + nearest (tried);
-      lanes sum = 0;
-      lanes squares = 0;
+      slice sum = 0;
+      slice squares = 0;
 
       /* Most guesses agree, but a GPU's work-items have to stay in step. */
       const int2 apart = nearest (tried) - nearest (vector);
@@ -256,14 +259,14 @@ match_cells (global uchar *memory, const global ClfNoise *noise,
         continue;
       if (!is_known) {
         FOR_ROWS (i) {
-          const lanes difference = block[i] -
-              load_lanes (row_near (reference, at.x, at.y + i, 8));
+          const slice difference = block[i] -
+              load_slice (row_near (reference, at.x, at.y + i, 8));
           sum += difference;
           squares += difference * difference;
         }
       }
-      const float offset = total (sum, board);
-      const float cost = MISMATCH (total (squares, board), offset) +
+      const float2 totals = add_up ((twin) (squares, sum), exchange);
+      const float cost = MISMATCH (totals.x, totals.y) +
           (n > 0) * DISSENT_COST * variance;
       if (!is_known && cost < least) {
         vector = tried;
@@ -273,16 +276,16 @@ match_cells (global uchar *memory, const global ClfNoise *noise,
 
     const int2 whole = nearest (vector);
     const int2 at = 8 * (int2) (x, y) + whole;
-    lanes sums[8] = { 0 };
-    lanes above = load_lanes (row_near (reference, at.x - 1, at.y - 1, 10) + 1);
+    slice sums[8] = { 0 };
+    slice above = load_slice (row_near (reference, at.x - 1, at.y - 1, 10) + 1);
     const global precise *row = row_near (reference, at.x - 1, at.y, 10);
-    lanes middle = load_lanes (row + 1);
+    slice middle = load_slice (row + 1);
     FOR_ROWS (i) {
-      const lanes across = (load_lanes (row + 2) - load_lanes (row)) * GRADIENT;
+      const slice across = (load_slice (row + 2) - load_slice (row)) * GRADIENT;
       row = row_near (reference, at.x - 1, at.y + i + 1, 10);
-      const lanes below = load_lanes (row + 1);
-      const lanes down = (below - above) * GRADIENT;
-      const lanes difference = block[i] - middle;
+      const slice below = load_slice (row + 1);
+      const slice down = (below - above) * GRADIENT;
+      const slice difference = block[i] - middle;
       sums[0] += across * across;
       sums[1] += across * down;
       sums[2] += down * down;
@@ -296,9 +299,12 @@ match_cells (global uchar *memory, const global ClfNoise *noise,
     }
 
     /* A cell that matches badly counts as noisier. */
-    const float8 s = totals (sums, board);
+    const float8 s = (float8) (add_up ((twin) (sums[0], sums[1]), exchange),
+        add_up ((twin) (sums[2], sums[3]), exchange),
+        add_up ((twin) (sums[4], sums[5]), exchange),
+        add_up ((twin) (sums[6], sums[7]), exchange));
     const float weight =
-        native_recip (variance + least * (MISMATCH_DOUBT / 64));
+        native_recip (variance + least * (MISMATCH_AS_NOISE / 64));
     const float2 slope = s.s67 * (0.75f / 64);
     float4 matrix = (float4) (s.s012 - slope.xxy * s.s677, 0) * weight;
     const float damping = DAMPING + 1e-3f * (matrix.x + matrix.z);
@@ -308,7 +314,7 @@ match_cells (global uchar *memory, const global ClfNoise *noise,
             damping * (vector - convert_float2 (whole)));
     vector = convert_float2 (whole) + clamp (step, -1.0f, 1.0f);
     vector = clamp (vector, -200.0f, 200.0f);
-    if (FIRST_LANE == 0 && IS_WANTED (a.level.across))
+    if (FIRST_COLUMN == 0 && IS_WANTED (a.level.across))
       matches_of (memory, &a)[y * a.level.across + x] =
           (float8) (matrix, multiply (matrix, vector), vector);
   }
@@ -337,9 +343,9 @@ pool_matches (global uchar *memory, ClfDenoiseArgs a)
           continue;
         const float8 near = row[clamp (x + dx, 0, a.level.across - 1)];
         const float2 apart = near.s67 - own.s67;
-        const float doubt = 1 + DISTANCE_DOUBT * (dx * dx + dy * dy) +
+        const float spread = 1 + DISTANCE_FALLOFF * (dx * dx + dy * dy) +
             inner (apart, multiply (own.lo, apart)) / TOLERANCE;
-        sum += near * native_recip (doubt * doubt);
+        sum += near * native_recip (spread * spread);
       }
     }
 

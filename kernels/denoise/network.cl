@@ -6,58 +6,48 @@
 
 #pragma once
 
-#include "denoise/lanes.cl"
+#include "denoise/spectrum.cl"
 #include "denoise/weights_best.cl"
 #include "denoise/weights_fast.cl"
+#if HALF_UNITS
+#include "denoise/half_units.cl"
+#endif
 
 #define MAX_POWER 4096.0f /* The networks have seen no more. */
 
 /* A float's bits are its log2 to within 0.05, which is near enough. */
 #define LOG_BIAS 126.957f
 
-INLINE lanes
-levels (lanes power)
+INLINE strip
+levels (strip power)
 {
-  return CONVERT (BITS_AS (power + 1 / 32.0f, int), float) * 0x1p-23f -
-      LOG_BIAS;
+  return CONVERT_STRIP (STRIP_AS (power + 1 / 32.0f, int), float) *
+      (0x1p-23f * FEATURE_SCALE) -
+      LOG_BIAS * FEATURE_SCALE;
 }
 
 INLINE float
 level (float power)
 {
-  return as_int (power + 1 / 32.0f) * 0x1p-23f - LOG_BIAS;
+  return as_int (power + 1 / 32.0f) * (0x1p-23f * FEATURE_SCALE) -
+      LOG_BIAS * FEATURE_SCALE;
 }
 
 INLINE void
-add_units (lanes *sums, constant Unit *units, const int count,
-    const lanes own[][8], const bool best, const float *shared)
+add_unit (strip *sums, constant Unit *unit, const strip *coarseness,
+    const strip own[][STRIPS], const float *shared, const bool best)
 {
-  lanes coarseness[8];
+  const float bias = bias_of (unit, shared);
 
-  FOR_ROWS (i) {
-    coarseness[i] = 8 * native_recip (LANE + (1 + i));
-    sums[i] = units->bias;
-  }
-  /* NVIDIA's GPUs load weights slowly. Elsewhere a quick build matters more. */
-#if NVIDIA
-  UNROLL
-#else
-#pragma unroll 1
-#endif
-  for (int u = 1; u < count; u++) {
-    float bias = units[u].bias;
+  FOR_STRIPS (i) {
+    strip sum = bias + unit->own[0] * coarseness[i];
     UNROLL
-    for (int n = 0; n < SHARED_FEATURES; n++)
-      bias += units[u].shared[n] * shared[n];
-    FOR_ROWS (i) {
-      lanes sum = bias + units[u].own[0] * coarseness[i];
-      UNROLL
-      for (int n = 0; n < OWN_FEATURES - 1; n++)
-        sum += units[u].own[1 + n] * own[n][i];
-      if (best)
-        sum += units[u].own[OWN_FEATURES] * own[OWN_FEATURES - 1][i];
-      sums[i] += units[u].out * at_least (sum, 0.0f);
-    }
+    for (int n = 0; n < OWN_FEATURES - 1; n++)
+      sum += unit->own[1 + n] * own[n][i];
+    if (best)
+      sum += unit->own[OWN_FEATURES] * own[OWN_FEATURES - 1][i];
+    sum = AT_LEAST (sum, 0.0f);
+    sums[i] += unit->out * (CPU_SHAPE ? sum : AT_MOST (sum, 1.0f));
   }
 }
 
@@ -65,18 +55,44 @@ add_units (lanes *sums, constant Unit *units, const int count,
 
 /* Gives a factor for each coefficient. */
 INLINE void
-apply_network (lanes *factors, const bool spatial, bool best,
-    const lanes own[][8], const float *shared)
+apply_network (strip *factors, const bool spatial, const bool best,
+    const strip own[][STRIPS], const float *shared)
 {
-  if (best)
-    add_units (factors, spatial ? best_spatial : best_temporal,
-        COUNT (best_spatial), own, true, shared);
-  else
-    add_units (factors, spatial ? fast_spatial : fast_temporal,
-        COUNT (fast_spatial), own, false, shared);
-  FOR_ROWS (i) {
-    const lanes exponent = at_most (at_least (factors[i], -20.0f), 20.0f);
-    factors[i] =
-        BITS_AS (CONVERT (exponent * 0x1p23f + LOG_BIAS * 0x1p23f, int), float);
+  constant Unit *units = best ? (spatial ? best_spatial : best_temporal)
+                              : (spatial ? fast_spatial : fast_temporal);
+  strip coarseness[STRIPS];
+
+  FOR_STRIPS (i) {
+    coarseness[i] = 8 * FEATURE_SCALE * native_recip (FREQUENCY (i) + 1);
+    factors[i] = units->bias * FEATURE_SCALE;
+  }
+#if HALF_UNITS
+  add_half_units (factors, units,
+      best ? COUNT (best_spatial) : COUNT (fast_spatial), coarseness, own,
+      OWN_FEATURES - !best, shared);
+#else
+  if (best) {
+    /* NVIDIA's GPUs load weights slowly. Elsewhere a quick build matters more.
+     */
+#if NVIDIA
+    UNROLL
+#else
+#pragma unroll 1
+#endif
+    for (int u = 1; u < COUNT (best_spatial); u++)
+      add_unit (factors, units + u, coarseness, own, shared, true);
+  } else {
+    UNROLL
+    for (int u = 1; u < COUNT (fast_spatial); u++)
+      add_unit (factors, units + u, coarseness, own, shared, false);
+  }
+#endif
+  FOR_STRIPS (i) {
+    const strip above = AT_LEAST (factors[i], -20 * FEATURE_SCALE);
+    const strip exponent = AT_MOST (above, 20 * FEATURE_SCALE);
+    factors[i] = STRIP_AS (CONVERT_STRIP (exponent * (0x1p23f / FEATURE_SCALE) +
+                                   LOG_BIAS * 0x1p23f,
+                               int),
+        float);
   }
 }

@@ -10,6 +10,7 @@
  * same model in PyTorch.
  *
  * The host defines the parameters of lib/prelude.cl, and:
+ *   NVIDIA       whether the device is one of theirs
  *   GROUP        the work-items that estimate a channel: 1, or 16 to 256
  *   PROBE_GROUP  the work-items that watch a probe: 1, or at least 16 */
 
@@ -22,14 +23,12 @@
 #define CUT_SHARE 0.35f /* of the probes */
 #define SHAPE_MEMORY 6 /* frames */
 
-#define PARTS (GROUP < 64 ? GROUP : 64)
-
 #define FOR_EACH(i, count) \
   for (int i = get_local_id (0); i < (count); i += GROUP)
 
 /* The work-group of one channel shares this. */
 typedef struct {
-  float16 parts[PARTS];
+  float16 parts[GROUP];
   float log_curve[CLF_NOISE_KNOTS];
   float spectrum[64];
   /* The network's opinion of each probe: log2 of its noise, and its weights in
@@ -42,26 +41,7 @@ typedef struct {
 INLINE float16
 sum_over_group (local float16 *parts, float16 part)
 {
-  if (GROUP == 1)
-    return part;
-
-  const int item = get_local_id (0);
-  local float *column = (local float *) parts + item;
-  for (int turn = 0; turn < GROUP / PARTS; turn++) {
-    GROUP_SYNC ();
-    if (item / PARTS == turn)
-      parts[item % PARTS] = turn ? parts[item % PARTS] + part : part;
-  }
-  GROUP_SYNC ();
-  if (item < 16) {
-    float sum = 0;
-#pragma unroll 16
-    for (int i = 0; i < PARTS; i++)
-      sum += column[16 * i];
-    *column = sum;
-  }
-  GROUP_SYNC ();
-  return parts[0];
+  return sum_over_items (parts, part, GROUP);
 }
 
 /* Maps a float to an integer of the same order, and back. */
@@ -360,7 +340,7 @@ judge_probes (const global ClfNoise *noise, global ClfProbes *probes,
 /* In a single picture, coarse noise looks like a texture. So the noise is taken
  * to be nearly white, and the coarser it seems, the less of it is believed. */
 INLINE float4
-doubt_colour (float4 colour)
+whiten_colour (float4 colour)
 {
   const float excess = fmax (colour.z - colour.w - 1, 0.0f);
 
@@ -406,7 +386,7 @@ estimate_noise (global ClfProbes *all_probes, global ClfNoise *models,
 
   const float8 means =
       judge_probes (noise, probes, &e, grid, count, census, updates == 0);
-  const float4 colour = updates ? means.lo : doubt_colour (means.lo);
+  const float4 colour = updates ? means.lo : whiten_colour (means.lo);
 
   /* In a single picture, a part that seems noisier than the rest is more likely
    * a texture. These limits are octaves of the sigma. */

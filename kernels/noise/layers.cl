@@ -20,8 +20,13 @@ typedef struct {
 INLINE float16
 apply_layer (float16 sum, float16 input, constant Row *weights)
 {
-  /* Unrolled, this would have more weights than a GPU has scalar registers. */
+  /* NVIDIA's GPUs load weights slowly. Others would run out of scalar registers
+   * if this were unrolled. */
+#if NVIDIA
+  UNROLL
+#else
 #pragma unroll 1
+#endif
   for (int i = 0; i < 16; i += 2) {
     sum = input.s0 * VECTOR (weights[i]) +
         (input.s1 * VECTOR (weights[i + 1]) + sum);

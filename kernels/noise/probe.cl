@@ -7,6 +7,7 @@
 #pragma once
 
 #include "noise/mix.cl"
+#include "noise/reduce.cl"
 
 #define SIZE CLF_PROBE_SIZE
 #define REACH 4
@@ -102,18 +103,7 @@ sum_of_row (float16 row)
 INLINE float16
 sum_over_rows (local Shared *shared, float16 part)
 {
-  if (PROBE_GROUP == 1)
-    return part;
-
-  float16 sum = 0;
-  GROUP_SYNC ();
-  if (get_local_id (0) < SIZE)
-    shared->sums[get_local_id (0)] = part;
-  GROUP_SYNC ();
-#pragma unroll 4
-  for (int i = 0; i < SIZE; i++)
-    sum += shared->sums[i];
-  return sum;
+  return sum_over_items (shared->sums, part, PROBE_GROUP > 1 ? SIZE : 1);
 }
 
 /* Depth cameras scatter single holes everywhere, so a neighbour stands in for

@@ -168,8 +168,8 @@ denoise_mix (const Denoiser *denoiser, ClfDenoiseArgs *args)
     launch_rows (denoiser, "warp", buffers, args, items, args->down, channels);
   for (args->grid = 0; args->grid < (denoiser->best ? BEST_GRIDS : FAST_GRIDS);
        args->grid++)
-    launch_rows (denoiser, "filter_blocks", buffers, args, items,
-        args->down - args->grid % 2, channels);
+    launch_rows (denoiser, denoiser->best ? "filter_best" : "filter_fast",
+        buffers, args, items, args->down - args->grid % 2, channels);
   launch_rows (denoiser, "export_frame",
       CLF_BUFFERS (denoiser->memory, job->dst.mem, denoiser->noise), args,
       args->mix.widths[0], clf_div_up (args->mix.heights[0], CELL), channels);
@@ -233,8 +233,7 @@ denoise_field (const ClfJob *job, gconstpointer data)
       .log2_sub_x = mixes[i].log2_sub_x - mixes[0].log2_sub_x,
       .log2_sub_y = mixes[i].log2_sub_y - mixes[0].log2_sub_y,
       .strength = (gfloat) params->strength,
-      .past_frames = MIN (seen, 2),
-      .best = denoiser.best };
+      .past_frames = MIN (seen, 2) };
   }
 
   const guint64 bytes = has_holes ? lay_out_tracks (args, count)
@@ -246,6 +245,8 @@ denoise_field (const ClfJob *job, gconstpointer data)
   clf_source_define (&source, "GROUP", denoiser.group);
   clf_source_define (&source, "NVIDIA",
       capabilities->nvidia && !capabilities->cpu_shape);
+  clf_source_define (&source, "HALF_UNITS",
+      capabilities->ptx && !capabilities->cpu_shape);
   denoiser.program = clf_stream_require (stream, &source);
   denoiser.memory =
       clf_stream_scratch (stream, &state->memory[job->field], bytes);

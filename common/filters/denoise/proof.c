@@ -93,7 +93,7 @@ prove_quality (ClfProof *proof, ClfDenoiseQuality quality)
   }
 }
 
-/* The noise model sees a still scene, about which it has no doubt. */
+/* The noise model sees a still scene, which it cannot mistake. */
 static void
 prove_measuring (ClfProof *proof)
 {

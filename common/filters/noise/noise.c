@@ -7,7 +7,7 @@
 #include "runtime/channel-sets.h"
 
 #define GPU_GROUP 256
-#define PROBE_GROUP 128
+#define PROBE_GROUP 64
 #define LEAST_SIZE 8 /* A smaller plane says too little about its noise. */
 
 static const ClfSourceKind kind = { "noise/estimate.cl", sizeof (ClfNoiseArgs),
@@ -113,6 +113,8 @@ clf_noise_measure (const ClfJob *job, const ClfMix *mixes, guint count,
       stream->capabilities.cpu_shape ? 1 : stream->capabilities.group_size;
   ClfSource source = clf_job_source (job, &kind);
 
+  clf_source_define (&source, "NVIDIA",
+      stream->capabilities.nvidia && !stream->capabilities.cpu_shape);
   clf_source_define (&source, "GROUP", MIN (most_items, GPU_GROUP));
   clf_source_define (&source, "PROBE_GROUP", MIN (most_items, PROBE_GROUP));
   const ClfProgram *program = clf_stream_require (stream, &source);
