@@ -237,7 +237,12 @@ typedef struct {
   gboolean luma_only;
   ClfValidRange valid;
   gboolean fill_holes;
-  guint64 reserved[6];
+  gboolean holes_only; /* Holes are filled, and nothing else changes. */
+  /* Where less than this share of a window is valid, a hole is not filled and a
+   * valid sample becomes one: 0 if that is a hole, or else NaN or the top code.
+   */
+  gdouble min_valid;
+  guint64 reserved[5];
 } ClfWindow;
 
 /* This is the percentile 0, which picks a window's lowest sample. */
@@ -247,7 +252,8 @@ typedef struct {
   ClfWindow window;
   gdouble percentile; /* up to 100, to six decimals; 0: 50, the median */
   gdouble threshold; /* A sample this close to the result is kept. */
-  guint64 reserved[6];
+  gboolean isolated; /* It is also kept unless it stands out all alone. */
+  guint64 reserved[5];
 } ClfMedianParams;
 
 CLF_API gboolean clf_median (ClfStream *stream, const ClfFrame *src,

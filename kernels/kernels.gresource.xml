@@ -66,5 +66,8 @@
     <file>rank/sliding/tile_layout.cl</file>
     <file>rank/sliding/tile_sort.cl</file>
     <file>rank/sliding/window_histogram.cl</file>
+    <file>refine/args.h</file>
+    <file>refine/isolated.cl</file>
+    <file>refine/refine.cl</file>
   </gresource>
 </gresources>

@@ -14,6 +14,7 @@ support = static_library('support',
   'support/picture.c',
   'reference/reference.c',
   'reference/reference-histeq.c',
+  'reference/reference-isolated.c',
   'support/rig.c',
   'support/variants.c',
   'support/video.c',
@@ -33,7 +34,7 @@ programs = {}
 foreach name, more : {
   'core/bilateral': [], 'core/histeq': [], 'core/stray-bits': [],
   'elements/smoothing': [],
-  'core/cameras': [], 'core/denoise': [], 'core/footprints': [], 'core/rank': [], 'core/dispatch': [],
+  'core/cameras': [], 'core/denoise': [], 'core/footprints': [], 'core/rank': [], 'core/refine': [], 'core/dispatch': [],
   'core/builds': [], 'core/devices': [], 'core/test-frames': [],
   'core/library': [], 'core/noise': [],
   'elements/builds': [], 'elements/faults': intercept, 'elements/formats': [],
@@ -82,6 +83,7 @@ foreach entry : [
   ['small medians', 'core/rank', '/median/small', {}, []],
   ['large medians', 'core/rank', '/median/large', {}, []],
   ['minmax', 'core/rank', '/minmax', {}, []],
+  ['refine', 'core/refine', '', {}, []],
   ['bilateral', 'core/bilateral', '', {}, []],
   ['histeq', 'core/histeq', '', {}, []],
   ['stray bits', 'core/stray-bits', '', {}, []],
@@ -140,11 +142,11 @@ if examples.length() > 0
     depends: [plugin, examples, list_devices], kwargs: script)
 endif
 if find_program('oclgrind', required: false).found()
-  test('oclgrind', find_program('scripts/oclgrind'),
-    args: [programs['core/rank'].full_path(), programs['core/denoise'].full_path(),
-      programs['core/bilateral'].full_path(), programs['core/histeq'].full_path()],
-    depends: [programs['core/rank'], programs['core/denoise'],
-      programs['core/bilateral'], programs['core/histeq']],
+  interpreted = []
+  foreach name : ['rank', 'refine', 'denoise', 'bilateral', 'histeq']
+    interpreted += programs['core/' + name]
+  endforeach
+  test('oclgrind', find_program('scripts/oclgrind'), args: interpreted,
     priority: 1, kwargs: script)
 endif
 

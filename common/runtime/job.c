@@ -177,6 +177,20 @@ clf_job_planes (const ClfJob *job, ClfRole role)
   return planes;
 }
 
+/* The sites are four gray planes, of which the first two share their rows. */
+gboolean
+clf_job_is_mosaic (const ClfJob *job)
+{
+  const ClfPlane *sites = job->src.planes;
+  gboolean fits = clf_job_planes (job, CLF_ROLE_GRAY) == 0xf;
+
+  for (guint i = 0; i < 4 && fits; i++)
+    fits = sites[i].step == 2 && sites[0].width - sites[i].width <= 1 &&
+        sites[0].height - sites[i].height <= 1;
+  return fits &&
+      sites[1].offset == sites[0].offset + clf_sample_bytes (&job->format);
+}
+
 guint
 clf_job_filtered_planes (const ClfJob *job, const ClfWindow *window)
 {

@@ -65,6 +65,9 @@ ClfImage clf_job_scratch_image (const ClfJob *job, ClfScratch *scratch);
 /* Returns the planes that have `role`, as one bit each. */
 guint clf_job_planes (const ClfJob *job, ClfRole role);
 
+/* Returns whether the planes are the four sites of a Bayer mosaic. */
+gboolean clf_job_is_mosaic (const ClfJob *job);
+
 /* Returns the planes that a window filter changes, as one bit each. */
 guint clf_job_filtered_planes (const ClfJob *job, const ClfWindow *window);
 

@@ -237,11 +237,13 @@ clf_resolve_window (ClfWindow *window, guint default_radius, guint max_radius,
     window->radius_x = 0;
   if (window->radius_y == CLF_RADIUS_NONE)
     window->radius_y = 0;
+  window->fill_holes |= window->holes_only;
   return clf_check_range ("The radius",
              MAX (window->radius_x, window->radius_y), 0, max_radius, error) &&
       clf_check_range ("The shape", window->shape, 0, CLF_SHAPE_DISK, error) &&
       clf_check_range ("The border", window->border, 0, CLF_BORDER_CONSTANT,
           error) &&
+      clf_check_range ("min-valid", window->min_valid, 0, 1, error) &&
       clf_check_valid_range (&window->valid, frame, error);
 }
 

@@ -159,6 +159,22 @@ gst_clf_filter_set_caps (GstBaseTransform *transform, GstCaps *in, GstCaps *out)
   return TRUE;
 }
 
+/* Upstream only reports that negotiation failed, so this names the cause. */
+static gboolean
+gst_clf_filter_accept_caps (GstBaseTransform *transform,
+    GstPadDirection direction, GstCaps *caps)
+{
+  g_autoptr (GError) error = NULL;
+
+  if (GST_BASE_TRANSFORM_CLASS (gst_clf_filter_parent_class)
+          ->accept_caps (transform, direction, caps))
+    return TRUE;
+  if (gst_caps_is_fixed (caps) && !gst_clf_layout_check_size (caps, &error))
+    GST_ELEMENT_WARNING (transform, STREAM, FORMAT, ("%s", error->message),
+        (NULL));
+  return FALSE;
+}
+
 /* Makes a new pool the only one in an allocation query. */
 static gboolean
 offer_pool (GstClfFilter *self, GstQuery *query, GstClfLayout *layout)
@@ -312,6 +328,7 @@ gst_clf_filter_class_init (GstClfFilterClass *klass)
   GST_ELEMENT_CLASS (klass)->change_state = gst_clf_filter_change_state;
   transform_class->start = gst_clf_filter_start;
   transform_class->stop = gst_clf_filter_stop;
+  transform_class->accept_caps = gst_clf_filter_accept_caps;
   transform_class->set_caps = gst_clf_filter_set_caps;
   transform_class->propose_allocation = gst_clf_filter_propose_allocation;
   transform_class->decide_allocation = gst_clf_filter_decide_allocation;

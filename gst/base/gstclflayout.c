@@ -30,6 +30,8 @@ gst_clf_layout_all_caps (gboolean with_bayer)
 
   if (with_bayer)
     gst_caps_append (caps, gst_caps_from_string (BAYER_CAPS));
+  gst_caps_set_simple (caps, "width", GST_TYPE_INT_RANGE, 1, CLF_MAX_SIZE,
+      "height", GST_TYPE_INT_RANGE, 1, CLF_MAX_SIZE, NULL);
   return caps;
 }
 
@@ -69,22 +71,31 @@ refuse (GError **error, const gchar *reason)
 }
 
 gboolean
+gst_clf_layout_check_size (const GstCaps *caps, GError **error)
+{
+  const GstStructure *structure = gst_caps_get_structure (caps, 0);
+  gint width = 1;
+  gint height = 1;
+
+  gst_structure_get_int (structure, "width", &width);
+  gst_structure_get_int (structure, "height", &height);
+  if (MIN (width, height) >= 1 && MAX (width, height) <= CLF_MAX_SIZE)
+    return TRUE;
+  g_set_error (error, CLF_ERROR, CLF_ERROR_INVALID,
+      "The frame is %dx%d, but its size must be from 1x1 to %dx%d", width,
+      height, CLF_MAX_SIZE, CLF_MAX_SIZE);
+  return FALSE;
+}
+
+gboolean
 gst_clf_layout_from_caps (GstClfLayout *layout, const GstCaps *caps,
     GError **error)
 {
   const GstStructure *structure = gst_caps_get_structure (caps, 0);
-  gint width = 0;
-  gint height = 0;
 
   *layout = (GstClfLayout){ 0 };
-  gst_structure_get_int (structure, "width", &width);
-  gst_structure_get_int (structure, "height", &height);
-  if (MIN (width, height) < 1 || MAX (width, height) > CLF_MAX_SIZE) {
-    g_set_error (error, CLF_ERROR, CLF_ERROR_INVALID,
-        "The frame is %dx%d, but its size must be from 1x1 to %dx%d", width,
-        height, CLF_MAX_SIZE, CLF_MAX_SIZE);
+  if (!gst_clf_layout_check_size (caps, error))
     return FALSE;
-  }
   if (gst_structure_has_name (structure, "video/x-bayer")
           ? !parse_bayer (layout, caps)
           : !gst_video_info_from_caps (&layout->info, caps))

@@ -16,6 +16,8 @@ typedef struct {
 
 GstCaps *gst_clf_layout_all_caps (gboolean with_bayer);
 
+gboolean gst_clf_layout_check_size (const GstCaps *caps, GError **error);
+
 gboolean gst_clf_layout_from_caps (GstClfLayout *layout, const GstCaps *caps,
     GError **error);
 

@@ -61,13 +61,13 @@ gst_clf_install_valid_range (gpointer klass, gsize offset)
 {
   gst_clf_install_setting (klass, offset + offsetof (GstClfValidRange, min),
       g_param_spec_uint ("valid-min", "Valid minimum",
-          "Gray and Bayer: a lower sample is a hole, in sample units (0 = no "
-          "limit)",
+          "A lower sample is a hole, in sample units; not for YUV or RGB (0 = "
+          "no limit)",
           0, GST_CLF_MAX_CODE, 0, GST_CLF_SETTING));
   gst_clf_install_setting (klass, offset + offsetof (GstClfValidRange, max),
       g_param_spec_uint ("valid-max", "Valid maximum",
-          "Gray and Bayer: a higher sample is a hole, in sample units (65535 = "
-          "no limit)",
+          "A higher sample is a hole, in sample units; not for YUV or RGB "
+          "(65535 = no limit)",
           0, GST_CLF_MAX_CODE, GST_CLF_MAX_CODE, GST_CLF_SETTING));
 }
 

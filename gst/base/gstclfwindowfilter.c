@@ -46,6 +46,15 @@ gst_clf_window_filter_class_init (GstClfWindowFilterClass *klass)
       g_param_spec_boolean ("fill-holes", "Fill holes",
           "Give a hole the result of the valid samples around it", FALSE,
           GST_CLF_SETTING));
+  gst_clf_install_setting (klass, FIELD (holes_only),
+      g_param_spec_boolean ("holes-only", "Holes only",
+          "Fill holes, and leave valid samples as they are", FALSE,
+          GST_CLF_SETTING));
+  gst_clf_install_setting (klass, FIELD (min_valid),
+      g_param_spec_double ("min-valid", "Minimum valid share",
+          "Where less than this share of the window is valid, a hole is not "
+          "filled and a valid sample becomes a hole",
+          0, 1, 0, GST_CLF_SETTING));
   gst_type_mark_as_plugin_api (GST_TYPE_CLF_WINDOW_FILTER, 0);
 }
 
@@ -92,6 +101,8 @@ gst_clf_window_filter_prepare (const GstClfWindowFilter *self,
     .luma_only = self->luma_only,
     .valid = gst_clf_valid_range (&self->valid),
     .fill_holes = self->fill_holes,
+    .holes_only = self->holes_only,
+    .min_valid = self->min_valid,
   };
   return window->radius_x > 0 || window->radius_y > 0;
 }

@@ -16,7 +16,8 @@ typedef struct {
   ClfShape shape;
   ClfBorder border;
   guint border_value;
-  gboolean luma_only, fill_holes;
+  gboolean luma_only, fill_holes, holes_only;
+  gdouble min_valid;
   GstClfValidRange valid;
 } GstClfWindowFilter;
 

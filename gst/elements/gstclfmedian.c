@@ -21,6 +21,7 @@ struct _GstClfMedian {
   GstClfWindowFilter parent;
   gdouble percentile;
   guint threshold;
+  gboolean isolated;
 };
 
 G_DEFINE_FINAL_TYPE (GstClfMedian, gst_clf_median, GST_TYPE_CLF_WINDOW_FILTER)
@@ -36,6 +37,7 @@ gst_clf_median_prepare (GstClfFilter *filter, gpointer data)
   params->percentile = self->percentile > 0 ? self->percentile
                                             : CLF_PERCENTILE_LOWEST;
   params->threshold = self->threshold;
+  params->isolated = self->isolated;
   return gst_clf_window_filter_prepare (&self->parent, 0, &params->window);
 }
 
@@ -64,6 +66,11 @@ gst_clf_median_class_init (GstClfMedianClass *klass)
           "Replace only samples that differ from the result by more than this, "
           "in sample units",
           0, GST_CLF_MAX_CODE, 0, GST_CLF_SETTING));
+  gst_clf_install_setting (klass, offsetof (GstClfMedian, isolated),
+      g_param_spec_boolean ("isolated", "Isolated",
+          "Replace only samples that stand out alone from all their neighbours "
+          "by more than the threshold, as hot and dead pixels do",
+          FALSE, GST_CLF_SETTING));
 }
 
 static void

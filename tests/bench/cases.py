@@ -134,6 +134,11 @@ OTHERS = [
         }.items()
         for r in (1, 2, 4)
     ),
+    Case(
+        "median 5x5 u16, min-valid",
+        f"{MEDIAN}=2 valid-min=1 min-valid=0.5 | {U16} content=holes",
+    ),
+    Case("median 3x3 u8, isolated", f"{MEDIAN}=1 threshold=60 isolated=true |"),
     Case("median 3x3 f32 2000x1300", f"{MEDIAN}=1 | {F32} size=2000x1300"),
     Case("median 9x9 f32 2000x1300", f"{MEDIAN}=4 | {F32} size=2000x1300"),
     *(

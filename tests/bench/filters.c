@@ -134,7 +134,10 @@ check (const Filter *filter, const Input *input, gpointer data)
       (filter->kind == FILTER_BILATERAL && filter->bilateral.iterations > 1))
     return "unchecked";
   if (filter->kind != FILTER_HISTEQ &&
-      (filter->kind != FILTER_MINMAX || filter->minmax.mode < CLF_MINMAX_OPEN))
+      (filter->kind != FILTER_MINMAX ||
+          filter->minmax.mode < CLF_MINMAX_OPEN) &&
+      (filter->kind != FILTER_MEDIAN || !filter->median.isolated) &&
+      !filter->window.holes_only && filter->window.min_valid == 0)
     return samples_agree (filter, input, &output) ? "right" : "WRONG";
 
   g_auto (ClfFrame) expected = input->picture;

@@ -67,7 +67,9 @@ test_properties (void)
         "medianfilter radius=100 shape=disk border=constant border-value=77" },
     { "GRAY8", "medianfilter percentile=0" },
     { "GRAY8", "medianfilter valid-min=60 valid-max=200 fill-holes=true" },
-    { "rggb", "minmaxfilter mode=max valid-max=200" },
+    { "GRAY8", "medianfilter valid-min=99 holes-only=true min-valid=0.5" },
+    { "rggb", "medianfilter threshold=9 isolated=true" },
+    { "rggb", "minmaxfilter mode=max valid-max=200 min-valid=0.7" },
     { "NV12", "minmaxfilter radius=255 mode=range" },
     { "NV12", "minmaxfilter mode=open ! minmaxfilter radius=2 mode=close" },
     { "NV12", "minmaxfilter mode=tophat ! minmaxfilter mode=blackhat" },
@@ -270,6 +272,18 @@ test_largest_sides (void)
   rig_check (rig, 2);
 }
 
+/* The caps state the limit, so a scaler in front keeps to it. */
+static void
+test_caps_state_the_limit (void)
+{
+  g_autoptr (GstElement)
+      pipeline = pipeline_new ("videotestsrc num-buffers=1 ! "
+                               "video/x-raw,format=GRAY8,width=16385,height=2 "
+                               "! videoscale ! medianfilter ! fakesink");
+
+  g_assert_cmpstr (pipeline_run (pipeline), ==, "");
+}
+
 static void
 test_short_buffer (void)
 {
@@ -288,8 +302,6 @@ static void
 test_refusals (void)
 {
   static const gchar *const cases[][2] = {
-    { "width=16385,height=2 ! medianfilter",
-        "must be from 1x1 to 16384x16384" },
     { "format=NV12 ! medianfilter valid-min=1", "gray and Bayer formats" },
     { "format=RGB ! histeq valid-max=9", "gray and Bayer formats" },
     { "format=GRAY8 ! bilateral valid-min=300",
@@ -351,6 +363,7 @@ main (int argc, char **argv)
   g_test_add_func ("/formats/interlaced", test_interlaced);
   g_test_add_func ("/formats/full-range", test_full_range);
   g_test_add_func ("/formats/largest-sides", test_largest_sides);
+  g_test_add_func ("/formats/size-limit", test_caps_state_the_limit);
   g_test_add_func ("/formats/caps-pass-through", test_caps_pass_through);
   g_test_add_func ("/properties/reach-the-filters", test_properties);
   g_test_add_func ("/properties/iterations", test_iterations);

@@ -226,8 +226,8 @@ test_hot_pixels (void)
 {
   g_auto (ClfFrame) clean = load (&chart_source);
   g_auto (ClfFrame) frame = load (&chart_source);
-  g_autoptr (Rig)
-      rig = rig_new ("medianfilter threshold=60", "rggb", 1920, 1080);
+  g_autoptr (Rig) rig =
+      rig_new ("medianfilter threshold=60 isolated=true", "rggb", 1920, 1080);
   const guint8 *before = clean.data;
   guint8 *hot = frame.data;
   guint others = 0;
@@ -249,7 +249,7 @@ test_hot_pixels (void)
       others += after[i] != before[i];
   }
   g_test_message ("Other pixels changed: %u of %u", others, (guint) frame.size);
-  g_assert_cmpuint (others, <, frame.size / 200);
+  g_assert_cmpuint (others, <, 10);
 }
 
 int

@@ -146,7 +146,7 @@ test_caps_return_after_refusal (void)
 
   rig_check (rig, 1);
   g_assert_false (gst_pad_send_event (sink, gst_event_new_caps (huge)));
-  assert_contains (bus_error (rig->bus), "must be from 1x1");
+  assert_contains (bus_warning (rig->bus), "must be from 1x1");
   g_assert_true (gst_pad_send_event (sink, gst_event_new_caps (rig->caps)));
   rig_check (rig, 2);
 }

@@ -378,6 +378,86 @@ run_two_stages (const Filter *filter, Grid *grids, const ClfFrame *src,
   }
 }
 
+static gboolean
+is_valid_for (const Filter *filter, gdouble value)
+{
+  return reference_is_valid (&filter->window.valid, value) &&
+      (filter->kind != FILTER_BILATERAL || isfinite (value));
+}
+
+static gboolean
+is_sparse (const Filter *filter, const Window *window, const Grid *grid, gint x,
+    gint y)
+{
+  gint size = 0;
+  gint valid = 0;
+
+  for (gint dy = -window->ry; dy <= window->ry; dy++) {
+    for (gint dx = -window->rx; dx <= window->rx; dx++) {
+      size += in_shape (window, dx, dy);
+      valid += in_shape (window, dx, dy) &&
+          is_valid_for (filter, sample_at (window, grid, x + dx, y + dy));
+    }
+  }
+  return (gdouble) valid / size < filter->window.min_valid;
+}
+
+static gdouble
+refined_sample (const Filter *filter, const Grid *grids, const Grid *results,
+    const ClfFrame *src, guint plane, gint x, gint y)
+{
+  const Window window = window_for (&filter->window, src, plane);
+  const gdouble original = GRID_AT (&grids[plane], x, y);
+  const gboolean valid = is_valid_for (filter, original);
+
+  if (!is_filtered (&filter->window, &src->planes[plane]) ||
+      (valid && filter->window.holes_only))
+    return original;
+  if (filter->window.min_valid > 0 &&
+      is_sparse (filter, &window, &grids[plane], x, y)) {
+    if (!valid || !is_valid_for (filter, 0))
+      return valid ? 0 : original;
+    return src->format.type == CLF_SAMPLE_F32 ? NAN : picture_peak (src);
+  }
+  if (valid && filter->kind == FILTER_MEDIAN && filter->median.isolated &&
+      !reference_is_isolated (&filter->median, grids, results, src, plane, x,
+          y))
+    return original;
+  return GRID_AT (&results[plane], x, y);
+}
+
+static void
+run_window_filter (const Filter *filter, Grid *grids, const ClfFrame *src,
+    guint field)
+{
+  Grid originals[CLF_MAX_PLANES];
+  Grid results[CLF_MAX_PLANES];
+  Filter plain = *filter;
+
+  plain.window.fill_holes |= filter->window.holes_only;
+  if (filter->kind == FILTER_MEDIAN && filter->median.isolated)
+    plain.median.threshold = 0;
+  for (guint i = 0; i < src->n_planes; i++) {
+    originals[i] = grid_from_picture (src, i, field);
+    results[i] = grid_from_picture (src, i, field);
+  }
+  if (filter->kind == FILTER_MINMAX && filter->minmax.mode >= CLF_MINMAX_OPEN)
+    run_two_stages (&plain, results, src, field);
+  else
+    run_pass (&plain, results, src);
+  for (guint i = 0; i < src->n_planes; i++) {
+    for (gint y = 0; y < grids[i].height; y++) {
+      for (gint x = 0; x < grids[i].width; x++)
+        GRID_AT (&grids[i], x, y) =
+            refined_sample (filter, originals, results, src, i, x, y);
+    }
+  }
+  for (guint i = 0; i < src->n_planes; i++) {
+    grid_clear (&originals[i]);
+    grid_clear (&results[i]);
+  }
+}
+
 void
 reference_run (const Filter *filter, const ClfFrame *src, const ClfFrame *dst)
 {
@@ -388,11 +468,8 @@ reference_run (const Filter *filter, const ClfFrame *src, const ClfFrame *dst)
       grids[i] = grid_from_picture (src, i, field);
     if (filter->kind == FILTER_HISTEQ)
       reference_histeq (&filter->histeq, grids, src);
-    else if (filter->kind == FILTER_MINMAX &&
-        filter->minmax.mode >= CLF_MINMAX_OPEN)
-      run_two_stages (filter, grids, src, field);
     else
-      run_pass (filter, grids, src);
+      run_window_filter (filter, grids, src, field);
     for (guint i = 0; i < src->n_planes; i++) {
       grid_to_picture (&grids[i], dst, i, field);
       grid_clear (&grids[i]);

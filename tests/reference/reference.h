@@ -42,9 +42,16 @@ gdouble filter_tolerance (const Filter *filter, const ClfFrame *picture);
 void reference_run (const Filter *filter, const ClfFrame *src,
     const ClfFrame *dst);
 
-/* Returns a window filter's result for one sample of a progressive frame. */
+/* Returns a window filter's result for one sample of a progressive frame. It
+ * knows nothing of min_valid, holes_only and isolated. */
 gdouble reference_sample (const Filter *filter, const Grid *grids,
     const ClfFrame *src, guint plane, gint x, gint y);
+
+/* Returns whether a valid sample gets its result, given all the results of the
+ * median without a threshold. */
+gboolean reference_is_isolated (const ClfMedianParams *params,
+    const Grid *grids, const Grid *results, const ClfFrame *src, guint plane,
+    gint x, gint y);
 
 /* Equalises `grids`, one for each plane, in place. */
 void reference_histeq (const ClfHisteqParams *params, Grid *grids,

@@ -65,6 +65,8 @@ parse_window (const gchar *text, gdouble radius)
     .luma_only = choice (text, "luma-only", "false true") > 0,
     .valid = parse_valid_range (text),
     .fill_holes = choice (text, "fill-holes", "false true") > 0,
+    .holes_only = choice (text, "holes-only", "false true") > 0,
+    .min_valid = NUMBER ("min-valid", 0),
   };
 }
 
@@ -94,7 +96,8 @@ description_filter (const gchar *text)
   if (g_str_has_prefix (text, "medianfilter"))
     return (Filter){ FILTER_MEDIAN,
       .median = { parse_window (text, 1), NUMBER ("percentile", 50),
-          NUMBER ("threshold", 0) } };
+          NUMBER ("threshold", 0),
+          choice (text, "isolated", "false true") > 0 } };
   if (g_str_has_prefix (text, "minmaxfilter"))
     return (Filter){ FILTER_MINMAX,
       .minmax = { parse_window (text, 1),

@@ -4,10 +4,13 @@
 
 #include "filters/bilateral/bilateral.h"
 
+#include <float.h>
+
 #include "bilateral/args.h"
 #include "filters/copy/copy.h"
 #include "filters/filters.h"
 #include "filters/noise/noise.h"
+#include "filters/refine/refine.h"
 #include "filters/window.h"
 #include "runtime/channel-sets.h"
 
@@ -236,7 +239,7 @@ filter_set (const ClfJob *job, const ClfChannelSet *set,
 }
 
 static void
-filter_field (const ClfJob *job, gconstpointer data)
+filter_sets (const ClfJob *job, gconstpointer data)
 {
   const ClfBilateralParams *params = data;
   const guint planes = clf_job_filtered_planes (job, &params->window);
@@ -260,6 +263,20 @@ filter_field (const ClfJob *job, gconstpointer data)
     if (sets[i].planes & planes)
       filter_set (job, &sets[i], params, noise, (mix++)->first_model);
   }
+}
+
+static void
+filter_field (const ClfJob *job, gconstpointer data)
+{
+  const ClfBilateralParams *params = data;
+  ClfRefinement refinement = { params->window };
+  ClfValidRange *valid = &refinement.window.valid;
+
+  /* This filter takes infinities for holes too. */
+  clf_job_valid_range (job, &params->window.valid, &valid->min, &valid->max);
+  *valid = (ClfValidRange){ TRUE, fmax (valid->min, -FLT_MAX),
+    fmin (valid->max, FLT_MAX) };
+  clf_refine (job, &refinement, filter_sets, params);
 }
 
 const ClfFilter clf_bilateral_filter = { "bilateral",

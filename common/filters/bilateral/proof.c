@@ -5,6 +5,7 @@
 #include "filters/bilateral/bilateral.h"
 #include "filters/filters.h"
 #include "filters/noise/noise.h"
+#include "filters/refine/refine.h"
 #include "filters/window.h"
 #include "proof/proof.h"
 
@@ -174,4 +175,6 @@ clf_bilateral_prove (ClfProof *proof)
       &(const ClfBilateralParams){ { 2, 2, CLF_SHAPE_DISK, CLF_BORDER_MIRROR,
                                        .valid = valid, .fill_holes = TRUE },
           2, peak / 8 });
+  clf_prove_refinement (proof, &clf_bilateral_filter,
+      &(ClfBilateralParams){ .sigma_space = 2, .sigma_range = 1 }.window);
 }

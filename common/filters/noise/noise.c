@@ -15,28 +15,13 @@ static const ClfSourceKind kind = { "noise/estimate.cl", sizeof (ClfNoiseArgs),
 
 const ClfStateKind clf_noise_state_kind = { sizeof (ClfNoiseState) };
 
-/* The sites of a mosaic are four gray planes, of which the first two share
- * their rows. */
-static gboolean
-is_mosaic (const ClfJob *job, guint planes)
-{
-  const ClfPlane *sites = job->src.planes;
-  gboolean fits = planes == 0xf && clf_job_planes (job, CLF_ROLE_GRAY) == 0xf;
-
-  for (guint i = 0; i < 4 && fits; i++)
-    fits = sites[i].step == 2 && sites[0].width - sites[i].width <= 1 &&
-        sites[0].height - sites[i].height <= 1;
-  return fits &&
-      sites[1].offset == sites[0].offset + clf_sample_bytes (&job->format);
-}
-
 guint
 clf_noise_mixes (const ClfJob *job, guint planes, gboolean decorrelates,
     const ClfValidRange *valid, ClfMix *mixes)
 {
   ClfChannelSet sets[CLF_MAX_PLANES];
   guint count = clf_channel_sets (job, planes, sets);
-  const gboolean mosaic = decorrelates && is_mosaic (job, planes);
+  const gboolean mosaic = decorrelates && clf_job_is_mosaic (job);
 
   for (guint i = 0; i < count; i++) {
     const ClfChannels channels =

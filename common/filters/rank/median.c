@@ -7,9 +7,10 @@
 #include "filters/filters.h"
 #include "filters/rank/dispatch.h"
 #include "filters/rank/proof.h"
+#include "filters/refine/refine.h"
 
 static void
-filter_field (const ClfJob *job, gconstpointer data)
+find_ranks (const ClfJob *job, gconstpointer data)
 {
   const ClfMedianParams *params = data;
   const gboolean is_float = job->format.type == CLF_SAMPLE_F32;
@@ -21,7 +22,7 @@ filter_field (const ClfJob *job, gconstpointer data)
     pass->args.window_size = clf_window_size (&pass->args.window);
     pass->percentile =
         lround (params->percentile * (CLF_WHOLE_PERCENTILE / 100.0));
-    if (params->threshold > 0) {
+    if (params->threshold > 0 && !params->isolated) {
       pass->args.finish = CLF_FINISH_THRESHOLD;
       pass->args.threshold = clf_sample_bits (&job->format,
           is_float ? params->threshold : floor (params->threshold));
@@ -29,6 +30,17 @@ filter_field (const ClfJob *job, gconstpointer data)
 
     clf_dispatch_rank (pass);
   }
+}
+
+static void
+filter_field (const ClfJob *job, gconstpointer data)
+{
+  const ClfMedianParams *params = data;
+
+  clf_refine (job,
+      &(const ClfRefinement){
+          params->window, TRUE, params->isolated, params->threshold },
+      find_ranks, params);
 }
 
 const ClfFilter clf_median_filter = { "median", sizeof (ClfMedianParams),

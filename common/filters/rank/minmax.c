@@ -6,6 +6,7 @@
 #include "filters/filters.h"
 #include "filters/rank/dispatch.h"
 #include "filters/rank/proof.h"
+#include "filters/refine/refine.h"
 
 typedef struct {
   guint first_pick;
@@ -24,7 +25,7 @@ static const Recipe recipes[] = {
 };
 
 static void
-filter_field (const ClfJob *job, gconstpointer data)
+follow_recipe (const ClfJob *job, gconstpointer data)
 {
   static const ClfStateKind first_stage_kind = { sizeof (ClfScratch) };
   const ClfMinmaxParams *params = data;
@@ -50,6 +51,15 @@ filter_field (const ClfJob *job, gconstpointer data)
     clf_dispatch_extreme (pass);
   }
   clf_fill_planes (job, blanked, clf_job_neutral_chroma (job));
+}
+
+static void
+filter_field (const ClfJob *job, gconstpointer data)
+{
+  const ClfMinmaxParams *params = data;
+
+  clf_refine (job, &(const ClfRefinement){ params->window }, follow_recipe,
+      params);
 }
 
 const ClfFilter clf_minmax_filter = { "min/max", sizeof (ClfMinmaxParams),
@@ -83,8 +93,17 @@ find_extrema (const ClfJob *job, gconstpointer data)
   }
 }
 
+static void
+filter_field_twice (const ClfJob *job, gconstpointer data)
+{
+  const ClfWindow *window = data;
+
+  clf_refine (job, &(const ClfRefinement){ *window }, find_extrema, window);
+}
+
 const ClfFilter clf_extrema_filter = { "extrema", sizeof (ClfWindow),
-  .has_two_outputs = TRUE, .run = find_extrema, .prove = clf_prove_extrema };
+  .has_two_outputs = TRUE, .run = filter_field_twice,
+  .prove = clf_prove_extrema };
 
 gboolean
 clf_extrema (ClfStream *stream, const ClfFrame *src, const ClfFrame *min,

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #include "filters/filters.h"
+#include "filters/refine/refine.h"
 #include "filters/window.h"
 #include "proof/proof.h"
 
@@ -157,6 +158,9 @@ clf_prove_median (ClfProof *proof)
     clf_proof_run (proof, &clf_median_filter, &cases[i]);
     expect (proof, median_answer, &cases[i]);
   }
+  clf_prove_refinement (proof, &clf_median_filter,
+      &(ClfMedianParams){ .percentile = 50 }.window);
+  clf_prove_isolated (proof);
 }
 
 typedef struct {
@@ -217,6 +221,8 @@ clf_prove_minmax (ClfProof *proof)
     expect (proof, minmax_answer, &(const MinmaxCase){ cases[i], &previous });
     g_free (previous.data);
   }
+  clf_prove_refinement (proof, &clf_minmax_filter,
+      &(ClfMinmaxParams){ 0 }.window);
 }
 
 void
@@ -235,4 +241,5 @@ clf_prove_extrema (ClfProof *proof)
         &(const MinmaxCase){ { windows[i], CLF_MINMAX_MIN } });
     proof->dst = max;
   }
+  clf_prove_refinement (proof, &clf_extrema_filter, windows);
 }
