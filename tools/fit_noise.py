@@ -26,7 +26,7 @@ from torch.nn import functional
 
 FRAMES, HEIGHT, WIDTH = 32, 192, 320
 DOWN, ACROSS = HEIGHT // 16, WIDTH // 16
-PROBE_BYTES = 640 * 34 * 4  # what noise-features writes for a frame
+PROBE_BYTES = 512 * 34 * 4  # what noise-features writes for a frame
 FREQUENCY = np.add.outer(range(8), range(8))
 BANDS = np.digitize(FREQUENCY, [1, 3, 7])
 
@@ -78,20 +78,23 @@ def draw_picture() -> np.ndarray:
 
 def film_picture(picture: np.ndarray) -> Clip:
     """A camera stands, pans or shakes before a picture that may ripple."""
-    speed = gaussian(2) * spread(0.1, 12) * chance(0.55)
+    speed = gaussian(2) * spread(0.1, 20) * chance(0.55)
     path = np.cumsum(speed + gaussian(FRAMES, 2) * spread(0.05, 2) * chance(0.25), 0)
     path = (path.round() if chance(0.3) else path) + rng.integers(200, size=2)
     grid = np.dstack(np.meshgrid(range(WIDTH), range(HEIGHT))).astype("f4")
     ripples, cells = np.zeros_like(grid), rng.integers(12, 100)
     wet = cv2.resize(gaussian(3, 4) + rng.uniform(-0.5, 1.5), (WIDTH, HEIGHT))
     wet = wet.clip(0, 1)[..., None] * spread(0.3, 5) * chance(0.25)
+    # A sensor sums the light over each pixel, which aliases fine texture.
+    fineness = 2 if chance(0.4) else 1
     frames = []
     for shift in path.astype("f4"):
         wave = cv2.resize(gaussian(cells // 2, cells, 2), (WIDTH, HEIGHT))
         ripples = 0.7 * ripples + 0.7 * wave
-        places = grid + shift + ripples * wet
-        border = {"borderMode": cv2.BORDER_REFLECT}
-        frames.append(cv2.remap(picture, places, None, cv2.INTER_CUBIC, **border))
+        places = (grid + shift + ripples * wet) * fineness
+        options = None, cv2.INTER_CUBIC, None, cv2.BORDER_REFLECT
+        parts = np.array(list(np.ndindex(fineness, fineness)), "f4")
+        frames.append(np.mean([cv2.remap(picture, places + p, *options) for p in parts], 0))
     return np.array(frames)
 
 
@@ -115,8 +118,11 @@ def film_scene(paths: list[Path]) -> Clip:
     source = source[..., rng.integers(1, 3) if videos and chance(0.25) else 0]
     least = max(HEIGHT / source.shape[1], WIDTH / source.shape[2])
     scale = max(rng.choice([0.5, 0.75, 1]), least * 1.01)
-    start = rng.integers(max(len(source) - FRAMES, 1))
-    frames = source[start : start + FRAMES].astype("f4")
+    # A slow camera sees larger steps. The clip then runs back and forth.
+    gap = rng.integers(2, 7) if chance(0.25) else 1
+    times = rng.integers(max(len(source) - gap * FRAMES, 1)) + gap * np.arange(FRAMES)
+    frames = np.concatenate([source, source[-2:0:-1]]) if gap > 1 else source
+    frames = frames[times[: FRAMES if videos else 1] % len(frames)].astype("f4")
     clip = np.array([cv2.resize(f, None, None, scale, scale, 3) for f in frames])
     if not videos:
         return film_picture(clip[0])
@@ -134,7 +140,8 @@ def make_noise(clean: Clip, patchiness: float, harsh: bool) -> Clip:
     noise *= np.exp(1.4 * patchiness * np.array(patches))
     if chance(0.08):
         noise += gaussian(FRAMES, HEIGHT, 1) * spread(0.1, 0.6)
-    linger = rng.uniform(0.1, 0.4 if harsh else 0.7) * chance(0.6 if harsh else 0.2)
+    linger = rng.uniform(0.1, 0.4) if harsh else 1 - spread(0.13, 0.8)
+    linger *= chance(0.6 if harsh else 0.3)
     for t in range(1, FRAMES):
         noise[t] = linger * noise[t - 1] + math.sqrt(1 - linger**2) * noise[t]
     if chance(0.35):
@@ -155,6 +162,19 @@ def add_quiet_region(clean: Clip, noise: Clip, other: Clip) -> None:
     clean[region] = fills[kind][region]
     quieter = noise.std() * spread(0.05, 0.6) * (kind < 2 or chance(0.4))
     noise[region] = gaussian(*noise[region].shape) * quieter
+
+
+def add_clock(clean: Clip, noise: Clip) -> None:
+    """A camera prints changing digits over its picture, without noise."""
+    x, y, size = int(rng.integers(150)), int(rng.integers(30, 190)), spread(0.4, 1)
+    box = np.s_[:, y - int(26 * size) : y + 3, x : x + int(200 * size)]
+    if chance(0.6):
+        clean[box], noise[box] = 16, 0
+    start, step = rng.integers(10**9, 9 * 10**9), rng.choice([0.1, 1, 37, 1111])
+    for t in range(FRAMES):
+        ink = np.zeros((HEIGHT, WIDTH), np.uint8)
+        cv2.putText(ink, str(int(start + t * step)), (x, y), 0, size, 1, 1 + (size > 0.7))
+        clean[t, ink > 0], noise[t, ink > 0] = 235, 0
 
 
 def compress(clip: Clip) -> Clip:
@@ -200,6 +220,8 @@ def simulate(paths: list[Path], seed: int) -> tuple[Clip, np.ndarray]:
     noise[event:] *= spread(0.3, 3) if chance(0.15) else 1
     if chance(0.3):
         add_quiet_region(clean, noise, film_scene(paths))
+    if chance(0.15):
+        add_clock(clean, noise)
     deep = chance(0.15)
     gain, top = (spread(1, 64), 65535) if deep else (1, 255)
     noisy = ((clean + noise) * gain).round().clip(0, top)
@@ -299,7 +321,11 @@ class Estimator(torch.nn.Module):
         nearness = weight * (1 / (1 + distance**2) ** 3 + 0.002)
         curve = frame_sum(nearness * amount) / frame_sum(nearness)
         curve = (curve * (1 - distance.abs()).relu()).sum(-1, keepdim=True)
-        sums = pool_neighbours(torch.cat([place * (amount - curve), place], -1), 0.25)
+        votes = torch.cat([place * (amount - curve), place], -1)
+        is_live = features[..., 28:29] < 1
+        sums = torch.where(
+            is_live, pool_neighbours(votes * is_live, 0.25), pool_neighbours(votes, 0.25)
+        )
         return colour + curve + sums[..., :1] / (sums[..., 1:] + 1)
 
     def table(self) -> str:

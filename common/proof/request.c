@@ -12,7 +12,7 @@
 
 typedef struct {
   guint version, device_index;
-  guint device_hash; /* The helper must find the same device at that index. */
+  guint device_hash; /* of its identity */
   guint filter_index;
   gboolean specialised;
   ClfCapabilities capabilities;
@@ -131,12 +131,19 @@ open_device (const Request *request, gsize size, GError **error)
     return NULL;
   }
 
-  g_autofree gchar *index = g_strdup_printf ("%u", request->device_index);
-  g_autoptr (ClfDevice) device = clf_device_open (index, NULL);
-  if (device && g_str_hash (device->identity) == request->device_hash)
-    return g_steal_pointer (&device);
+  /* A driver that failed in one process only has shifted the indices. */
+  g_autoptr (GString) notes = g_string_new (NULL);
+  g_autoptr (GArray) infos = clf_discover (notes, NULL);
+  for (guint i = 0; infos && i < infos->len; i++) {
+    g_autofree gchar *index =
+        g_strdup_printf ("%u", (request->device_index + i) % infos->len);
+    g_autoptr (ClfDevice) device = clf_device_open (index, NULL);
+
+    if (device && g_str_hash (device->identity) == request->device_hash)
+      return g_steal_pointer (&device);
+  }
   g_set_error_literal (error, G_SPAWN_ERROR, G_SPAWN_ERROR_FAILED,
-      "the helper cannot open the device");
+      "the helper cannot open the OpenCL device");
   return NULL;
 }
 

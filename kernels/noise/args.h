@@ -22,7 +22,7 @@ typedef struct {
 } ClfMix;
 
 #define CLF_PROBE_SIZE 16
-#define CLF_MAX_PROBES 640
+#define CLF_MAX_PROBES 512
 #define CLF_PROBE_FEATURES 32
 #define CLF_NOISE_KNOTS 16
 
@@ -74,6 +74,12 @@ typedef struct {
 typedef struct {
   ClfMix mix;
   cl_int probes_x, probes_y;
+} ClfProbeGrid;
+
+typedef struct {
+  /* A probe takes long and leaves a GPU idle, so one launch watches two mixes.
+   */
+  ClfProbeGrid first, second;
   cl_uint frame; /* counts from the last reset */
   cl_float sigma; /* if the user has stated it */
 } ClfNoiseArgs;

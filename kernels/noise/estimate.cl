@@ -117,12 +117,16 @@ update_map (global ClfNoise *noise, const global ClfProbes *probes,
   }
   GROUP_SYNC ();
   FOR_EACH (index, count) {
+    const bool is_live = probes->changes[index] > 0;
     float2 sum = (float2) (0, 1);
     UNROLL
     for (int i = 0; i < 9; i++) {
       const int near = neighbour (grid, index, i);
       const float weight = i == 4 ? 1 : i % 2 ? 0.25f : 0.0625f;
-      sum += weight * e->place_weights[near] * (float2) (e->amounts[near], 1);
+      /* A still overlay has no noise, which says nothing about a camera. */
+      const bool is_unlike = probes->changes[near] <= 0 && is_live;
+      sum += (is_unlike ? 0 : weight * e->place_weights[near]) *
+          (float2) (e->amounts[near], 1);
     }
     noise->map[index] = native_exp2 (clamp (sum.x / sum.y / 2, -8.0f, most));
   }
@@ -213,9 +217,9 @@ KERNEL (1, 1)
 void
 assume_noise (global ClfNoise *models, ClfNoiseArgs a)
 {
-  global ClfNoise *noise = models + a.mix.first_model + get_group_id (2);
+  global ClfNoise *noise = models + a.first.mix.first_model + get_group_id (2);
 
-  noise->gain = rsqrt (mixed_variance (&a.mix, get_group_id (2)));
+  noise->gain = rsqrt (mixed_variance (&a.first.mix, get_group_id (2)));
   make_white (noise, a.sigma / noise->gain);
   noise->sigma = a.sigma;
   noise->probes_x = noise->probes_y = 1;

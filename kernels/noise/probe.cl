@@ -369,27 +369,33 @@ watch_probes (const global uchar *restrict src, global ClfProbes *all_probes,
     global ClfNoise *models, ClfNoiseArgs a)
 {
   local Shared shared;
-  const int channel = get_group_id (2);
-  const int2 last = (int2) (a.probes_x, a.probes_y) - 1;
-  const int2 room = max ((int2) (a.mix.widths[0], a.mix.heights[0]) - SIZE, 0);
+  const bool is_first = get_group_id (2) < a.first.mix.count;
+  const ClfProbeGrid grid = is_first ? a.first : a.second;
+  if (get_group_id (0) >= grid.probes_x || get_group_id (1) >= grid.probes_y)
+    return;
+
+  const int channel = get_group_id (2) - (is_first ? 0 : a.first.mix.count);
+  const int2 last = (int2) (grid.probes_x, grid.probes_y) - 1;
+  const int2 room =
+      max ((int2) (grid.mix.widths[0], grid.mix.heights[0]) - SIZE, 0);
   const int2 at = (int2) (get_group_id (0), get_group_id (1)) * room /
       max (last, 1);
-  const int index = get_group_id (1) * a.probes_x + get_group_id (0);
-  global ClfNoise *noise = models + a.mix.first_model + channel;
-  global ClfProbes *probes = all_probes + a.mix.first_model + channel;
+  const int index = get_group_id (1) * grid.probes_x + get_group_id (0);
+  global ClfNoise *noise = models + grid.mix.first_model + channel;
+  global ClfProbes *probes = all_probes + grid.mix.first_model + channel;
   int changes = a.frame ? probes->changes[index] : -1;
   const int2 centre = changes < 0
       ? 0
       : search_centre (vload2 (0, probes->motion[index]), noise, index,
             a.frame);
-  const int lit = brightness_channel (&a.mix, channel);
+  const int lit = brightness_channel (&grid.mix, channel);
   float16 part = 0;
 
   FOR_EACH_ITEM (i, 2 * SIZE)
-    ((local float8 *) shared.rows)[i] = load_around_holes (src, &a.mix, channel,
-        at.x + i % 2 * 8, at.y + i / 2);
+    ((local float8 *) shared.rows)[i] = load_around_holes (src, &grid.mix,
+        channel, at.x + i % 2 * 8, at.y + i / 2);
   FOR_EACH_ITEM (i, SPAN * SPAN / 8)
-    vstore8 (load_around_holes (src, &a.mix, channel,
+    vstore8 (load_around_holes (src, &grid.mix, channel,
                  at.x + centre.x - REACH + i % (SPAN / 8) * 8,
                  at.y + centre.y - REACH + i / (SPAN / 8)),
         i, shared.window);
@@ -400,7 +406,7 @@ watch_probes (const global uchar *restrict src, global ClfProbes *all_probes,
     const float16 row = shared.rows[0][y];
     const float8 brightness = lit == channel
         ? row.lo / 2 + row.hi / 2
-        : load_eight (src, &a.mix, lit, at.x + y % 2 * 8, at.y + y);
+        : load_eight (src, &grid.mix, lit, at.x + y % 2 * 8, at.y + y);
     part.s012 += (float3) (sum_of (brightness / (8 * SIZE)),
         sum_of_row (fabs (row) / (SIZE * SIZE)),
         any (row != shared.rows[0][0].s0));
@@ -461,10 +467,10 @@ watch_probes (const global uchar *restrict src, global ClfProbes *all_probes,
             (motion.x & 0xff));
   }
   if (index == 0) {
-    noise->probes_x = a.probes_x;
-    noise->probes_y = a.probes_y;
+    noise->probes_x = grid.probes_x;
+    noise->probes_y = grid.probes_y;
     noise->per_gap_x = (float) last.x / max (room.x, 1);
     noise->per_gap_y = (float) last.y / max (room.y, 1);
-    noise->gain = rsqrt (mixed_variance (&a.mix, channel));
+    noise->gain = rsqrt (mixed_variance (&grid.mix, channel));
   }
 }

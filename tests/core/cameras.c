@@ -117,11 +117,12 @@ test_skipped_blocks (Trial *trial)
   }
 }
 
-/* The right-hand third is a letterbox, a flat canvas, or a quieter camera. */
+/* The right-hand third is a letterbox, a flat canvas, a still picture or a
+ * quieter camera. */
 static void
 test_quiet_region (Trial *trial)
 {
-  enum { NONE, BAR, CANVAS, CAMERA, N_REGIONS };
+  enum { NONE, BAR, CANVAS, STILL, CAMERA, N_REGIONS };
   const guint edge = 208;
   gdouble alone = 0;
 
@@ -136,6 +137,7 @@ test_quiet_region (Trial *trial)
         const gdouble noise = random_gaussian (trial->rand);
         const gdouble values[] = { [BAR] = 16 + noise,
           [CANVAS] = 40,
+          [STILL] = 60 + (x + y) / 4.0,
           [CAMERA] = picture_get (&film.clean, 0, x - edge, y) + 2 * noise };
         picture_set (&film.noisy, 0, x, y, values[region]);
       }
@@ -143,7 +145,7 @@ test_quiet_region (Trial *trial)
     }
     const gdouble psnr = picture_psnr_left (&film.out, &film.clean, 0, edge);
     alone = region == NONE ? psnr : alone;
-    g_assert_cmpfloat (psnr, >, alone - 1.2);
+    g_assert_cmpfloat (psnr, >, alone - 0.6);
   }
 }
 

@@ -54,13 +54,14 @@ compare_shapes (Trial *trial, const gchar *layout, guint width, guint height,
   }
 }
 
-/* The GPU's kernels give what the device's usual ones do. */
+/* The portable GPU kernels give what the device's usual ones do. */
 static void
 test_shapes_agree (Trial *trial)
 {
   const ClfDenoiseParams fast = { .quality = CLF_DENOISE_FAST };
   const ClfDenoiseParams best = { .quality = CLF_DENOISE_BEST };
 
+  clf_capabilities_impose (&trial->stream->capabilities, "portable");
   compare_shapes (trial, "GRAY8", 21, 17, fast);
   compare_shapes (trial, "GRAY8", 9, 8,
       (ClfDenoiseParams){ .valid = { TRUE, 40, 200 } });

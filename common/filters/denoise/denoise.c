@@ -10,6 +10,7 @@
 #include "filters/noise/noise.h"
 
 #define GPU_GROUP 64
+#define NVIDIA_GROUP 32 /* A single warp passes its barriers at once. */
 #define CELL 8
 #define FAST_GRIDS 2
 #define BEST_GRIDS 4
@@ -221,8 +222,10 @@ denoise_field (const ClfJob *job, gconstpointer data)
   const guint seen = clf_stream_remember (stream, &state->history[job->field],
       2 * clf_noise_layout (job, mixes, count) + best);
   Denoiser denoiser = { .job = job,
-    .group =
-        capabilities->cpu_shape ? 1 : MIN (GPU_GROUP, capabilities->group_size),
+    .group = capabilities->cpu_shape
+        ? 1
+        : MIN (capabilities->nvidia ? NVIDIA_GROUP : GPU_GROUP,
+              capabilities->group_size),
     /* A single picture has only its space to go by, and takes no time for
      * motion. So it always gets the best. */
     .best = best || seen == 0 };

@@ -7,7 +7,7 @@
 #include "runtime/channel-sets.h"
 
 #define GPU_GROUP 256
-#define PROBE_GROUP 64
+#define PROBE_GROUP 32
 #define LEAST_SIZE 8 /* A smaller plane says too little about its noise. */
 
 static const ClfSourceKind kind = { "noise/estimate.cl", sizeof (ClfNoiseArgs),
@@ -74,18 +74,25 @@ clf_noise_layout (const ClfJob *job, const ClfMix *mixes, guint count)
 
 /* Spreads as many probes over the plane as fit, up to a limit that keeps the
  * cost of a large frame down. */
-static void
-place_probes (ClfNoiseArgs *args)
+static ClfProbeGrid
+place_probes (const ClfMix *mix)
 {
-  const ClfMix *mix = &args->mix;
   const gint most = mix->count == 2 ? CLF_MAX_PROBES / 4 : CLF_MAX_PROBES;
+  ClfProbeGrid grid = { *mix };
   gint gap = CLF_PROBE_SIZE;
 
   do {
-    args->probes_x = MAX (mix->widths[0] - CLF_PROBE_SIZE, 0) / gap + 1;
-    args->probes_y = MAX (mix->heights[0] - CLF_PROBE_SIZE, 0) / gap + 1;
+    grid.probes_x = MAX (mix->widths[0] - CLF_PROBE_SIZE, 0) / gap + 1;
+    grid.probes_y = MAX (mix->heights[0] - CLF_PROBE_SIZE, 0) / gap + 1;
     gap++;
-  } while (args->probes_x * args->probes_y > most);
+  } while (grid.probes_x * grid.probes_y > most);
+  return grid;
+}
+
+static guint
+count_channels (const ClfMix *mixes, guint count)
+{
+  return count ? mixes[count - 1].first_model + mixes[count - 1].count : 0;
 }
 
 cl_mem
@@ -108,9 +115,8 @@ clf_noise_measure (const ClfJob *job, const ClfMix *mixes, guint count,
   if (count == 0)
     return models;
 
-  const guint channels = mixes[count - 1].first_model + mixes[count - 1].count;
   cl_mem probes = clf_stream_scratch (stream, &state->probes[job->field],
-      sizeof (ClfProbes) * channels);
+      sizeof (ClfProbes) * count_channels (mixes, count));
   ClfNoiseArgs args = { .sigma = (gfloat) sigma,
     .frame = clf_stream_remember (stream, &state->history[job->field],
         2 * clf_noise_layout (job, mixes, count) + (sigma > 0)) };
@@ -120,22 +126,27 @@ clf_noise_measure (const ClfJob *job, const ClfMix *mixes, guint count,
   if (!job->interlaced)
     state->history[1] = (ClfHistory){ 0 };
   state->first_channels = mixes[0].count;
-  for (guint i = 0; i < count; i++) {
-    args.mix = mixes[i];
-    place_probes (&args);
-    if (sigma > 0 || measured < (guint) args.mix.first_model ||
-        MIN (args.mix.widths[0], args.mix.heights[0]) < LEAST_SIZE) {
-      clf_stream_launch (stream, program, "assume_noise", CLF_BUFFERS (models),
-          &args, CLF_GROUPS (1, 1, args.mix.count));
-    } else {
-      clf_stream_launch (stream, program, "watch_probes",
-          CLF_BUFFERS (job->src.mem, probes, models), &args,
-          CLF_GROUPS (args.probes_x, args.probes_y, args.mix.count));
-      measured += args.mix.count;
-    }
+  while (measured < count && sigma == 0 &&
+      MIN (mixes[measured].widths[0], mixes[measured].heights[0]) >= LEAST_SIZE)
+    measured++;
+  for (guint i = measured; i < count; i++) {
+    args.first.mix = mixes[i];
+    clf_stream_launch (stream, program, "assume_noise", CLF_BUFFERS (models),
+        &args, CLF_GROUPS (1, 1, mixes[i].count));
+  }
+  for (guint i = 0; i < measured; i += 2) {
+    args.first = place_probes (&mixes[i]);
+    args.second = i + 1 < measured ? place_probes (&mixes[i + 1])
+                                   : (ClfProbeGrid){ 0 };
+    clf_stream_launch (stream, program, "watch_probes",
+        CLF_BUFFERS (job->src.mem, probes, models), &args,
+        CLF_GROUPS (MAX (args.first.probes_x, args.second.probes_x),
+            MAX (args.first.probes_y, args.second.probes_y),
+            args.first.mix.count + args.second.mix.count));
   }
   clf_stream_launch (stream, program, "estimate_noise",
-      CLF_BUFFERS (probes, models), &args, CLF_GROUPS (1, 1, measured));
+      CLF_BUFFERS (probes, models), &args,
+      CLF_GROUPS (1, 1, count_channels (mixes, measured)));
   return models;
 }
 
