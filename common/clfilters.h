@@ -300,6 +300,8 @@ typedef enum { CLF_HISTEQ_GLOBAL, CLF_HISTEQ_CLAHE } ClfHisteqMethod;
 
 typedef enum { CLF_MAPPING_STRETCH, CLF_MAPPING_CDF } ClfMapping;
 
+typedef enum { CLF_CHROMA_KEEP, CLF_CHROMA_SCALE } ClfChroma;
+
 typedef struct {
   guint x, y, width, height; /* A size of 0 reaches to the frame's edge. */
 } ClfRegion;
@@ -316,7 +318,9 @@ typedef struct {
   gdouble history_weight; /* 0 to 1: the share of the previous mapping */
   ClfRegion region;
   ClfValidRange valid;
-  guint64 reserved[8];
+  gdouble linearity; /* 0 to 1: the share of a plain stretch in the mapping */
+  ClfChroma chroma; /* Scaling keeps hue and saturation as luma changes. */
+  guint64 reserved[6];
 } ClfHisteqParams;
 
 /* Floats are equalised in 65,536 levels from 0 to 1, or across the valid range
