@@ -28,13 +28,20 @@
     <file>histeq/apply.cl</file>
     <file>histeq/apply_cpu.cl</file>
     <file>histeq/args.h</file>
+    <file>histeq/chroma.cl</file>
+    <file>histeq/clahe_bins.cl</file>
     <file>histeq/clahe_cells.cl</file>
     <file>histeq/clahe_table.cl</file>
+    <file>histeq/colour.cl</file>
     <file>histeq/counts.cl</file>
+    <file>histeq/curves.cl</file>
     <file>histeq/equalise.cl</file>
     <file>histeq/global_table.cl</file>
     <file>histeq/histogram.cl</file>
+    <file>histeq/level_sums.cl</file>
+    <file>histeq/levels.cl</file>
     <file>histeq/pixel_io.cl</file>
+    <file>histeq/quantiles.cl</file>
     <file>lib/args.h</file>
     <file>lib/float_samples.cl</file>
     <file>lib/prelude.cl</file>

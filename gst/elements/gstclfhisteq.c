@@ -4,7 +4,7 @@
  * SECTION:element-histeq
  *
  * Equalises the histogram of luma, over the whole frame or tile by tile
- * (CLAHE), and keeps colour.
+ * (CLAHE).
  *
  * |[
  * gst-launch-1.0 videotestsrc ! histeq method=clahe ! autovideosink
@@ -23,7 +23,8 @@ struct _GstClfHisteq {
   GstClfFilter parent;
   ClfHisteqMethod method;
   ClfMapping mapping;
-  gdouble clip_limit, strength, smoothing;
+  ClfChroma chroma;
+  gdouble clip_limit, linearity, strength, smoothing;
   guint tiles_x, tiles_y;
   ClfRegion region;
   GstClfValidRange valid;
@@ -47,6 +48,13 @@ static const GEnumValue mappings[] = {
   { 0 },
 };
 
+static const GEnumValue chromas[] = {
+  { CLF_CHROMA_KEEP, "Chroma stays, so brightened colours turn pale", "keep" },
+  { CLF_CHROMA_SCALE, "Chroma follows luma, so hue and saturation stay",
+      "scale" },
+  { 0 },
+};
+
 static gboolean
 gst_clf_histeq_prepare (GstClfFilter *filter, gpointer data)
 {
@@ -66,6 +74,8 @@ gst_clf_histeq_prepare (GstClfFilter *filter, gpointer data)
                                           : 0,
     .region = self->region,
     .valid = gst_clf_valid_range (&self->valid),
+    .linearity = self->linearity,
+    .chroma = self->chroma,
   };
   return self->strength > 0;
 }
@@ -130,6 +140,16 @@ gst_clf_histeq_class_init (GstClfHisteqClass *klass)
   gst_clf_install_setting (klass, FIELD (tiles_y),
       g_param_spec_uint ("tiles-y", "Tiles down",
           "CLAHE: the grid's height, in tiles", 1, CLF_MAX_TILES, 8,
+          GST_CLF_SETTING));
+  gst_clf_install_setting (klass, FIELD (linearity),
+      g_param_spec_double ("linearity", "Linearity",
+          "The share of a plain stretch in the mapping, which keeps the shape "
+          "of small, bright subjects",
+          0, 1, 0, GST_CLF_SETTING));
+  gst_clf_install_setting (klass, FIELD (chroma),
+      g_param_spec_enum ("chroma", "Chroma",
+          "YUV and RGB: what becomes of colour as luma changes",
+          gst_clf_enum_type ("GstClfChroma", chromas), CLF_CHROMA_KEEP,
           GST_CLF_SETTING));
   gst_clf_install_setting (klass, FIELD (strength),
       g_param_spec_double ("strength", "Strength",

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "histeq/pixel_io.cl"
+#include "histeq/clahe_bins.cl"
 #include "histeq/clahe_cells.cl"
 
 #define USE_VECTORS (CPU_SHAPE && !IS_FLOAT && CHANNELS == 1)
@@ -99,7 +100,8 @@ blend_down (const global float4 *cells, int8 edges, float8 within, float down)
 
 INLINE void
 map_eight (const global uchar *restrict from, global uchar *restrict to,
-    const Places *at, float2 range, const ClfHisteqArgs *a)
+    const Places *at, const global ClfHisteqMapping *restrict mapping,
+    const ClfHisteqArgs *a)
 {
   ushort8 stored;
 
@@ -109,17 +111,22 @@ map_eight (const global uchar *restrict from, global uchar *restrict to,
 
   stored &= (sample) SWAP (SAMPLE_MASK);
   const int8 levels = CONVERT (SWAP (stored) >> SHIFT, int8);
-  float8 position = (CONVERT (levels, float8) - range.x) * range.y;
-  position = position > 0.0f ? position : 0.0f;
-  position = position < LAST_BIN_POSITION ? position : LAST_BIN_POSITION;
-  const int8 bins = CONVERT (position, int8);
+  int8 places = FIXED_PLACE (levels);
+#if MOVING_BINS
+  /* Without volatile these loads become a gather, which is slow on many CPUs.
+   */
+  const volatile global ushort *table = TABLE (mapping);
+  UNROLL
+  for (int i = 0; i < 8; i++)
+    places[i] = table[code_of (load_sample (from, i * STEP))];
+#endif
   const float16 sides = blend_down (at->cells,
-      at->index * CLF_TILE_EDGES + bins, position - CONVERT (bins, float8),
-      at->down);
+      at->index * CLF_TILE_EDGES + (places >> 8),
+      CONVERT ((places & 255) + 1, float8) * 0x1p-8f, at->down);
   const float8 target = LERP (sides.lo, sides.hi, at->across);
-  const float8 blend = LERP (target, CONVERT (levels, float8), a->input_weight);
+  const float8 mixed = LERP (target, CONVERT (levels, float8), a->input_weight);
   const ushort8 moved =
-      CONVERT (CONVERT (blend + 0.5f, int8) << SHIFT, ushort8);
+      CONVERT (CONVERT (mixed + 0.5f, int8) << SHIFT, ushort8);
   const short8 hole =
       CONVERT (levels < a->first_valid || levels > a->last_valid, short8);
   const ushort8 results = hole ? stored : SWAP (moved);
@@ -130,7 +137,8 @@ map_eight (const global uchar *restrict from, global uchar *restrict to,
 #else
 INLINE void
 map_eight (const global uchar *restrict from, global uchar *restrict to,
-    const Places *at, float2 range, const ClfHisteqArgs *a)
+    const Places *at, const global ClfHisteqMapping *restrict mapping,
+    const ClfHisteqArgs *a)
 {
   uint8 levels;
   uint8 corners;
@@ -164,11 +172,10 @@ map_eight (const global uchar *restrict from, global uchar *restrict to,
 
 INLINE int
 apply_cells_by_vectors (const global uchar *restrict src,
-    global uchar *restrict dst, const global float4 *restrict mapping,
+    global uchar *restrict dst, const global ClfHisteqMapping *restrict mapping,
     float2 per_pixel, ClfHisteqArgs a)
 {
   const int width = a.planes.width & ~7;
-  const float2 range = mapping[CLF_CLAHE_BINS].xy;
 
   FOR_REGION_ROWS (y, &a.planes) {
     const float place_y = MUL_ADD ((float) y, per_pixel.y, 0.5f);
@@ -183,7 +190,7 @@ apply_cells_by_vectors (const global uchar *restrict src,
       const Places at = { cells, index, place - CONVERT (index, float8),
         place_y - (int) place_y };
       map_eight (from + x * STEP * SAMPLE_BYTES, to + x * STEP * SAMPLE_BYTES,
-          &at, range, &a);
+          &at, mapping, &a);
     }
   }
   return width;

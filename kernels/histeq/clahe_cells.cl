@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Finds a level among CLAHE's bins, and blends the four tiles of a cell. */
+/* Blends the four tiles of one of CLAHE's cells. */
 
 #pragma once
 
-#include "histeq/pixel_io.cl"
+#include "histeq/levels.cl"
 
 /* These are what one edge maps to in the tiles at a cell's top left, top right,
  * bottom left and bottom right. */
@@ -17,28 +17,9 @@ typedef uint Corners;
 #endif
 
 #define CELL(mapping, x, y, a) \
-  ((global Corners *) ((mapping) + \
+  ((global Corners *) ((global float4 *) ((mapping) + 1) + \
        CLF_CLAHE_CELLS ((a)->tiles_x, (a)->tiles_y)) + \
       ((y) * ((a)->tiles_x + 1) + (x)) * CLF_TILE_EDGES)
-
-#define LAST_BIN_POSITION (CLF_TILE_BINS - 0x1p-10f)
-
-/* Returns the bin of a deep level, with its place in the bin as the fraction.
- * `range` is x and y of CLF_CLAHE_BINS. */
-INLINE float
-bin_position (int level, float2 range)
-{
-  return clamp ((level - range.x) * range.y, 0.0f, LAST_BIN_POSITION);
-}
-
-/* CPUs clamp integers much faster than floats. */
-INLINE int
-bin_of (int level, float2 range)
-{
-  if (CPU_SHAPE)
-    return clamp ((int) ((level - range.x) * range.y), 0, CLF_TILE_BINS - 1);
-  return (int) bin_position (level, range);
-}
 
 #define LERP(a, b, t) MUL_ADD ((b) - (a), t, a)
 
@@ -56,8 +37,8 @@ bin_of (int level, float2 range)
     const real left = LERP (top_left, BIASED (real, corners >> 8), down); \
     const real right = LERP (top_right, BIASED (real, corners >> 16), down); \
     const real target = LERP (left, right, across); \
-    const real blend = LERP (target, BIASED (real, level << 8), input_weight); \
-    return as_##bits (blend + 0.5f) >> 8 & 0xff; \
+    const real mixed = LERP (target, BIASED (real, level << 8), input_weight); \
+    return as_##bits (mixed + 0.5f) >> 8 & 0xff; \
   }
 
 DEFINE_BLEND (blend_one, float, uint)

@@ -6,23 +6,26 @@
 
 #pragma once
 
-#include "lib/prelude.cl"
-#include "histeq/args.h"
-
-/* Returns the first of this work-item's levels, and the one after its last. */
-INLINE int2
-own_levels (const ClfHisteqArgs *a)
-{
-  const int share = DIV_UP (a->n_levels, GROUP);
-  const int first = get_local_id (0) * share;
-
-  return (int2) (min (first, a->n_levels), min (first + share, a->n_levels));
-}
+#include "histeq/levels.cl"
 
 INLINE uint
 valid_count (const global uint *counts, int level, const ClfHisteqArgs *a)
 {
   return level >= a->first_valid && level <= a->last_valid ? counts[level] : 0;
+}
+
+INLINE float
+clip_limit (const ClfHisteqArgs *a)
+{
+  return a->clip_limit * (1.0f / (1 << CLF_CLIP_LIMIT_BITS));
+}
+
+/* Returns count * parts / n_parts, for at most 2^16 parts. */
+INLINE uint
+part_of (uint count, uint parts, uint n_parts)
+{
+  return count ? count / n_parts * parts + count % n_parts * parts / n_parts
+               : 0;
 }
 
 /* Returns the most that a bin may hold, if `n_bins` hold `count` in all. */

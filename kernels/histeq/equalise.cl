@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* This program equalises histograms. Its kernels count the levels, turn the
- * counts into tables, and take the pixels through those.
+/* This program equalises histograms. Its kernels count the levels, survey the
+ * counts, turn them into tables, and take the pixels through those.
  *
  * The host defines the parameters of lib/prelude.cl, and:
  *   GROUP           the number of work-items in a work-group
@@ -14,9 +14,14 @@
  *   REGION_WIDTH, REGION_HEIGHT
  *                   the size of the region that a work-group maps
  *   BIN_COPIES      the number of copies of a tile's bins in local memory
- *   LOCAL_LEVELS    the number of counters that local memory has room for */
+ *   LOCAL_LEVELS    the number of counters that local memory has room for
+ *   MOVING_BINS     whether CLAHE's bins follow the levels in use */
 
 #include "histeq/histogram.cl"
+#include "histeq/level_sums.cl"
+#include "histeq/quantiles.cl"
+#include "histeq/curves.cl"
 #include "histeq/global_table.cl"
+#include "histeq/clahe_bins.cl"
 #include "histeq/clahe_table.cl"
 #include "histeq/apply.cl"

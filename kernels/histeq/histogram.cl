@@ -6,7 +6,7 @@
 
 #include "lib/scan.cl"
 #include "histeq/pixel_io.cl"
-#include "histeq/clahe_cells.cl"
+#include "histeq/clahe_bins.cl"
 
 /* A tile's rows are too short for a CPU's own prefetcher. */
 #if CPU_SHAPE
@@ -57,10 +57,9 @@
 KERNEL (GROUP, 1)
 void
 count_bins (const global uchar *restrict src, global uint *counts,
-    const global float2 *mapping, ClfHisteqArgs a)
+    const global ClfHisteqMapping *restrict mapping, ClfHisteqArgs a)
 {
   local uint bins[CLF_TILE_BINS * BIN_COPIES];
-  const float2 range = *mapping;
   const int item = get_local_id (0);
 
   for (int i = item; i < CLF_TILE_BINS * BIN_COPIES; i += GROUP)
@@ -70,7 +69,7 @@ count_bins (const global uchar *restrict src, global uint *counts,
 #define COUNT_BIN(pixel, i) \
   do { \
     const int level = level_of (pixel, &a); \
-    const uint bin = DEEP ? bin_of (level, range) : level; \
+    const uint bin = DEEP ? place_of (max (level, 0), mapping) >> 8 : level; \
     if (!DEEP || level >= 0) \
       count_one (&bins[GROUP > 1 ? bin * BIN_COPIES + item % BIN_COPIES \
                                  : (i) % BIN_COPIES * CLF_TILE_BINS + bin]); \
@@ -95,16 +94,16 @@ count_bins (const global uchar *restrict src, global uint *counts,
 KERNEL (GROUP, 1)
 void
 count_levels (const global uchar *restrict src, global uint *counts,
-    const global float2 *unused, ClfHisteqArgs a)
+    const global ClfHisteqMapping *unused, ClfHisteqArgs a)
 {
   local uint bins[LOCAL_LEVELS];
-  const int n_bins = min (LOCAL_LEVELS, a.n_levels);
+  const int n_bins = min (LOCAL_LEVELS, N_LEVELS);
   const int middle = a.top +
       a.tile_height * (int) get_group_id (1) / (int) get_num_groups (1);
   const int typical =
       level_of (load_pixel (src, a.left + a.tile_width / 2, middle, &a.planes),
           &a);
-  const int lowest = clamp (typical - n_bins / 2, 0, a.n_levels - n_bins);
+  const int lowest = clamp (typical - n_bins / 2, 0, N_LEVELS - n_bins);
 
   for (int i = get_local_id (0); i < n_bins; i += GROUP)
     bins[i] = 0;

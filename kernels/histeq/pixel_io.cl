@@ -5,9 +5,9 @@
 #pragma once
 
 #include "lib/float_samples.cl"
-#include "histeq/args.h"
+#include "histeq/colour.cl"
+#include "histeq/levels.cl"
 
-#define DEEP (SAMPLE_BYTES > 1)
 #define ITEMS_Y (GROUP / ITEMS_X)
 
 typedef struct {
@@ -133,7 +133,7 @@ level_of (Pixel pixel, const ClfHisteqArgs *a)
   const float value = to_value (pixel.channel[0]);
   return is_valid (value, &a->planes)
       ? (int) clamp ((value * a->scale - a->origin) / a->unit + 0.5f, 0.0f,
-            a->n_levels - 1.0f)
+            N_LEVELS - 1.0f)
       : -1;
 #else
   int level = code_of (pixel.channel[0]);
@@ -169,13 +169,40 @@ move_pixel (Pixel pixel, int level, int target, const ClfHisteqArgs *a)
     const int code = CHANNELS == 1
         ? target
         : clamp ((int) code_of (pixel.channel[c]) + target - level, 0,
-              a->n_levels - 1);
+              N_LEVELS - 1);
     const sample bits = code << SHIFT;
     pixel.channel[c] = SWAP (bits);
 #endif
   }
   return pixel;
 }
+
+#if CHANNELS == 3
+DEFINE_SCALE_COLOUR (scale_colour, float)
+
+/* Does the same by scaling, which keeps hue and saturation. */
+INLINE Pixel
+scale_pixel (Pixel pixel, int level, int target, const ClfHisteqArgs *a)
+{
+  const int brightest =
+      max (max (code_of (pixel.channel[0]), code_of (pixel.channel[1])),
+          code_of (pixel.channel[2]));
+  float gain;
+  const float dimming = scale_colour (level - a->black, target - a->black,
+      brightest - level, a->white - a->black, &gain);
+  const float luma = a->black + (target - a->black) * dimming + 0.5f;
+
+  UNROLL
+  for (int c = 0; c < CHANNELS; c++) {
+    const int code = luma + ((int) code_of (pixel.channel[c]) - level) * gain;
+    const sample bits = clamp (code, 0, N_LEVELS - 1) << SHIFT;
+    pixel.channel[c] = SWAP (bits);
+  }
+  return pixel;
+}
+#else
+#define scale_pixel move_pixel
+#endif
 
 /* Loops over this work-item's rows of the work-group's region. */
 #define REGION_TOP ((int) get_group_id (1) * REGION_HEIGHT)

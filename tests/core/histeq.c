@@ -10,6 +10,7 @@ static void
 choose_histeq (Setup *setup, const ClfFrame *probe, GRand *rand)
 {
   static const gdouble limits[] = { 0, 0, 1, 2, 3.5, 40 };
+  static const gdouble linearities[] = { 0, 0, 0.4, 1 };
   static const guint tiles[] = { 1, 2, 3, 8, 8, CLF_MAX_TILES };
   ClfHisteqParams params = {
     .method = g_rand_boolean (rand),
@@ -19,9 +20,13 @@ choose_histeq (Setup *setup, const ClfFrame *probe, GRand *rand)
     .tiles_y = PICK (rand, tiles),
     .input_weight = one_in (rand, 4) ? 0.3 : 0,
     .valid = choose_valid_range (probe, rand),
+    .linearity = PICK (rand, linearities),
   };
 
   params.valid.enabled &= probe->format.type != CLF_SAMPLE_F32;
+  /* Scaling magnifies the rounding that CLAHE and a blend are allowed. */
+  if (params.method == CLF_HISTEQ_GLOBAL && params.input_weight == 0)
+    params.chroma = g_rand_boolean (rand);
   if (one_in (rand, 3))
     params.region = (ClfRegion){ g_rand_int_range (rand, 0, 40),
       g_rand_int_range (rand, 0, 20), g_rand_int_range (rand, 0, 90),
@@ -140,6 +145,245 @@ test_large_counts (Trial *trial)
   }
 }
 
+typedef enum {
+  FLAT_AND_HOT,
+  FIRE,
+  GARBAGE,
+  COLD_SKY,
+  CLUSTERS,
+  N_OUTLIERS
+} Outliers;
+
+static gdouble
+outlier_value (Outliers kind, GRand *rand)
+{
+  static const gint ranges[][2] = { { 16383, 16384 }, { 3200, 16384 },
+    { 0, 65536 }, { 1200, 2900 }, { 0, 30 } };
+
+  return g_rand_int_range (rand, ranges[kind][0], ranges[kind][1]) +
+      (kind == CLUSTERS ? 9000 * g_rand_int_range (rand, 0, 5) : 0);
+}
+
+/* The scene is some 60 levels wide. Outliers fill a `share` of it from the top,
+ * and the same seed gives the same pixels at any share. */
+static ClfFrame
+thermal_picture (guint width, guint height, Outliers kind, gdouble share,
+    guint seed)
+{
+  const ClfFrame picture =
+      picture_new (layout_find ("GRAY16_LE"), width, height, (Packing){ 0 });
+  g_autoptr (GRand) rand = g_rand_new_with_seed (seed);
+
+  for (guint i = 0; i < width * height; i++) {
+    const gdouble scene = 3000 + 15 * sin (i % width / 5.0) +
+        8 * random_gaussian (rand);
+    const gdouble outlier = outlier_value (kind, rand);
+    picture_set (&picture, 0, i % width, i / width,
+        i < share * width * height ? outlier : scene);
+  }
+  return picture;
+}
+
+static void
+assert_as_reference (Trial *trial, const ClfFrame *src, ClfHisteqParams params)
+{
+  const Filter filter = { FILTER_HISTEQ, .histeq = params };
+  g_auto (ClfFrame)
+      actual = equalise (trial, src, filter_for_library (&filter).histeq);
+  g_auto (ClfFrame) expected = *src;
+
+  expected.data = g_malloc0 (src->size);
+  reference_run (&filter, src, &expected);
+  assert_alike (&actual, &expected, filter_tolerance (&filter, src));
+}
+
+/* Each frame comes twice, as smoothing from the same frame must change nothing.
+ * The last is tall enough for CLAHE's survey to skip rows. */
+static void
+test_narrow_scenes (Trial *trial)
+{
+  for (guint i = 0; i < (TINY ? 2 : 2 * N_OUTLIERS); i++) {
+    g_auto (ClfFrame) src = thermal_picture (TINY ? 16 : 45,
+        TINY ? 8 : 30 + 60 * i, (i + 1) / 2 % N_OUTLIERS,
+        g_rand_double_range (trial->rand, 0, 0.5), g_rand_int (trial->rand));
+    const ClfHisteqParams params = { i % 2, .clip_limit = 2, .tiles_x = 2,
+      .tiles_y = 3, .linearity = i % 3 ? 0.4 : 0, .history_weight = 0.5 };
+
+    clf_stream_reset (trial->stream);
+    assert_as_reference (trial, &src, params);
+    assert_as_reference (trial, &src, params);
+  }
+}
+
+/* Returns four standard deviations of the lower half, in 8-bit levels. */
+static gdouble
+lower_contrast (const ClfFrame *picture)
+{
+  const guint count = picture->planes[0].width * picture->planes[0].height / 2;
+  const guint16 *samples = (const guint16 *) picture->data + count;
+  gdouble sum = 0;
+  gdouble squares = 0;
+
+  for (guint i = 0; i < count; i++) {
+    sum += samples[i];
+    squares += (gdouble) samples[i] * samples[i];
+  }
+  return 4 * sqrt (squares / count - sum * sum / count / count) / 257;
+}
+
+static void
+test_outliers_cause_no_cliff (Trial *trial)
+{
+  /* Each has the least part of its contrast that the scene must keep in all,
+   * and from one percent to the next. A plain stretch takes in what adjoins the
+   * scene, as it does a warm subject. */
+  static const struct {
+    ClfHisteqParams params;
+    gdouble least, least_step;
+  } cases[] = { { { CLF_HISTEQ_CLAHE }, 0.6, 0.93 },
+    { { .clip_limit = 2 }, 0.4, 0.93 }, { { .linearity = 1 }, 0.15, 0.35 } };
+
+  for (guint i = 0; i < N_OUTLIERS * G_N_ELEMENTS (cases); i++) {
+    gdouble first = 0;
+    gdouble previous = 0;
+
+    for (guint percent = 0; percent <= 50; percent++) {
+      g_auto (ClfFrame)
+          src = thermal_picture (80, 64, i % N_OUTLIERS, percent / 100.0, 1);
+      g_auto (ClfFrame)
+          dst = equalise (trial, &src, cases[i / N_OUTLIERS].params);
+      const gdouble contrast = lower_contrast (&dst);
+
+      if (percent == 0)
+        first = previous = contrast;
+      g_assert_cmpfloat (first, >, 130);
+      g_assert_cmpfloat (contrast, >, cases[i / N_OUTLIERS].least * first);
+      g_assert_cmpfloat (contrast, >,
+          cases[i / N_OUTLIERS].least_step * previous);
+      previous = contrast;
+    }
+  }
+}
+
+static void
+test_stretch_is_straight (Trial *trial)
+{
+  static const gchar *const layouts[] = { "GRAY8", "GRAY16_LE" };
+
+  for (guint i = 0; i < 2 * G_N_ELEMENTS (layouts); i++) {
+    g_auto (ClfFrame) src = new_picture (layouts[i / 2]);
+    g_auto (ClfFrame) expected = new_picture (layouts[i / 2]);
+
+    /* Most pixels are dark, and some levels between the others are unused. */
+    for (guint at = 0; at < 64 * 48; at++) {
+      const guint above = at % 8 ? at % 11 : at / 8 % 21 * 2;
+      picture_set (&src, 0, at % 64, at / 64, 100 + above);
+      picture_set (&expected, 0, at % 64, at / 64,
+          picture_peak (&src) * above / 40);
+    }
+    g_auto (ClfFrame) dst =
+        equalise (trial, &src, (ClfHisteqParams){ i % 2, .linearity = 1 });
+    assert_alike (&dst, &expected, 1);
+  }
+}
+
+/* The subject is 0.4% of the frame. Hotter, stuck pixels must not flatten it.
+ */
+static void
+test_warm_subject_has_shape (Trial *trial)
+{
+  g_auto (ClfFrame) src = thermal_picture (128, 96, GARBAGE, 0.01, 1);
+
+  for (guint i = 0; i < 49; i++)
+    picture_set (&src, 0, 60 + i % 7, 60 + i / 7, 3100 + 4 * i);
+  for (guint method = 0; method <= CLF_HISTEQ_CLAHE; method++) {
+    g_auto (ClfFrame) dst =
+        equalise (trial, &src, (ClfHisteqParams){ method, .linearity = 0.4 });
+    g_assert_cmpfloat (picture_get (&dst, 0, 66, 66) -
+            picture_get (&dst, 0, 60, 60),
+        >, 40 * 257);
+  }
+}
+
+static void
+test_noisy_black_stays_dark (Trial *trial)
+{
+  g_auto (ClfFrame) src = new_picture ("NV12");
+
+  picture_fill (&src, PATTERN_FLAT, trial->rand);
+  for (guint i = 0; i < 64 * 48; i++)
+    picture_set (&src, 0, i % 64, i / 64,
+        g_rand_int_range (trial->rand, 10, 18));
+  g_auto (ClfFrame)
+      dst = equalise (trial, &src, (ClfHisteqParams){ .linearity = 1 });
+  for (guint i = 0; i < 64 * 48; i++)
+    g_assert_cmpfloat (picture_get (&dst, 0, i % 64, i / 64), <=, 32);
+}
+
+/* Random colours reach every case: black, the gamut's ends, and beyond them. */
+static void
+test_scaled_chroma (Trial *trial)
+{
+  static const gchar *const layouts[] = { "NV12", "BGR" };
+
+  for (guint i = 0; i < G_N_ELEMENTS (layouts); i++) {
+    Setup setup = { layout_find (layouts[i]),
+      .filter = { FILTER_HISTEQ, .histeq = { .chroma = CLF_CHROMA_SCALE } } };
+    check_sizes (trial, &setup);
+  }
+}
+
+/* Gives a pixel's colour above black: R, G and B, or Y, U and V. */
+static void
+get_colour (const ClfFrame *picture, guint x, guint y, gdouble *colour)
+{
+  for (guint c = 0; c < 3; c++) {
+    const ClfPlane *plane = &picture->planes[c];
+    colour[c] = picture_get (picture, c, x >> plane->log2_sub_x,
+                    y >> plane->log2_sub_y) -
+        (plane->role == CLF_ROLE_CHROMA        ? 128
+                : plane->role == CLF_ROLE_LUMA ? 16
+                                               : 0);
+  }
+}
+
+/* Hue and saturation stay if the new colour is a multiple of the old one. */
+static void
+test_scaling_keeps_colours (Trial *trial)
+{
+  static const gchar *const layouts[] = { "NV12", "BGR" };
+
+  for (guint i = 0; i < 2 * G_N_ELEMENTS (layouts); i++) {
+    g_auto (ClfFrame) src = new_picture (layouts[i / 2]);
+
+    for (guint at = 0; at < 3 * 64 * 48; at++) {
+      const ClfPlane *plane = &src.planes[at % 3];
+      const guint x = at / 3 % 64;
+      const guint y = at / 3 / 64;
+      const guint shade = (x / 2 * (1 + at % 3) + y / 2 * 5) % 21;
+      picture_set (&src, at % 3, x >> plane->log2_sub_x, y >> plane->log2_sub_y,
+          shade + (plane->role == CLF_ROLE_CHROMA ? 118 : 30));
+    }
+
+    g_auto (ClfFrame) dst = equalise (trial, &src,
+        (ClfHisteqParams){ i % 2, .clip_limit = 40, .tiles_x = 1, .tiles_y = 1,
+            .input_weight = 0.2, .chroma = CLF_CHROMA_SCALE });
+    gdouble gains = 0;
+    for (guint at = 0; at < 64 * 48; at++) {
+      gdouble before[3];
+      gdouble after[3];
+
+      get_colour (&src, at % 64, at / 64, before);
+      get_colour (&dst, at % 64, at / 64, after);
+      gains += after[0] / before[0];
+      for (guint c = 1; c < 3; c++)
+        g_assert_cmpfloat_with_epsilon (after[c],
+            before[c] * after[0] / before[0], 1.5);
+    }
+    g_assert_cmpfloat (gains / (64 * 48), >, 2);
+  }
+}
+
 int
 main (int argc, char **argv)
 {
@@ -151,5 +395,18 @@ main (int argc, char **argv)
   add_variant_tests ("/histeq/float-range-ends", "cpu,gpu-general",
       test_float_range_ends);
   add_variant_tests ("/histeq/large-counts", "default", test_large_counts);
+  add_variant_tests ("/histeq/narrow", "cpu,gpu-small", test_narrow_scenes);
+  add_variant_tests ("/histeq/outliers", "default",
+      test_outliers_cause_no_cliff);
+  add_variant_tests ("/histeq/stretch/straight", "default",
+      test_stretch_is_straight);
+  add_variant_tests ("/histeq/stretch/subject", "default",
+      test_warm_subject_has_shape);
+  add_variant_tests ("/histeq/stretch/black", "default",
+      test_noisy_black_stays_dark);
+  add_variant_tests ("/histeq/chroma/random", "cpu,gpu-small",
+      test_scaled_chroma);
+  add_variant_tests ("/histeq/chroma/colours", "default",
+      test_scaling_keeps_colours);
   return g_test_run ();
 }

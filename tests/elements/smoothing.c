@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Checks what histeq's smoothing does when the stream or a setting changes. */
+/* Checks what histeq's smoothing does when the scene, the stream or a setting
+ * changes. */
+
+#include <math.h>
 
 #include "rig.h"
 
@@ -80,6 +83,53 @@ test_new_valid_range (gconstpointer method)
   }
 }
 
+/* Filters a noisy scene whose first `rows` are raised by `offset`, and returns
+ * the mean of the last row in 8-bit levels. The first pixel is stuck. */
+static gdouble
+filter_scene (Rig *rig, const gchar *format, guint rows, gint offset)
+{
+  g_auto (ClfFrame)
+      scene = picture_new (layout_find (format), WIDTH, HEIGHT, (Packing){ 0 });
+  g_autoptr (GRand) rand = g_rand_new_with_seed (1);
+  gdouble sum = 0;
+
+  for (guint i = 0; i < WIDTH * HEIGHT; i++)
+    picture_set (&scene, 0, i % WIDTH, i / WIDTH,
+        120 + 20 * sin (i % WIDTH / 3.0) + 2 * random_gaussian (rand) +
+            (i < rows * WIDTH ? offset : 0));
+  picture_set (&scene, 0, 0, 0, 16383);
+
+  g_auto (ClfFrame) out = rig_filter_picture (rig, &scene);
+  for (guint x = 0; x < WIDTH; x++)
+    sum += picture_get (&out, 0, x, HEIGHT - 1);
+  return sum / WIDTH * 255 / picture_peak (&out);
+}
+
+/* The brightness must hold through a shift of the whole scene, an object that
+ * comes into view, and a frame that is black. */
+static void
+test_steady_brightness (gconstpointer method)
+{
+  static const gchar *const formats[] = { "GRAY8", "GRAY16_LE" };
+  static const gint changes[][2] = { { HEIGHT, -30 }, { HEIGHT, 4 },
+    { HEIGHT, 60 }, { 1, 90 }, { HEIGHT / 3, 15 }, { HEIGHT / 2, -90 },
+    { HEIGHT * 3 / 4, 90 }, { HEIGHT, -1000 } };
+
+  for (guint i = 0; i < G_N_ELEMENTS (formats) * G_N_ELEMENTS (changes); i++) {
+    const gchar *format = formats[i % 2];
+    const gint *change = changes[i / 2];
+    g_autoptr (Rig) rig = smoothing_rig (method, format, "progressive");
+    const gdouble before = filter_scene (rig, format, 0, 0);
+    const gdouble during = filter_scene (rig, format, change[0], change[1]);
+
+    if (change[1] > -1000)
+      g_assert_cmpfloat_with_epsilon (during, before,
+          change[0] == HEIGHT ? 0.5 : 6);
+    g_assert_cmpfloat_with_epsilon (filter_scene (rig, format, 0, 0), before,
+        6);
+  }
+}
+
 int
 main (int argc, char **argv)
 {
@@ -92,5 +142,9 @@ main (int argc, char **argv)
       test_new_valid_range);
   g_test_add_data_func ("/smoothing/valid-range/clahe", "clahe",
       test_new_valid_range);
+  g_test_add_data_func ("/smoothing/steady/global", "global",
+      test_steady_brightness);
+  g_test_add_data_func ("/smoothing/steady/clahe", "clahe",
+      test_steady_brightness);
   return g_test_run ();
 }

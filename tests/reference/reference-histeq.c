@@ -6,13 +6,14 @@
 #include "reference.h"
 
 #define BINS 256
+#define QUANTILES 32
 
 typedef struct {
   const ClfHisteqParams *params;
   Grid levels; /* -1 for a hole */
   gint n_levels;
   gint black, white;
-  gboolean deep;
+  gboolean deep, moves_bins;
 } Scene;
 
 static gint64
@@ -26,7 +27,8 @@ bin_limit (const Scene *scene, gint64 total, gint64 n_bins)
 }
 
 static gint64 *
-count_levels (const Scene *scene, ClfRegion region, gint64 *total)
+count_levels (const Scene *scene, ClfRegion region, gint row_step,
+    gint64 *total)
 {
   const Grid *levels = &scene->levels;
   const gint left = MIN ((gint) region.x, levels->width - 1);
@@ -34,9 +36,9 @@ count_levels (const Scene *scene, ClfRegion region, gint64 *total)
   gint64 *counts = g_new0 (gint64, scene->n_levels);
 
   *total = 0;
-  for (gint y = top;
-       y < levels->height && (!region.height || y < top + (gint) region.height);
-       y++) {
+  for (gint y = top; y + row_step <= levels->height &&
+       (!region.height || y < top + (gint) region.height);
+       y += row_step) {
     for (gint x = left;
          x < levels->width && (!region.width || x < left + (gint) region.width);
          x++) {
@@ -49,35 +51,176 @@ count_levels (const Scene *scene, ClfRegion region, gint64 *total)
   return counts;
 }
 
-static gboolean
-takes_share (const Scene *scene, gint level, gint64 count)
+/* Gives the width of the scene around each pair of neighbouring quantiles, and
+ * the level between them. Returns the typical width. */
+static gfloat
+measure_scene (const Scene *scene, const gint64 *counts, gint64 total,
+    gint *middles, gfloat *widths)
 {
-  return scene->deep ? count > 0
-                     : level >= scene->black && level <= scene->white;
+  const gfloat least = scene->moves_bins ? 128 : (gfloat) scene->n_levels / 8;
+  gint64 quantiles[QUANTILES] = { 0 }; /* in 256ths of a level */
+  gfloat typical = least;
+  gint n_widths = 0;
+
+  for (gint64 i = 0, level = 0, below = 0; total && i < QUANTILES; i++) {
+    const gint64 rank = total * (2 * i + 1) / 2 / QUANTILES;
+    while (below + counts[level] <= rank)
+      below += counts[level++];
+    quantiles[i] = level * 256 + (rank - below) * 256 / counts[level];
+  }
+  for (gint i = 0; i < QUANTILES - 1; i++) {
+    const gboolean flat = quantiles[i] / 256 == quantiles[i + 1] / 256;
+
+    middles[i] = (gint) ((quantiles[i] + quantiles[i + 1]) / 2 / 256);
+    widths[i] = flat
+        ? INFINITY
+        : fmaxf ((gfloat) (quantiles[i + 1] - quantiles[i]) * QUANTILES / 256,
+              least);
+    n_widths += !flat;
+  }
+  for (gint i = 0; i < QUANTILES - 1; i++) {
+    gint narrower = 0;
+    for (gint other = 0; other < QUANTILES - 1; other++)
+      narrower += widths[other] < widths[i];
+    if (narrower <= n_widths * 3 / 8 && isfinite (widths[i]))
+      typical = fmaxf (typical, widths[i]);
+  }
+  return typical;
 }
 
-/* Makes `counts` cumulative, and returns whether only one level is in use. */
-static gboolean
-accumulate (const Scene *scene, gint64 *counts, gint64 total)
+/* Both curves rise from 0 to 1 over the levels. They are worked out in floats,
+ * step by step as the kernels do, so that the results are the same. */
+typedef struct {
+  gfloat *share, *stretch;
+  gfloat narrowness;
+} Curves;
+
+static void
+curves_clear (Curves *curves)
 {
-  gint64 n_sharers = 0;
-  gint64 excess = 0;
-  gboolean flat = FALSE;
+  g_free (curves->share);
+  g_free (curves->stretch);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Curves, curves_clear)
+
+static gfloat
+place_in_range (const Scene *scene, gint level)
+{
+  return CLAMP ((gfloat) (level - scene->black) *
+          (1 / (gfloat) MAX (scene->white - scene->black, 1)),
+      0, 1);
+}
+
+/* Returns the running sums of `steps` as fractions of at least `least`. The
+ * part `below` of what is missing goes first. No steps give the identity. */
+static gfloat *
+make_curve (const Scene *scene, const gint64 *steps, gint64 least, gfloat below)
+{
+  gfloat *curve = g_new (gfloat, scene->n_levels);
+  gint64 total = 0;
+
+  for (gint level = 0; level < scene->n_levels; level++)
+    total += steps[level];
+
+  const gint64 whole = MAX (total, least);
+  gint64 sum = (gint64) ((gfloat) (whole - total) * below);
+  for (gint level = 0; level < scene->n_levels; level++) {
+    sum += steps[level];
+    if (total == 0)
+      curve[level] = place_in_range (scene, level);
+    else
+      curve[level] =
+          sum == whole ? 1 : fminf ((gfloat) sum * (1 / (gfloat) whole), 1);
+  }
+  return curve;
+}
+
+static gfloat
+blend (gfloat from, gfloat to, gfloat weight)
+{
+  return from * (1 - weight) + to * weight;
+}
+
+static Curves
+make_curves (const Scene *scene, const gint64 *counts, gint64 total)
+{
+  g_autofree gint64 *shares = g_new0 (gint64, scene->n_levels);
+  g_autofree gint64 *stretches = g_new0 (gint64, scene->n_levels);
+  gint middles[QUANTILES];
+  gfloat widths[QUANTILES];
+  const gfloat width = measure_scene (scene, counts, total, middles, widths);
+  const gfloat narrowness =
+      CLAMP (1.25F - width * 16 / (gfloat) scene->n_levels, 0, 1);
+  const gboolean clahe = scene->params->method == CLF_HISTEQ_CLAHE;
+  gint first = 0;
+
+  for (gint level = 0, previous = -1; level < scene->n_levels; level++) {
+    if (counts[level] == 0)
+      continue;
+
+    const gfloat most =
+        fminf (previous < 0 ? 1 : (gfloat) (level - previous), width / 8);
+    const gfloat earned = (gfloat) counts[level] *
+        (2 * width * (1 / (gfloat) total));
+    gint reached = 0;
+    for (gint i = 0; i < QUANTILES - 1; i++)
+      reached += MAX ((gint) fmaxf (4 * width - widths[i], 0) -
+              ABS (level - middles[i]),
+          0);
+
+    const gfloat nearness = fminf ((gfloat) reached * (1 / width) / 16, 1);
+    const gfloat squared = nearness * nearness;
+    const gfloat share = fminf (earned * blend (0.25F, 1, nearness), most);
+    const gfloat stretch =
+        fminf (earned * fmaxf (256 * squared * squared, 1), most);
+    shares[level] = (gint64) (blend (1, share, clahe ? 1 : narrowness) * 16384);
+    stretches[level] =
+        previous < 0 || level <= scene->black ? 0 : (gint64) (stretch * 16384);
+    first = previous < 0 ? level : first;
+    previous = level;
+  }
+  return (Curves){
+    make_curve (scene, shares, clahe ? 64 * 16384 : 1, 0.5F),
+    make_curve (scene, stretches,
+        (gint64) (scene->moves_bins ? 16 : scene->n_levels / 16) * 16384,
+        place_in_range (scene, first)),
+    narrowness,
+  };
+}
+
+static gfloat
+blend_in_stretch (const Scene *scene, const Curves *curves, gint level,
+    gdouble target)
+{
+  return blend ((gfloat) target,
+      (gfloat) scene->black +
+          curves->stretch[level] * (gfloat) (scene->white - scene->black),
+      (gfloat) scene->params->linearity);
+}
+
+/* Clips `counts`, and makes them cumulative. */
+static void
+accumulate (const Scene *scene, const Curves *curves, gint64 *counts,
+    gint64 total)
+{
+  const gint64 n_sharers = scene->white - scene->black + 1;
+  const gfloat all_limits = (gfloat) scene->params->clip_limit * (gfloat) total;
+  gint64 kept = 0;
 
   for (gint level = 0; level < scene->n_levels; level++) {
-    n_sharers += takes_share (scene, level, counts[level]);
-    flat |= counts[level] == total;
+    const gfloat share = curves->share[level] -
+        (level ? curves->share[level - 1] : 0);
+    const gint64 limit = scene->deep && all_limits > 0
+        ? MAX ((gint64) (all_limits * share), 1)
+        : bin_limit (scene, total, n_sharers);
+    counts[level] = kept += MIN (counts[level], limit);
   }
-  const gint64 limit = bin_limit (scene, total, MAX (n_sharers, 1));
   for (gint level = 0; level < scene->n_levels; level++)
-    excess += MAX (counts[level] - limit, 0);
-  for (gint64 level = 0, kept = 0, sharers = 0; level < scene->n_levels;
-       level++) {
-    sharers += takes_share (scene, (gint) level, counts[level]);
-    kept += MIN (counts[level], limit);
-    counts[level] = kept + excess * sharers / MAX (n_sharers, 1);
-  }
-  return flat;
+    counts[level] += scene->deep
+        ? (gint64) ((gfloat) (total - kept) * curves->share[level])
+        : (total - kept) * CLAMP (level + 1 - scene->black, 0, n_sharers) /
+            n_sharers;
 }
 
 static void
@@ -85,129 +228,159 @@ map_globally (const Scene *scene, ClfRegion region, Grid *targets)
 {
   const gint span = scene->white - scene->black;
   gint64 total;
-  g_autofree gint64 *counts = count_levels (scene, region, &total);
-  const gboolean flat = accumulate (scene, counts, total);
+  g_autofree gint64 *counts = count_levels (scene, region, 1, &total);
+  g_auto (Curves) curves = make_curves (scene, counts, total);
+  gboolean flat = FALSE;
   gint64 first = 0;
 
+  for (gint level = 0; level < scene->n_levels; level++)
+    flat |= counts[level] == total;
+  accumulate (scene, &curves, counts, total);
   for (gint level = 0; level < scene->n_levels && !first; level++)
     first = counts[level];
   for (gint i = 0; i < targets->width * targets->height; i++) {
     const gint level = MAX ((gint) scene->levels.values[i], 0);
     const gint64 above = MAX (counts[level] - first, 0);
+    gdouble target;
 
     if (total == 0 ||
         (scene->params->mapping == CLF_MAPPING_STRETCH &&
             (flat || first == total)))
-      targets->values[i] = level;
+      target = level;
     else if (scene->params->mapping == CLF_MAPPING_CDF)
-      targets->values[i] = scene->black +
+      target = scene->black +
           floor ((gdouble) (counts[level] * span) / (gdouble) total);
     else if (!scene->deep && span == 255)
-      targets->values[i] =
-          rintf ((gfloat) above * (255.0F / (gfloat) (total - first)));
+      target = rintf ((gfloat) above * (255.0F / (gfloat) (total - first)));
     else
-      targets->values[i] = scene->black +
+      target = scene->black +
           round ((gdouble) (above * span) / (gdouble) (total - first));
+    targets->values[i] = blend_in_stretch (scene, &curves, level, target);
   }
 }
 
 typedef struct {
-  gfloat start; /* the level at the first bin's lower edge */
-  gfloat density; /* bins to a level */
-  gint sharing[2]; /* the levels that share what is clipped */
-} Range;
+  Curves curves;
+  gint edges[BINS + 1]; /* the first level of each bin */
+  gdouble shares[BINS + 1]; /* of the levels below each edge */
+} Bins;
 
-/* Gives the range of levels, without one pixel in `odds` at each end. */
 static void
-trim (const Scene *scene, gint64 odds, gint *ends)
+place_bins (const Scene *scene, Bins *bins)
 {
-  gint64 total;
-  g_autofree gint64 *counts = count_levels (scene, (ClfRegion){ 0 }, &total);
-  const gint64 outliers = MIN ((total + odds - 1) / odds, total / 4);
-
-  ends[0] = 0;
-  ends[1] = scene->n_levels;
-  if (scene->n_levels <= 4096 || total == 0)
-    return;
-  for (gint64 sum = counts[0]; sum <= outliers; sum += counts[ends[0]])
-    ends[0]++;
-  for (gint64 sum = counts[ends[1] - 1]; sum <= outliers;
-       sum += counts[ends[1] - 1])
-    ends[1]--;
-}
-
-static Range
-find_range (const Scene *scene)
-{
+  const Curves *curves = &bins->curves;
   const gfloat all = (gfloat) scene->n_levels;
-  gint ends[2][2];
-  gfloat low[2];
-  gfloat high[2];
+  gint edge = 1;
 
-  trim (scene, 1000, ends[0]);
-  trim (scene, 100, ends[1]);
-  const gfloat narrowness =
-      CLAMP (1.5F - 4 * (gfloat) (ends[0][1] - ends[0][0]) / all, 0, 1);
-  for (guint i = 0; i < 2; i++) {
-    const gfloat margin =
-        (gfloat) MAX ((i ? 64 : BINS) - (ends[i][1] - ends[i][0]), 0) / 2;
-    low[i] = ((gfloat) ends[i][0] - margin) * narrowness;
-    high[i] = all + ((gfloat) ends[i][1] + margin - all) * narrowness;
+  bins->edges[0] = 0;
+  bins->edges[BINS] = scene->n_levels;
+  for (gint level = 0; level < scene->n_levels; level++) {
+    const gfloat height = blend ((gfloat) (level + 1) / all,
+        (curves->share[level] + curves->stretch[level]) / 2,
+        curves->narrowness);
+    while (edge < BINS &&
+        (height >= (gfloat) edge / BINS - 0.5F / all ||
+            level == scene->n_levels - 1))
+      bins->edges[edge++] = level + 1;
   }
-  return (Range){ low[0] - 0.5F, BINS / (high[0] - low[0]),
-    { CLAMP ((gint) low[1], scene->black, scene->white),
-        CLAMP ((gint) high[1], scene->black, scene->white) } };
+  for (edge = 0; edge <= BINS; edge++) {
+    const gint level = bins->edges[edge];
+    bins->shares[edge] = (1.0 - curves->narrowness) * (level - scene->black) /
+            (scene->white + 1 - scene->black) +
+        (level ? curves->narrowness * curves->share[level - 1] : 0);
+  }
 }
 
-static gdouble
-bin_position (Range range, gdouble level)
+static gint
+bin_of (const Bins *bins, gdouble level)
 {
-  return CLAMP (((gfloat) level - range.start) * range.density, 0,
-      BINS - 1 / 1024.0);
+  gint bin = 0;
+
+  for (gint step = BINS / 2; step > 0; step /= 2)
+    bin += bins->edges[bin + step] <= level ? step : 0;
+  return bin;
 }
 
-/* Gives the level that one tile maps each edge of a bin to. */
+/* Returns how much of its bin lies at or below a level, in whole 256ths. */
+static gdouble
+place_in_bin (const Bins *bins, gdouble level)
+{
+  const gint *edges = &bins->edges[bin_of (bins, level)];
+  const gint slope = (1 << 24) / (edges[1] - edges[0]);
+
+  return ceil ((level + 1 - edges[0]) * slope / 65536) / 256;
+}
+
+/* The next two give the level that a tile maps each edge of a bin to. */
+
 static void
-make_tile_table (const Scene *scene, Range range, ClfRegion tile,
+equalise_as_opencv (const Scene *scene, gint64 *counts, gint64 total,
+    gdouble *table)
+{
+  const gint n_bins = scene->white - scene->black + 1;
+  const gint64 limit = bin_limit (scene, total, n_bins);
+  gint64 excess = 0;
+
+  for (gint bin = 0; bin < BINS; bin++) {
+    excess += MAX (counts[bin] - limit, 0);
+    counts[bin] = MIN (counts[bin], limit);
+  }
+  for (gint i = 0; i < n_bins; i++)
+    counts[scene->black + i] += excess / n_bins;
+  for (gint64 i = 0, rest = excess % n_bins; i < rest; i++)
+    counts[scene->black + i * (n_bins / rest)]++;
+
+  const gfloat scale = (gfloat) (n_bins - 1) / (gfloat) MAX (total, 1);
+  for (gint64 edge = 0, sum = 0; edge <= BINS; edge++) {
+    sum += edge ? counts[edge - 1] : 0;
+    table[edge] = total
+        ? (gdouble) scene->black + rintf ((gfloat) sum * scale)
+        : CLAMP ((gdouble) edge - 0.5, scene->black, scene->white);
+  }
+}
+
+static void
+equalise_by_shares (const Scene *scene, const gdouble *shares,
+    const gint64 *counts, gint64 total, gdouble *table)
+{
+  const gdouble clip_limit = scene->params->clip_limit;
+  gdouble kept[BINS + 1] = { 0 };
+
+  for (gint bin = 0; bin < BINS; bin++)
+    kept[bin + 1] = kept[bin] +
+        fmin ((gdouble) counts[bin] / (gdouble) MAX (total, 1),
+            clip_limit > 0 ? clip_limit * (shares[bin + 1] - shares[bin]) : 1);
+  for (gint edge = 0; edge <= BINS; edge++)
+    table[edge] = scene->black +
+        (scene->white - scene->black) *
+            (kept[edge] + (1 - kept[BINS]) * CLAMP (shares[edge], 0, 1));
+}
+
+static void
+make_tile_table (const Scene *scene, const Bins *bins, ClfRegion tile,
     gdouble *table)
 {
   const Grid *levels = &scene->levels;
-  const gint first_bin = (gint) bin_position (range, range.sharing[0]);
-  const gint n_bins = (gint) bin_position (range, range.sharing[1]) -
-      first_bin + 1;
   gint64 counts[BINS] = { 0 };
   gint64 total = 0;
-  gint64 excess = 0;
 
   for (guint y = tile.y; y < tile.y + tile.height; y++) {
     for (guint x = tile.x; x < tile.x + tile.width; x++) {
       const gdouble level = GRID_AT (levels,
           reference_mirror ((gint) x, levels->width),
           reference_mirror ((gint) y, levels->height));
-      counts[(gint) bin_position (range, level)] += level >= 0;
+      counts[bin_of (bins, level)] += level >= 0;
       total += level >= 0;
     }
   }
-
-  const gint64 limit = bin_limit (scene, total, n_bins);
-  for (gint bin = 0; bin < BINS; bin++) {
-    excess += MAX (counts[bin] - limit, 0);
-    counts[bin] = MIN (counts[bin], limit);
-  }
-  for (gint i = 0; i < n_bins; i++)
-    counts[first_bin + i] += excess / n_bins;
-  for (gint64 i = 0, rest = excess % n_bins; i < rest; i++)
-    counts[first_bin + i * (n_bins / rest)]++;
-
-  const gfloat scale = (gfloat) (scene->white - scene->black) /
-      (gfloat) MAX (total, 1);
-  for (gint64 edge = 0, sum = 0; edge <= BINS; edge++) {
-    sum += edge ? counts[edge - 1] : 0;
-    const gfloat mapped = (gfloat) sum * scale;
-    table[edge] = total
-        ? (gdouble) scene->black + (scene->deep ? mapped : rintf (mapped))
-        : CLAMP (range.start + (gdouble) edge / range.density, scene->black,
-              scene->white);
+  if (scene->deep)
+    equalise_by_shares (scene, bins->shares, counts, total, table);
+  else
+    equalise_as_opencv (scene, counts, total, table);
+  for (gint edge = 0; edge <= BINS; edge++) {
+    const gdouble value = blend_in_stretch (scene, &bins->curves,
+        MAX (bins->edges[edge] - 1, 0), table[edge]);
+    table[edge] = scene->deep ? value : round (value);
   }
 }
 
@@ -222,11 +395,16 @@ map_by_tiles (const Scene *scene, Grid *targets)
       across;
   const gint height =
       (targets->height + (extends ? down - targets->height % down : 0)) / down;
-  const Range range = find_range (scene);
+  gint64 total;
+  g_autofree gint64 *counts = count_levels (scene, (ClfRegion){ 0 },
+      MAX (targets->height / 256, 1), &total);
+  g_auto (Curves) curves = make_curves (scene, counts, total);
   g_auto (Grid) tables = grid_new (BINS + 1, across * down);
+  Bins bins = { curves };
 
+  place_bins (scene, &bins);
   for (gint i = 0; i < across * down; i++)
-    make_tile_table (scene, range,
+    make_tile_table (scene, &bins,
         (ClfRegion){ i % across * width, i / across * height, width, height },
         &GRID_AT (&tables, 0, i));
 
@@ -234,17 +412,91 @@ map_by_tiles (const Scene *scene, Grid *targets)
     const div_t at = div (i, targets->width);
     const gdouble x = (gdouble) at.rem / width - 0.5;
     const gdouble y = (gdouble) at.quot / height - 0.5;
-    const gdouble position = bin_position (range, scene->levels.values[i]);
-    const gdouble within = scene->deep ? position - floor (position) : 1;
+    const gdouble level = MAX (scene->levels.values[i], 0);
+    const gint bin = bin_of (&bins, level);
+    const gdouble within = place_in_bin (&bins, level);
 
     for (gint corner = 0; corner < 4; corner++) {
       const gint column = (gint) floor (x) + (corner & 1);
       const gint row = (gint) floor (y) + (corner >> 1);
-      const gdouble *edges = &GRID_AT (&tables, (gint) position,
+      const gdouble *edges = &GRID_AT (&tables, bin,
           CLAMP (row, 0, down - 1) * across + CLAMP (column, 0, across - 1));
       targets->values[i] += (1 - fabs (x - column)) * (1 - fabs (y - row)) *
           (edges[0] + within * (edges[1] - edges[0]));
     }
+  }
+}
+
+typedef struct {
+  gdouble dimming, gain; /* of the new luma, and of the chroma */
+} Scaling;
+
+/* The colour's brightest primary is `excess` above its luma. */
+static Scaling
+scale_colour (const Scene *scene, gdouble level, gdouble target, gdouble excess)
+{
+  const gdouble range = scene->white - scene->black;
+  const gdouble from = level - scene->black;
+  const gdouble to = fmax (target - scene->black, 1 / 1024.0);
+  const gdouble gain = to / fmax (from, fmin (to, range / 128));
+  const gdouble dimming =
+      fmin (fmax (range, from + excess) / (to + gain * excess), 1);
+
+  return (Scaling){ dimming, gain * dimming };
+}
+
+static void
+move_rgb (const Scene *scene, Grid *grids, gint i, gdouble target)
+{
+  const gdouble level = scene->levels.values[i];
+  const gdouble brightest =
+      fmax (fmax (grids[0].values[i], grids[1].values[i]), grids[2].values[i]);
+  const Scaling scaling = scene->params->chroma == CLF_CHROMA_SCALE
+      ? scale_colour (scene, level, target, brightest - level)
+      : (Scaling){ 1, 1 };
+
+  for (guint c = 0; c < 3; c++)
+    grids[c].values[i] = scene->black +
+        (target - scene->black) * scaling.dimming +
+        (grids[c].values[i] - level) * scaling.gain;
+}
+
+/* Scales one chroma sample, and dims the new luma that it covers. */
+static void
+scale_block (const Scene *scene, Grid *grids, const ClfFrame *src, gint x,
+    gint y)
+{
+  const gint across = 1 << src->planes[1].log2_sub_x;
+  const gint down = 1 << src->planes[1].log2_sub_y;
+  const gdouble neutral = scene->n_levels / 2.0;
+  const gdouble legal = src->format.limited_range
+      ? scene->n_levels * 224 / 256.0
+      : scene->n_levels - 1;
+  const gdouble u = GRID_AT (&grids[1], x, y) - neutral;
+  const gdouble v = GRID_AT (&grids[2], x, y) - neutral;
+  gdouble level = 0;
+  gdouble target = 0;
+
+  for (gint i = 0; i < across * down; i++) {
+    const gint column = MIN (x * across + i % across, grids[0].width - 1);
+    const gint row = MIN (y * down + i / across, grids[0].height - 1);
+    level += GRID_AT (&scene->levels, column, row) / (across * down);
+    target += GRID_AT (&grids[0], column, row) / (across * down);
+  }
+
+  const Scaling scaling = scale_colour (scene, level, target,
+      fmax (fmax (1.575 * v, 1.856 * u), -0.344 * u - 0.714 * v) *
+          (scene->white - scene->black) / legal);
+  const gdouble gain =
+      fmin (scaling.gain, fmax (legal / 2 / fmax (fabs (u), fabs (v)), 1));
+  GRID_AT (&grids[1], x, y) = neutral + u * gain;
+  GRID_AT (&grids[2], x, y) = neutral + v * gain;
+  for (gint row = y * down; row < MIN ((y + 1) * down, grids[0].height);
+       row++) {
+    for (gint column = x * across;
+         column < MIN ((x + 1) * across, grids[0].width); column++)
+      GRID_AT (&grids[0], column, row) = scene->black +
+          (GRID_AT (&grids[0], column, row) - scene->black) * scaling.dimming;
   }
 }
 
@@ -260,7 +512,8 @@ read_scene (const ClfHisteqParams *params, const Grid *grids,
     1 << depth,
     src->format.limited_range ? 16 << (depth - 8) : 0,
     src->format.limited_range ? 235 << (depth - 8) : (1 << depth) - 1,
-    depth > 8,
+    src->format.type != CLF_SAMPLE_U8,
+    depth > 12 && src->planes[0].role == CLF_ROLE_GRAY,
   };
 
   if (params->valid.enabled && !is_float) {
@@ -306,11 +559,16 @@ reference_histeq (const ClfHisteqParams *params, Grid *grids,
     const gdouble level = scene.levels.values[i];
     const gdouble target = round (targets.values[i] +
         params->input_weight * (level - targets.values[i]));
-    for (guint c = 0;
-         level >= 0 && c < (src->planes[0].role == CLF_ROLE_RGB ? 3 : 1); c++)
-      grids[c].values[i] = src->format.type == CLF_SAMPLE_F32
-          ? target / 65535
-          : grids[c].values[i] + target - level;
+    if (src->planes[0].role == CLF_ROLE_RGB)
+      move_rgb (&scene, grids, i, target);
+    else if (level >= 0)
+      grids[0].values[i] = src->format.type == CLF_SAMPLE_F32 ? target / 65535
+                                                              : target;
+  }
+  if (params->chroma == CLF_CHROMA_SCALE &&
+      src->planes[0].role == CLF_ROLE_LUMA) {
+    for (gint i = 0; i < grids[1].width * grids[1].height; i++)
+      scale_block (&scene, grids, src, i % grids[1].width, i / grids[1].width);
   }
   grid_clear (&scene.levels);
 }

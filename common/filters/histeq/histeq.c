@@ -9,6 +9,7 @@
 
 #include "filters/copy/copy.h"
 #include "filters/filters.h"
+#include "filters/histeq/chroma.h"
 #include "histeq/args.h"
 #include "runtime/channel-sets.h"
 
@@ -18,6 +19,11 @@
 /* This many of a GPU's work-items share a row. */
 #define GPU_ITEMS_X 32
 
+/* CLAHE's survey skips rows, as long as it keeps this many. */
+#define SURVEYED_ROWS 256
+
+G_STATIC_ASSERT (sizeof (ClfHisteqMapping) % sizeof (cl_float4) == 0);
+
 static const ClfSourceKind kind = { "histeq/equalise.cl",
   sizeof (ClfHisteqArgs), NULL };
 
@@ -26,6 +32,7 @@ static const ClfSourceKind kind = { "histeq/equalise.cl",
 typedef struct {
   ClfSampleType type;
   guint depth, tiles_x, tiles_y;
+  gboolean moves_bins;
   gint black, white;
   gfloat valid_min, valid_max;
 } MappingKey;
@@ -34,10 +41,11 @@ typedef struct {
   ClfScratch memory;
   MappingKey key;
   ClfHistory history;
+  gboolean has_quantiles;
 } Mapping;
 
 typedef struct {
-  ClfScratch counts;
+  ClfScratch counts, survey;
   Mapping mappings[2]; /* by field; a progressive frame uses the first */
   gboolean was_progressive;
 } State;
@@ -50,7 +58,10 @@ typedef struct {
   ClfHisteqArgs args;
   guint region_width, region_height; /* that a work-group maps */
   guint items_y; /* the rows that a work-group takes at a time */
-  cl_mem counts, mapping;
+  guint n_levels;
+  gboolean moves_bins;
+  gboolean smooths; /* from the next frame on, if this is the first */
+  cl_mem counts, survey, mapping;
 } Equaliser;
 
 /* This says how a GPU's work-item loads a span of pixels at once. */
@@ -120,6 +131,7 @@ require_program (Equaliser *eq, guint channels, const SpanAccess *access)
   clf_source_define (&source, "BIN_COPIES",
       capabilities->nvidia && !cpu ? 1 : 4);
   clf_source_define (&source, "LOCAL_LEVELS", MIN (local_words, 65536));
+  clf_source_define (&source, "MOVING_BINS", eq->moves_bins);
   eq->program = clf_stream_require (eq->job->stream, &source);
 }
 
@@ -153,16 +165,14 @@ set_float_levels (ClfHisteqArgs *args, const ClfValidRange *valid)
   args->inverse_scale = (gfloat) (1 / scale);
   args->origin = (gfloat) (low * scale);
   args->unit = (gfloat) (width * scale / (CLF_FLOAT_LEVELS - 1));
-  args->n_levels = CLF_FLOAT_LEVELS;
   args->white = args->last_valid = CLF_FLOAT_LEVELS - 1;
 }
 
 static void
 set_integer_levels (ClfHisteqArgs *args, const ClfFormat *format)
 {
-  args->n_levels = (cl_int) clf_max_code (format) + 1;
   args->first_valid = (cl_int) args->planes.valid_min;
-  args->last_valid = MIN ((cl_int) args->planes.valid_max, args->n_levels - 1);
+  args->last_valid = (cl_int) args->planes.valid_max;
   /* A valid sample must not turn into a hole. */
   args->black = CLAMP ((cl_int) clf_black_code (format), args->first_valid,
       args->last_valid);
@@ -186,15 +196,52 @@ count (const Equaliser *eq, const gchar *name)
   /* More slices balance a CPU's load better, but each has to clear and add up
    * its own counts. */
   const guint per_unit =
-      stream->capabilities.cpu_shape && eq->args.n_levels <= 4096 ? 16 : 4;
+      stream->capabilities.cpu_shape && eq->n_levels <= 4096 ? 16 : 4;
   const guint slices =
       clf_div_up ((gsize) stream->device->info.compute_units * per_unit,
           n_tiles);
+  const guint least_rows = stream->capabilities.cpu_shape && n_tiles == 1
+      ? eq->n_levels / eq->args.tile_width
+      : 1;
   const guint rows =
-      clf_round_up (clf_div_up (eq->args.tile_height, slices), eq->items_y);
+      clf_round_up (MAX (clf_div_up (eq->args.tile_height, slices), least_rows),
+          eq->items_y);
 
   launch (eq, name, CLF_BUFFERS (eq->job->src.mem, eq->counts, eq->mapping),
       CLF_GROUPS (1, clf_div_up (eq->args.tile_height, rows), n_tiles));
+}
+
+static void
+count_frame (const Equaliser *eq)
+{
+  count (eq,
+      eq->job->format.type == CLF_SAMPLE_U8 ? "count_bins" : "count_levels");
+}
+
+/* Launches one of the kernels that work on the counts and the tables. */
+static void
+compute (const Equaliser *eq, const gchar *name, gsize groups_x, gsize groups_y)
+{
+  launch (eq, name, CLF_BUFFERS (eq->counts, eq->survey, eq->mapping),
+      CLF_GROUPS (groups_x, groups_y, 1));
+}
+
+static void
+compute_levels (const Equaliser *eq, const gchar *name)
+{
+  compute (eq, name, clf_div_up (eq->n_levels, CLF_BLOCK_LEVELS), 1);
+}
+
+static void
+survey (const Equaliser *eq, gboolean with_curves)
+{
+  compute_levels (eq, "sum_counts");
+  if (with_curves || eq->smooths)
+    compute (eq, "measure_scene", 1, 1);
+  if (with_curves) {
+    compute_levels (eq, "sum_steps");
+    compute_levels (eq, "make_curves");
+  }
 }
 
 static void
@@ -221,32 +268,49 @@ equalise_globally (Equaliser *eq, const ClfRegion *region)
 {
   ClfHisteqArgs *args = &eq->args;
   const guint fields = eq->job->interlaced ? 2 : 1;
+  const gboolean deep = eq->job->format.type != CLF_SAMPLE_U8;
+  const gboolean clips_by_share = deep && args->clip_limit;
 
   clip_region (region->x, region->width, args->planes.width, &args->left,
       &args->tile_width);
   clip_region (region->y / fields, clf_div_up (region->height, fields),
       args->planes.height, &args->top, &args->tile_height);
-  count (eq,
-      eq->job->format.type == CLF_SAMPLE_U8 ? "count_bins" : "count_levels");
-  launch (eq, "make_table", CLF_BUFFERS (eq->counts, eq->mapping),
-      CLF_GROUPS (1, 1, 1));
+  count_frame (eq);
+  if (deep || eq->smooths || args->linearity > 0)
+    survey (eq, clips_by_share || args->linearity > 0);
+  if (clips_by_share)
+    compute_levels (eq, "clip_counts");
+  compute_levels (eq, "make_table");
   apply (eq, "apply_table");
+}
+
+static void
+count_some_rows (Equaliser eq)
+{
+  ClfChannels *planes = &eq.args.planes;
+  const gint step = MAX (planes->height / SURVEYED_ROWS, 1);
+
+  for (guint i = 0; i < G_N_ELEMENTS (planes->src); i++)
+    planes->src[i].stride *= step;
+  eq.args.tile_width = planes->width;
+  eq.args.tile_height = planes->height = planes->height / step;
+  count_frame (&eq);
 }
 
 static void
 equalise_tiles (Equaliser *eq, gint tiles_x, gint tiles_y)
 {
   ClfHisteqArgs *args = &eq->args;
-  const gint width = args->tile_width = args->planes.width;
-  const gint height = args->tile_height = args->planes.height;
+  const gint width = args->planes.width;
+  const gint height = args->planes.height;
+  const gboolean needs_curves = eq->moves_bins || args->linearity > 0;
 
-  if (eq->job->format.type != CLF_SAMPLE_U8) {
-    args->finds_range = eq->job->format.depth > CLF_MAX_FIXED_BINS_DEPTH;
-    if (args->finds_range)
-      count (eq, "count_levels");
-    launch (eq, "find_range", CLF_BUFFERS (eq->counts, eq->mapping),
-        CLF_GROUPS (1, 1, 1));
+  if (needs_curves || eq->smooths) {
+    count_some_rows (*eq);
+    survey (eq, needs_curves);
   }
+  if (eq->moves_bins)
+    compute (eq, "place_bins", CLF_TILE_BINS, 1);
 
   /* As in OpenCV, tiles grow along both axes if either does not divide. */
   const gboolean grows = width % tiles_x || height % tiles_y;
@@ -255,8 +319,7 @@ equalise_tiles (Equaliser *eq, gint tiles_x, gint tiles_y)
   args->tile_width = width / tiles_x + grows;
   args->tile_height = height / tiles_y + grows;
   count (eq, "count_bins");
-  launch (eq, "make_cells", CLF_BUFFERS (eq->counts, eq->mapping),
-      CLF_GROUPS (tiles_x, tiles_y, 1));
+  compute (eq, "make_cells", tiles_x, tiles_y);
   apply (eq, "apply_cells");
 }
 
@@ -273,6 +336,7 @@ follow_interlacing (const ClfJob *job, State *state)
       clf_stream_scratch (stream, &second->memory, first->memory.size)) {
     second->key = first->key;
     second->history = first->history;
+    second->has_quantiles = first->has_quantiles;
     (void) clf_check (clEnqueueCopyBuffer (stream->device->compute,
                           first->memory.mem, second->memory.mem, 0, 0,
                           first->memory.size, 0, NULL, NULL),
@@ -281,7 +345,8 @@ follow_interlacing (const ClfJob *job, State *state)
   state->was_progressive = !job->interlaced;
 }
 
-/* Gets the counts and this field's mapping. The global method has no tiles. */
+/* Gets the memory, with this field's mapping. The global method has no tiles.
+ */
 static void
 prepare_memory (Equaliser *eq, guint tiles_x, guint tiles_y)
 {
@@ -290,7 +355,7 @@ prepare_memory (Equaliser *eq, guint tiles_x, guint tiles_y)
   State *state = clf_stream_state (job->stream, &state_kind);
   Mapping *mapping = &state->mappings[job->field];
   const MappingKey key = { job->format.type, job->format.depth, tiles_x,
-    tiles_y, args->black, args->white, args->planes.valid_min,
+    tiles_y, eq->moves_bins, args->black, args->white, args->planes.valid_min,
     args->planes.valid_max };
 
   follow_interlacing (job, state);
@@ -298,15 +363,20 @@ prepare_memory (Equaliser *eq, guint tiles_x, guint tiles_y)
           sizeof (key)) != 0)
     mapping->history = (ClfHistory){ 0 };
   mapping->key = key;
-  if (clf_stream_remember (job->stream, &mapping->history, 0) == 0)
+
+  const guint frames = clf_stream_remember (job->stream, &mapping->history, 0);
+  if (frames == 0)
     args->history_weight = 0;
+  args->turn = frames % 2;
+  args->follows_shift = args->history_weight > 0 && mapping->has_quantiles;
+  mapping->has_quantiles = eq->smooths;
 
   eq->counts = clf_stream_scratch (job->stream, &state->counts,
-      MAX ((guint) args->n_levels, tiles_x * tiles_y * CLF_TILE_BINS) *
-          sizeof (cl_uint));
+      MAX (eq->n_levels, tiles_x * tiles_y * CLF_TILE_BINS) * sizeof (cl_uint));
+  eq->survey =
+      clf_stream_scratch (job->stream, &state->survey, sizeof (ClfSurvey));
   eq->mapping = clf_stream_scratch (job->stream, &mapping->memory,
-      tiles_x ? CLF_CLAHE_MAPPING_BYTES (tiles_x, tiles_y)
-              : CLF_GLOBAL_MAPPING_BYTES (args->n_levels));
+      sizeof (ClfHisteqMapping) + CLF_CLAHE_BYTES (tiles_x, tiles_y));
 }
 
 static void
@@ -314,28 +384,35 @@ equalise_set (const ClfJob *job, const ClfChannelSet *set,
     const ClfHisteqParams *params)
 {
   const SpanAccess access = find_span_access (job, set);
+  const gboolean is_float = job->format.type == CLF_SAMPLE_F32;
   const gdouble clip_limit =
       ceil (ldexp (params->clip_limit, CLF_CLIP_LIMIT_BITS));
   Equaliser eq = {
     .job = job,
+    .n_levels = is_float ? CLF_FLOAT_LEVELS : clf_max_code (&job->format) + 1,
+    .moves_bins = clf_histeq_moves_bins (&job->format, set->first->role),
+    .smooths = params->history_weight > 0,
     .args = {
       .planes = clf_channels (job, set, &job->src, &job->dst, &params->valid),
       .tiles_x = 1, .tiles_y = 1,
+      .is_clahe = params->method == CLF_HISTEQ_CLAHE,
+      .scales_chroma = params->chroma == CLF_CHROMA_SCALE,
       .use_cdf = params->mapping == CLF_MAPPING_CDF,
       .clip_limit = (cl_uint) fmin (clip_limit, G_MAXUINT32),
+      .linearity = (gfloat) params->linearity,
       .input_weight = (gfloat) params->input_weight,
       .history_weight = (gfloat) params->history_weight,
     },
   };
 
-  if (job->format.type == CLF_SAMPLE_F32)
+  if (is_float)
     set_float_levels (&eq.args, &params->valid);
   else
     set_integer_levels (&eq.args, &job->format);
   clf_copy_planes (job, &job->dst, ~(set->planes | access.planes));
   require_program (&eq, set->count, &access);
 
-  if (params->method == CLF_HISTEQ_CLAHE) {
+  if (eq.args.is_clahe) {
     const guint tiles_x = MIN (params->tiles_x, set->first->width);
     const guint tiles_y = MIN (params->tiles_y, set->first->height);
     prepare_memory (&eq, tiles_x, tiles_y);
@@ -344,6 +421,7 @@ equalise_set (const ClfJob *job, const ClfChannelSet *set,
     prepare_memory (&eq, 0, 0);
     equalise_globally (&eq, &params->region);
   }
+  clf_histeq_follow_luma (job, set, params->chroma);
 }
 
 static void
@@ -408,6 +486,9 @@ clf_histeq (ClfStream *stream, const ClfFrame *src, const ClfFrame *dst,
           error) &&
       clf_check_range ("The number of tiles",
           MAX (params.tiles_x, params.tiles_y), 0, CLF_MAX_TILES, error) &&
+      clf_check_range ("The linearity", params.linearity, 0, 1, error) &&
+      clf_check_range ("The chroma mode", params.chroma, 0, CLF_CHROMA_SCALE,
+          error) &&
       clf_check_range ("The input's weight", params.input_weight, 0, 1,
           error) &&
       clf_check_range ("The history's weight", params.history_weight, 0, 1,

@@ -8,7 +8,12 @@
 
 #define CLF_FLOAT_LEVELS 65536
 
-/* At greater depths, CLAHE's bins follow the levels that a frame uses. */
-#define CLF_MAX_FIXED_BINS_DEPTH 12
+/* Returns whether CLAHE's bins follow the levels that a frame uses. Thermal
+ * cameras need that, and they give deep gray frames. */
+static inline gboolean
+clf_histeq_moves_bins (const ClfFormat *format, ClfRole role)
+{
+  return format->depth > 12 && role == CLF_ROLE_GRAY;
+}
 
 void clf_histeq_prove (ClfProof *proof);
