@@ -78,6 +78,7 @@ test_properties (void)
     { "GRAY8", "histeq clip-limit=1.5 strength=0.4 valid-min=9" },
     { "GRAY8", "histeq method=clahe clip-limit=0" },
     { "NV12", "histeq method=clahe tiles-x=3 tiles-y=2" },
+    { "NV12", "histeq linearity=0.3 chroma=scale" },
   };
 
   for (guint i = 0; i < G_N_ELEMENTS (cases); i++) {

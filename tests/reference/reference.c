@@ -54,7 +54,8 @@ filter_tolerance (const Filter *filter, const ClfFrame *picture)
     return 1e-3;
   if (filter->histeq.method == CLF_HISTEQ_CLAHE)
     return picture->format.depth > 12 ? 8 : 1;
-  return filter->histeq.input_weight > 0;
+  return filter->histeq.input_weight > 0 ||
+      filter->histeq.chroma == CLF_CHROMA_SCALE;
 }
 
 gboolean

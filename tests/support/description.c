@@ -85,6 +85,8 @@ parse_histeq (const gchar *text)
     .region = { WHOLE ("roi-x", 0), WHOLE ("roi-y", 0), WHOLE ("roi-width", 0),
         WHOLE ("roi-height", 0) },
     .valid = parse_valid_range (text),
+    .linearity = NUMBER ("linearity", 0),
+    .chroma = choice (text, "chroma", "keep scale"),
   };
 }
 
