@@ -38,17 +38,11 @@
 INLINE float
 nearness_at (int level, const global ClfSurvey *survey, float per_width)
 {
-  int8 sums = 0;
+  int sum = 0;
 
-  for (int i = 0; i < CLF_QUANTILES / 8; i++)
-    sums += max (vload8 (i, survey->reaches) -
-            as_int8 (abs (level - vload8 (i, survey->middles))),
-        0);
-
-  const int4 four = sums.lo + sums.hi;
-  return min ((four.x + four.y + four.z + four.w) * per_width *
-          (2.0f / CLF_QUANTILES),
-      1.0f);
+  for (int i = 0; i < CLF_QUANTILES; i++)
+    sum += max (survey->reaches[i] - (int) abs (level - survey->middles[i]), 0);
+  return min (sum * per_width * (2.0f / CLF_QUANTILES), 1.0f);
 }
 
 /* Returns the steps of the share and of the stretch, in levels. */
@@ -63,10 +57,8 @@ find_steps (int level, int gap, float earned, const global ClfSurvey *survey,
 
   const float nearness = nearness_at (level, survey, per_width);
   const float squared = nearness * nearness;
-  return min (earned *
-          (float2) (blend (FAR_FACTOR, 1.0f, nearness),
-              max (NEAR_FACTOR * squared * squared, 1.0f)),
-      most);
+  return (float2) (min (earned * blend (FAR_FACTOR, 1.0f, nearness), most),
+      min (earned * max (NEAR_FACTOR * squared * squared, 1.0f), most));
 }
 
 KERNEL (GROUP, 1)

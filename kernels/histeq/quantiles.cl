@@ -102,10 +102,10 @@ find_shift (const local int *now, const global int *past, local int *values,
   const int scatter = select_value (values, 7, 1);
 
   /* The shift fades out as the scatter grows from an eighth to a quarter of its
-   * own size, or of the scene's width. Half a spacing is put down to noise. */
+   * size, or of the scene's width. Noise scatters a small shift more. */
   const int size = abs (median);
-  const float scale =
-      max (min (size + 4 * spacing, CLF_QUANTILES * spacing), 1);
+  const float scale = clamp (size + min (size, 4 * spacing), 1,
+      max (CLF_QUANTILES * spacing, 1));
   const float trust = clamp (2.0f - 8.0f * scatter / scale, 0.0f, 1.0f);
   const int levels = 2 * size > spacing ? (int) (trust * size / PARTS + 0.5f)
                                         : 0;
