@@ -140,16 +140,16 @@ test_variants_agree (void)
 static void
 test_deep_clahe_looks_like_bytes (Trial *trial)
 {
+  /* In smaller tiles, the way that OpenCV rounds at 8 bits shows. */
+  const gchar *chain = "histeq method=clahe tiles-x=3 tiles-y=3";
   g_auto (ClfFrame) bytes = random_picture ("GRAY8", 640, 480, PATTERN_SMOOTH);
   g_auto (ClfFrame) deep = random_picture ("GRAY16_LE", 640, 480, PATTERN_FLAT);
   gdouble difference = 0;
 
   for (guint at = 0; at < 640 * 480; at++)
     ((guint16 *) deep.data)[at] = ((guint8 *) bytes.data)[at] * 257;
-  g_auto (ClfFrame)
-      from_bytes = run (trial->stream, "histeq method=clahe", &bytes);
-  g_auto (ClfFrame)
-      from_deep = run (trial->stream, "histeq method=clahe", &deep);
+  g_auto (ClfFrame) from_bytes = run (trial->stream, chain, &bytes);
+  g_auto (ClfFrame) from_deep = run (trial->stream, chain, &deep);
   for (guint at = 0; at < 640 * 480; at++)
     difference += fabs (((guint16 *) from_deep.data)[at] / 257.0 -
         ((guint8 *) from_bytes.data)[at]);

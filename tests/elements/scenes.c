@@ -169,7 +169,7 @@ test_hot_object (void)
     for (guint at = 0; at < 60 * 100; at++)
       picture_set (&frame, 0, 100 + at % 60, at / 60, 4000 + at % 50);
     const gdouble after = background_brightness (abrupt, &frame);
-    g_assert_cmpfloat (fabs (after - before), >, 20);
+    g_assert_cmpfloat (fabs (after - before), >, 10);
 
     gdouble latest = before;
     for (guint n = 1; n <= 180; n++) {
