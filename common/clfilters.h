@@ -323,7 +323,10 @@ typedef struct {
   guint64 reserved[6];
 } ClfHisteqParams;
 
-/* Floats are equalised in 65,536 levels from 0 to 1, or across the valid range
+/* With a history weight, a shift of the whole scene is followed at once.
+ * Scaling chroma needs integer samples.
+ *
+ * Floats are equalised in 65,536 levels from 0 to 1, or across the valid range
  * where that is finite. A range that reaches FLT_MAX is open: the levels then
  * span its part of 0 to 1, and having no such part is an error. */
 CLF_API gboolean clf_histeq (ClfStream *stream, const ClfFrame *src,

@@ -11,8 +11,7 @@
 #define PARTS 256
 #define NO_VALUE INT_MAX
 
-/* A scene counts as at least this wide. Only where bins move can it be narrow.
- */
+/* A scene counts as at least this wide. */
 #define LEAST_WIDTH (MOVING_BINS ? 128.0f : N_LEVELS / 8.0f)
 
 /* The densest pixels reach this many widths of the scene. */
@@ -112,9 +111,27 @@ find_shift (const local int *now, const global int *past, local int *values,
   return median < 0 ? -levels : levels;
 }
 
-/* One work-group fills in the survey's `shift`, and:
+/* Returns 1 for a thermal scene, and 0 for an ordinary picture. A very dense
+ * scene is narrow whatever else is in view. A wider one has to hold over three
+ * quarters of the pixels, or a picture with a plain wall would be narrow too.
+ */
+INLINE float
+find_narrowness (const local int *quantiles, float width)
+{
+  const int median = quantiles[CLF_QUANTILES / 2] / PARTS;
+  int held = 0; /* A quantile near the median adds an eighth of the levels. */
+
+  for (int i = 0; i < CLF_QUANTILES; i++)
+    held +=
+        clamp (N_LEVELS * 3 / 16 - (int) abs (quantiles[i] / PARTS - median), 0,
+            N_LEVELS / 8);
+  return clamp (max (1.25f - width * (16.0f / N_LEVELS),
+                    held * (1.0f / N_LEVELS) - 3.0f),
+      0.0f, 1.0f);
+}
+
+/* One work-group fills in the survey's `shift` and `narrowness`, and:
  *   scene_width  the width at a spacing that is typical of the denser pixels
- *   narrowness   1 for a thermal scene, down to 0 for an ordinary picture
  *   middles      the level between each two quantiles
  *   reaches      how many levels from there are near the scene; the thinner the
  *                pixels are spread, the fewer */
@@ -149,6 +166,6 @@ measure_scene (global uint *unused, global ClfSurvey *survey,
   if (get_local_id (0) == 0) {
     survey->shift = total > 0 && past[0] >= 0 ? shift : 0;
     survey->scene_width = width;
-    survey->narrowness = clamp (1.25f - width * (16.0f / N_LEVELS), 0.0f, 1.0f);
+    survey->narrowness = MOVING_BINS ? find_narrowness (quantiles, width) : 0;
   }
 }

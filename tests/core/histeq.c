@@ -265,6 +265,25 @@ test_outliers_cause_no_cliff (Trial *trial)
   }
 }
 
+/* Cameras put 10 to 14 bits into the low end of a 16-bit sample. */
+static void
+test_low_bits_fill_the_range (Trial *trial)
+{
+  for (guint bits = 10; bits <= 14; bits++) {
+    g_auto (ClfFrame) src = new_picture ("GRAY16_LE");
+
+    for (guint i = 0; i < 64 * 48; i++)
+      picture_set (&src, 0, i % 64, i / 64,
+          g_rand_int_range (trial->rand, 0, 1 << bits));
+    g_auto (ClfFrame) dst = equalise (trial, &src,
+        (ClfHisteqParams){ CLF_HISTEQ_CLAHE, .tiles_x = 1, .tiles_y = 1 });
+    g_assert_cmpfloat (lower_contrast (&dst), >, 270);
+    assert_as_reference (trial, &src,
+        (ClfHisteqParams){
+            CLF_HISTEQ_CLAHE, .clip_limit = 2, .tiles_x = 2, .tiles_y = 2 });
+  }
+}
+
 static void
 test_stretch_is_straight (Trial *trial)
 {
@@ -384,6 +403,21 @@ test_scaling_keeps_colours (Trial *trial)
   }
 }
 
+static void
+test_refusals (Trial *trial)
+{
+  static const ClfHisteqParams wrong[] = { { .linearity = 1.5 },
+    { .linearity = NAN }, { .chroma = CLF_CHROMA_SCALE + 1 } };
+  g_auto (ClfFrame) src = new_picture ("GRAY8");
+  g_auto (ClfFrame) dst = new_picture ("GRAY8");
+
+  for (guint i = 0; i < G_N_ELEMENTS (wrong); i++) {
+    g_autoptr (GError) error = NULL;
+    clf_histeq (trial->stream, &src, &dst, &wrong[i], &error);
+    g_assert_error (error, CLF_ERROR, CLF_ERROR_INVALID);
+  }
+}
+
 int
 main (int argc, char **argv)
 {
@@ -398,6 +432,8 @@ main (int argc, char **argv)
   add_variant_tests ("/histeq/narrow", "cpu,gpu-small", test_narrow_scenes);
   add_variant_tests ("/histeq/outliers", "default",
       test_outliers_cause_no_cliff);
+  add_variant_tests ("/histeq/low-bits", "default",
+      test_low_bits_fill_the_range);
   add_variant_tests ("/histeq/stretch/straight", "default",
       test_stretch_is_straight);
   add_variant_tests ("/histeq/stretch/subject", "default",
@@ -408,5 +444,6 @@ main (int argc, char **argv)
       test_scaled_chroma);
   add_variant_tests ("/histeq/chroma/colours", "default",
       test_scaling_keeps_colours);
+  add_variant_tests ("/histeq/refusals", "default", test_refusals);
   return g_test_run ();
 }

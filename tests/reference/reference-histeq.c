@@ -51,15 +51,35 @@ count_levels (const Scene *scene, ClfRegion region, gint row_step,
   return counts;
 }
 
-/* Gives the width of the scene around each pair of neighbouring quantiles, and
- * the level between them. Returns the typical width. */
+typedef struct {
+  gfloat width, narrowness;
+  /* These are for each pair of neighbouring quantiles. */
+  gint middles[QUANTILES - 1];
+  gfloat widths[QUANTILES - 1];
+} Extent;
+
 static gfloat
-measure_scene (const Scene *scene, const gint64 *counts, gint64 total,
-    gint *middles, gfloat *widths)
+find_narrowness (const Scene *scene, const gint64 *quantiles, gfloat width)
+{
+  const gdouble all = scene->n_levels;
+  gdouble held = 0;
+
+  for (gint i = 0; i < QUANTILES; i++) {
+    const gint64 distance =
+        ABS (quantiles[i] / 256 - quantiles[QUANTILES / 2] / 256);
+    held += CLAMP (1.5 - 8 * (gdouble) distance / all, 0, 1) / QUANTILES;
+  }
+  return (gfloat) fmin (fmax (fmax (1.25 - 16 * width / all, 4 * held - 3), 0),
+      1);
+}
+
+static Extent
+measure_scene (const Scene *scene, const gint64 *counts, gint64 total)
 {
   const gfloat least = scene->moves_bins ? 128 : (gfloat) scene->n_levels / 8;
   gint64 quantiles[QUANTILES] = { 0 }; /* in 256ths of a level */
-  gfloat typical = least;
+  Extent extent = { least };
+  gfloat *widths = extent.widths;
   gint n_widths = 0;
 
   for (gint64 i = 0, level = 0, below = 0; total && i < QUANTILES; i++) {
@@ -71,7 +91,7 @@ measure_scene (const Scene *scene, const gint64 *counts, gint64 total,
   for (gint i = 0; i < QUANTILES - 1; i++) {
     const gboolean flat = quantiles[i] / 256 == quantiles[i + 1] / 256;
 
-    middles[i] = (gint) ((quantiles[i] + quantiles[i + 1]) / 2 / 256);
+    extent.middles[i] = (gint) ((quantiles[i] + quantiles[i + 1]) / 2 / 256);
     widths[i] = flat
         ? INFINITY
         : fmaxf ((gfloat) (quantiles[i + 1] - quantiles[i]) * QUANTILES / 256,
@@ -83,9 +103,11 @@ measure_scene (const Scene *scene, const gint64 *counts, gint64 total,
     for (gint other = 0; other < QUANTILES - 1; other++)
       narrower += widths[other] < widths[i];
     if (narrower <= n_widths * 3 / 8 && isfinite (widths[i]))
-      typical = fmaxf (typical, widths[i]);
+      extent.width = fmaxf (extent.width, widths[i]);
   }
-  return typical;
+  if (scene->moves_bins)
+    extent.narrowness = find_narrowness (scene, quantiles, extent.width);
+  return extent;
 }
 
 /* Both curves rise from 0 to 1 over the levels. They are worked out in floats,
@@ -147,11 +169,9 @@ make_curves (const Scene *scene, const gint64 *counts, gint64 total)
 {
   g_autofree gint64 *shares = g_new0 (gint64, scene->n_levels);
   g_autofree gint64 *stretches = g_new0 (gint64, scene->n_levels);
-  gint middles[QUANTILES];
-  gfloat widths[QUANTILES];
-  const gfloat width = measure_scene (scene, counts, total, middles, widths);
-  const gfloat narrowness =
-      CLAMP (1.25F - width * 16 / (gfloat) scene->n_levels, 0, 1);
+  const Extent extent = measure_scene (scene, counts, total);
+  const gfloat width = extent.width;
+  const gfloat narrowness = extent.narrowness;
   const gboolean clahe = scene->params->method == CLF_HISTEQ_CLAHE;
   gint first = 0;
 
@@ -165,8 +185,8 @@ make_curves (const Scene *scene, const gint64 *counts, gint64 total)
         (2 * width * (1 / (gfloat) total));
     gint reached = 0;
     for (gint i = 0; i < QUANTILES - 1; i++)
-      reached += MAX ((gint) fmaxf (4 * width - widths[i], 0) -
-              ABS (level - middles[i]),
+      reached += MAX ((gint) fmaxf (4 * width - extent.widths[i], 0) -
+              ABS (level - extent.middles[i]),
           0);
 
     const gfloat nearness = fminf ((gfloat) reached * (1 / width) / 16, 1);

@@ -17,9 +17,9 @@
 #define TILES 2
 #define CLAHE_CLIP_LIMIT 2
 
-/* This limit clips every shade of a deep frame, which leaves a straight line.
- */
-#define GLOBAL_CLIP_LIMIT 0.5
+/* The global method clips each shade of a deep frame to this many pixels, which
+ * leaves a straight line. The half keeps rounding from changing the count. */
+#define GLOBAL_CLIPPED_COUNT 40.5
 
 typedef struct {
   const ClfFrame *src;
@@ -315,6 +315,9 @@ check_methods (ClfProof *proof, Model model, gint shift)
 
   model.black = MAX (model.black, model.has_holes);
   choose_shades (&model, proof->rand);
+
+  const gint total = count_shades (&model,
+      (ClfRegion){ 0, 0, model.width, model.height }, (gint[SHADES]){ 0 });
   for (guint method = 0; method <= CLF_HISTEQ_CLAHE; method++) {
     const gboolean clahe = method == CLF_HISTEQ_CLAHE;
     ClfHisteqParams params = { method,
@@ -325,7 +328,7 @@ check_methods (ClfProof *proof, Model model, gint shift)
     check_frame (proof, &model, &params, 0);
     model.first_bin += shift;
     if (!clahe && model.src->format.type != CLF_SAMPLE_U8)
-      params.clip_limit = GLOBAL_CLIP_LIMIT;
+      params.clip_limit = GLOBAL_CLIPPED_COUNT * SHADES / total;
     params.linearity = 0.25;
     params.chroma = is_float ? CLF_CHROMA_KEEP : CLF_CHROMA_SCALE;
     check_frame (proof, &model, &params, params.history_weight);
@@ -361,7 +364,7 @@ clf_histeq_prove (ClfProof *proof)
   const ClfRole role = src->planes[model.planes[0]].role;
   const gboolean moves_bins = clf_histeq_moves_bins (&src->format, role);
   const gsize pixels = (gsize) model.width * model.height;
-  g_autofree gint *shades = g_new (gint, pixels);
+  g_autofree gint *shades = g_new0 (gint, pixels);
   g_autofree gdouble *targets = g_new0 (gdouble, pixels);
 
   model.shades = shades;
