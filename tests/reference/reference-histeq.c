@@ -139,7 +139,7 @@ place_in_range (const Scene *scene, gint level)
 static gfloat *
 make_curve (const Scene *scene, const gint64 *steps, gint64 least, gfloat below)
 {
-  gfloat *curve = g_new (gfloat, scene->n_levels);
+  gfloat *curve = g_new0 (gfloat, scene->n_levels);
   gint64 total = 0;
 
   for (gint level = 0; level < scene->n_levels; level++)
