@@ -139,6 +139,7 @@ test_settings_wait_for_nothing (void)
     { "d", "method", "clahe" },
     { "d", "clip-limit", "3" },
     { "d", "smoothing", "1" },
+    { "d", "chroma", "scale" },
     { "e", "strength", "2" },
   };
 
