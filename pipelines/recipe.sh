@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
 # shellcheck shell=bash
-# Each recipe includes this file, which parses its arguments and gives it a
-# source and a sink.
+# Each recipe includes this file, which parses its arguments. A recipe with an
+# option of its own first sets `own_option`, as getopts takes it, and `own_help`.
 set -euo pipefail
 
 fail() {
@@ -9,74 +9,54 @@ fail() {
   exit 2
 }
 
-usage="Usage: ${0##*/} [-s WIDTHxHEIGHT] [-o OUTPUT] INPUT
-INPUT is a camera such as /dev/video0, a video or picture, a .raw file of
-frames of that size, or 'test'. OUTPUT is a Matroska or .raw file."
+usage="Usage: ${0##*/} [OPTION...] INPUT
+INPUT is a camera such as /dev/video0, a video or picture, a URI such as
+rtsp://camera/stream, a .raw file of frames, or 'test'.
+  -o OUTPUT        Write a .mkv, .mp4, .mov, .webm, .png, .jpg or .raw file.
+  -s WIDTHxHEIGHT  The frames' size. A .raw file needs it.
+  -r RATE          A camera's or .raw file's frame rate: 9, 8.7 or 30000/1001.${own_help:+
+  $own_help}"
 
-size=
-output=
-while getopts s:o: option; do
-  case $option in
-    s) size=${OPTARG,,} ;;
-    o) output=$OPTARG ;;
-    *) fail "$usage" ;;
-  esac
+declare -A option=()
+while getopts "ho:s:r:${own_option:-}" letter; do
+  [[ $letter != h ]] || exec echo "$usage"
+  [[ $letter != '?' ]] || fail "$usage"
+  option[$letter]=${OPTARG-}
 done
 shift $((OPTIND - 1))
 (($# == 1)) || fail "$usage"
 input=$1
-
-[[ $size =~ ^([1-9][0-9]*x[1-9][0-9]*)?$ ]] || fail "Not a size: $size"
-[[ $input == test || -r $input ]] || fail "Cannot read $input"
+output=${option[o]:-}
 [[ -n $output || -n ${DISPLAY:-}${WAYLAND_DISPLAY:-} ]] ||
   fail "There is no display: name a file with -o"
-[[ ! $input -ef $output ]] || fail "The output would overwrite the input"
-dimensions=${size:+,width=${size%x*},height=${size#*x}}
 
-built=$(dirname "${BASH_SOURCE[0]}")/../build/gst
-export GST_PLUGIN_PATH=${GST_PLUGIN_PATH:-$built}
+# Recipes match names, such as the output's extension, in any letter case.
+shopt -s nocasematch
 
-# camera CAPS sets `source` to the elements that deliver CAPS from the input.
-# Files go in by descriptor, so that gst-launch never parses their names.
-camera() {
-  local caps=$1 format=${1#*format=}
-
-  if [[ $input == test ]]; then
-    source=(videotestsrc num-buffers=30)
-    [[ $caps != image/jpeg ]] || source+=(! jpegenc)
-  elif [[ -c $input ]]; then
-    source=(v4l2src device=/dev/fd/3)
-  elif [[ ${input,,} == *.raw ]]; then
-    [[ -n $size ]] || fail "A .raw file needs its size: -s WIDTHxHEIGHT"
-    source=(filesrc location=/dev/fd/3)
-    if [[ $caps == video/x-bayer* ]]; then
-      source+=("blocksize=$((${size/x/*}))")
-      caps+=,framerate=30/1
-    else
-      format=${format//_/-}
-      source+=(! rawvideoparse "format=${format,,}" "width=${size%x*}"
-        "height=${size#*x}" framerate=30/1)
-    fi
+fields=
+number='([1-9][0-9]{0,4})'
+if [[ -v option[s] ]]; then
+  [[ ${option[s]} =~ ^${number}[xX]$number$ ]] || fail "Not a size: ${option[s]}"
+  fields+=,width=${BASH_REMATCH[1]},height=${BASH_REMATCH[2]}
+fi
+if [[ -v option[r] ]]; then
+  if [[ ${option[r]} =~ ^$number(/$number)?$ ]]; then
+    fields+=,framerate=${BASH_REMATCH[1]}/${BASH_REMATCH[3]:-1}
+  elif [[ ${option[r]} =~ ^([0-9]{1,4})\.([0-9]{1,4})$ && ${option[r]} == *[1-9]* ]]; then
+    fields+=,framerate=$((10#${option[r]/./}))/$((10 ** ${#BASH_REMATCH[2]}))
   else
-    source=(filesrc location=/dev/fd/3 ! decodebin ! videoconvert ! videoscale)
-    [[ $caps != image/jpeg ]] || caps=video/x-raw
+    fail "Not a frame rate: ${option[r]}"
   fi
-  source+=(! "$caps$dimensions")
-}
+fi
 
-# play ELEMENT... runs the source through the elements, to the screen or the output.
+# The plugin and the player come from the build, or else are the installed ones.
+build=$(dirname "${BASH_SOURCE[0]}")/../build
+export GST_PLUGIN_PATH=${GST_PLUGIN_PATH:-$build/gst}
+PATH=${GST_PLUGIN_PATH%%:*}/../pipelines:$build/pipelines:$PATH
+
+# play CAPS ELEMENT... runs frames of the camera's CAPS through the elements.
 play() {
-  local sink=(videoconvert ! autovideosink)
-
-  [[ $input == test ]] || exec 3<"$input"
-  if [[ -n $output ]]; then
-    # H.264 needs even sides.
-    sink=(videoconvert ! videoscale
-      ! "video/x-raw,format=I420,width=[2,16384,2],height=[2,16384,2]"
-      ! x264enc tune=zerolatency speed-preset=veryfast pass=qual
-      ! matroskamux ! filesink location=/dev/fd/4)
-    [[ ${output,,} != *.raw ]] || sink=(filesink location=/dev/fd/4)
-    exec 4>"$output"
-  fi
-  exec gst-launch-1.0 -e "${source[@]}" ! "$@" ! queue ! "${sink[@]}"
+  command -v clfilters-play >/dev/null ||
+    fail "clfilters-play is not built or installed: run ./demo once"
+  exec clfilters-play "$1$fields" "${*:2}" "$input" ${output:+"$output"}
 }
