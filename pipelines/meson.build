@@ -1,6 +1,7 @@
 app_dep = dependency('gstreamer-app-1.0')
 player = static_library('player',
-  'player/input.c', 'player/output.c', 'player/player.c', 'player/raw.c',
+  'player/input.c', 'player/output.c', 'player/player.c', 'player/range.c',
+  'player/raw.c',
   dependencies: gst_deps)
 examples = [
   executable('clfilters-play', 'clfilters-play.c',

@@ -27,17 +27,18 @@ shift $((OPTIND - 1))
 (($# == 1)) || fail "$usage"
 input=$1
 output=${option[o]:-}
+# shellcheck disable=SC2018,SC2019,SC2034 # Extensions are ASCII in any locale.
+extension=$(tr A-Z a-z <<<"${output##*.}")
 [[ -n $output || -n ${DISPLAY:-}${WAYLAND_DISPLAY:-} ]] ||
   fail "There is no display: name a file with -o"
 
-# Recipes match names, such as the output's extension, in any letter case.
-shopt -s nocasematch
-
 fields=
+width=
 number='([1-9][0-9]{0,4})'
 if [[ -v option[s] ]]; then
   [[ ${option[s]} =~ ^${number}[xX]$number$ ]] || fail "Not a size: ${option[s]}"
-  fields+=,width=${BASH_REMATCH[1]},height=${BASH_REMATCH[2]}
+  width=${BASH_REMATCH[1]}
+  fields+=,width=$width,height=${BASH_REMATCH[2]}
 fi
 if [[ -v option[r] ]]; then
   if [[ ${option[r]} =~ ^$number(/$number)?$ ]]; then

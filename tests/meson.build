@@ -140,6 +140,8 @@ test('packaging', find_program('scripts/packaging'), kwargs: script)
 if examples.length() > 0
   test('pipelines', find_program('scripts/pipelines'), args: meson.project_build_root(),
     depends: [plugin, examples, list_devices], kwargs: script)
+  test('recipes', find_program('scripts/recipes.py'), args: meson.project_build_root(),
+    depends: [plugin, precompiler, examples], kwargs: script)
 endif
 if find_program('oclgrind', required: false).found()
   interpreted = []

@@ -8,6 +8,10 @@
 
 #include "raw.h"
 
+#define TEST "videotestsrc num-buffers=30"
+#define TEST_JPEG \
+  TEST " ! video/x-raw,format=RGB ! videoconvert ! " \
+       "video/x-raw,format=I420,colorimetry=1:4:0:0 ! jpegenc"
 #define DECODE_CAMERA "decodebin caps=\"video/x-raw;video/x-bayer\""
 
 static gboolean
@@ -99,6 +103,17 @@ open_uri (Input *input, const GstCaps *caps, GError **error)
   return TRUE;
 }
 
+/* jpegparse finds a photograph's orientation, but GStreamer 1.22 does not use
+ * it unless asked. */
+static void
+read_exif (void)
+{
+  g_autoptr (GstElementFactory) parser = gst_element_factory_find ("jpegparse");
+
+  if (parser)
+    gst_plugin_feature_set_rank (GST_PLUGIN_FEATURE (parser), GST_RANK_PRIMARY);
+}
+
 gboolean
 input_open (Input *input, const gchar *name, const GstCaps *caps,
     GError **error)
@@ -108,9 +123,7 @@ input_open (Input *input, const gchar *name, const GstCaps *caps,
 
   if (g_str_equal (name, "test"))
     return open_camera (input,
-        has_type (caps, "image/jpeg") ? "videotestsrc num-buffers=30 ! jpegenc"
-                                      : "videotestsrc num-buffers=30",
-        caps);
+        has_type (caps, "image/jpeg") ? TEST_JPEG : TEST, caps);
   if (is_uri && !gst_uri_has_protocol (name, "file")) {
     input->location = g_strdup (name);
     return open_uri (input, caps, error);
@@ -131,11 +144,13 @@ input_open (Input *input, const gchar *name, const GstCaps *caps,
     return open_camera (input, "v4l2src name=source", caps);
   }
 
-  const gchar *extension = strrchr (input->path, '.');
-  if (extension && g_ascii_strcasecmp (extension, ".raw") == 0) {
+  g_autofree gchar *lower = g_ascii_strdown (input->path, -1);
+  if (g_str_has_suffix (lower, ".raw")) {
     input->location = g_strdup (input->path);
     return open_raw (input, &file, caps, error);
   }
+  if (g_str_has_suffix (lower, ".jpg") || g_str_has_suffix (lower, ".jpeg"))
+    read_exif ();
   input->location = gst_filename_to_uri (input->path, error);
   return input->location && open_uri (input, caps, error);
 }

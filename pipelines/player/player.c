@@ -8,6 +8,7 @@
 #include <glib/gstdio.h>
 
 #include "output.h"
+#include "range.h"
 #include "raw.h"
 
 #define SECONDS_TO_FINISH 5
@@ -15,8 +16,9 @@
 typedef struct {
   GstElement *pipeline;
   const Output *output;
+  gchar *location;
   GMainLoop *loop;
-  gulong hold;
+  gulong hold; /* the probe that holds the video back */
   gint64 first, last;
   gint frames, percent;
   gboolean failed;
@@ -78,10 +80,15 @@ release_video (GstElement *source, Player *player)
 /* The file is opened once the frames' format is agreed, so that a bad input
  * does not cost the user an earlier result. */
 static GstPadProbeReturn
-open_file (GstPad *pad, GstPadProbeInfo *probe, gpointer sink)
+open_file (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
 {
+  Player *player = data;
+
   if (GST_EVENT_TYPE (probe->data) != GST_EVENT_CAPS)
     return GST_PAD_PROBE_OK;
+
+  GstElement *sink = find_element (player, "sink");
+  g_object_set (sink, "location", player->location, NULL);
   gst_element_set_locked_state (sink, FALSE);
   gst_element_set_state (sink, GST_STATE_PLAYING);
   return GST_PAD_PROBE_REMOVE;
@@ -124,19 +131,25 @@ is_same_file (const gchar *a, const gchar *b)
 static void
 set_up_file (Player *player, const gchar *path)
 {
-  GstElement *sink = find_element (player, "sink");
-  g_autoptr (GString) location = g_string_new (path);
+  GString *location = g_string_new (path);
 
   /* multifilesink takes its location as a printf format. */
   if (player->output->kind == OUTPUT_PICTURE)
     g_string_replace (location, "%", "%%", 0);
-  g_object_set (sink, "location", location->str, NULL);
-  gst_element_set_locked_state (sink, TRUE);
+  player->location = g_string_free (location, FALSE);
+  gst_element_set_locked_state (find_element (player, "sink"), TRUE);
   gst_pad_add_probe (input_pad (player, "result"),
-      GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, open_file, sink, NULL);
+      GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, open_file, player, NULL);
   if (player->output->kind == OUTPUT_RAW)
     gst_pad_add_probe (input_pad (player, "sink"), GST_PAD_PROBE_TYPE_BUFFER,
         raw_remove_padding, NULL, NULL);
+}
+
+static void
+free_player (gpointer player)
+{
+  g_free (((Player *) player)->location);
+  g_free (player);
 }
 
 GstElement *
@@ -163,7 +176,7 @@ player_new (const Input *input, const gchar *filter, const gchar *path,
 
   Player *player = g_new (Player, 1);
   *player = (Player){ pipeline, output };
-  g_object_set_data_full (G_OBJECT (pipeline), "player", player, g_free);
+  g_object_set_data_full (G_OBJECT (pipeline), "player", player, free_player);
   GstElement *source = find_element (player, "source");
   if (input->property)
     g_object_set (source, input->property, input->location, NULL);
@@ -180,6 +193,7 @@ player_new (const Input *input, const gchar *filter, const gchar *path,
     g_signal_connect (source, "pad-added", G_CALLBACK (link_stream), player);
     g_signal_connect (source, "no-more-pads", G_CALLBACK (release_video),
         player);
+    range_keep_full (source, input_pad (player, "decoded"));
   }
   return pipeline;
 }

@@ -1,0 +1,327 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""Runs the recipes and the demo, and has FFmpeg decode what they write. Prints TAP.
+
+Tests of inputs and outputs use the player with no filter, which builds no kernel.
+"""
+
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+import traceback
+from pathlib import Path
+
+import gi
+import numpy as np
+
+gi.require_version("Gst", "1.0")
+gi.require_version("GstRtsp", "1.0")
+gi.require_version("GstRtspServer", "1.0")
+from gi.repository import GLib, Gst, GstRtsp, GstRtspServer  # noqa: E402
+
+RECIPES = Path(__file__).resolve().parents[2] / "pipelines"
+PROGRAMS = Path(sys.argv[1]).resolve() / "pipelines"
+PLAY = [PROGRAMS / "clfilters-play", "video/x-raw,format=YUY2", "identity"]
+# A wrong range or matrix shifts these colours, and any turn or flip moves them.
+COLOURS = np.array([[(0, 0, 0), (255, 255, 255)], [(192, 48, 32), (30, 30, 30)]], "u1")
+CARD = COLOURS.repeat(24, 0).repeat(32, 1)
+random = np.random.default_rng(1)
+
+
+def run(*command, succeeds=True):
+    done = subprocess.run(command, capture_output=True, text=True, timeout=300)
+    said = done.stdout + done.stderr
+    assert done.returncode in ((0,) if succeeds else (1, 2)), (done.returncode, said)
+    assert "CRITICAL" not in said, said
+    return said
+
+
+def recipe(name, *arguments, succeeds=True):
+    return run(RECIPES / name, *arguments, succeeds=succeeds)
+
+
+def ffmpeg(*arguments, given=b""):
+    command = ["ffmpeg", "-v", "error", "-y", *arguments]
+    done = subprocess.run(command, input=given, capture_output=True, timeout=300)
+    assert done.returncode == 0 and not done.stderr, done.stderr
+    return done.stdout
+
+
+def encode(path, options="", frames=5):
+    source = "-f rawvideo -pix_fmt rgb24 -s 64x48 -r 10 -i -"
+    ffmpeg(*f"{source} {options}".split(), path, given=CARD.tobytes() * frames)
+    return path
+
+
+def decode(path):
+    options = "-vsync 0 -pix_fmt rgb24 -c:v ppm -f image2pipe -"
+    data = ffmpeg("-i", "pipe:" if "%" in path else path, *options.split(),
+                  given=Path(path).read_bytes())
+    width, height = map(int, data.split(b"\n", 2)[1].split())
+    header = len(f"P6\n{width} {height}\n255\n")
+    frames = np.frombuffer(data, "u1").reshape(-1, header + height * width * 3)
+    return frames[:, header:].reshape(-1, height, width, 3).astype(int)
+
+
+def probe(path, entries):
+    return run("ffprobe", "-v", "error", "-show_entries", entries, "-of", "csv=p=0", path)
+
+
+def assert_colours(frame, colours=COLOURS, tolerance=5):
+    rows, columns = (size // n for size, n in zip(frame.shape, colours.shape[:2]))
+    centres = frame[rows // 2 :: rows, columns // 2 :: columns]
+    assert np.abs(centres - colours).max() <= tolerance, centres
+
+
+def assert_tone(path, seconds):
+    sound = np.frombuffer(ffmpeg("-i", path, *"-ar 8000 -ac 1 -f s16le -".split()), "<i2")
+    assert len(sound) >= seconds * 8000, len(sound)
+    pitch = np.abs(np.fft.rfft(sound)).argmax() * 8000 / len(sound)
+    assert abs(pitch - 440) < 10, pitch
+
+
+def phone_clip():
+    if not Path("phone.mp4").exists():
+        encode("flat.mp4", "-f lavfi -i sine=440:d=0.5 -pix_fmt yuv420p")
+        ffmpeg(*"-i flat.mp4 -c copy -metadata:s:v rotate=90 phone.mp4".split())
+    return "phone.mp4"
+
+
+def yuy2(luma):
+    return np.stack([luma, np.full(luma.shape, 128)], -1).round().astype("u1")
+
+
+def test_webcam_yuy2():
+    yuy2(random.normal(126, 8, (10, 48, 64))).tofile("noisy.raw")
+    said = recipe("webcam-yuy2", "-s", "64x48", "-r", "8.7", "-o", "o.mp4", "noisy.raw")
+    frames = decode("o.mp4")
+    assert frames.shape == (10, 48, 64, 3) and "100% done" in said
+    assert abs(frames[-1].mean() - 128) < 3 and frames[-1].std() < 3
+    assert probe("o.mp4", "stream=r_frame_rate") == "87/10\n"
+
+
+def test_webcam_mjpeg():
+    recipe("webcam-mjpeg", "-s", "112x64", "-r", "30000/1001", "-o", "o.mkv", "test")
+    frames = decode("o.mkv")
+    bars = np.array([[(255, 255, 255), (255, 255, 0), (0, 255, 255), (0, 255, 0)]])
+    assert frames.shape == (30, 64, 112, 3)
+    assert_colours(frames[-1, :40, :64], bars, tolerance=12)
+
+
+def test_low_light():
+    ramp = np.tile(np.linspace(20, 60, 128), (20, 96, 1))
+    yuy2(random.normal(ramp, 1)).tofile("dim.raw")
+    recipe("low-light", "-s", "128x96", "-o", "o.mkv", "dim.raw")
+    frames = decode("o.mkv")
+    assert len(frames) == 20 and frames[-1].mean() > 35, frames[-1].mean()
+
+
+def test_depth_cleanup():
+    depths = np.full((3, 21, 37), 2313, "<u2")
+    depths[:, 10, 10] = 0
+    depths.tofile("depths.RAW")
+    recipe("depth-cleanup", "-s", "37X21", "-o", "o.Raw", "depths.RAW")
+    assert np.array_equal(np.fromfile("o.Raw", "<u2"), np.full(depths.size, 2313))
+    recipe("depth-cleanup", "-s", "37x21", "-o", "depths.png", "depths.RAW")
+    picture = ffmpeg(*"-i depths.png -pix_fmt gray16le -f rawvideo -".split())
+    assert np.array_equal(np.frombuffer(picture, "<u2"), np.full(21 * 37, 2313))
+    recipe("depth-cleanup", "-o", "o.mkv", "depths.png")
+    assert decode("o.mkv").shape == (1, 20, 36, 3)
+
+
+def test_thermal_viewer():
+    np.tile(np.linspace(3000, 3300, 128), (96, 1)).astype("<u2").tofile("heat.raw")
+    recipe("thermal-viewer", "-s", "128x96", "-o", "o.mkv", "heat.raw")
+    (gray,) = decode("o.mkv")
+    assert np.ptp(gray, axis=2).max() <= 2
+    assert gray[:, -8:].mean() - gray[:, :8].mean() > 130
+    recipe("thermal-viewer", "-c", "-s", "128x96", "-o", "o.png", "heat.raw")
+    (colour,) = decode("o.png")
+    assert colour[48, -1].argmax() == 0 and colour[48, -1, 2] < 50 < colour[48, -1, 0]
+    assert colour[48, :64, 2].max() > 200
+
+
+def test_bayer_hot_pixels():
+    mosaic = np.tile(np.array([[100, 160], [40, 100]], "u1"), (11, 19))[:21, :37]
+    flawed = mosaic.copy()
+    flawed[9, 10] = 255
+    flawed.tofile("mosaic.raw")
+    arguments = "-s", "37x21", "-f", "GRBG", "mosaic.raw"
+    recipe("bayer-hot-pixels", "-o", "o.raw", *arguments)
+    assert Path("o.raw").read_bytes() == mosaic.tobytes()
+    recipe("bayer-hot-pixels", "-o", "o.mkv", *arguments)
+    (frame,) = decode("o.mkv")
+    assert np.abs(frame - (160, 100, 40)).max() <= 5, frame
+
+
+def test_raw_frames_are_unpadded():
+    for caps, size in (
+        ("video/x-bayer,format=bggr12le", 37 * 21 * 2),
+        ("video/x-raw,format=YUY2", 38 * 21 * 2),
+    ):
+        Path("in.raw").write_bytes(random.bytes(2 * size))
+        run(PLAY[0], f"{caps},width=37,height=21", "identity", "in.raw", "o.raw")
+        assert Path("o.raw").read_bytes() == Path("in.raw").read_bytes()
+    path = encode("odd.y4m", "-s 37x21 -pix_fmt yuv420p")
+    run(PLAY[0], "video/x-raw", "identity", path, "o.raw")
+    assert Path("o.raw").read_bytes() == ffmpeg("-i", path, "-f", "rawvideo", "-")
+
+
+def test_phone_clip_in_every_container():
+    for path, signature in (
+        ("o.MKV", b"matroska"),
+        ("o.mp4", b"ftypmp42"),
+        ("o.Mov", b"ftypqt"),
+        ("o.webm", b"webm"),
+    ):
+        run(*PLAY, phone_clip(), path)
+        frames = decode(path)
+        assert signature in Path(path).read_bytes()[:64]
+        assert frames.shape == (5, 64, 48, 3)
+        assert_colours(frames[-1], np.rot90(COLOURS))
+        assert_tone(path, 0.48)
+
+
+def test_pictures_and_odd_names():
+    name = "a 'b' \"c\" ! d\\ %s %d 100% é"
+    Path(f"cam:{name}.mp4").write_bytes(Path(phone_clip()).read_bytes())
+    for path, signature in (f"{name}.PNG", b"\x89PNG"), (f"{name}.jpg", b"\xff\xd8"):
+        said = run(*PLAY, f"cam:{name}.mp4", path)
+        assert "leaves out a stream of audio" in said and "is the last" in said
+        assert Path(path).read_bytes().startswith(signature)
+        assert_colours(*decode(path), np.rot90(COLOURS))
+    recipe("webcam-yuy2", "-o", f"{name}.mkv", f"{name}.PNG")
+    assert_colours(*decode(f"{name}.mkv"), np.rot90(COLOURS))
+
+
+def test_photograph():
+    jpeg = Path(encode("plain.jpg", frames=1)).read_bytes()
+    # The EXIF block has one entry: orientation 6, a quarter turn clockwise.
+    exif = bytes.fromhex("ffe10022 457869660000 4d4d002a00000008 0001")
+    exif += bytes.fromhex("0112 0003 00000001 00060000 00000000")
+    Path("turned.JPG").write_bytes(jpeg[:2] + exif + jpeg[2:])
+    run(*PLAY, "turned.JPG", "o.mp4")
+    assert_colours(*decode("o.mp4"), np.rot90(COLOURS, -1))
+
+
+def test_full_range():
+    tagged = "-colorspace bt470bg -color_primaries bt709 -color_trc bt709"
+    for tags, output in ("", "o.webm"), (f"{tagged} -movflags write_colr", "o.mkv"):
+        run(*PLAY, encode("full.mp4", f"-pix_fmt yuvj420p {tags}"), output)
+        assert_colours(decode(output)[-1])
+
+
+def test_refusals_keep_the_files():
+    Path("short.raw").write_bytes(bytes(8 * 8 * 2 + 1))
+    Path("empty.raw").touch()
+    Path("text.mp4").write_text("This is no video.\n")
+    Path("kept.mkv").write_text("kept")
+    Path("link.mkv").symlink_to("kept.mkv")
+    ffmpeg("-i", phone_clip(), "-vn", "-c", "copy", "sound.m4a")
+    for reason, arguments in (
+        ("is truncated", "-s 8x8 short.raw"),
+        ("is truncated", "-s 8x8 empty.raw"),
+        ("needs its size", "short.raw"),
+        ("Not a size", "-s 8x0 short.raw"),
+        ("Not a frame rate", "-r 0.0 test"),
+        ("its own frame rate", "-r 9 phone.mp4"),
+        ("Cannot read missing.mp4", "missing.mp4"),
+        ("is a directory", "."),
+        ("Could not determine type", "text.mp4"),
+        ("has no video", "sound.m4a"),
+        ("would overwrite", "link.mkv"),
+        ("would overwrite", Path("kept.mkv").resolve().as_uri()),
+        ("must be one of", "-o kept.mkv.txt test"),
+        ("Could not open file", "-o missing/o.mkv test"),
+    ):
+        said = recipe("webcam-yuy2", "-o", "kept.mkv", *arguments.split(), succeeds=False)
+        assert reason in said, said
+        assert Path("kept.mkv").read_text() == "kept", arguments
+
+
+@contextlib.contextmanager
+def network_camera():
+    """Yields the URI of an endless red picture with a tone, on loopback."""
+    Gst.init(None)
+    factory = GstRtspServer.RTSPMediaFactory()
+    factory.set_launch(
+        "videotestsrc is-live=true pattern=red ! "
+        "video/x-raw,format=I420,width=64,height=48,framerate=10/1 ! "
+        "x264enc tune=zerolatency key-int-max=2 ! rtph264pay name=pay0 "
+        "audiotestsrc is-live=true ! mulawenc ! rtppcmupay name=pay1"
+    )
+    factory.set_protocols(GstRtsp.RTSPLowerTrans.TCP)
+    server = GstRtspServer.RTSPServer(address="127.0.0.1", service="0")
+    server.get_mount_points().add_factory("/camera", factory)
+    server.attach(None)
+    loop = GLib.MainLoop()
+    threading.Thread(target=loop.run, daemon=True).start()
+    yield f"rtsp://127.0.0.1:{server.get_bound_port()}/camera"
+    loop.quit()
+
+
+def test_rtsp_until_ctrl_c():
+    # The filter passes on the frames, and copies them to where the test can count.
+    spy = "tee name=t ! queue ! filesink location=seen buffer-mode=unbuffered t."
+    seen = Path("seen")
+    seen.touch()
+    with network_camera() as uri:
+        player = subprocess.Popen([*PLAY[:2], spy, uri, "o.mp4"], stdout=sys.stderr)
+        deadline = time.monotonic() + 120
+        while seen.stat().st_size < 10 * 64 * 48 * 2:
+            if player.poll() is not None or time.monotonic() > deadline:
+                break
+            time.sleep(0.1)
+        player.send_signal(signal.SIGINT)
+        try:
+            assert player.wait(60) == 0
+        finally:
+            player.kill()
+        assert "Not found" in run(*PLAY, uri + "-2", "o.mp4", succeeds=False)
+    frames = decode("o.mp4")
+    assert len(frames) >= 10
+    assert_colours(frames[-1], np.array([[(255, 0, 0)]]))
+    assert_tone("o.mp4", 0.2)
+
+
+def test_demo_of_a_file():
+    said = run(PROGRAMS / "demo", "-o", "o.mp4", phone_clip())
+    frames = decode("o.mp4")
+    assert "runs on" in said and frames.shape == (5, 64, 96, 3)
+    assert_colours(frames[-1], np.tile(np.rot90(COLOURS), (1, 2, 1)))
+    assert_tone("o.mp4", 0.48)
+
+
+def test_demo_of_its_own_clip():
+    said = run(PROGRAMS / "demo", "-f", "videobalance saturation=0", "-o", "o.jpg")
+    (frame,) = decode("o.jpg")
+    assert "240 frames" in said and frame.shape == (400, 1200, 3)
+    before, after = (np.ptp(half, axis=2).mean() for half in np.hsplit(frame, 2))
+    assert before > 50 and after < 3, (before, after)
+
+
+def main():
+    tests = {name: test for name, test in globals().items() if name.startswith("test_")}
+    failures = 0
+    print(f"1..{len(tests)}")
+    with tempfile.TemporaryDirectory() as directory:
+        os.chdir(directory)
+        for number, (name, test) in enumerate(tests.items(), 1):
+            title = f"{number} {name[5:].replace('_', ' ')}"
+            try:
+                test()
+                print("ok", title, flush=True)
+            except Exception:
+                failures += 1
+                print("not ok", title)
+                print("#", traceback.format_exc().replace("\n", "\n# "), flush=True)
+    return failures > 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
