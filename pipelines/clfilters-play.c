@@ -16,8 +16,8 @@ main (int argc, char **argv)
 
   (void) setlocale (LC_ALL, "");
   gst_init (NULL, NULL);
-  g_autoptr (GstCaps) caps =
-      argc == 4 || argc == 5 ? gst_caps_from_string (argv[1]) : NULL;
+  g_autoptr (GstCaps)
+      caps = argc == 4 || argc == 5 ? gst_caps_from_string (argv[1]) : NULL;
   if (!caps || !gst_caps_is_fixed (caps)) {
     g_printerr ("Usage: clfilters-play CAMERA-CAPS ELEMENTS INPUT [OUTPUT]\n");
     return EXIT_FAILURE;

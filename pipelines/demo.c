@@ -29,7 +29,8 @@ place_result (GstPad *pad, GstPadProbeInfo *probe, gpointer pipeline)
   gint width;
 
   gst_structure_get_int (gst_caps_get_structure (caps, 0), "width", &width);
-  gst_child_proxy_set (pipeline, "both::sink_1::xpos", GST_ROUND_UP_2 (width), NULL);
+  gst_child_proxy_set (pipeline, "both::sink_1::xpos", GST_ROUND_UP_2 (width),
+      NULL);
   return GST_PAD_PROBE_OK;
 }
 

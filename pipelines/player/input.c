@@ -32,15 +32,17 @@ has_type (const GstCaps *caps, const gchar *type)
 static gboolean
 open_camera (Input *input, const gchar *camera, const GstCaps *caps)
 {
-  g_autofree gchar *format =
-      caps ? gst_caps_to_string (caps) : g_strdup ("identity");
+  g_autofree gchar *format = caps ? gst_caps_to_string (caps)
+                                  : g_strdup ("identity");
 
-  input->elements = g_strdup_printf ("%s ! %s ! " DECODE_CAMERA, camera, format);
+  input->elements =
+      g_strdup_printf ("%s ! %s ! " DECODE_CAMERA, camera, format);
   return TRUE;
 }
 
 /* rawvideoparse cuts the frames and times them. It knows no Bayer formats, so
- * it reads a mosaic as gray, and capssetter gives it its name. */
+ * it reads a mosaic as gray, and capssetter gives it its name. Without the
+ * queue it would open a named pipe twice. */
 static gboolean
 open_raw (Input *input, const GStatBuf *file, const GstCaps *caps,
     GError **error)
@@ -54,11 +56,13 @@ open_raw (Input *input, const GStatBuf *file, const GstCaps *caps,
   if (!raw_info_from_caps (&info, caps) || info.size > G_MAXINT ||
       GST_VIDEO_INFO_N_PLANES (&info) != 1)
     return refuse (error, "Frames of this size and format cannot be read");
-  if (S_ISREG (file->st_mode) && (!file->st_size || file->st_size % info.size)) {
+  if (S_ISREG (file->st_mode) &&
+      (!file->st_size || file->st_size % info.size)) {
     g_set_error (error, GST_STREAM_ERROR, GST_STREAM_ERROR_FORMAT,
         "%s is truncated, or its size is not %dx%d: it has %" G_GINT64_FORMAT
         " bytes, and a frame has %" G_GSIZE_FORMAT,
-        input->path, info.width, info.height, (gint64) file->st_size, info.size);
+        input->path, info.width, info.height, (gint64) file->st_size,
+        info.size);
     return FALSE;
   }
 
@@ -70,11 +74,12 @@ open_raw (Input *input, const GStatBuf *file, const GstCaps *caps,
   g_autofree gchar *format = gst_caps_to_string (timed);
   input->property = "location";
   input->elements = g_strdup_printf (
-      "filesrc name=source ! rawvideoparse format=%d width=%d height=%d "
-      "framerate=%d/%d plane-strides=<%d> frame-size=%" G_GSIZE_FORMAT " ! "
+      "filesrc name=source blocksize=%d ! queue ! "
+      "rawvideoparse format=%d width=%d height=%d framerate=%d/%d "
+      "plane-strides=<%d> frame-size=%d ! "
       "capssetter join=false replace=true caps=\"%s\"",
-      GST_VIDEO_INFO_FORMAT (&info), info.width, info.height, info.fps_n,
-      info.fps_d, info.stride[0], info.size, format);
+      (gint) info.size, GST_VIDEO_INFO_FORMAT (&info), info.width, info.height,
+      info.fps_n, info.fps_d, info.stride[0], (gint) info.size, format);
   return TRUE;
 }
 
@@ -122,15 +127,15 @@ input_open (Input *input, const gchar *name, const GstCaps *caps,
   GStatBuf file;
 
   if (g_str_equal (name, "test"))
-    return open_camera (input,
-        has_type (caps, "image/jpeg") ? TEST_JPEG : TEST, caps);
+    return open_camera (input, has_type (caps, "image/jpeg") ? TEST_JPEG : TEST,
+        caps);
   if (is_uri && !gst_uri_has_protocol (name, "file")) {
     input->location = g_strdup (name);
     return open_uri (input, caps, error);
   }
 
-  input->path =
-      is_uri ? g_filename_from_uri (name, NULL, error) : g_strdup (name);
+  input->path = is_uri ? g_filename_from_uri (name, NULL, error)
+                       : g_strdup (name);
   if (!input->path)
     return FALSE;
   if (g_stat (input->path, &file) != 0) {

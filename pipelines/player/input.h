@@ -6,7 +6,7 @@
 
 /* A user's text goes into a property, so the pipeline parser never sees it. */
 typedef struct {
-  gchar *elements;       /* in gst-launch's syntax, with one named "source" */
+  gchar *elements; /* in gst-launch's syntax, with one named "source" */
   const gchar *property; /* the source's property for the location, or NULL */
   gchar *location;
   gchar *path; /* the file that is read, or NULL */

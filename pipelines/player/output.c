@@ -9,7 +9,8 @@
 #define H264 \
   "videoconvert ! videoscale method=nearest-neighbour add-borders=false ! " \
   "video/x-raw,format=I420,width=[2,32768,2],height=[2,32768,2] ! " \
-  "x264enc tune=zerolatency speed-preset=veryfast pass=qual vbv-buf-capacity=0"
+  "x264enc tune=zerolatency speed-preset=veryfast pass=qual " \
+  "vbv-buf-capacity=0"
 
 /* These formats each have one range. Between two 8-bit formats, videoconvert
  * only relabels a range, so the frames go through 16 bits. */

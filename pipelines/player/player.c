@@ -19,7 +19,7 @@ typedef struct {
   gchar *location;
   GMainLoop *loop;
   gulong hold; /* the probe that holds the video back */
-  gint64 first, last;
+  gint64 first, last, interrupted;
   gint frames, percent;
   gboolean failed;
 } Player;
@@ -77,17 +77,20 @@ release_video (GstElement *source, Player *player)
   player->hold = 0;
 }
 
-/* The file is opened once the frames' format is agreed, so that a bad input
+/* The file is opened for the first frame, so that a run which fails to start
  * does not cost the user an earlier result. */
 static GstPadProbeReturn
 open_file (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
 {
   Player *player = data;
-
-  if (GST_EVENT_TYPE (probe->data) != GST_EVENT_CAPS)
-    return GST_PAD_PROBE_OK;
-
   GstElement *sink = find_element (player, "sink");
+
+  if (GST_IS_EVENT (probe->data)) {
+    if (GST_EVENT_TYPE (probe->data) == GST_EVENT_EOS)
+      GST_ELEMENT_ERROR (sink, STREAM, FAILED, ("The input has no frames"),
+          (NULL));
+    return GST_PAD_PROBE_OK;
+  }
   g_object_set (sink, "location", player->location, NULL);
   gst_element_set_locked_state (sink, FALSE);
   gst_element_set_state (sink, GST_STATE_PLAYING);
@@ -139,7 +142,7 @@ set_up_file (Player *player, const gchar *path)
   player->location = g_string_free (location, FALSE);
   gst_element_set_locked_state (find_element (player, "sink"), TRUE);
   gst_pad_add_probe (input_pad (player, "result"),
-      GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, open_file, player, NULL);
+      GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM, open_file, player, NULL);
   if (player->output->kind == OUTPUT_RAW)
     gst_pad_add_probe (input_pad (player, "sink"), GST_PAD_PROBE_TYPE_BUFFER,
         raw_remove_padding, NULL, NULL);
@@ -165,10 +168,12 @@ player_new (const Input *input, const gchar *filter, const gchar *path,
     return NULL;
   }
 
-  g_autofree gchar *launch = g_strdup_printf (
-      "%s ! queue name=input ! %s ! queue name=result ! %s%s", input->elements, filter,
-      input->path ? "progressreport silent=true update-freq=1 ! " : "",
-      output->video);
+  g_autofree gchar *launch =
+      g_strdup_printf ("%s ! queue name=input max-size-buffers=2 ! %s ! queue "
+                       "name=result ! %s%s",
+          input->elements, filter,
+          input->path ? "progressreport silent=true update-freq=1 ! " : "",
+          output->video);
   GstElement *pipeline =
       gst_parse_launch_full (launch, NULL, GST_PARSE_FLAG_FATAL_ERRORS, error);
   if (!pipeline)
@@ -199,16 +204,30 @@ player_new (const Input *input, const gchar *filter, const gchar *path,
 }
 
 /* A recording that has begun gets an end of stream, which makes it playable. */
-static gboolean
-finish (gpointer data)
+static void
+finish (Player *player)
 {
-  Player *player = data;
-
   if (player->output->extension && g_atomic_int_get (&player->frames) > 0)
     gst_element_send_event (player->pipeline, gst_event_new_eos ());
   else
     g_main_loop_quit (player->loop);
-  return G_SOURCE_REMOVE;
+}
+
+/* `timeout` signals twice at once, so only a later signal abandons the file. */
+static gboolean
+interrupt (gpointer data)
+{
+  Player *player = data;
+
+  if (!player->interrupted) {
+    player->interrupted = g_get_monotonic_time ();
+    finish (player);
+  } else if (g_get_monotonic_time () - player->interrupted > G_USEC_PER_SEC) {
+    g_printerr ("The output is unfinished\n");
+    player->failed = TRUE;
+    g_main_loop_quit (player->loop);
+  }
+  return G_SOURCE_CONTINUE;
 }
 
 static gboolean
@@ -281,14 +300,14 @@ player_run (GstElement *pipeline)
       GST_PAD_PROBE_TYPE_BUFFER, count_frame, player, NULL);
   gst_element_add_property_deep_notify_watch (pipeline, "device-name", TRUE);
   gst_bus_add_watch (GST_ELEMENT_BUS (pipeline), handle_message, player);
-  g_unix_signal_add (SIGINT, finish, player);
-  g_unix_signal_add (SIGTERM, finish, player);
+  g_unix_signal_add (SIGINT, interrupt, player);
+  g_unix_signal_add (SIGTERM, interrupt, player);
   gst_element_set_state (pipeline, GST_STATE_PLAYING);
   g_main_loop_run (loop);
   gst_element_set_state (pipeline, GST_STATE_NULL);
 
   if (player->frames == 0 && !player->failed)
-    g_printerr ("The input gave no frames\n");
+    g_printerr ("No frame came through\n");
   if (player->frames > 1) {
     g_print ("%d frames at %.1f frames a second%s\n", player->frames,
         (player->frames - 1.0) * G_USEC_PER_SEC /

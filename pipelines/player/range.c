@@ -26,7 +26,8 @@ correct_colorimetry (GstPad *pad, GstPadProbeInfo *probe, gpointer unused)
       gst_video_info_from_caps (&info, caps)) {
     /* A full range without a matrix is replaced by the default of both. */
     info.colorimetry.range = GST_VIDEO_COLOR_RANGE_0_255;
-    g_autofree gchar *full = gst_video_colorimetry_to_string (&info.colorimetry);
+    g_autofree gchar *full =
+        gst_video_colorimetry_to_string (&info.colorimetry);
     gst_structure_set (video, "colorimetry", G_TYPE_STRING, full, NULL);
   }
   gst_event_unref (probe->data);

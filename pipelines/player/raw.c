@@ -24,8 +24,8 @@ padded_info_from_caps (GstVideoInfo *info, const GstCaps *caps)
     return FALSE;
 
   /* Bayer rows are padded to four samples. */
-  info->stride[0] =
-      GST_ROUND_UP_4 (info->width) * GST_VIDEO_INFO_COMP_PSTRIDE (info, 0);
+  info->stride[0] = GST_ROUND_UP_4 (info->width) *
+      GST_VIDEO_INFO_COMP_PSTRIDE (info, 0);
   return TRUE;
 }
 
@@ -76,10 +76,12 @@ raw_remove_padding (GstPad *pad, GstPadProbeInfo *probe, gpointer unused)
   g_autoptr (GstBuffer) frame = probe->data;
   guint8 *bytes = g_malloc (packed.size);
   gsize end = packed.size;
-  for (gint plane = GST_VIDEO_INFO_N_PLANES (&packed) - 1; plane >= 0; plane--) {
+  for (gint plane = GST_VIDEO_INFO_N_PLANES (&packed) - 1; plane >= 0;
+       plane--) {
     gsize from = padded.offset[plane];
 
-    for (gsize to = packed.offset[plane]; to < end; to += packed.stride[plane]) {
+    for (gsize to = packed.offset[plane]; to < end;
+         to += packed.stride[plane]) {
       gst_buffer_extract (frame, from, bytes + to, packed.stride[plane]);
       from += padded.stride[plane];
     }

@@ -45,8 +45,8 @@ def recipe(name, *arguments, succeeds=True):
     return run(RECIPES / name, *arguments, succeeds=succeeds)
 
 
-def ffmpeg(*arguments, given=b""):
-    command = ["ffmpeg", "-v", "error", "-y", *arguments]
+def ffmpeg(arguments, given=b""):
+    command = ["ffmpeg", "-v", "error", "-y", *arguments.split()]
     done = subprocess.run(command, input=given, capture_output=True, timeout=300)
     assert done.returncode == 0 and not done.stderr, done.stderr
     return done.stdout
@@ -54,14 +54,15 @@ def ffmpeg(*arguments, given=b""):
 
 def encode(path, options="", frames=5):
     source = "-f rawvideo -pix_fmt rgb24 -s 64x48 -r 10 -i -"
-    ffmpeg(*f"{source} {options}".split(), path, given=CARD.tobytes() * frames)
+    ffmpeg(f"{source} {options} {path}", given=CARD.tobytes() * frames)
     return path
 
 
 def decode(path):
     options = "-vsync 0 -pix_fmt rgb24 -c:v ppm -f image2pipe -"
-    data = ffmpeg("-i", "pipe:" if "%" in path else path, *options.split(),
-                  given=Path(path).read_bytes())
+    # FFmpeg would read a pattern into some names.
+    Path("copy").write_bytes(Path(path).read_bytes())
+    data = ffmpeg(f"-i copy {options}")
     width, height = map(int, data.split(b"\n", 2)[1].split())
     header = len(f"P6\n{width} {height}\n255\n")
     frames = np.frombuffer(data, "u1").reshape(-1, header + height * width * 3)
@@ -69,7 +70,9 @@ def decode(path):
 
 
 def probe(path, entries):
-    return run("ffprobe", "-v", "error", "-show_entries", entries, "-of", "csv=p=0", path)
+    return run(
+        "ffprobe", "-v", "error", "-show_entries", entries, "-of", "csv=p=0", path
+    )
 
 
 def assert_colours(frame, colours=COLOURS, tolerance=5):
@@ -79,7 +82,7 @@ def assert_colours(frame, colours=COLOURS, tolerance=5):
 
 
 def assert_tone(path, seconds):
-    sound = np.frombuffer(ffmpeg("-i", path, *"-ar 8000 -ac 1 -f s16le -".split()), "<i2")
+    sound = np.frombuffer(ffmpeg(f"-i {path} -ar 8000 -ac 1 -f s16le -"), "<i2")
     assert len(sound) >= seconds * 8000, len(sound)
     pitch = np.abs(np.fft.rfft(sound)).argmax() * 8000 / len(sound)
     assert abs(pitch - 440) < 10, pitch
@@ -88,7 +91,7 @@ def assert_tone(path, seconds):
 def phone_clip():
     if not Path("phone.mp4").exists():
         encode("flat.mp4", "-f lavfi -i sine=440:d=0.5 -pix_fmt yuv420p")
-        ffmpeg(*"-i flat.mp4 -c copy -metadata:s:v rotate=90 phone.mp4".split())
+        ffmpeg("-i flat.mp4 -c copy -metadata:s:v rotate=90 phone.mp4")
     return "phone.mp4"
 
 
@@ -118,7 +121,9 @@ def test_low_light():
     yuy2(random.normal(ramp, 1)).tofile("dim.raw")
     recipe("low-light", "-s", "128x96", "-o", "o.mkv", "dim.raw")
     frames = decode("o.mkv")
-    assert len(frames) == 20 and frames[-1].mean() > 35, frames[-1].mean()
+    red, green, blue = frames[-1].mean((0, 1))
+    assert len(frames) == 20 and green > 70, green
+    assert abs(red - green) < 1.5 and abs(blue - green) < 1.5, (red, green, blue)
 
 
 def test_depth_cleanup():
@@ -128,7 +133,7 @@ def test_depth_cleanup():
     recipe("depth-cleanup", "-s", "37X21", "-o", "o.Raw", "depths.RAW")
     assert np.array_equal(np.fromfile("o.Raw", "<u2"), np.full(depths.size, 2313))
     recipe("depth-cleanup", "-s", "37x21", "-o", "depths.png", "depths.RAW")
-    picture = ffmpeg(*"-i depths.png -pix_fmt gray16le -f rawvideo -".split())
+    picture = ffmpeg("-i depths.png -pix_fmt gray16le -f rawvideo -")
     assert np.array_equal(np.frombuffer(picture, "<u2"), np.full(21 * 37, 2313))
     recipe("depth-cleanup", "-o", "o.mkv", "depths.png")
     assert decode("o.mkv").shape == (1, 20, 36, 3)
@@ -169,7 +174,7 @@ def test_raw_frames_are_unpadded():
         assert Path("o.raw").read_bytes() == Path("in.raw").read_bytes()
     path = encode("odd.y4m", "-s 37x21 -pix_fmt yuv420p")
     run(PLAY[0], "video/x-raw", "identity", path, "o.raw")
-    assert Path("o.raw").read_bytes() == ffmpeg("-i", path, "-f", "rawvideo", "-")
+    assert Path("o.raw").read_bytes() == ffmpeg(f"-i {path} -f rawvideo -")
 
 
 def test_phone_clip_in_every_container():
@@ -222,7 +227,7 @@ def test_refusals_keep_the_files():
     Path("text.mp4").write_text("This is no video.\n")
     Path("kept.mkv").write_text("kept")
     Path("link.mkv").symlink_to("kept.mkv")
-    ffmpeg("-i", phone_clip(), "-vn", "-c", "copy", "sound.m4a")
+    ffmpeg(f"-i {phone_clip()} -vn -c copy sound.m4a")
     for reason, arguments in (
         ("is truncated", "-s 8x8 short.raw"),
         ("is truncated", "-s 8x8 empty.raw"),
@@ -234,12 +239,15 @@ def test_refusals_keep_the_files():
         ("is a directory", "."),
         ("Could not determine type", "text.mp4"),
         ("has no video", "sound.m4a"),
+        ("16384x16384", "-s 16386x2 test"),
         ("would overwrite", "link.mkv"),
         ("would overwrite", Path("kept.mkv").resolve().as_uri()),
         ("must be one of", "-o kept.mkv.txt test"),
         ("Could not open file", "-o missing/o.mkv test"),
     ):
-        said = recipe("webcam-yuy2", "-o", "kept.mkv", *arguments.split(), succeeds=False)
+        said = recipe(
+            "webcam-yuy2", "-o", "kept.mkv", *arguments.split(), succeeds=False
+        )
         assert reason in said, said
         assert Path("kept.mkv").read_text() == "kept", arguments
 
@@ -271,13 +279,16 @@ def test_rtsp_until_ctrl_c():
     seen = Path("seen")
     seen.touch()
     with network_camera() as uri:
-        player = subprocess.Popen([*PLAY[:2], spy, uri, "o.mp4"], stdout=sys.stderr)
+        player = subprocess.Popen(
+            [*PLAY[:2], spy, uri, "o.mp4"], stdout=subprocess.DEVNULL
+        )
         deadline = time.monotonic() + 120
         while seen.stat().st_size < 10 * 64 * 48 * 2:
             if player.poll() is not None or time.monotonic() > deadline:
                 break
             time.sleep(0.1)
         player.send_signal(signal.SIGINT)
+        player.send_signal(signal.SIGTERM)
         try:
             assert player.wait(60) == 0
         finally:
