@@ -38,7 +38,9 @@ number='([1-9][0-9]{0,4})'
 if [[ -v option[s] ]]; then
   [[ ${option[s]} =~ ^${number}[xX]$number$ ]] || fail "Not a size: ${option[s]}"
   width=${BASH_REMATCH[1]}
-  fields+=,width=$width,height=${BASH_REMATCH[2]}
+  height=${BASH_REMATCH[2]}
+  ((width <= 16384 && height <= 16384)) || fail "Sizes go up to 16384x16384"
+  fields+=,width=$width,height=$height
 fi
 if [[ -v option[r] ]]; then
   if [[ ${option[r]} =~ ^$number(/$number)?$ ]]; then

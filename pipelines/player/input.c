@@ -12,7 +12,6 @@
 #define TEST_JPEG \
   TEST " ! video/x-raw,format=RGB ! videoconvert ! " \
        "video/x-raw,format=I420,colorimetry=1:4:0:0 ! jpegenc"
-#define DECODE_CAMERA "decodebin caps=\"video/x-raw;video/x-bayer\""
 
 static gboolean
 refuse (GError **error, const gchar *reason)
@@ -33,10 +32,10 @@ static gboolean
 open_camera (Input *input, const gchar *camera, const GstCaps *caps)
 {
   g_autofree gchar *format = caps ? gst_caps_to_string (caps)
-                                  : g_strdup ("identity");
+                                  : g_strdup ("decodebin");
 
-  input->elements =
-      g_strdup_printf ("%s ! %s ! " DECODE_CAMERA, camera, format);
+  input->elements = g_strdup_printf ("%s ! %s%s", camera, format,
+      has_type (caps, "image/jpeg") ? " ! decodebin" : "");
   return TRUE;
 }
 

@@ -239,7 +239,7 @@ def test_refusals_keep_the_files():
         ("is a directory", "."),
         ("Could not determine type", "text.mp4"),
         ("has no video", "sound.m4a"),
-        ("16384x16384", "-s 16386x2 test"),
+        ("up to 16384", "-s 16386x2 test"),
         ("would overwrite", "link.mkv"),
         ("would overwrite", Path("kept.mkv").resolve().as_uri()),
         ("must be one of", "-o kept.mkv.txt test"),
@@ -250,6 +250,8 @@ def test_refusals_keep_the_files():
         )
         assert reason in said, said
         assert Path("kept.mkv").read_text() == "kept", arguments
+    said = run(*PLAY[:2], "identity error-after=1", "test", "kept.mkv", succeeds=False)
+    assert "Failed after" in said and Path("kept.mkv").read_text() == "kept"
 
 
 @contextlib.contextmanager
