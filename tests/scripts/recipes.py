@@ -59,7 +59,7 @@ def encode(path, options="", frames=5):
 
 
 def decode(path):
-    options = "-vsync 0 -pix_fmt rgb24 -c:v ppm -f image2pipe -"
+    options = "-vf setpts=N/TB -vsync 0 -pix_fmt rgb24 -c:v ppm -f image2pipe -"
     # FFmpeg would read a pattern into some names.
     Path("copy").write_bytes(Path(path).read_bytes())
     data = ffmpeg(f"-i copy {options}")
@@ -172,7 +172,7 @@ def test_raw_frames_are_unpadded():
         Path("in.raw").write_bytes(random.bytes(2 * size))
         run(PLAY[0], f"{caps},width=37,height=21", "identity", "in.raw", "o.raw")
         assert Path("o.raw").read_bytes() == Path("in.raw").read_bytes()
-    path = encode("odd.y4m", "-s 37x21 -pix_fmt yuv420p")
+    path = encode("odd.mkv", "-s 37x21 -pix_fmt yuv420p -c:v ffv1")
     run(PLAY[0], "video/x-raw", "identity", path, "o.raw")
     assert Path("o.raw").read_bytes() == ffmpeg(f"-i {path} -f rawvideo -")
 
