@@ -10,38 +10,38 @@
     <file>copy/args.h</file>
     <file>copy/copy.cl</file>
     <file>denoise/args.h</file>
+    <file>denoise/block.cl</file>
     <file>denoise/dct.cl</file>
     <file>denoise/dct_filter.cl</file>
     <file>denoise/denoise.cl</file>
     <file>denoise/frame_io.cl</file>
-    <file>denoise/half_units.cl</file>
     <file>denoise/holes.cl</file>
-    <file>denoise/block.cl</file>
     <file>denoise/motion_compensate.cl</file>
     <file>denoise/motion_search.cl</file>
-    <file>denoise/network.cl</file>
+    <file>denoise/network/half_units.cl</file>
+    <file>denoise/network/layer.cl</file>
+    <file>denoise/network/unit.cl</file>
+    <file>denoise/network/weights_best.cl</file>
+    <file>denoise/network/weights_fast.cl</file>
     <file>denoise/spectrum.cl</file>
-    <file>denoise/unit.cl</file>
-    <file>denoise/weights_best.cl</file>
-    <file>denoise/weights_fast.cl</file>
     <file>denoise/work_planes.cl</file>
     <file>histeq/apply.cl</file>
     <file>histeq/apply_cpu.cl</file>
     <file>histeq/args.h</file>
     <file>histeq/chroma.cl</file>
-    <file>histeq/clahe_bins.cl</file>
-    <file>histeq/clahe_cells.cl</file>
-    <file>histeq/clahe_table.cl</file>
+    <file>histeq/clahe/bins.cl</file>
+    <file>histeq/clahe/cells.cl</file>
+    <file>histeq/clahe/table.cl</file>
     <file>histeq/colour.cl</file>
     <file>histeq/counts.cl</file>
-    <file>histeq/curves.cl</file>
     <file>histeq/equalise.cl</file>
     <file>histeq/global_table.cl</file>
     <file>histeq/histogram.cl</file>
-    <file>histeq/level_sums.cl</file>
     <file>histeq/levels.cl</file>
     <file>histeq/pixel_io.cl</file>
-    <file>histeq/quantiles.cl</file>
+    <file>histeq/survey/curves.cl</file>
+    <file>histeq/survey/level_sums.cl</file>
+    <file>histeq/survey/quantiles.cl</file>
     <file>lib/args.h</file>
     <file>lib/float_samples.cl</file>
     <file>lib/prelude.cl</file>

@@ -3,7 +3,8 @@
 """Fits the denoiser's gain networks to clean footage with synthetic noise.
 
 The model below is kernels/denoise/dct_filter.cl in PyTorch; the two must change
-together. It writes kernels/denoise/weights_QUALITY.cl, for clang-format to lay out.
+together. It writes kernels/denoise/network/weights_QUALITY.cl, for clang-format
+to lay out.
 """
 
 import argparse
@@ -383,7 +384,7 @@ def main() -> None:
     options.output.write_text(
         "/* SPDX-License-Identifier: LGPL-2.1-or-later */\n\n"
         "/* tools/fit_denoiser.py wrote this file. */\n\n"
-        '#pragma once\n\n#include "denoise/unit.cl"\n\n'
+        '#pragma once\n\n#include "denoise/network/unit.cl"\n\n'
         f"constant Unit {name}_temporal[] = {model.temporal.table()};\n\n"
         f"constant Unit {name}_spatial[] = {model.spatial.table()};\n"
     )

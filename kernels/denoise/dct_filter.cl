@@ -13,7 +13,7 @@
 
 #include "denoise/dct.cl"
 #include "denoise/motion_compensate.cl"
-#include "denoise/network.cl"
+#include "denoise/network/layer.cl"
 
 #define LEAST_PRIOR \
   0.002f /* This lets the average follow the slowest change. */

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "histeq/pixel_io.cl"
-#include "histeq/clahe_bins.cl"
-#include "histeq/clahe_cells.cl"
+#include "histeq/clahe/bins.cl"
+#include "histeq/clahe/cells.cl"
 #include "histeq/apply_cpu.cl"
 
 /* Takes each pixel of this work-group's region to `TARGET (level, x, y)` with

@@ -6,8 +6,8 @@
 #pragma once
 
 #include "histeq/pixel_io.cl"
-#include "histeq/clahe_bins.cl"
-#include "histeq/clahe_cells.cl"
+#include "histeq/clahe/bins.cl"
+#include "histeq/clahe/cells.cl"
 
 #define USE_VECTORS (CPU_SHAPE && !IS_FLOAT && CHANNELS == 1)
 #define CONVERT(v, type) __builtin_convertvector(v, type)

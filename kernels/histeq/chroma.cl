@@ -13,53 +13,54 @@
 #include "histeq/args.h"
 #include "histeq/colour.cl"
 
-/* A work-item takes this many blocks at a time, one in each lane. */
+/* A work-item takes this many blocks at a time. */
 #if CPU_SHAPE
-#define LANES 8
+#define RUN 8
 typedef float8 real;
 typedef int8 whole;
 #define CONVERT(v, type) __builtin_convertvector(v, type)
-#define LANE(v, i) ((KEEP_WHOLE int *) &(v))[i]
+#define ELEMENT(v, i) ((KEEP_WHOLE int *) &(v))[i]
 #define ANY(v) any (v)
-/* Without this, the compiler converts lane by lane what it stores that way. */
+/* Without this, the compiler converts element by element what it stores that
+ * way. */
 #define KEEP_WHOLE volatile
 #else
-#define LANES 1
+#define RUN 1
 typedef float real;
 typedef int whole;
 #define CONVERT(v, type) ((type) (v))
-#define LANE(v, i) (v)
+#define ELEMENT(v, i) (v)
 #define ANY(v) (v)
 #define KEEP_WHOLE
 #endif
 
 DEFINE_SCALE_COLOUR (scale_colour, real)
 
-/* This says where the lanes' samples are: `gap` pixels apart from pixel `x` on.
- * Those beyond the plane repeat its last pixel. */
+/* This says where the samples of a run are: `gap` pixels apart from pixel `x`
+ * on. Those beyond the plane repeat its last pixel. */
 typedef struct {
   int x, gap, last, step;
   bool is_inside;
 } Columns;
 
 INLINE size_t
-lane_offset (Columns at, int lane)
+element_offset (Columns at, int i)
 {
-  const size_t x = at.is_inside ? (size_t) at.x + lane * at.gap
-                                : (size_t) min (at.x + lane * at.gap, at.last);
+  const size_t x = at.is_inside ? (size_t) at.x + i * at.gap
+                                : (size_t) min (at.x + i * at.gap, at.last);
 
   return x * at.step * SAMPLE_BYTES;
 }
 
 #if CPU_SHAPE
-/* Sets `lanes` to every `pitch`th sample, with one load that reaches up to the
+/* Sets `values` to every `pitch`th sample, with one load that reaches up to the
  * next such sample. Without volatile, the compiler splits that load up. */
-#define LOAD_RUN(lanes, address, pitch) \
+#define LOAD_RUN(values, address, pitch) \
   do { \
     typedef sample Run \
-        __attribute__ ((ext_vector_type (LANES * (pitch)), aligned (1))); \
+        __attribute__ ((ext_vector_type (RUN * (pitch)), aligned (1))); \
     const Run run = *(const volatile global Run *) (address); \
-    lanes = \
+    values = \
         CONVERT (__builtin_shufflevector (run, run, 0, pitch, 2 * pitch, \
                      3 * pitch, 4 * pitch, 5 * pitch, 6 * pitch, 7 * pitch), \
             whole); \
@@ -67,36 +68,36 @@ lane_offset (Columns at, int lane)
 #endif
 
 INLINE real
-load_lanes (const global uchar *row, Columns at)
+load_run (const global uchar *row, Columns at)
 {
   whole stored;
 
 #if CPU_SHAPE
   if (at.is_inside && at.gap * at.step == CHROMA_STEP)
-    LOAD_RUN (stored, row + lane_offset (at, 0), CHROMA_STEP);
+    LOAD_RUN (stored, row + element_offset (at, 0), CHROMA_STEP);
   else if (at.is_inside)
-    LOAD_RUN (stored, row + lane_offset (at, 0), BLOCK_WIDTH * LUMA_STEP);
+    LOAD_RUN (stored, row + element_offset (at, 0), BLOCK_WIDTH * LUMA_STEP);
   else
 #endif
   {
     UNROLL
-    for (int i = 0; i < LANES; i++)
-      LANE (stored, i) = load_sample (row + lane_offset (at, i), 0);
+    for (int i = 0; i < RUN; i++)
+      ELEMENT (stored, i) = load_sample (row + element_offset (at, i), 0);
   }
   return CONVERT ((SWAP (stored) & (int) SAMPLE_MASK) >> SHIFT, real);
 }
 
 INLINE void
-store_lanes (global uchar *row, Columns at, real values, float max_code)
+store_run (global uchar *row, Columns at, real values, float max_code)
 {
   values = LESSER (values, max_code);
 
   const whole bits = CONVERT (GREATER (values, 0.0f) + 0.5f, whole) << SHIFT;
   KEEP_WHOLE whole stored = SWAP (bits);
   UNROLL
-  for (int i = 0; i < LANES; i++) {
+  for (int i = 0; i < RUN; i++) {
     if (at.is_inside || at.x + i * at.gap <= at.last)
-      store_sample (row + lane_offset (at, i), 0, LANE (stored, i));
+      store_sample (row + element_offset (at, i), 0, ELEMENT (stored, i));
   }
 }
 
@@ -115,10 +116,8 @@ scale_blocks (const global uchar *restrict src, global uchar *restrict dst,
     int x, int y, bool is_inside, const ClfChromaArgs *a)
 {
   const Columns chroma = { x, 1, a->chroma.width - 1, CHROMA_STEP, is_inside };
-  const real u = load_lanes (ROW (src, a->chroma.src[0], y), chroma) -
-      a->neutral;
-  const real v = load_lanes (ROW (src, a->chroma.src[1], y), chroma) -
-      a->neutral;
+  const real u = load_run (ROW (src, a->chroma.src[0], y), chroma) - a->neutral;
+  const real v = load_run (ROW (src, a->chroma.src[1], y), chroma) - a->neutral;
   real from = 0;
   real to = 0;
 
@@ -133,9 +132,8 @@ scale_blocks (const global uchar *restrict src, global uchar *restrict dst,
   real luma[BLOCK_WIDTH * BLOCK_HEIGHT];
   FOR_BLOCK (i) {
     const int row = min (LUMA_ROW (i), a->luma.height - 1);
-    from += load_lanes (ROW (src, a->luma.src[0], row), LUMA_COLUMNS (i));
-    to += luma[i] =
-        load_lanes (ROW (dst, a->luma.dst[0], row), LUMA_COLUMNS (i));
+    from += load_run (ROW (src, a->luma.src[0], row), LUMA_COLUMNS (i));
+    to += luma[i] = load_run (ROW (dst, a->luma.dst[0], row), LUMA_COLUMNS (i));
   }
 
   const float per_pixel = 1.0f / (BLOCK_WIDTH * BLOCK_HEIGHT);
@@ -147,7 +145,7 @@ scale_blocks (const global uchar *restrict src, global uchar *restrict dst,
   if (ANY (dimming < 1.0f)) {
     FOR_BLOCK (i) {
       if (LUMA_ROW (i) < a->luma.height)
-        store_lanes (ROW (dst, a->luma.dst[0], LUMA_ROW (i)), LUMA_COLUMNS (i),
+        store_run (ROW (dst, a->luma.dst[0], LUMA_ROW (i)), LUMA_COLUMNS (i),
             a->black + (luma[i] - a->black) * dimming, a->luma.max_code);
     }
   }
@@ -158,9 +156,9 @@ scale_blocks (const global uchar *restrict src, global uchar *restrict dst,
   const real most = GREATER (larger, 0.5f * a->chroma_range) /
       GREATER (larger, 1.0f);
   gain = LESSER (gain, most);
-  store_lanes (ROW (dst, a->chroma.dst[0], y), chroma, a->neutral + u * gain,
+  store_run (ROW (dst, a->chroma.dst[0], y), chroma, a->neutral + u * gain,
       a->chroma.max_code);
-  store_lanes (ROW (dst, a->chroma.dst[1], y), chroma, a->neutral + v * gain,
+  store_run (ROW (dst, a->chroma.dst[1], y), chroma, a->neutral + v * gain,
       a->chroma.max_code);
 }
 
@@ -174,10 +172,9 @@ scale_chroma (const global uchar *restrict src, global uchar *restrict dst,
   int x = get_global_id (0);
 
 #if CPU_SHAPE
-  for (; x + LANES < min (a.chroma.width, a.luma.width / BLOCK_WIDTH);
-       x += LANES)
+  for (; x + RUN < min (a.chroma.width, a.luma.width / BLOCK_WIDTH); x += RUN)
     scale_blocks (src, dst, x, y, true, &a);
-  for (; x < a.chroma.width; x += LANES)
+  for (; x < a.chroma.width; x += RUN)
 #else
   if (x < a.chroma.width)
 #endif

@@ -18,10 +18,10 @@
  *   MOVING_BINS     whether CLAHE's bins follow the levels in use */
 
 #include "histeq/histogram.cl"
-#include "histeq/level_sums.cl"
-#include "histeq/quantiles.cl"
-#include "histeq/curves.cl"
+#include "histeq/survey/level_sums.cl"
+#include "histeq/survey/quantiles.cl"
+#include "histeq/survey/curves.cl"
 #include "histeq/global_table.cl"
-#include "histeq/clahe_bins.cl"
-#include "histeq/clahe_table.cl"
+#include "histeq/clahe/bins.cl"
+#include "histeq/clahe/table.cl"
 #include "histeq/apply.cl"

@@ -4,7 +4,7 @@
 
 #pragma once
 
-#include "histeq/curves.cl"
+#include "histeq/survey/curves.cl"
 
 /* The counts are those after clipping. */
 typedef struct {

@@ -6,7 +6,7 @@
 
 #include "lib/scan.cl"
 #include "histeq/pixel_io.cl"
-#include "histeq/clahe_bins.cl"
+#include "histeq/clahe/bins.cl"
 
 /* A tile's rows are too short for a CPU's own prefetcher. */
 #if CPU_SHAPE

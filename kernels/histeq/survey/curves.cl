@@ -14,7 +14,7 @@
 
 #pragma once
 
-#include "histeq/quantiles.cl"
+#include "histeq/survey/quantiles.cl"
 
 /* Steps are summed in these parts of a level. */
 #define STEP_PARTS 16384.0f

@@ -4,7 +4,7 @@
 
 #pragma once
 
-#include "denoise/unit.cl"
+#include "denoise/network/unit.cl"
 
 constant Unit fast_temporal[] = {
   { .bias = 0.1855f },

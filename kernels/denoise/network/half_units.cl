@@ -6,7 +6,7 @@
 #pragma once
 
 #include "denoise/spectrum.cl"
-#include "denoise/unit.cl"
+#include "denoise/network/unit.cl"
 
 INLINE uint
 pack_halves (float low, float high)

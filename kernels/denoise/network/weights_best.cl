@@ -4,7 +4,7 @@
 
 #pragma once
 
-#include "denoise/unit.cl"
+#include "denoise/network/unit.cl"
 
 constant Unit best_temporal[] = {
   { .bias = -0.1017f },

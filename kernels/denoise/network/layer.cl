@@ -7,10 +7,10 @@
 #pragma once
 
 #include "denoise/spectrum.cl"
-#include "denoise/weights_best.cl"
-#include "denoise/weights_fast.cl"
+#include "denoise/network/weights_best.cl"
+#include "denoise/network/weights_fast.cl"
 #if HALF_UNITS
-#include "denoise/half_units.cl"
+#include "denoise/network/half_units.cl"
 #endif
 
 #define MAX_POWER 4096.0f /* The networks have seen no more. */

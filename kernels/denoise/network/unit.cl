@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* A network of network.cl is an array of these hidden units. The first has only
+/* A network of layer.cl is an array of these hidden units. The first has only
  * a bias, which is that of the output. */
 
 #pragma once

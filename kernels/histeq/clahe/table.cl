@@ -4,9 +4,9 @@
 
 #pragma once
 
-#include "histeq/clahe_bins.cl"
-#include "histeq/clahe_cells.cl"
-#include "histeq/curves.cl"
+#include "histeq/clahe/bins.cl"
+#include "histeq/clahe/cells.cl"
+#include "histeq/survey/curves.cl"
 
 #define TILE_TABLE(mapping, tile, a) \
   ((global float *) ((mapping) + 1) + \

@@ -5,7 +5,7 @@
 
 #pragma once
 
-#include "histeq/level_sums.cl"
+#include "histeq/survey/level_sums.cl"
 
 /* A quantile counts in these parts of a level. */
 #define PARTS 256
