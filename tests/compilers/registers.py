@@ -46,7 +46,10 @@ HARDEST = [
     f"minmaxfilter radius=3 mode=range {HOLES} | format=F32",
     "bilateral radius=3 | format=RGBA",
     f"bilateral radius=3 shape=disk {HOLES} | format=GRAY16_LE",
-    "histeq method=clahe | format=NV12",
+    "histeq method=clahe chroma=scale linearity=0.5 | format=NV12",
+    "histeq method=clahe | format=GRAY16_LE",
+    f"medianfilter isolated=true threshold=9 min-valid=0.5 {HOLES} | format=GRAY16_LE",
+    "cameradenoise valid-min=1 | format=GRAY16_LE",
 ]
 
 WINDOW_FILTERS = [
