@@ -76,6 +76,9 @@ typedef struct {
   cl_int probes_x, probes_y;
 } ClfProbeGrid;
 
+#define CLF_PROBES_IN_GRID(grid) \
+  ((grid).probes_x * (grid).probes_y * (grid).mix.count)
+
 typedef struct {
   /* A probe takes long and leaves a GPU idle, so one launch watches two mixes.
    */

@@ -362,25 +362,25 @@ forget (global ClfProbes *probes, int index)
   probes->changes[index] = min (probes->changes[index], 0);
 }
 
-/* One work-group takes each probe of each channel. */
+/* One work-group takes each probe of each channel. The groups are numbered
+ * without gaps, because PoCL miscompiles a return before the barriers. */
 KERNEL (PROBE_GROUP, 1)
 void
 watch_probes (const global uchar *restrict src, global ClfProbes *all_probes,
     global ClfNoise *models, ClfNoiseArgs a)
 {
   local Shared shared;
-  const bool is_first = get_group_id (2) < a.first.mix.count;
+  const int in_first = CLF_PROBES_IN_GRID (a.first);
+  const bool is_first = get_group_id (0) < in_first;
   const ClfProbeGrid grid = is_first ? a.first : a.second;
-  if (get_group_id (0) >= grid.probes_x || get_group_id (1) >= grid.probes_y)
-    return;
-
-  const int channel = get_group_id (2) - (is_first ? 0 : a.first.mix.count);
+  const int in_grid = get_group_id (0) - (is_first ? 0 : in_first);
+  const int channel = in_grid / (grid.probes_x * grid.probes_y);
+  const int index = in_grid % (grid.probes_x * grid.probes_y);
   const int2 last = (int2) (grid.probes_x, grid.probes_y) - 1;
   const int2 room =
       max ((int2) (grid.mix.widths[0], grid.mix.heights[0]) - SIZE, 0);
-  const int2 at = (int2) (get_group_id (0), get_group_id (1)) * room /
+  const int2 at = (int2) (index % grid.probes_x, index / grid.probes_x) * room /
       max (last, 1);
-  const int index = get_group_id (1) * grid.probes_x + get_group_id (0);
   global ClfNoise *noise = models + grid.mix.first_model + channel;
   global ClfProbes *probes = all_probes + grid.mix.first_model + channel;
   int changes = a.frame ? probes->changes[index] : -1;

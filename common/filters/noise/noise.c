@@ -140,9 +140,9 @@ clf_noise_measure (const ClfJob *job, const ClfMix *mixes, guint count,
                                    : (ClfProbeGrid){ 0 };
     clf_stream_launch (stream, program, "watch_probes",
         CLF_BUFFERS (job->src.mem, probes, models), &args,
-        CLF_GROUPS (MAX (args.first.probes_x, args.second.probes_x),
-            MAX (args.first.probes_y, args.second.probes_y),
-            args.first.mix.count + args.second.mix.count));
+        CLF_GROUPS (CLF_PROBES_IN_GRID (args.first) +
+                CLF_PROBES_IN_GRID (args.second),
+            1, 1));
   }
   clf_stream_launch (stream, program, "estimate_noise",
       CLF_BUFFERS (probes, models), &args,
