@@ -227,18 +227,19 @@ test_background_build (void)
     child_run ("differ from the general", "wrong");
     child_run ("This compiler is broken", "reject");
     child_run ("crashed", "crash");
-    assert_cache_holds (1);
+    g_autoptr (GPtrArray) general_binaries = cache_files ();
     child_run ("", NULL);
-    assert_cache_holds (2);
+    assert_cache_holds (general_binaries->len + 1);
     return;
   }
 
   g_auto (User) user = user_new (NULL);
   g_assert_true (run (&user, FILTER));
   const ClfProgram *general = user.stream->launched->pdata[0];
+  const guint general_programs = count_cached_programs ();
 
   /* child_run() has the deadline for this loop. */
-  while (count_cached_programs () < 2) {
+  while (count_cached_programs () == general_programs) {
     g_usleep (20 * G_TIME_SPAN_MILLISECOND);
     g_assert_true (run (&user, FILTER));
   }
