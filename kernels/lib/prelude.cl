@@ -26,8 +26,12 @@
 #define MUL_ADD(a, b, c) ((a) * (b) + (c))
 #endif
 
+/* A function that reaches a barrier only through another one needs this. Mesa
+ * 25.0 would leave it as a call, and llvmpipe then crashes. */
+#define ALWAYS_INLINE static inline __attribute__ ((always_inline))
+
 #if FORCE_INLINE && !defined(PLAIN_BUILD)
-#define INLINE static inline __attribute__ ((always_inline))
+#define INLINE ALWAYS_INLINE
 #else
 #define INLINE static inline
 #endif

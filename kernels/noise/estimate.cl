@@ -38,7 +38,7 @@ typedef struct {
   int extremes[2];
 } Estimate;
 
-INLINE float16
+ALWAYS_INLINE float16
 sum_over_group (local float16 *parts, float16 part)
 {
   return sum_over_items (parts, part, GROUP);

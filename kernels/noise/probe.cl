@@ -100,7 +100,7 @@ sum_of_row (float16 row)
 }
 
 /* Adds up what the work-items have summed for the probe's rows. */
-INLINE float16
+ALWAYS_INLINE float16
 sum_over_rows (local Shared *shared, float16 part)
 {
   return sum_over_items (shared->sums, part, PROBE_GROUP > 1 ? SIZE : 1);

@@ -35,7 +35,7 @@ share_below (int edge, const global ClfSurvey *survey,
 
 /* Counts become fractions of the tile. Whole numbers would make the limit of a
  * small tile jump. */
-INLINE void
+ALWAYS_INLINE void
 equalise_bins (uint *counts, uint total, float *targets, local uint *scratch,
     const global ClfSurvey *survey, const global ClfHisteqMapping *mapping,
     const ClfHisteqArgs *a)
@@ -63,7 +63,7 @@ equalise_bins (uint *counts, uint total, float *targets, local uint *scratch,
 }
 #else
 /* This clips and rounds as OpenCV does. */
-INLINE void
+ALWAYS_INLINE void
 equalise_bins (uint *counts, uint total, float *targets, local uint *scratch,
     const global ClfSurvey *survey, const global ClfHisteqMapping *mapping,
     const ClfHisteqArgs *a)

@@ -11,7 +11,7 @@
 
 /* Stores the running sums of each work-item's `values`, which add up to `sum`.
  * Returns the sum of the block's earlier work-items. */
-INLINE uint
+ALWAYS_INLINE uint
 store_sums (global ClfLevelSums *sums, local uint *scratch, const uint *values,
     uint sum)
 {

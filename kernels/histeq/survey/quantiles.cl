@@ -87,7 +87,7 @@ movement (const local int *now, const global int *past, int i)
 
 /* Returns the movement that nearly all quantiles share, in levels. An object
  * that comes into view, or a change of gain, moves each by another amount. */
-INLINE int
+ALWAYS_INLINE int
 find_shift (const local int *now, const global int *past, local int *values,
     int spacing)
 {

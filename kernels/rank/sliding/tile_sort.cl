@@ -232,7 +232,7 @@ sort_tile (const Sort *sort, local uint *bins, local uint *sums)
 
 /* This is a radix sort, which is only stable with a lone work-item. Holes end
  * up last. */
-INLINE void
+ALWAYS_INLINE void
 sort_tile (const Sort *sort, local uint *bins, local uint *sums)
 {
   const Tile tile = sort->tile;
