@@ -327,20 +327,31 @@ test_depth (Trial *trial)
   g_assert_cmpfloat (sqrt (squares / WIDTH / HEIGHT), <, 0.4 * sigma);
 }
 
+static gsize
+scratch_bytes (const ClfStream *stream)
+{
+  gsize total = 0;
+
+  for (guint i = 0; i < stream->scratches->len; i++)
+    total += ((ClfScratch *) stream->scratches->pdata[i])->size;
+  return total;
+}
+
 static void
 test_state_is_small (Trial *trial)
 {
   g_auto (Film) film = film_new (trial, "NV12", 1920, 1080);
-  /* A device with memory of its own also holds the input and the output. */
-  const gsize copies = trial->stream->capabilities.shares_memory ? 0 : 2;
-  gsize total = 0;
+
+  /* A device may need its own copies of the frames, whatever the filter. */
+  for (guint i = 0; i < 4; i++)
+    g_assert_true (clf_copy (trial->stream, &film.noisy, &film.out, NULL));
+  const gsize copies = scratch_bytes (trial->stream);
 
   film.params.quality = CLF_DENOISE_BEST;
   film_denoise (&film);
-  for (guint i = 0; i < trial->stream->scratches->len; i++)
-    total += ((ClfScratch *) trial->stream->scratches->pdata[i])->size;
-  g_assert_cmpuint (total, >, film.noisy.size);
-  g_assert_cmpuint (total, <=, (10 + copies) * film.noisy.size);
+  const gsize state = scratch_bytes (trial->stream) - copies;
+  g_assert_cmpuint (state, >, film.noisy.size);
+  g_assert_cmpuint (state, <=, 10 * film.noisy.size);
 }
 
 int

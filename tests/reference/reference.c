@@ -143,9 +143,9 @@ select_rank (gdouble *values, gint count, gint rank)
     gint i = first;
     gint j = last;
     while (i <= j) {
-      while (values[i] < pivot)
+      while (i < last && values[i] < pivot)
         i++;
-      while (pivot < values[j])
+      while (j > first && pivot < values[j])
         j--;
       if (i <= j) {
         const gdouble swapped = values[i];
