@@ -78,27 +78,33 @@ copying = {'CLFILTERS_DEBUG': 'specialised,copy'}
 two_devices = {'POCL_DEVICES': 'pthread pthread cpu cpu'}
 unlike_devices = {'POCL_DEVICES': 'basic pthread cpu-minimal cpu'}
 
+# The slow suite runs only when it is asked for. The drivers suite has the tests
+# that say most about a compiler.
+add_test_setup('usual', exclude_suites: 'slow', is_default: true)
+
 # A name, a program, the tests to take of it, an environment, further suites.
 foreach entry : [
-  ['small medians', 'core/rank', '/median/small', {}, []],
-  ['large medians', 'core/rank', '/median/large', {}, []],
-  ['minmax', 'core/rank', '/minmax', {}, []],
-  ['refine', 'core/refine', '', {}, []],
-  ['bilateral', 'core/bilateral', '', {}, []],
-  ['histeq', 'core/histeq', '', {}, []],
+  ['small medians', 'core/rank', '/median/small', {}, ['drivers']],
+  ['large medians', 'core/rank', '/median/large', {}, ['drivers']],
+  ['minmax', 'core/rank', '/minmax', {}, ['drivers']],
+  ['refine', 'core/refine', '', {}, ['drivers']],
+  ['bilateral', 'core/bilateral', '', {}, ['drivers']],
+  ['histeq', 'core/histeq', '', {}, ['drivers']],
   ['stray bits', 'core/stray-bits', '', {}, []],
-  ['footprints', 'core/footprints', '', {}, []],
-  ['dispatch', 'core/dispatch', '', {}, []],
+  ['footprints', 'core/footprints', '', {}, ['drivers']],
+  ['dispatch', 'core/dispatch', '', {}, ['drivers']],
   ['rank proofs', 'core/rank', '/rank-proofs', {}, []],
   ['denoise', 'core/denoise', '', {}, []],
-  ['cameras', 'core/cameras', '', {}, []],
+  ['cameras', 'core/cameras', '', {}, ['drivers']],
   ['cameras, best', 'core/cameras', '', {'CLFILTERS_TEST_BEST': '1'}, []],
-  ['noise', 'core/noise', '', {}, []],
+  ['noise', 'core/noise', '', {}, ['drivers']],
   ['library', 'core/library', '', {}, ['asan']],
   ['builds', 'core/builds', '', {}, ['asan', 'tsan']],
+  ['miscompiled', 'core/builds', '/proofs/mesa', {}, ['drivers']],
   ['devices', 'core/devices', '', {}, ['asan']],
   ['test frames', 'core/test-frames', '', {}, ['asan']],
   ['formats', 'elements/formats', '', specialised, ['asan']],
+  ['every format', 'elements/formats', '/every-format', specialised + {'CLFILTERS_TEST_EVERY_FORMAT': '1'}, ['slow']],
   ['metadata', 'elements/metadata', '', specialised, ['asan']],
   ['states', 'elements/states', '', {}, ['asan', 'tsan']],
   ['bad compilers', 'elements/builds', '', unlike_devices, ['asan', 'tsan']],
@@ -133,29 +139,27 @@ script = {
     'GST_REGISTRY': meson.current_build_dir() / 'registry-scripts.bin',
   },
   'protocol': 'tap',
-  'suite': 'scripts',
   'timeout': 900,
 }
-test('packaging', find_program('scripts/packaging'), kwargs: script)
+test('packaging', find_program('scripts/packaging'), suite: 'slow', kwargs: script)
 if examples.length() > 0
   test('pipelines', find_program('scripts/pipelines'), args: meson.project_build_root(),
-    depends: [plugin, examples, list_devices], kwargs: script)
+    depends: [plugin, examples, list_devices], suite: 'scripts', kwargs: script)
   test('recipes', find_program('scripts/recipes.py'), args: meson.project_build_root(),
-    depends: [plugin, precompiler, examples], kwargs: script)
+    depends: [plugin, precompiler, examples], suite: 'scripts', kwargs: script)
 endif
 if find_program('oclgrind', required: false).found()
-  interpreted = []
-  foreach name : ['rank', 'refine', 'denoise', 'bilateral', 'histeq']
-    interpreted += programs['core/' + name]
+  foreach name : ['histeq', 'rank', 'refine', 'denoise', 'bilateral']
+    test('oclgrind, ' + name, find_program('scripts/oclgrind'),
+      args: programs['core/' + name], suite: 'slow', kwargs: script)
   endforeach
-  test('oclgrind', find_program('scripts/oclgrind'), args: interpreted,
-    priority: 1, kwargs: script)
 endif
 
 # The distribution's, which is the one that has its SciPy and OpenCV.
 python = find_program('/usr/bin/python3', 'python3')
 if run_command(python, '-c', 'import cv2, scipy', check: false).returncode() == 0
-  test('conformance', python, args: files('conformance.py'), depends: plugin, kwargs: script)
+  test('conformance', python, args: files('conformance.py'), depends: plugin,
+    suite: 'scripts', kwargs: script)
 else
   warning('The conformance test needs SciPy and OpenCV for Python')
 endif

@@ -37,7 +37,23 @@ choose_histeq (Setup *setup, const ClfFrame *probe, GRand *rand)
 static void
 test_random (Trial *trial)
 {
-  check_rounds (trial, choose_histeq, 6);
+  static const gchar *const few_levels[] = { "GRAY8", "RGBA", "P010_10LE" };
+
+  if (!TINY) {
+    check_rounds (trial, choose_histeq, 6);
+    return;
+  }
+  /* Oclgrind takes many seconds for each frame of 65,536 levels. */
+  for (guint i = 0; i < 2 * G_N_ELEMENTS (few_levels); i++) {
+    Setup setup = { layout_find (few_levels[i / 2]) };
+    g_auto (ClfFrame) probe = picture_new (setup.layout, 2, 2, setup.packing);
+
+    choose_histeq (&setup, &probe, trial->rand);
+    setup.filter.histeq.method = i % 2;
+    setup.filter.histeq.tiles_x = setup.filter.histeq.tiles_y = 2;
+    setup.filter.histeq.chroma &= i % 2 == CLF_HISTEQ_GLOBAL;
+    check_size (trial, &setup, 13, 5);
+  }
 }
 
 static ClfFrame

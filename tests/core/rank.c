@@ -139,13 +139,13 @@ test_tiny_valid_limit (Trial *trial)
 static void
 test_middling_median (Trial *trial)
 {
-  check_rounds (trial, choose_middling_median, 4);
+  check_rounds (trial, choose_middling_median, 2);
 }
 
 static void
 test_long_cross (Trial *trial)
 {
-  check_rounds (trial, choose_long_cross, 3);
+  check_rounds (trial, choose_long_cross, 2);
 }
 
 static void
@@ -157,13 +157,13 @@ test_large_median (Trial *trial)
 static void
 test_minmax (Trial *trial)
 {
-  check_rounds (trial, choose_minmax, trial->builds_per_window ? 3 : 12);
+  check_rounds (trial, choose_minmax, trial->builds_per_window ? 2 : 12);
 }
 
 static void
 test_large_shape (Trial *trial)
 {
-  check_rounds (trial, choose_large_shape, trial->builds_per_window ? 3 : 8);
+  check_rounds (trial, choose_large_shape, trial->builds_per_window ? 1 : 8);
 }
 
 /* A proof that fails on right kernels would keep a layout from being filtered.

@@ -12,18 +12,22 @@
 static const gchar *const all_elements[] = { "medianfilter", "minmaxfilter",
   "bilateral", "histeq", "cameradenoise" };
 
-/* Each depth and byte order has programs of its own, which take seconds to
- * build. The cheapest filter takes them all, and so do the others at a high
- * effort. */
+/* Each depth, byte order and packing has programs of its own, which take
+ * seconds to build. So only the slow suite takes every 8-bit format, and only
+ * its cheapest filter takes every deep one, unless the effort is high. */
 static gboolean
 is_worth_building (const gchar *chain, const gchar *format)
 {
-  static const gchar *const chosen[] = { "GRAY16_LE", "P010_10LE", NULL };
+  static const gchar *const chosen[] = { "GRAY8", "I420", "NV12", "RGB", "rggb",
+    "GRAY16_LE", NULL };
   g_autoptr (GstCaps) caps = video_caps (format, 4, 4);
 
-  return video_info (caps).finfo->bits == 8 ||
-      g_strv_contains (chosen, format) ||
-      g_str_has_prefix (chain, "minmaxfilter") || scaled_rounds (1) > 1;
+  if (g_strv_contains (chosen, format) || scaled_rounds (1) > 1)
+    return TRUE;
+  return g_getenv ("CLFILTERS_TEST_EVERY_FORMAT") &&
+      (video_info (caps).finfo->bits == 8 ||
+          g_str_equal (format, "P010_10LE") ||
+          g_str_has_prefix (chain, "minmaxfilter"));
 }
 
 static void
@@ -252,7 +256,8 @@ test_narrow_unpadded (void)
     const gchar *format =
         gst_structure_get_string (gst_caps_get_structure (all, i), "format");
 
-    for (guint size = 0; size < 9; size++) {
+    for (guint size = 0; size < 9 && is_worth_building (rig->chain, format);
+         size++) {
       rig_set_caps (rig, video_caps (format, 1 + size % 3, 1U << size / 3));
       g_autoptr (GstBuffer) clean = video_random (rig->caps, i);
       g_autoptr (GstBuffer) tight = without_padding (rig->caps, clean);
@@ -354,13 +359,13 @@ int
 main (int argc, char **argv)
 {
   rig_init (&argc, &argv);
-  g_test_add_data_func ("/formats/medianfilter", "medianfilter",
+  g_test_add_data_func ("/every-format/medianfilter", "medianfilter",
       test_every_format);
-  g_test_add_data_func ("/formats/minmaxfilter",
+  g_test_add_data_func ("/every-format/minmaxfilter",
       "minmaxfilter mode=range radius=2", test_every_format);
-  g_test_add_data_func ("/formats/bilateral",
+  g_test_add_data_func ("/every-format/bilateral",
       "bilateral radius=2 sigma-range=200", test_every_format);
-  g_test_add_data_func ("/formats/histeq", "histeq", test_every_format);
+  g_test_add_data_func ("/every-format/histeq", "histeq", test_every_format);
   g_test_add_func ("/formats/interlaced", test_interlaced);
   g_test_add_func ("/formats/full-range", test_full_range);
   g_test_add_func ("/formats/largest-sides", test_largest_sides);
@@ -372,7 +377,7 @@ main (int argc, char **argv)
     g_autofree gchar *path = g_strconcat ("/storage/", storages[i].name, NULL);
     g_test_add_data_func (path, &storages[i], test_storage);
   }
-  g_test_add_func ("/storage/narrow-unpadded", test_narrow_unpadded);
+  g_test_add_func ("/every-format/narrow-unpadded", test_narrow_unpadded);
   g_test_add_func ("/errors/short-buffer", test_short_buffer);
   g_test_add_func ("/errors/unsupported-modes", test_unsupported_modes);
   g_test_add_func ("/errors/refusals", test_refusals);
