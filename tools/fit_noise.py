@@ -94,7 +94,9 @@ def film_picture(picture: np.ndarray) -> Clip:
         places = (grid + shift + ripples * wet) * fineness
         options = None, cv2.INTER_CUBIC, None, cv2.BORDER_REFLECT
         parts = np.array(list(np.ndindex(fineness, fineness)), "f4")
-        frames.append(np.mean([cv2.remap(picture, places + p, *options) for p in parts], 0))
+        frames.append(
+            np.mean([cv2.remap(picture, places + p, *options) for p in parts], 0)
+        )
     return np.array(frames)
 
 
@@ -173,7 +175,9 @@ def add_clock(clean: Clip, noise: Clip) -> None:
     start, step = rng.integers(10**9, 9 * 10**9), rng.choice([0.1, 1, 37, 1111])
     for t in range(FRAMES):
         ink = np.zeros((HEIGHT, WIDTH), np.uint8)
-        cv2.putText(ink, str(int(start + t * step)), (x, y), 0, size, 1, 1 + (size > 0.7))
+        cv2.putText(
+            ink, str(int(start + t * step)), (x, y), 0, size, 1, 1 + (size > 0.7)
+        )
         clean[t, ink > 0], noise[t, ink > 0] = 235, 0
 
 
@@ -324,7 +328,9 @@ class Estimator(torch.nn.Module):
         votes = torch.cat([place * (amount - curve), place], -1)
         is_live = features[..., 28:29] < 1
         sums = torch.where(
-            is_live, pool_neighbours(votes * is_live, 0.25), pool_neighbours(votes, 0.25)
+            is_live,
+            pool_neighbours(votes * is_live, 0.25),
+            pool_neighbours(votes, 0.25),
         )
         return colour + curve + sums[..., :1] / (sums[..., 1:] + 1)
 
