@@ -53,7 +53,8 @@ def blur(clip: Clip, sigma: float) -> Clip:
 @functools.cache
 def load(path: Path) -> Clip:
     """Up to 120 frames, no more than 540 high, as Y, Cr and Cb."""
-    capture, frames = cv2.VideoCapture(str(path), cv2.CAP_FFMPEG), []
+    capture = cv2.VideoCapture(str(path), cv2.CAP_FFMPEG)
+    frames: list[np.ndarray] = []
     while len(frames) < 120 and (frame := capture.read()[1]) is not None:
         scale = min(540 / len(frame), 1)
         frame = cv2.resize(frame, None, None, scale, scale, cv2.INTER_AREA)
@@ -116,7 +117,8 @@ def film_scene(paths: list[Path]) -> Clip:
     if chance(0.15):
         return film_picture(draw_picture())
     videos = chance(0.55)
-    source = load(rng.choice([p for p in paths if (len(load(p)) > 1) == videos]))
+    fitting = [p for p in paths if (len(load(p)) > 1) == videos]
+    source = load(fitting[rng.integers(len(fitting))])
     source = source[..., rng.integers(1, 3) if videos and chance(0.25) else 0]
     least = max(HEIGHT / source.shape[1], WIDTH / source.shape[2])
     scale = max(rng.choice([0.5, 0.75, 1]), least * 1.01)

@@ -153,7 +153,7 @@ choose_samples (const global uchar *restrict result, global uchar *restrict dst,
     chosen[n] = may_change ? (is_sparse           ? new_hole
                                      : a.isolated ? before
                                                   : after)
-                           : (is_valid | is_sparse ? before : after);
+                           : ((is_valid | is_sparse) ? before : after);
     stands_out[n] = may_change & !is_sparse & (a.isolated != 0) &
         (fabs (to_value (before) - to_value (after)) > a.threshold);
     any_stands_out |= stands_out[n];

@@ -8,6 +8,7 @@
 #include "denoise/spectrum.cl"
 #include "denoise/network/unit.cl"
 
+#if HALF_UNITS
 INLINE uint
 pack_halves (float low, float high)
 {
@@ -21,7 +22,7 @@ pack_halves (float low, float high)
 INLINE uint
 twice_as_half (float weight)
 {
-  const int magnitude = (as_int (fabs (weight)) + 0x1000 >> 13) - (112 << 10);
+  const int magnitude = ((as_int (fabs (weight)) + 0x1000) >> 13) - (112 << 10);
 
   return (as_uint (weight) >> 31 << 15 | (magnitude < 1024 ? 0 : magnitude)) *
       0x10001;
@@ -65,3 +66,4 @@ add_half_units (float *sums, constant Unit *units, const int count,
     sums[i + 1] += high;
   }
 }
+#endif

@@ -7,11 +7,9 @@
 #pragma once
 
 #include "denoise/spectrum.cl"
+#include "denoise/network/half_units.cl"
 #include "denoise/network/weights_best.cl"
 #include "denoise/network/weights_fast.cl"
-#if HALF_UNITS
-#include "denoise/network/half_units.cl"
-#endif
 
 #define MAX_POWER 4096.0f /* The networks have seen no more. */
 
