@@ -95,7 +95,7 @@ foreach entry : [
   ['dispatch', 'core/dispatch', '', {}, ['drivers']],
   ['rank proofs', 'core/rank', '/rank-proofs', {}, []],
   ['denoise', 'core/denoise', '', {}, []],
-  ['cameras', 'core/cameras', '', {}, ['drivers']],
+  ['cameras', 'core/cameras', '', {}, []],
   ['cameras, best', 'core/cameras', '', {'CLFILTERS_TEST_BEST': '1'}, []],
   ['noise', 'core/noise', '', {}, ['drivers']],
   ['library', 'core/library', '', {}, ['asan']],
