@@ -59,6 +59,8 @@
     <file>rank/cpu/minmax.cl</file>
     <file>rank/cpu/network.cl</file>
     <file>rank/cpu/row_io.cl</file>
+    <file>rank/cpu/sorted_search.cl</file>
+    <file>rank/cpu/sorted_tile.cl</file>
     <file>rank/gpu/median_radix.cl</file>
     <file>rank/gpu/minmax_cover.cl</file>
     <file>rank/gpu/minmax_separable.cl</file>

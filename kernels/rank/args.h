@@ -86,17 +86,16 @@ typedef struct {
 #define CLF_BUCKETS 256
 
 /* The scratch memory of one of its tiles has a header, and a bucket for each
- * sample. Deep samples also have a sorted position each, and room for the sort,
- * where a lone work-item moves floats between two arrays. */
+ * sample. Deep samples also have a sorted position each, and room for the sort.
+ */
 #define CLF_SLIDING_HEADER_BYTES 32
 #define CLF_SLIDING_BUCKET_BYTES(samples) (CLF_DIV_UP (samples, 32) * 32)
-#define CLF_SLIDING_SORT_BYTES(sample_bytes, group) \
-  ((sample_bytes) == 2 ? 2 : (group) > 1 ? 8 : 16)
-#define CLF_SLIDING_BYTES(samples, sample_bytes, group) \
+#define CLF_SLIDING_SORT_BYTES(sample_bytes) ((sample_bytes) == 2 ? 2 : 8)
+#define CLF_SLIDING_BYTES(samples, sample_bytes) \
   (CLF_SLIDING_HEADER_BYTES + CLF_SLIDING_BUCKET_BYTES (samples) + \
-      ((sample_bytes) == 1 ? 0 \
-                           : (samples) * \
-                  (4 + CLF_SLIDING_SORT_BYTES (sample_bytes, group))))
+      ((sample_bytes) == 1 \
+              ? 0 \
+              : (samples) * (4 + CLF_SLIDING_SORT_BYTES (sample_bytes))))
 
 /* The CPU kernels work on vectors of this size. Each worker's scratch memory is
  * a number of rows of `pitch` samples. */
@@ -112,6 +111,17 @@ typedef struct {
 #define CLF_COLUMNS_RESULT_ROW (16 * CLF_COLUMN_HISTOGRAMS)
 #define CLF_COLUMNS_RING_ROW (CLF_COLUMNS_RESULT_ROW + 1)
 #define CLF_COLUMNS_ROWS(ry) (CLF_COLUMNS_RING_ROW + 2 * (ry) + 1)
+
+/* cpu/sorted_tile.cl keeps this many bytes for each sample of a tile with its
+ * margins. Its arrays have room for a vector that reaches beyond the last. */
+#define CLF_SORTED_SAMPLE_BYTES 22
+#define CLF_CHUNK_SAMPLES 64
+#define CLF_SORTED_ROOM(samples) \
+  (((samples) / CLF_CHUNK_SAMPLES + 2) * CLF_CHUNK_SAMPLES)
+
+/* Within a tile of this side, the square of any distance from a window's centre
+ * fits in 16 bits. */
+#define CLF_MAX_SORTED_SIDE 128
 
 /* cpu/network.cl has the network's rows of results, and then the tile's keys.
  * Their halo is rounded up to whole vectors. */

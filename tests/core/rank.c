@@ -53,6 +53,14 @@ choose_large_median (Setup *setup, const ClfFrame *probe, GRand *rand)
 }
 
 static void
+choose_any_median (Setup *setup, const ClfFrame *probe, GRand *rand)
+{
+  static const guint limits[] = { 3, 12, 40, CLF_MAX_MEDIAN_RADIUS };
+
+  choose_median (setup, probe, 1, PICK (rand, limits), rand);
+}
+
+static void
 choose_minmax (Setup *setup, const ClfFrame *probe, GRand *rand)
 {
   static const guint limits[] = { 2, 2, 6, 16, 40, CLF_MAX_MINMAX_RADIUS };
@@ -154,6 +162,13 @@ test_large_median (Trial *trial)
   check_rounds (trial, choose_large_median, 6);
 }
 
+/* A CPU has one program for all these, so it can afford many. */
+static void
+test_any_median (Trial *trial)
+{
+  check_rounds (trial, choose_any_median, 24);
+}
+
 static void
 test_minmax (Trial *trial)
 {
@@ -210,6 +225,7 @@ main (int argc, char **argv)
       test_tiny_valid_limit);
   add_variant_tests ("/median/large", "cpu,gpu-general,gpu-small-general",
       test_large_median);
+  add_variant_tests ("/median/large/any", "cpu-general", test_any_median);
   add_variant_tests ("/median/large/middling", "gpu-portable,gpu-small",
       test_middling_median);
   add_variant_tests ("/median/large/cross", "gpu-portable,gpu-small",

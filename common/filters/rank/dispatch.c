@@ -65,7 +65,8 @@ static const Row table[] = {
   { "vector network",                 CPU | RANK | FIXED,                  area,    { 225, 225, 225 },    &clf_cpu_network },
   { "vector network with holes",      CPU | RANK,                          area,    { 169, 169, 169 },    &clf_cpu_network },
   { "column histograms",              CPU | RANK | BOX | FIXED,            area,    { ANY, 0, 0 },        &clf_column_histograms },
-  { "sliding histograms",             RANK,                                area,    { ANY, ANY, ANY },    &clf_sliding_histograms },
+  { "search of sorted tiles",         CPU | RANK,                          area,    { ANY, ANY, ANY },    &clf_sorted_search },
+  { "sliding histograms",             GPU | RANK,                          area,    { ANY, ANY, ANY },    &clf_sliding_histograms },
 
   { "separable box, both extremes",   GPU | EXTREME | BOTH | BOX, clf_separable_passes, { 1, 1, 1 },      &clf_separable },
   { "one pass for each extreme",      GPU | EXTREME | BOTH,                area,    { ANY, ANY, ANY },    &clf_extremes_in_turn },

@@ -152,6 +152,8 @@ clf_prove_median (ClfProof *proof)
   const ClfMedianParams cases[] = {
     { windows[PLAIN_BOX], 50 },
     { windows[FILLING_DISK], 75 },
+    { { 3, 3, CLF_SHAPE_DISK }, 50 },
+    { { 2, 2, .valid = windows[FILLING_DISK].valid }, 50 },
     { windows[KEEPING_CROSS], 25, clf_test_frame_peak (&proof->src) / 64 },
   };
   for (guint i = 0; i < G_N_ELEMENTS (cases); i++) {

@@ -96,8 +96,7 @@ slide (global uchar *scratch, global uchar *dst, const global uchar *original,
         : 0;
   for (int i = get_local_id (0); i <= a.window.ry; i += COLUMNS)
     half_widths[i] = window_reach (a.window.shape, i, a.window.rx, a.window.ry);
-  if (COLUMNS > 1)
-    barrier (CLK_LOCAL_MEM_FENCE);
+  barrier (CLK_LOCAL_MEM_FENCE);
 
   const int left = get_group_id (0) * COLUMNS;
   const int n_columns =

@@ -72,7 +72,7 @@ accumulate_bins (local uint *bins, uint n_bins, uint first, local uint *sums)
   return first + total;
 }
 
-#if IS_FLOAT && GROUP > 1
+#if IS_FLOAT
 #define SPLITTERS (BINS / 8)
 #define SORT_COUNTERS (BIN (BINS) + SPLITTERS)
 #define INDEX_BITS 19 /* This leaves 13 bits for a bin. */
@@ -225,36 +225,5 @@ sort_tile (const Sort *sort, local uint *bins, local uint *sums)
     }
     GROUP_SYNC ();
   }
-}
-#elif IS_FLOAT
-#define SORT_COUNTERS BIN (BINS)
-#define DIGIT_BITS 11
-
-/* This is a radix sort, which is only stable with a lone work-item. Holes end
- * up last. */
-ALWAYS_INLINE void
-sort_tile (const Sort *sort, local uint *bins, local uint *sums)
-{
-  const Tile tile = sort->tile;
-  global uint2 *from = tile.work;
-  global uint2 *to = tile.work + tile.size;
-
-  for (uint at = 0; at < tile.size; at++)
-    from[at] = (uint2) (at, tile.keys[at]);
-  for (int shift = 0; shift < 32; shift += DIGIT_BITS) {
-#define COUNTER(entry) bins[((entry).y >> shift) & ((1 << DIGIT_BITS) - 1)]
-    clear_bins (bins, 1 << DIGIT_BITS);
-    for (uint i = 0; i < tile.size; i++)
-      COUNTER (from[i])++;
-    accumulate_bins (bins, 1 << DIGIT_BITS, 0, sums);
-    for (uint i = 0; i < tile.size; i++)
-      to[COUNTER (from[i])++] = from[i];
-
-    global uint2 *filled = to;
-    to = from;
-    from = filled;
-  }
-  for (uint rank = 0; rank < sort->valid; rank++)
-    place (sort, rank, from[rank].x, position_of (sort, from[rank].x));
 }
 #endif

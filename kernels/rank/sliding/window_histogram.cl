@@ -7,7 +7,6 @@
 #include "lib/prelude.cl"
 #include "rank/args.h"
 
-#if COLUMNS > 1
 /* A cell holds two 16-bit counts, and each work-item has its own memory bank.
  * The updates are atomic only because the work-item then need not wait for
  * them. */
@@ -17,13 +16,6 @@
 #define COUNT(bucket) (CELL_OF (bucket) >> ((bucket) &1) * 16 & 0xffff)
 #define ADD(bucket) atomic_add (&CELL_OF (bucket), 1u << ((bucket) &1) * 16)
 #define REMOVE(bucket) atomic_add (&CELL_OF (bucket), ~0u << ((bucket) &1) * 16)
-#else
-#define BATCH 8
-#define HISTOGRAM_CELLS CLF_BUCKETS
-#define COUNT(bucket) histogram[bucket]
-#define ADD(bucket) histogram[bucket]++
-#define REMOVE(bucket) histogram[bucket]--
-#endif
 
 /* Moves the window down a row; `line` points at the middle of its left edge.
  * Returns how the count below `pivot` changes. A batch's loads come first, so
@@ -58,7 +50,7 @@ move_down (local uint *histogram, const global uchar *restrict line, uint pivot,
   int x = 0;
   while (x + BATCH < width)
     EXCHANGE (BATCH);
-  if (BATCH > 8 && x + 8 < width)
+  if (x + 8 < width)
     EXCHANGE (8);
   if (x + 4 < width)
     EXCHANGE (4);
@@ -69,7 +61,6 @@ move_down (local uint *histogram, const global uchar *restrict line, uint pivot,
   return change;
 }
 
-#if COLUMNS > 1
 /* To add histograms together, each work-item takes some cells of them all. No
  * two work-items are at the same column at once, and so none share a bank. */
 #define OWN_CELLS (HISTOGRAM_CELLS / COLUMNS)
@@ -110,7 +101,6 @@ accumulate_histograms (local uint *histograms)
     }
   }
 }
-#endif
 
 /* Fills the histograms of the work-group's first `n_columns`; `line` points at
  * the middle of the first window's left edge. The work-items count that window
@@ -134,7 +124,6 @@ fill_histograms (local uint *histograms, const global uchar *restrict line,
     }
   }
 
-#if COLUMNS > 1
   barrier (CLK_LOCAL_MEM_FENCE);
   gather_histograms (histograms);
   barrier (CLK_LOCAL_MEM_FENCE);
@@ -151,5 +140,4 @@ fill_histograms (local uint *histograms, const global uchar *restrict line,
   barrier (CLK_LOCAL_MEM_FENCE);
   accumulate_histograms (histograms);
   barrier (CLK_LOCAL_MEM_FENCE);
-#endif
 }

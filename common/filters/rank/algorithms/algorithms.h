@@ -22,7 +22,7 @@ extern const ClfAlgorithm clf_gpu_network, clf_cpu_network;
 
 /* These find any rank. */
 extern const ClfAlgorithm clf_radix_selection, clf_sliding_histograms,
-    clf_column_histograms;
+    clf_column_histograms, clf_sorted_search;
 
 /* These find extremes. */
 extern const ClfAlgorithm clf_separable, clf_separable_cover, clf_general_cover,

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Finds any rank of any window, with histograms that slide down the columns. */
+/* Finds any rank of any window on a GPU, with histograms that slide down the
+ * columns. */
 
 #include "filters/rank/algorithms/algorithms.h"
 
@@ -18,8 +19,6 @@ typedef struct {
 static const Tiling byte_tilings[] = { { CLF_MAX_MEDIAN_RADIUS, 256, 64 } };
 static const Tiling deep_tilings[] = { { 23, 64, 32 }, { 40, 96, 32 },
   { 79, 128, 32 }, { CLF_MAX_MEDIAN_RADIUS, 192, 48 } };
-static const Tiling cpu_tilings[] = { { 23, 64, 64 }, { 79, 96, 96 },
-  { CLF_MAX_MEDIAN_RADIUS, 128, 128 } };
 
 /* One work-group sorts a whole tile, and large tiles are few. So it is as large
  * as the device allows. */
@@ -28,8 +27,6 @@ sorting_group (const ClfJob *job)
 {
   const ClfCapabilities *capabilities = &job->stream->capabilities;
 
-  if (capabilities->cpu_shape)
-    return 1;
   if (capabilities->nvidia && capabilities->local_bytes >= 48 << 10 &&
       job->format.type != CLF_SAMPLE_U8)
     return 1024;
@@ -47,7 +44,7 @@ sliding_columns (const ClfCapabilities *capabilities)
       sizeof (cl_ushort) * CLF_BUCKETS * (columns + 1) >
           capabilities->local_bytes)
     columns /= 2;
-  return capabilities->cpu_shape ? 1 : columns;
+  return columns;
 }
 
 static const ClfProgram *
@@ -61,8 +58,7 @@ require (const ClfJob *job)
   clf_source_define (&source, "NVIDIA", capabilities->nvidia);
   clf_source_define (&source, "GROUP", sorting_group (job));
   clf_source_define (&source, "COLUMNS", sliding_columns (capabilities));
-  clf_source_define (&source, "BINS",
-      MIN (capabilities->cpu_shape ? 65536 : 8192, bins));
+  clf_source_define (&source, "BINS", MIN (8192, bins));
   return clf_stream_require (job->stream, &source);
 }
 
@@ -70,9 +66,8 @@ require (const ClfJob *job)
 static guint
 cut_into_tiles (const ClfJob *job, ClfRankArgs *args)
 {
-  const Tiling *tiling = job->stream->capabilities.cpu_shape ? cpu_tilings
-      : job->format.type == CLF_SAMPLE_U8                    ? byte_tilings
-                                                             : deep_tilings;
+  const Tiling *tiling = job->format.type == CLF_SAMPLE_U8 ? byte_tilings
+                                                           : deep_tilings;
 
   while (tiling->max_radius < (guint) MAX (args->window.rx, args->window.ry))
     tiling++;
@@ -112,13 +107,10 @@ launch_lane (const ClfPass *pass, ClfRankArgs *args)
   const guint columns = sliding_columns (&job->stream->capabilities);
   const guint samples = cut_into_tiles (job, args);
 
-  args->scratch_bytes =
-      clf_round_up (CLF_SLIDING_BYTES (samples, bytes, sorting_group (job)),
-          128);
+  args->scratch_bytes = clf_round_up (CLF_SLIDING_BYTES (samples, bytes), 128);
 
   const gint batch = (gint) batch_size (job, args, samples);
-  const guint groups_per_tile =
-      bytes == 1 && columns > 1 ? clf_div_up (samples, 8192) : 1;
+  const guint groups_per_tile = bytes == 1 ? clf_div_up (samples, 8192) : 1;
   cl_mem scratch = clf_pass_scratch (pass, (gsize) batch * args->scratch_bytes);
 
   for (; args->first_tile < args->n_tiles; args->first_tile += batch) {
