@@ -53,7 +53,15 @@
 #define UNROLL _Pragma ("unroll")
 #endif
 
+/* The hint keeps Intel's CPU compiler from vectorising across work-items, which
+ * can take it many minutes. */
+#if CPU_SHAPE
+#define KERNEL(x, y) \
+  kernel __attribute__ ((reqd_work_group_size (x, y, 1), vec_type_hint (uint8)))
+#else
 #define KERNEL(x, y) kernel __attribute__ ((reqd_work_group_size (x, y, 1)))
+#endif
+
 #define DIV_UP(a, b) (((a) + (b) -1) / (b))
 #define IS_FLOAT (SAMPLE_BYTES == 4)
 
