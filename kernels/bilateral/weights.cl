@@ -43,6 +43,13 @@ hardware_exp2 (real x)
 #endif
 }
 
+/* The native_recip() of Intel's CPU runtime is too coarse for deep samples. */
+#if NVIDIA || SAMPLE_BYTES == 1
+#define RECIPROCAL(x) native_recip (x)
+#else
+#define RECIPROCAL(x) (1.0f / (x))
+#endif
+
 /* A hole borrows its centre from the nearest valid sample, and from the
  * highest of those that are equally near. In a depth map that is the
  * background. */
@@ -121,9 +128,8 @@ output_value (real original, const Sum *sum, int c, Scaling scaling,
     const ClfBilateralArgs *a)
 {
   const ClfChannels *planes = &a->planes;
-  const real step = sum->weight > MIN_WEIGHT
-      ? native_recip (sum->weight) * scaling.gain
-      : 0.0f;
+  const real step =
+      sum->weight > MIN_WEIGHT ? RECIPROCAL (sum->weight) * scaling.gain : 0.0f;
   const real centre = sum->centre.channel[c];
   real start = centre * scaling.unscale;
 

@@ -43,6 +43,17 @@ test_random (Trial *trial)
   check_rounds (trial, choose_bilateral, 3);
 }
 
+/* The results lie far from their centres, which shows up a coarse division. */
+static void
+test_wide_range (Trial *trial)
+{
+  const Setup setup = { layout_find ("GRAY16_LE"),
+    .filter = { FILTER_BILATERAL, .bilateral = { { 2, 2 }, 3, 60000 } } };
+
+  for (guint round = 0; round < 8; round++)
+    check_size (trial, &setup, 150, 40);
+}
+
 /* A plain multiply and add has to give both kernels the same bytes, too. */
 static void
 test_without_fma (Trial *trial)
@@ -154,6 +165,7 @@ main (int argc, char **argv)
   g_test_init (&argc, &argv, NULL);
   add_variant_tests ("/bilateral/random",
       "cpu,gpu-general,gpu-portable,gpu-small", test_random);
+  add_variant_tests ("/bilateral/wide-range", "default", test_wide_range);
   add_variant_tests ("/bilateral/without-fma", "gpu-portable",
       test_without_fma);
   add_variant_tests ("/bilateral/short-launches", "gpu-general",

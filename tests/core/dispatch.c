@@ -34,7 +34,7 @@ static const Case cases[] = {
   { "column histograms", "rank/cpu/column_histograms.cl", "cpu", "medianfilter radius=8" },
   { "column histograms", "rank/cpu/column_histograms.cl", "cpu", "medianfilter radius=9 percentile=0 valid-min=90" },
   { "search of sorted tiles", "rank/cpu/sorted_search.cl", "cpu", "medianfilter radius=8 shape=disk" },
-  { "search of sorted tiles", "rank/cpu/sorted_search.cl", "cpu", "medianfilter radius=8 format=GRAY16_LE" },
+  { "search of sorted tiles", "rank/cpu/sorted_search.cl", "cpu", "medianfilter radius=9 format=GRAY16_LE" },
   { "sliding histograms", "rank/sliding/slide.cl", "gpu-portable", "medianfilter radius=15" },
   { "sliding histograms", "rank/sliding/slide.cl", "gpu-general", "medianfilter" },
   { "separable box, both extremes", SEPARABLE, "gpu-portable", "minmaxfilter mode=range" },
