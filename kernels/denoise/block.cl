@@ -58,9 +58,6 @@ typedef float2 twin;
 #define AT_MOST(v, high) fmin (v, high)
 #endif
 
-/* Mesa's llvmpipe crashes on a barrier in a function that is not inlined. */
-#define WITH_BARRIER static inline __attribute__ ((always_inline))
-
 #define FOR_ROWS(i) \
   UNROLL \
   for (int i = 0; i < 8; i++)
@@ -73,7 +70,7 @@ typedef float2 twin;
       s1 + 8, s2 + 8, s3 + 8, s4 + 8, s5 + 8, s6 + 8, s7 + 8)
 
 /* This takes three rounds of the shuffles that CPUs have. */
-WITH_BARRIER void
+ALWAYS_INLINE void
 transpose (twin *r, Exchange exchange)
 {
   twin pairs[8];
@@ -99,13 +96,13 @@ transpose (twin *r, Exchange exchange)
 }
 
 /* Returns all eight values of a row of each block. */
-WITH_BARRIER float16
+ALWAYS_INLINE float16
 gather (twin row, Exchange exchange)
 {
   return row;
 }
 #else
-WITH_BARRIER void
+ALWAYS_INLINE void
 transpose (twin *rows, Exchange exchange)
 {
   local twin *block = (local twin *) exchange +
@@ -119,7 +116,7 @@ transpose (twin *rows, Exchange exchange)
     rows[i] = block[FIRST_COLUMN * PITCH + i];
 }
 
-WITH_BARRIER float16
+ALWAYS_INLINE float16
 gather (twin row, Exchange exchange)
 {
   const Exchange block = exchange + get_local_id (0) / 8 * 2;
@@ -133,7 +130,7 @@ gather (twin row, Exchange exchange)
 #endif
 
 /* Returns the sum over a row of each block. */
-WITH_BARRIER float2
+ALWAYS_INLINE float2
 add_up (twin row, Exchange exchange)
 {
   const float16 all = gather (row, exchange);

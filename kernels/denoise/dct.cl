@@ -60,7 +60,7 @@ inverse_columns (twin *r)
 }
 
 /* Leaves the coefficients transposed, which is how inverse_dct() takes them. */
-WITH_BARRIER void
+ALWAYS_INLINE void
 forward_dct (twin *rows, Exchange exchange)
 {
   forward_columns (rows);
@@ -68,7 +68,7 @@ forward_dct (twin *rows, Exchange exchange)
   forward_columns (rows);
 }
 
-WITH_BARRIER void
+ALWAYS_INLINE void
 inverse_dct (twin *rows, Exchange exchange)
 {
   inverse_columns (rows);

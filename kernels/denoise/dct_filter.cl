@@ -31,7 +31,7 @@ typedef struct {
 } Block;
 
 /* Gives the levels of each power, of its neighbours, and of theirs. */
-WITH_BARRIER void
+ALWAYS_INLINE void
 describe_powers (strip features[][STRIPS], const strip *power, const bool best,
     Exchange exchange)
 {
@@ -51,7 +51,7 @@ describe_powers (strip features[][STRIPS], const strip *power, const bool best,
 
 /* Moves `average` by a share of `step`, which it leaves holding those shares.
  */
-WITH_BARRIER void
+ALWAYS_INLINE void
 filter_in_time (strip *average, strip *step, const strip *per_noise,
     Block *block, const bool best, Exchange exchange)
 {
@@ -96,7 +96,7 @@ filter_in_time (strip *average, strip *step, const strip *per_noise,
 }
 
 /* Turns `gains` into the output's coefficients. */
-WITH_BARRIER void
+ALWAYS_INLINE void
 filter_in_space (strip *gains, const strip *average, const strip *per_noise,
     const Block *block, const bool best, Exchange exchange)
 {
@@ -207,7 +207,7 @@ mean_cell (const global ClfCell *cells, int x, int y, int2 shift, int across)
 
 /* Filters one grid of blocks. The second lies 4 samples down and to the right,
  * the third only to the right, and the fourth only down. */
-WITH_BARRIER void
+ALWAYS_INLINE void
 filter_grid (global uchar *restrict memory,
     const global ClfNoise *restrict models, const ClfDenoiseArgs *a,
     const bool best, Exchange exchange)

@@ -56,7 +56,7 @@ join_twins (twin *rows, const strip *first, const strip *second)
 
 /* Gives the mean of each value's four neighbours, which are reflected at the
  * block's edges. */
-WITH_BARRIER void
+ALWAYS_INLINE void
 blur (strip *means, const strip *s, Exchange exchange)
 {
 #if CPU_SHAPE
@@ -85,7 +85,7 @@ blur (strip *means, const strip *s, Exchange exchange)
 }
 
 /* Returns the mean of the values, none of which counts for more than `most`. */
-WITH_BARRIER float
+ALWAYS_INLINE float
 mean_of (const strip *s, float most, Exchange exchange)
 {
   strip sum = AT_MOST (s[0], most);
