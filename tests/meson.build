@@ -78,29 +78,27 @@ copying = {'CLFILTERS_DEBUG': 'specialised,copy'}
 two_devices = {'POCL_DEVICES': 'pthread pthread cpu cpu'}
 unlike_devices = {'POCL_DEVICES': 'basic pthread cpu-minimal cpu'}
 
-# The slow suite runs only when it is asked for. The drivers suite has the tests
-# that say most about a compiler.
+# The slow suite runs only when it is asked for.
 add_test_setup('usual', exclude_suites: 'slow', is_default: true)
 
 # A name, a program, the tests to take of it, an environment, further suites.
 foreach entry : [
-  ['small medians', 'core/rank', '/median/small', {}, ['drivers']],
-  ['large medians', 'core/rank', '/median/large', {}, ['drivers']],
-  ['minmax', 'core/rank', '/minmax', {}, ['drivers']],
-  ['refine', 'core/refine', '', {}, ['drivers']],
-  ['bilateral', 'core/bilateral', '', {}, ['drivers']],
-  ['histeq', 'core/histeq', '', {}, ['drivers']],
+  ['small medians', 'core/rank', '/median/small', {}, []],
+  ['large medians', 'core/rank', '/median/large', {}, []],
+  ['minmax', 'core/rank', '/minmax', {}, []],
+  ['refine', 'core/refine', '', {}, []],
+  ['bilateral', 'core/bilateral', '', {}, []],
+  ['histeq', 'core/histeq', '', {}, []],
   ['stray bits', 'core/stray-bits', '', {}, []],
-  ['footprints', 'core/footprints', '', {}, ['drivers']],
-  ['dispatch', 'core/dispatch', '', {}, ['drivers']],
+  ['footprints', 'core/footprints', '', {}, []],
+  ['dispatch', 'core/dispatch', '', {}, []],
   ['rank proofs', 'core/rank', '/rank-proofs', {}, []],
   ['denoise', 'core/denoise', '', {}, []],
   ['cameras', 'core/cameras', '', {}, []],
   ['cameras, best', 'core/cameras', '', {'CLFILTERS_TEST_BEST': '1'}, []],
-  ['noise', 'core/noise', '', {}, ['drivers']],
+  ['noise', 'core/noise', '', {}, []],
   ['library', 'core/library', '', {}, ['asan']],
   ['builds', 'core/builds', '', {}, ['asan', 'tsan']],
-  ['miscompiled', 'core/builds', '/proofs/mesa', {}, ['drivers']],
   ['devices', 'core/devices', '', {}, ['asan']],
   ['test frames', 'core/test-frames', '', {}, ['asan']],
   ['formats', 'elements/formats', '', specialised, ['asan']],

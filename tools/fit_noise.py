@@ -1,5 +1,7 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: LGPL-2.1-or-later
+# The lint runs without PyTorch, whose classes then have no types.
+# mypy: allow-subclassing-any
 """Fits the network of the noise model to footage from simulated cameras.
 
 The model below is kernels/noise/estimate.cl in PyTorch; the two must change

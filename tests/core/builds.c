@@ -17,6 +17,7 @@
 
 /* The filter with the shortest builds that also has specialised programs. */
 #define FILTER "minmaxfilter"
+#define GENERAL_PROGRAMS 2 /* One filters, and one refines the result. */
 #define ONLY_SPECIALISED "#define RX "
 
 typedef struct {
@@ -227,19 +228,18 @@ test_background_build (void)
     child_run ("differ from the general", "wrong");
     child_run ("This compiler is broken", "reject");
     child_run ("crashed", "crash");
-    g_autoptr (GPtrArray) general_binaries = cache_files ();
+    assert_cache_holds (GENERAL_PROGRAMS);
     child_run ("", NULL);
-    assert_cache_holds (general_binaries->len + 1);
+    assert_cache_holds (GENERAL_PROGRAMS + 1);
     return;
   }
 
   g_auto (User) user = user_new (NULL);
   g_assert_true (run (&user, FILTER));
   const ClfProgram *general = user.stream->launched->pdata[0];
-  const guint general_programs = count_cached_programs ();
 
   /* child_run() has the deadline for this loop. */
-  while (count_cached_programs () == general_programs) {
+  while (count_cached_programs () <= GENERAL_PROGRAMS) {
     g_usleep (20 * G_TIME_SPAN_MILLISECOND);
     g_assert_true (run (&user, FILTER));
   }

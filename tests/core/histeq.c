@@ -226,8 +226,8 @@ test_narrow_scenes (Trial *trial)
       .tiles_y = 3, .linearity = i % 3 ? 0.4 : 0, .history_weight = 0.5 };
 
     clf_stream_reset (trial->stream);
-    for (guint frame = 0; frame < (TINY && i ? 1 : 2); frame++)
-      assert_as_reference (trial, &src, params);
+    assert_as_reference (trial, &src, params);
+    assert_as_reference (trial, &src, params);
   }
 }
 

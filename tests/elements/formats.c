@@ -13,8 +13,9 @@ static const gchar *const all_elements[] = { "medianfilter", "minmaxfilter",
   "bilateral", "histeq", "cameradenoise" };
 
 /* Each depth, byte order and packing has programs of its own, which take
- * seconds to build. So only the slow suite takes every 8-bit format, and only
- * its cheapest filter takes the other deep ones, unless the effort is high. */
+ * seconds to build. So only the slow suite takes P010 and every 8-bit format,
+ * and only its cheapest filter takes the other deep ones, unless the effort is
+ * high. */
 static gboolean
 is_worth_building (const gchar *chain, const gchar *format)
 {
@@ -26,7 +27,7 @@ is_worth_building (const gchar *chain, const gchar *format)
     return TRUE;
   return g_getenv ("CLFILTERS_TEST_EVERY_FORMAT") &&
       (video_info (caps).finfo->bits == 8 ||
-
+          g_str_equal (format, "P010_10LE") ||
           g_str_has_prefix (chain, "minmaxfilter"));
 }
 
