@@ -152,6 +152,7 @@ clf_prove_median (ClfProof *proof)
   const ClfMedianParams cases[] = {
     { windows[PLAIN_BOX], 50 },
     { windows[FILLING_DISK], 75 },
+    /* A CPU has separate code for a circle, and for a box with holes. */
     { { 3, 3, CLF_SHAPE_DISK }, 50 },
     { { 2, 2, .valid = windows[FILLING_DISK].valid }, 50 },
     { windows[KEEPING_CROSS], 25, clf_test_frame_peak (&proof->src) / 64 },

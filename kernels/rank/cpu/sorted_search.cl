@@ -191,6 +191,8 @@ filter (const global uchar *src, global uchar *dst,
             has_holes ? rank_among (valid.each[x], &a) : usual_rank, \
             x + radii.x, y + radii.y, convert_ushort2 (radii), shape) \
       : map.span + (1 << SHIFT)
+      /* A constant shape gives each common one a loop without the others'
+       * tests. */
       if (shape == CLF_SHAPE_BOX)
         SEARCH_ROW (CLF_SHAPE_BOX);
       else if (shape == CIRCLE)

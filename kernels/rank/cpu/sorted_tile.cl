@@ -8,8 +8,8 @@
 #include "rank/keys.cl"
 
 #define CHUNK CLF_CHUNK_SAMPLES
-#define NO_CHUNK \
-  ((ushort) 0xffff) /* A hole is in this one, above all others. */
+/* A hole has this as its chunk, so that it is never below a pivot. */
+#define NO_CHUNK ((ushort) 0xffff)
 #define MAX_DIGIT_BITS 11
 
 typedef struct {
@@ -17,7 +17,7 @@ typedef struct {
   uint key;
 } __attribute__ ((aligned (8))) Entry;
 
-/* Places count from the corner of the margins. */
+/* Coordinates count from the top left corner of the tile's margins. */
 typedef struct {
   int2 size;
   int n_valid;
