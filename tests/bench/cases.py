@@ -118,6 +118,17 @@ RADIX_SELECTION = {
     "17x17 f32": f"{MEDIAN}=8 | {F32}",
 }
 
+# The time to equalise a deep frame depends on how many levels it uses.
+EQUALISERS = {"histeq": "histeq", "CLAHE 8x8": "histeq method=clahe"}
+DEEP_FRAMES = {
+    "": "",
+    ", smooth": " content=smooth",
+    ", random": " content=random",
+    ", flat": " content=flat",
+    ", narrow": " content=narrow",
+    ", narrow 640x512": " content=narrow size=640x512",
+}
+
 DENOISE = "cameradenoise quality="
 OTHERS = [
     *(
@@ -146,8 +157,11 @@ OTHERS = [
         for name, line in RADIX_SELECTION.items()
         for suffix, variant in [("", ""), (", no radix", " variant=no-radix")]
     ),
-    Case("histeq u16", f"histeq | {U16}"),
-    Case("CLAHE 8x8 u16", f"histeq method=clahe | {U16}"),
+    *(
+        Case(f"{name} u16{suffix}", f"{element} | {U16}{setting}")
+        for suffix, setting in DEEP_FRAMES.items()
+        for name, element in EQUALISERS.items()
+    ),
     Case("denoise 720p NV12", f"{DENOISE}fast | format=NV12 size=1280x720"),
     Case("denoise 1080p NV12", f"{DENOISE}fast | format=NV12 size=1920x1080", 0, 250),
     Case("denoise best 1080p", f"{DENOISE}best | format=NV12 size=1920x1080", 0, 500),

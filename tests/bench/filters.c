@@ -4,10 +4,11 @@
  *
  *   medianfilter radius=2 | format=NV12 size=1920x1080 content=flat
  *
- * Left of the bar is an element with its properties. To its right, `variant`
- * takes the flags of CLFILTERS_DEBUG, and `through=element` times the element
- * instead of the library. The output names the device, and then has a line of
- * tab-separated values for each case. */
+ * Left of the bar is an element with its properties. To its right, `content` is
+ * photo, smooth (the photo without noise), narrow, holes, flat or random.
+ * `variant` takes the flags of CLFILTERS_DEBUG, and `through=element` times the
+ * element instead of the library. The output names the device, and then has a
+ * line of tab-separated values for each case. */
 
 #include <gst/check/gstharness.h>
 #include <math.h>
@@ -45,6 +46,20 @@ punch_holes (const ClfFrame *picture, GRand *rand)
   }
 }
 
+/* A thermal camera's scene spans a few hundred of 65,536 levels. */
+static void
+narrow_range (const ClfFrame *picture)
+{
+  const gdouble peak = picture_peak (picture);
+  const gdouble gain = peak > 255 || peak <= 1 ? 1 / 200.0 : 1 / 16.0;
+
+  for (guint y = 0; y < picture->planes[0].height; y++) {
+    for (guint x = 0; x < picture->planes[0].width; x++)
+      picture_set (picture, 0, x, y,
+          0.1 * peak + gain * picture_get (picture, 0, x, y));
+  }
+}
+
 static void
 load_input (Input *input, const gchar *line)
 {
@@ -75,9 +90,14 @@ load_input (Input *input, const gchar *line)
         input->picture.size);
   } else if (g_str_equal (content, "flat")) {
     picture_fill (&input->picture, PATTERN_FLAT, rand);
+  } else if (g_str_equal (content, "random")) {
+    picture_fill (&input->picture, PATTERN_RANDOM, rand);
   } else {
     g_auto (ClfFrame) photo = photo_load (photo_path, width, height);
-    photo_render (&photo, 0, 0, &input->picture, noise, rand);
+    photo_render (&photo, 0, 0, &input->picture,
+        g_str_equal (content, "smooth") ? 0 : noise, rand);
+    if (g_str_equal (content, "narrow"))
+      narrow_range (&input->picture);
     if (g_str_equal (content, "holes"))
       punch_holes (&input->picture, rand);
   }
