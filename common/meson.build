@@ -5,6 +5,7 @@ helper_dir = get_option('libexecdir') / meson.project_name()
 # The helper and the tests link this, to reach the library's internals.
 core = static_library('clfilters-core',
   'device-check.c',
+  'device/affinity.c',
   'device/buffer.c',
   'device/device.c',
   'device/parallel-copy.c',

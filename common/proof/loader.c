@@ -2,6 +2,7 @@
 
 #include "proof/loader.h"
 
+#include "device/affinity.h"
 #include "program/builder.h"
 #include "proof/request.h"
 
@@ -49,6 +50,9 @@ load_binary (ClfStream *stream, const ClfSource *source, GBytes *binary,
   if (clf_program_cache_find (stream->cache, source, &program) && program)
     return program;
 
+  /* The helper never gets here. PoCL compiles on its threads, so those of two
+   * helpers must not be tied to one core. */
+  clf_spread_driver_threads (stream->device);
   program =
       clf_program_load (compiler, kind->file, binary, kind->args_size, NULL);
   if (!program) {

@@ -2,6 +2,8 @@
 
 /* Listing and choosing devices, and what users are told when there is none. */
 
+#include <sched.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "child.h"
@@ -135,6 +137,66 @@ test_check_reports_failures (void)
   g_assert_null (strstr (report->str, " right"));
 }
 
+static cpu_set_t
+cores_of (pid_t thread)
+{
+  cpu_set_t cores;
+
+  g_assert_no_errno (sched_getaffinity (thread, sizeof (cores), &cores));
+  return cores;
+}
+
+/* The child has two of PoCL's threads. In the step "confined" it has given up
+ * its first core, as under taskset. */
+static void
+test_threads_are_spread (void)
+{
+  cpu_set_t allowed = cores_of (0);
+
+  if (!child_step ()) {
+    if (CPU_COUNT (&allowed) < 2) {
+      g_test_skip ("This needs two cores");
+    } else if (!skip_without_pocl ()) {
+      child_setenv ("POCL_MAX_PTHREAD_COUNT", "2", "POCL_CPU_MAX_CU_COUNT", "2",
+          "POCL_AFFINITY", NULL, NULL);
+      child_run ("free", NULL);
+      child_run ("confined", NULL);
+    }
+    return;
+  }
+
+  if (g_str_equal (child_step (), "confined")) {
+    guint first = 0;
+    while (!CPU_ISSET (first, &allowed))
+      first++;
+    CPU_CLR (first, &allowed);
+    g_assert_no_errno (sched_setaffinity (0, sizeof (allowed), &allowed));
+  }
+  g_autoptr (ClfDevice) device = clf_device_open ("auto", NULL);
+  g_assert_true (copies_on_auto (NULL));
+
+  g_autoptr (GDir) threads = g_dir_open ("/proc/self/task", 0, NULL);
+  cpu_set_t left = allowed;
+  guint n_pinned = 0;
+  for (const gchar *name; (name = g_dir_read_name (threads));) {
+    cpu_set_t cores;
+    /* The thread that waited for the build may have ended by now. */
+    if (sched_getaffinity ((pid_t) strtol (name, NULL, 10), sizeof (cores),
+            &cores) == 0 &&
+        !CPU_EQUAL (&cores, &allowed)) {
+      CPU_XOR (&left, &left, &cores);
+      n_pinned++;
+    }
+  }
+
+  /* Between them, the two have each allowed core once, and no other. */
+  const cpu_set_t own = cores_of (0);
+  const gboolean can_spread = CPU_COUNT (&allowed) > 1;
+  g_assert_true (CPU_EQUAL (&own, &allowed));
+  g_assert_cmpuint (n_pinned, ==, can_spread ? 2 : 0);
+  g_assert_cmpint (CPU_COUNT (&left), ==, can_spread ? 0 : 1);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -143,5 +205,6 @@ main (int argc, char **argv)
   add_test_with_children ("/devices/bad-one", test_bad_device_hides_no_other);
   add_test_with_children ("/devices/auto-moves-on", test_auto_moves_on);
   add_test_with_children ("/devices/check", test_check_reports_failures);
+  add_test_with_children ("/devices/threads", test_threads_are_spread);
   return g_test_run ();
 }
