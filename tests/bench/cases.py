@@ -42,6 +42,12 @@ class Case:
         return 2 * self.radii[0] + 1, 2 * self.radii[1] + 1
 
     @property
+    def sigmas(self) -> tuple[float, float]:
+        """The bilateral filter's, for range and for space."""
+        sigma_range = float(self.text("sigma-range", "20"))
+        return sigma_range, float(self.text("sigma-space", "2"))
+
+    @property
     def frame_file(self) -> str:
         content = self.text("content", "photo")
         return f"{self.format}-{self.size[0]}x{self.size[1]}-{content}.raw"
@@ -84,8 +90,9 @@ PLANES = [
     Case("bilateral r=2 u8", f"{BILATERAL}=2 |", 3, 65),
     Case("bilateral r=5 u8", f"{BILATERAL}=5 |", 2.6, 300),
     Case("bilateral r=5 RGB", f"{BILATERAL}=5 | format=BGR", 3.4, 550),
-    Case("bilateral r=2 disk u8", f"{BILATERAL}=2 shape=disk |", cpu_ratio=2),
-    Case("bilateral r=5 disk u8", f"{BILATERAL}=5 shape=disk |", cpu_ratio=2),
+    Case("bilateral r=2 disk u8", f"{BILATERAL}=2 shape=disk |", 3, 47, 2),
+    Case("bilateral r=5 disk u8", f"{BILATERAL}=5 shape=disk |", 2.6, 202, 2),
+    Case("bilateral r=5 disk RGB", f"{BILATERAL}=5 shape=disk | format=BGR", 2.5, 320),
     Case(
         "bilateral r=15 disk u8",
         f"{BILATERAL}=15 shape=disk sigma-space=7.5 |",

@@ -14,7 +14,7 @@ from cases import Case
 BORDER_REPLICATE = 2
 HOST_TO_DEVICE = 1
 TYPES = {"uint8": "8u", "uint16": "16u", "float32": "32f"}
-# NPP's medians take seconds beyond this.
+# The peers' medians take seconds beyond this.
 MAX_MEDIAN_RADIUS = 15
 # These are StreamContext's fields, by their cudaDeviceAttr.
 ATTRIBUTES = {
@@ -111,9 +111,8 @@ class Npp:
             name = "nppiFilterMax"
         elif case.element == "bilateral" and channels < 4:
             name = "nppiFilterBilateralGaussBorder"
-            sigmas = case.text("sigma-range", "20"), case.text("sigma-space", "2")
             arguments = (*src, size, Pair(), *dst, size, case.radii[0], 1)
-            arguments += (*(c_float(float(s) ** 2) for s in sigmas), BORDER_REPLICATE)
+            arguments += (*(c_float(s**2) for s in case.sigmas), BORDER_REPLICATE)
         else:
             return None
         function = self.filters[name + suffix]

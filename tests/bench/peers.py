@@ -6,12 +6,13 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
 from cases import Case
-from npp import Npp
+from npp import MAX_MEDIAN_RADIUS, Npp
 
 Call = Callable[[], object]
 
@@ -62,6 +63,70 @@ class CuPy:
         return lambda: function(src, case.window[::-1], output=dst, mode="nearest")
 
 
+class CvCuda:
+    name = "CV-CUDA"
+    HELD_CALLS = 50
+    HOLD_MICROSECONDS = 10_000
+    HOLD = """extern "C" __global__ void hold (int microseconds) {
+        for (int i = 0; i < microseconds / 100; i++) __nanosleep (100000);
+    }"""
+
+    def __init__(self) -> None:
+        import cupy
+        import cvcuda
+
+        self.cupy, self.cv = cupy, cvcuda
+        self.version: str = cvcuda.__version__
+        self.stream = cvcuda.Stream()
+        self.hold = cupy.RawKernel(self.HOLD, "hold")
+
+    def finish(self) -> None:
+        self.stream.sync()
+
+    def time_held(self, call: Call) -> float:
+        """Returns the microseconds of a call without Python's, which exceed those
+        of the shortest kernels. The stream is held up while the calls are queued."""
+        start, end = self.cupy.cuda.Event(), self.cupy.cuda.Event()
+        with self.cupy.cuda.ExternalStream(self.stream.handle):
+            self.hold((1,), (1,), (np.int32(self.HOLD_MICROSECONDS),))
+            start.record()
+            for _ in range(self.HELD_CALLS):
+                call()
+            end.record()
+        end.synchronize()
+        return self.cupy.cuda.get_elapsed_time(start, end) * 1e3 / self.HELD_CALLS
+
+    def choose(self, case: Case, frame: np.ndarray) -> tuple[Any, ...] | None:
+        """Returns a function, and its arguments after the two tensors."""
+        cv = self.cv
+        # Like OpenCV's, its bilateral window is a smaller disk than ours.
+        if case.element == "bilateral" and case.text("shape", "box") == "disk":
+            function = partial(cv.bilateral_filter_into, border=cv.Border.REPLICATE)
+            return function, case.window[0], *case.sigmas
+        if case.text("shape", "box") != "box":
+            return None
+        if case.element == "medianfilter" and case.radii[0] <= MAX_MEDIAN_RADIUS:
+            return cv.median_blur_into, case.window
+        if case.element in ("minmaxfilter", "extrema"):
+            function = partial(cv.morphology_into, border=cv.Border.REPLICATE)
+            return function, cv.MorphologyType.DILATE, case.window, case.radii
+        if case.element != "histeq" or frame.ndim > 2 or frame.dtype != np.uint8:
+            return None
+        if case.text("method", "global") == "clahe":
+            return cv.clahe_into, 2, (8, 8)
+        return (cv.histogrameq_into,)
+
+    def prepare(self, case: Case, frame: np.ndarray) -> Call | None:
+        choice = self.choose(case, frame)
+        if not choice:
+            return None
+        function, *arguments = choice
+        arrays = [self.cupy.asarray(np.atleast_3d(frame)) for _ in range(2)]
+        tensors = [self.cv.as_tensor(array, "HWC") for array in arrays]
+        self.cupy.cuda.Device().synchronize()
+        return partial(function, *tensors, *arguments, stream=self.stream)
+
+
 class OpenCV:
     name = "OpenCV"
 
@@ -86,8 +151,7 @@ class OpenCV:
         width, height = case.window
         # Its bilateral window is always a disk, and a smaller one than ours.
         if case.element == "bilateral" and case.text("shape", "box") == "disk":
-            sigmas = case.text("sigma-range", "20"), case.text("sigma-space", "2")
-            return lambda: cv.bilateralFilter(src, width, *map(float, sigmas), dst)
+            return lambda: cv.bilateralFilter(src, width, *case.sigmas, dst)
         if case.text("shape", "box") != "box":
             return None
         if case.element == "medianfilter":
@@ -105,7 +169,7 @@ class OpenCV:
 
 
 def installed(on_gpu: bool) -> list[Peer]:
-    makers: list[Callable[[], Peer]] = [Npp, CuPy] if on_gpu else []
+    makers: list[Callable[[], Peer]] = [Npp, CvCuda, CuPy] if on_gpu else []
     peers = []
     for make in [*makers, lambda: OpenCV(on_gpu)]:
         try:
@@ -124,6 +188,9 @@ def time_queued(call: Call, finish: Call, budget: float) -> float:
             call()
         finish()
         times.append((time.perf_counter() - start) / calls)
+        # The first call may compile. After it, one that fills the budget is enough.
+        if len(times) == 2 and times[1] > budget:
+            return times[1] * 1e6
         calls = min(max(int(budget / 3 / times[-1]), 1), 2000)
     return min(times[2:]) * 1e6
 
@@ -134,7 +201,12 @@ def time_peer(peer: Peer, case: Case, frames: Path, budget: float) -> float | No
     sample, channels = FORMATS[case.format]
     frame = np.fromfile(frames / case.frame_file, sample)
     call = peer.prepare(case, frame.reshape(*case.size[::-1], *channels))
-    return time_queued(call, peer.finish, budget) if call else None
+    if not call:
+        return None
+    queued = time_queued(call, peer.finish, budget)
+    if isinstance(peer, CvCuda) and queued < peer.HOLD_MICROSECONDS / peer.HELD_CALLS:
+        return min(queued, *(peer.time_held(call) for _ in range(3)))
+    return queued
 
 
 def time_ffmpeg(case: Case, frames: Path) -> float | None:
