@@ -83,13 +83,17 @@ CLF_API GPtrArray *clf_device_enumerate (GError **error);
  * driver that offers none. Free the text with g_free(). */
 CLF_API gchar *clf_device_list (GError **error);
 
-/* `selector` is "auto" (or NULL), "gpu", "cpu", an index or part of a name, in
- * any letter case. Everyone who opens a device shares its context. */
+/* `selector` is "auto" (or NULL), "gpu", "cpu", an index, a UUID or part of a
+ * name, in any letter case. Everyone who opens a device shares its context. */
 CLF_API ClfDevice *clf_device_open (const gchar *selector, GError **error);
 CLF_API ClfDevice *clf_device_ref (ClfDevice *device);
 CLF_API void clf_device_unref (ClfDevice *device);
 CLF_API const gchar *clf_device_get_name (const ClfDevice *device);
 CLF_API guint clf_device_get_index (const ClfDevice *device);
+
+/* Returns the UUID by which other APIs know the device, in lower case with
+ * hyphens, or NULL if the driver gives none. */
+CLF_API const gchar *clf_device_get_uuid (const ClfDevice *device);
 
 /* Tests every filter on small frames with known answers, and passes each line
  * of the report to `func`. This can take a minute or two. */
@@ -124,6 +128,28 @@ CLF_API void clf_buffer_discard (ClfBuffer *buffer);
  */
 CLF_API gboolean clf_buffer_is_on_device (ClfBuffer *buffer,
     const ClfDevice *device);
+
+/* Another API can share its device memory with the filters. */
+
+typedef enum {
+  CLF_HANDLE_OPAQUE_FD, /* as CUDA and Vulkan export it */
+} ClfHandleType;
+
+CLF_API gboolean clf_device_can_import (const ClfDevice *device,
+    ClfHandleType type);
+
+/* Returns a buffer whose device side is the `size` bytes that `fd` stands for.
+ * They must be on the same device. This takes over `fd`, also when it fails.
+ *
+ * The other API has the memory at first, and after each clf_buffer_hand_back().
+ * Any other use of the buffer takes it, so the other API's work must be
+ * complete by then. */
+CLF_API ClfBuffer *clf_buffer_import (ClfDevice *device, ClfHandleType type,
+    gint fd, gsize size, GError **error);
+
+/* Waits until an imported buffer's contents are in the other API's memory, and
+ * no filter uses it. */
+CLF_API gboolean clf_buffer_hand_back (ClfBuffer *buffer, GError **error);
 
 /* Frames */
 

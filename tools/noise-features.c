@@ -17,7 +17,7 @@ write_probes (ClfStream *stream)
   static ClfProbes probes;
   const ClfNoiseState *state = clf_stream_state (stream, &clf_noise_state_kind);
 
-  if (clEnqueueReadBuffer (stream->device->compute, state->probes[0].mem,
+  if (clEnqueueReadBuffer (stream->queues.compute, state->probes[0].mem,
           CL_TRUE, 0, sizeof (probes), &probes, 0, NULL, NULL) != CL_SUCCESS)
     g_error ("Cannot read the probes");
   for (guint i = 0; i < CLF_MAX_PROBES; i++) {

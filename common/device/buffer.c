@@ -9,6 +9,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "device/import.h"
+
 /* Intel's GPUs use host memory in place only if its size is a multiple of this.
  * The pages of the host side have room for it. */
 #define CACHE_LINE 64
@@ -25,8 +27,12 @@ struct ClfBuffer {
   gboolean host_is_coming; /* `download` will bring it up to date. */
   gboolean device_is_current;
   guint writers; /* open write maps */
-  gboolean kernels_pending; /* on `mem`, since the host last waited */
-  cl_event upload, download; /* the latest that nobody has waited for */
+  gboolean imported;
+
+  ClfFence *upload, *download;
+  ClfFence *written; /* behind the kernels that last wrote `mem` */
+  GPtrArray *reads; /* fences behind those that have read it since */
+  cl_command_queue download_queue; /* of the stream that wrote it */
 };
 
 ClfBuffer *
@@ -39,23 +45,48 @@ clf_buffer_new (ClfDevice *device, gsize size)
   buffer->device = clf_device_ref (device);
   buffer->size = MAX (size, 1);
   g_mutex_init (&buffer->lock);
+  buffer->reads =
+      g_ptr_array_new_with_free_func ((GDestroyNotify) clf_fence_unref);
   return buffer;
+}
+
+ClfBuffer *
+clf_buffer_import (ClfDevice *device, ClfHandleType type, gint fd, gsize size,
+    GError **error)
+{
+  cl_mem mem = clf_import_memory (device, type, fd, size, error);
+
+  if (!mem)
+    return NULL;
+
+  ClfBuffer *buffer = clf_buffer_new (device, size);
+  buffer->mem = mem;
+  buffer->imported = buffer->device_is_current = buffer->host_is_stale = TRUE;
+  return buffer;
+}
+
+/* The caller may be about to free the memory, so this goes on after a failure.
+ */
+static gboolean
+wait_until_idle (ClfBuffer *buffer, gboolean kernels_too, GError **error)
+{
+  gboolean ok = clf_fence_wait (buffer->upload, error);
+
+  ok &= clf_fence_wait (buffer->download, ok ? error : NULL);
+  if (kernels_too) {
+    ok &= clf_fence_wait (buffer->written, ok ? error : NULL);
+    for (guint i = 0; i < buffer->reads->len; i++)
+      ok &= clf_fence_wait (buffer->reads->pdata[i], ok ? error : NULL);
+  }
+  return ok;
 }
 
 /* Waits until the device no longer touches the host side. */
 static gboolean
 reclaim_host (ClfBuffer *buffer, GError **error)
 {
-  const ClfDevice *device = buffer->device;
-
-  if (!clf_device_wait (device, &buffer->upload, error) ||
-      !clf_device_wait (device, &buffer->download, error))
-    return FALSE;
-  if (device->capabilities.shares_memory && buffer->kernels_pending &&
-      !clf_device_finish (device, error))
-    return FALSE;
-  buffer->kernels_pending &= !device->capabilities.shares_memory;
-  return TRUE;
+  return wait_until_idle (buffer, buffer->device->capabilities.shares_memory,
+      error);
 }
 
 void
@@ -63,13 +94,18 @@ clf_buffer_free (ClfBuffer *buffer)
 {
   if (!buffer)
     return;
-  reclaim_host (buffer, NULL);
-  clf_event_clear (&buffer->download);
+  wait_until_idle (buffer,
+      buffer->imported || buffer->device->capabilities.shares_memory, NULL);
+  clf_fence_replace (&buffer->upload, NULL);
+  clf_fence_replace (&buffer->download, NULL);
+  clf_fence_replace (&buffer->written, NULL);
+  g_ptr_array_unref (buffer->reads);
+  g_clear_pointer (&buffer->download_queue, clReleaseCommandQueue);
   clf_mem_clear (&buffer->mem);
   if (buffer->pinned) {
-    clEnqueueUnmapMemObject (buffer->device->download, buffer->pinned,
+    clEnqueueUnmapMemObject (buffer->device->upload, buffer->pinned,
         buffer->host, 0, NULL, NULL);
-    clFlush (buffer->device->download);
+    clFlush (buffer->device->upload);
     clf_mem_clear (&buffer->pinned);
   } else if (buffer->host) {
     munmap (buffer->host, buffer->size);
@@ -114,9 +150,8 @@ ensure_host (ClfBuffer *buffer, GError **error)
   buffer->pinned = clCreateBuffer (device->context, CL_MEM_ALLOC_HOST_PTR,
       buffer->size, NULL, &status);
   if (status == CL_SUCCESS)
-    buffer->host = clEnqueueMapBuffer (device->download, buffer->pinned,
-        CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, buffer->size, 0, NULL, NULL,
-        &status);
+    buffer->host = clEnqueueMapBuffer (device->upload, buffer->pinned, CL_TRUE,
+        CL_MAP_READ | CL_MAP_WRITE, 0, buffer->size, 0, NULL, NULL, &status);
   if (!clf_check (status, "allocate pinned memory", error) || !buffer->host) {
     clf_mem_clear (&buffer->pinned);
     return FALSE;
@@ -127,15 +162,15 @@ ensure_host (ClfBuffer *buffer, GError **error)
 }
 
 static gboolean
-ensure_mem (ClfBuffer *buffer, GError **error)
+ensure_mem (ClfBuffer *buffer, cl_command_queue queue, GError **error)
 {
   cl_int status;
 
   if (buffer->mem)
     return TRUE;
   if (!buffer->device->capabilities.shares_memory) {
-    buffer->mem = clf_device_allocate (buffer->device, buffer->size, error);
-    buffer->kernels_pending = TRUE;
+    buffer->mem =
+        clf_device_allocate (buffer->device, queue, buffer->size, error);
     return buffer->mem != NULL;
   }
   if (!ensure_host (buffer, error))
@@ -146,60 +181,56 @@ ensure_mem (ClfBuffer *buffer, GError **error)
   return clf_check (status, "allocate a frame", error);
 }
 
-/* Makes `queue` wait for the kernels queued so far. */
+/* Only imported memory needs these two around each use. */
 static gboolean
-await_kernels (const ClfDevice *device, cl_command_queue queue, GError **error)
+acquire (const ClfBuffer *buffer, cl_command_queue queue, GError **error)
 {
-  cl_event done = NULL;
-  const gboolean ok = clf_queue_mark (device->compute, &done, error) &&
-      clf_queue_await (queue, &done, error);
+  return !buffer->imported ||
+      clf_import_acquire (buffer->device, queue, buffer->mem, error);
+}
 
-  clf_event_clear (&done);
-  return ok;
+static gboolean
+release (const ClfBuffer *buffer, cl_command_queue queue, GError **error)
+{
+  return !buffer->imported ||
+      clf_import_release (buffer->device, queue, buffer->mem, error);
 }
 
 static gboolean
 start_download (ClfBuffer *buffer, GError **error)
 {
-  const ClfDevice *device = buffer->device;
+  /* No stream may have written an imported buffer. */
+  cl_command_queue queue = buffer->download_queue ? buffer->download_queue
+                                                  : buffer->device->upload;
 
   if (!buffer->host_is_stale || buffer->host_is_coming)
     return TRUE;
-
-  cl_event received = NULL;
   if (!ensure_host (buffer, error) ||
-      !await_kernels (device, device->download, error) ||
-      !clf_check (clEnqueueReadBuffer (device->download, buffer->mem, CL_FALSE,
-                      0, buffer->size, buffer->host, 0, NULL, &received),
-          "download a frame", error))
+      !clf_fence_await (buffer->written, queue, error) ||
+      !acquire (buffer, queue, error))
     return FALSE;
-  clf_event_clear (&buffer->download);
-  buffer->download = received;
+
+  g_autoptr (ClfFence) received = clf_download (buffer->device, queue,
+      buffer->mem, buffer->host, buffer->size, error);
+  if (!received)
+    return FALSE;
+  clf_fence_replace (&buffer->download, received);
   buffer->host_is_coming = TRUE;
-  /* Whoever waits for the download has then waited for the kernels too. */
-  buffer->kernels_pending &= !device->capabilities.shares_memory;
-  return clf_check (clFlush (device->download), "download a frame", error);
+  return release (buffer, queue, error);
 }
 
 static gboolean
 start_upload (ClfBuffer *buffer, cl_mem target, gsize size, GError **error)
 {
-  const ClfDevice *device = buffer->device;
-
   /* A download that was discarded may still be writing to the host side. */
-  if (!ensure_host (buffer, error) ||
-      !clf_queue_await (device->upload, &buffer->download, error))
+  if (!ensure_host (buffer, error) || !clf_fence_wait (buffer->download, error))
     return FALSE;
 
-  cl_event sent = NULL;
-  if (!clf_check (clEnqueueWriteBuffer (device->upload, target, CL_FALSE, 0,
-                      size, buffer->host, 0, NULL, &sent),
-          "upload a frame", error))
-    return FALSE;
-  clf_event_clear (&buffer->upload);
-  buffer->upload = sent;
-  return clf_check (clFlush (device->upload), "upload a frame", error) &&
-      clf_queue_await (device->compute, &buffer->upload, error);
+  g_autoptr (ClfFence)
+      sent = clf_upload (buffer->device, target, buffer->host, size, error);
+  if (sent)
+    clf_fence_replace (&buffer->upload, sent);
+  return sent != NULL;
 }
 
 gpointer
@@ -213,7 +244,7 @@ clf_buffer_map (ClfBuffer *buffer, gboolean write, GError **error)
   /* A write may be partial, so it needs the contents too. */
   const gboolean ok = ensure_host (buffer, error) &&
       start_download (buffer, error) &&
-      clf_device_wait (buffer->device, &buffer->download, error);
+      clf_fence_wait (buffer->download, error);
   buffer->host_is_coming = FALSE;
   if (!ok)
     return NULL;
@@ -241,14 +272,14 @@ clf_buffer_unmap (ClfBuffer *buffer, gboolean write)
 static gboolean
 make_device_current (ClfBuffer *buffer, GError **error)
 {
-  const ClfDevice *device = buffer->device;
+  cl_command_queue queue = buffer->device->upload;
 
-  if (buffer->device_is_current)
-    return TRUE;
-  return ensure_mem (buffer, error) &&
-      (!buffer->kernels_pending ||
-          await_kernels (device, device->upload, error)) &&
-      start_upload (buffer, buffer->mem, buffer->size, error);
+  return buffer->device_is_current ||
+      (ensure_mem (buffer, queue, error) &&
+          wait_until_idle (buffer, TRUE, error) &&
+          acquire (buffer, queue, error) &&
+          start_upload (buffer, buffer->mem, buffer->size, error) &&
+          release (buffer, queue, error));
 }
 
 gboolean
@@ -262,6 +293,24 @@ clf_buffer_upload (ClfBuffer *buffer, GError **error)
   if (!make_device_current (buffer, error))
     return FALSE;
   buffer->device_is_current = buffer->writers == 0;
+  return TRUE;
+}
+
+gboolean
+clf_buffer_hand_back (ClfBuffer *buffer, GError **error)
+{
+  if (!clf_check_given (buffer, "buffer", error))
+    return FALSE;
+  if (!buffer->imported)
+    return clf_invalid (error, "The buffer was not imported");
+
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&buffer->lock);
+
+  if (!make_device_current (buffer, error) ||
+      !wait_until_idle (buffer, TRUE, error))
+    return FALSE;
+  buffer->host_is_coming = FALSE;
+  buffer->host_is_stale = buffer->device_is_current = TRUE;
   return TRUE;
 }
 
@@ -305,40 +354,70 @@ clf_buffer_is_reachable (ClfBuffer *buffer, const ClfDevice *device)
 }
 
 cl_mem
-clf_buffer_begin_read (ClfBuffer *buffer, GError **error)
+clf_buffer_begin_read (ClfBuffer *buffer, ClfQueues *queues, GError **error)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&buffer->lock);
 
-  return make_device_current (buffer, error) ? buffer->mem : NULL;
-}
-
-void
-clf_buffer_end_read (ClfBuffer *buffer)
-{
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&buffer->lock);
-
-  buffer->kernels_pending = TRUE;
+  return make_device_current (buffer, error) &&
+          clf_fence_await (buffer->upload, queues->compute, error) &&
+          clf_fence_await (buffer->written, queues->compute, error) &&
+          acquire (buffer, queues->compute, error)
+      ? buffer->mem
+      : NULL;
 }
 
 cl_mem
-clf_buffer_begin_write (ClfBuffer *buffer, GError **error)
+clf_buffer_begin_write (ClfBuffer *buffer, ClfQueues *queues, GError **error)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&buffer->lock);
-  cl_command_queue compute = buffer->device->compute;
+  gboolean ok = ensure_mem (buffer, queues->compute, error) &&
+      clf_fence_await (buffer->upload, queues->compute, error) &&
+      clf_fence_await (buffer->download, queues->compute, error) &&
+      clf_fence_await (buffer->written, queues->compute, error);
 
-  if (!ensure_mem (buffer, error) ||
-      !clf_queue_await (compute, &buffer->download, error))
+  for (guint i = 0; i < buffer->reads->len && ok; i++)
+    ok = clf_fence_await (buffer->reads->pdata[i], queues->compute, error);
+  if (!ok || !acquire (buffer, queues->compute, error))
     return NULL;
+
+  /* The buffer may be mapped after the stream is gone. */
+  if (buffer->download_queue != queues->download) {
+    g_clear_pointer (&buffer->download_queue, clReleaseCommandQueue);
+    clRetainCommandQueue (buffer->download_queue = queues->download);
+  }
   buffer->host_is_coming = FALSE;
-  buffer->host_is_stale = buffer->device_is_current = buffer->kernels_pending =
-      TRUE;
+  buffer->host_is_stale = buffer->device_is_current = TRUE;
   return buffer->mem;
 }
 
 gboolean
-clf_buffer_send (ClfBuffer *buffer, cl_mem target, gsize size, GError **error)
+clf_buffer_end_access (ClfBuffer *buffer, ClfQueues *queues, gboolean wrote,
+    GError **error)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&buffer->lock);
+  const gboolean ok = release (buffer, queues->compute, error);
+  ClfFence *fence = clf_queues_fence (queues);
+
+  /* The new fence stands for those that it has waited for, too. */
+  for (guint i = buffer->reads->len; i-- > 0;) {
+    ClfFence *read = buffer->reads->pdata[i];
+    if (wrote || clf_fence_shares_queue (read, fence) ||
+        clf_fence_is_reached (read))
+      g_ptr_array_remove_index_fast (buffer->reads, i);
+  }
+  if (wrote)
+    clf_fence_replace (&buffer->written, fence);
+  else
+    g_ptr_array_add (buffer->reads, clf_fence_ref (fence));
+  return ok;
+}
+
+gboolean
+clf_buffer_send (ClfBuffer *buffer, ClfQueues *queues, cl_mem target,
+    gsize size, GError **error)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&buffer->lock);
 
-  return start_upload (buffer, target, size, error);
+  return start_upload (buffer, target, size, error) &&
+      clf_fence_await (buffer->upload, queues->compute, error);
 }

@@ -10,14 +10,9 @@ static GSList *open_devices;
 static void
 device_free (ClfDevice *device)
 {
-  const cl_command_queue queues[] = { device->upload, device->compute,
-    device->download };
-
-  for (guint i = 0; i < G_N_ELEMENTS (queues); i++) {
-    if (queues[i]) {
-      clFinish (queues[i]);
-      clReleaseCommandQueue (queues[i]);
-    }
+  if (device->upload) {
+    clFinish (device->upload);
+    clReleaseCommandQueue (device->upload);
   }
   clf_program_cache_clear (&device->programs);
   if (device->context)
@@ -29,14 +24,13 @@ static ClfDevice *
 device_new (const ClfDeviceInfo *info, GError **error)
 {
   ClfDevice *device = g_new0 (ClfDevice, 1);
-  cl_command_queue *queues[] = { &device->upload, &device->compute,
-    &device->download };
   cl_int status;
 
   device->info = *info;
   device->context = clCreateContext (NULL, 1, &info->id, NULL, NULL, &status);
-  for (guint i = 0; i < G_N_ELEMENTS (queues) && status == CL_SUCCESS; i++)
-    *queues[i] = clCreateCommandQueue (device->context, info->id, 0, &status);
+  if (status == CL_SUCCESS)
+    device->upload =
+        clCreateCommandQueue (device->context, info->id, 0, &status);
   if (!clf_check (status, "open the device", error)) {
     device_free (device);
     return NULL;
@@ -115,53 +109,16 @@ clf_device_get_index (const ClfDevice *device)
   return device->info.index;
 }
 
-/* GPU drivers keep a core busy in clWaitForEvents(), so this polls instead. The
- * sleeps grow with the wait, and add at most an eighth to it. */
-static void
-sleep_until_settled (cl_event event)
+const gchar *
+clf_device_get_uuid (const ClfDevice *device)
 {
-  const gint64 start = g_get_monotonic_time ();
-  cl_int state;
-
-  while (clGetEventInfo (event, CL_EVENT_COMMAND_EXECUTION_STATUS,
-             sizeof (state), &state, NULL) == CL_SUCCESS &&
-      state > CL_COMPLETE)
-    g_usleep (1 + (g_get_monotonic_time () - start) / 8);
-}
-
-gboolean
-clf_device_wait (const ClfDevice *device, cl_event *event, GError **error)
-{
-  if (!*event)
-    return TRUE;
-  if (!device->info.is_cpu)
-    sleep_until_settled (*event);
-
-  const cl_int status = clWaitForEvents (1, event);
-  if (status != CL_SUCCESS) {
-    /* The caller is about to free memory that queued work may still use. */
-    clFinish (device->upload);
-    clFinish (device->compute);
-    clFinish (device->download);
-  }
-  clf_event_clear (event);
-  return clf_check (status, "wait for the device", error);
-}
-
-gboolean
-clf_device_finish (const ClfDevice *device, GError **error)
-{
-  cl_event done = NULL;
-
-  if (clf_queue_mark (device->compute, &done, error))
-    return clf_device_wait (device, &done, error);
-  clFinish (device->compute);
-  clf_event_clear (&done);
-  return FALSE;
+  g_return_val_if_fail (device, NULL);
+  return *device->info.uuid ? device->info.uuid : NULL;
 }
 
 cl_mem
-clf_device_allocate (const ClfDevice *device, gsize size, GError **error)
+clf_device_allocate (const ClfDevice *device, cl_command_queue queue,
+    gsize size, GError **error)
 {
   const cl_uint zero = 0;
   const gsize padded = (size + 3) & ~(gsize) 3;
@@ -172,8 +129,8 @@ clf_device_allocate (const ClfDevice *device, gsize size, GError **error)
       padded, NULL, &status);
 
   if (status == CL_SUCCESS)
-    status = clEnqueueFillBuffer (device->compute, mem, &zero, sizeof (zero), 0,
-        padded, 0, NULL, NULL);
+    status = clEnqueueFillBuffer (queue, mem, &zero, sizeof (zero), 0, padded,
+        0, NULL, NULL);
   if (!clf_check (status, "allocate device memory", error))
     clf_mem_clear (&mem);
   return mem;

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* An open device has one context and three queues, which all streams share. */
+/* An open device has one context, which all streams share. */
 
 #pragma once
 
@@ -13,7 +13,8 @@ struct ClfDevice {
   const gchar *identity; /* the names of the device and its driver; interned */
   ClfCapabilities capabilities;
   cl_context context;
-  cl_command_queue upload, compute, download; /* each in order */
+  /* All streams share this queue, so nothing in it may wait for a kernel. */
+  cl_command_queue upload;
   ClfCompiler compiler;
   ClfProgramCache programs;
   GMutex load_lock; /* held while a binary is loaded */
@@ -21,13 +22,6 @@ struct ClfDevice {
   GSList *wrapped_frames; /* host memory that kernels are using where it is */
 };
 
-/* Sleeps until `*event`, if there is one, is complete; then clears it. */
-gboolean clf_device_wait (const ClfDevice *device, cl_event *event,
-    GError **error);
-
-/* Waits for all the kernels that were queued so far. */
-gboolean clf_device_finish (const ClfDevice *device, GError **error);
-
-/* Returns device memory, which is zero by the time that a kernel sees it. */
-cl_mem clf_device_allocate (const ClfDevice *device, gsize size,
-    GError **error);
+/* Returns device memory, which is zero for whatever `queue` gets next. */
+cl_mem clf_device_allocate (const ClfDevice *device, cl_command_queue queue,
+    gsize size, GError **error);

@@ -95,6 +95,26 @@ query_fields (ClfDeviceInfo *info, Extras *extras)
   return status;
 }
 
+static void
+query_extensions (ClfDeviceInfo *info)
+{
+  gchar names[16384] = "";
+  guint8 uuid[CL_UUID_SIZE_KHR];
+
+  clGetDeviceInfo (info->id, CL_DEVICE_EXTENSIONS, sizeof (names), names, NULL);
+  info->imports_opaque_fd =
+      strstr (names, "cl_khr_external_memory_opaque_fd") != NULL;
+  if (!strstr (names, "cl_khr_device_uuid") ||
+      clGetDeviceInfo (info->id, CL_DEVICE_UUID_KHR, sizeof (uuid), uuid,
+          NULL) != CL_SUCCESS)
+    return;
+
+  gchar *end = info->uuid;
+  for (guint i = 0; i < sizeof (uuid); i++)
+    end += g_snprintf (end, 4,
+        i >= 4 && i <= 10 && i % 2 == 0 ? "-%02x" : "%02x", uuid[i]);
+}
+
 static gchar *
 find_problem (cl_int status, Extras *extras)
 {
@@ -121,6 +141,7 @@ query_device (cl_device_id id, const Platform *platform)
   g_autofree gchar *problem =
       find_problem (query_fields (&info, &extras), &extras);
 
+  query_extensions (&info);
   g_strstrip (info.name);
   g_strlcpy (info.problem, problem, sizeof (info.problem));
   g_snprintf (info.driver, sizeof (info.driver), "%s %s (%s)", platform->name,
@@ -148,6 +169,7 @@ add_devices (GArray *devices, cl_platform_id platform_id, GString *notes)
   }
   for (guint i = 0; i < MIN (n_ids, MAX_PLATFORM_DEVICES); i++) {
     ClfDeviceInfo info = query_device (ids[i], &platform);
+    info.platform = platform_id;
     info.index = devices->len;
     g_array_append_val (devices, info);
   }

@@ -16,14 +16,17 @@ typedef enum {
 } ClfDriverFamily;
 
 typedef struct {
+  cl_platform_id platform;
   cl_device_id id;
   guint index;
   gchar name[256];
+  gchar uuid[37]; /* in lower case with hyphens; empty if the driver has none */
   gchar driver[512]; /* its name and all its version numbers */
   gchar problem[256]; /* why the device cannot be used; empty if it can */
   ClfDriverFamily family;
   gboolean is_gpu;
   gboolean is_cpu;
+  gboolean imports_opaque_fd;
   cl_uint vendor_id;
   cl_uint compute_capability; /* NVIDIA's major number, or 0 */
   cl_uint compute_units;

@@ -71,6 +71,9 @@ matches (const ClfDeviceInfo *info, const gchar *selector, guint n_devices)
     return info->is_gpu;
   if (g_str_equal (selector, "cpu"))
     return info->is_cpu;
+  /* nvidia-smi puts "GPU-" before a UUID. */
+  if (*info->uuid && g_str_has_suffix (selector, info->uuid))
+    return TRUE;
   /* Longer numbers, such as 4090, are parts of names. */
   if (g_ascii_string_to_unsigned (selector, 10, 0, MAX (n_devices, 99), &index,
           NULL))

@@ -50,34 +50,9 @@ clf_error_is_out_of_memory (const GError *error)
 }
 
 void
-clf_event_clear (cl_event *event)
-{
-  if (*event)
-    clReleaseEvent (*event);
-  *event = NULL;
-}
-
-void
 clf_mem_clear (cl_mem *mem)
 {
   if (*mem)
     clReleaseMemObject (*mem);
   *mem = NULL;
-}
-
-gboolean
-clf_queue_mark (cl_command_queue queue, cl_event *event, GError **error)
-{
-  clf_event_clear (event);
-  return clf_check (clEnqueueMarkerWithWaitList (queue, 0, NULL, event),
-             "queue a marker", error) &&
-      clf_check (clFlush (queue), "submit work", error);
-}
-
-gboolean
-clf_queue_await (cl_command_queue queue, cl_event *event, GError **error)
-{
-  return !*event ||
-      clf_check (clEnqueueBarrierWithWaitList (queue, 1, event, NULL),
-          "queue a barrier", error);
 }

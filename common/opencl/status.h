@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Turns OpenCL's status codes into GErrors, and wraps its events. */
+/* Turns OpenCL's status codes into GErrors. */
 
 #pragma once
 
@@ -22,16 +22,5 @@ gboolean clf_error_is_out_of_memory (const GError *error);
 #define clf_check_given(pointer, name, error) \
   ((pointer) || clf_invalid (error, "The %s is NULL", name))
 
-/* Releases `*event`, if there is one, and sets it to NULL. */
-void clf_event_clear (cl_event *event);
-
 /* Releases `*mem`, if there is one, and sets it to NULL. */
 void clf_mem_clear (cl_mem *mem);
-
-/* Marks the end of what is in `queue` now, and sends it to the device. */
-gboolean clf_queue_mark (cl_command_queue queue, cl_event *event,
-    GError **error);
-
-/* Holds back what `queue` gets next until `*event`, if any, is complete. */
-gboolean clf_queue_await (cl_command_queue queue, cl_event *event,
-    GError **error);

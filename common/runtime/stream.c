@@ -60,7 +60,7 @@ clf_stream_free (ClfStream *stream)
 {
   if (!stream)
     return;
-  clf_device_finish (stream->device, NULL);
+  clf_queues_close (&stream->queues);
   drop_states (stream);
   g_ptr_array_unref (stream->general);
   g_ptr_array_unref (stream->specialised);
@@ -69,7 +69,7 @@ clf_stream_free (ClfStream *stream)
   g_ptr_array_unref (stream->scratches);
   g_hash_table_unref (stream->states);
   g_hash_table_unref (stream->warnings_given);
-  clf_event_clear (&stream->previous_frame);
+  clf_fence_replace (&stream->throttled, NULL);
   clf_device_unref (stream->device);
   g_free (stream);
 }
@@ -95,13 +95,14 @@ clf_stream_throttle (ClfStream *stream, GError **error)
   if (!clf_check_given (stream, "stream", error))
     return FALSE;
 
-  cl_event previous = g_steal_pointer (&stream->previous_frame);
-  const gboolean ok = clf_queue_mark (stream->device->compute,
-                          &stream->previous_frame, error) &&
-      clf_device_wait (stream->device, &previous, error);
+  if (!clf_queues_open (&stream->queues, stream->device, error))
+    return FALSE;
 
-  clf_event_clear (&previous);
-  return ok;
+  g_autoptr (ClfFence) previous = stream->throttled;
+  stream->throttled = clf_fence_ref (clf_queues_fence (&stream->queues));
+  stream->queued_taps = 0;
+  return clf_fence_close (stream->throttled, error) &&
+      clf_fence_wait (previous, error);
 }
 
 void
@@ -136,6 +137,7 @@ clf_stream_begin_call (ClfStream *stream)
 {
   GPtrArray *oldest = stream->launched_before;
 
+  clf_queues_open (&stream->queues, stream->device, &stream->error);
   stream->launched_before = stream->launched;
   stream->launched = oldest;
   g_ptr_array_set_size (stream->launched, 0);
@@ -175,8 +177,8 @@ clf_stream_scratch (ClfStream *stream, ClfScratch *scratch, gsize size)
   if (!scratch->mem || scratch->size < size) {
     clf_mem_clear (&scratch->mem);
     scratch->size = size;
-    scratch->mem =
-        clf_device_allocate (stream->device, MAX (size, 1), &stream->error);
+    scratch->mem = clf_device_allocate (stream->device, stream->queues.compute,
+        MAX (size, 1), &stream->error);
   }
   return scratch->mem;
 }
@@ -236,8 +238,17 @@ clf_stream_launch (ClfStream *stream, const ClfProgram *program,
               ? " (specialised)"
               : "");
   }
-  clf_program_launch (program, name, stream->device->compute, buffers, args,
+  clf_program_launch (program, name, stream->queues.compute, buffers, args,
       groups, &stream->error);
+}
+
+void
+clf_stream_pace (ClfStream *stream, gdouble taps)
+{
+  if (!stream->error && stream->queued_taps > 0 &&
+      stream->queued_taps + taps > stream->capabilities.taps_per_launch)
+    clf_stream_throttle (stream, &stream->error);
+  stream->queued_taps += taps;
 }
 
 gboolean

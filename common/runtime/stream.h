@@ -9,7 +9,7 @@
 
 #pragma once
 
-#include "device/device.h"
+#include "device/queues.h"
 
 typedef struct ClfJob ClfJob;
 
@@ -20,6 +20,7 @@ typedef ClfProgram *(*ClfLoadFunc) (ClfStream *stream, const ClfSource *source,
 
 struct ClfStream {
   ClfDevice *device;
+  ClfQueues queues; /* open from the first call on */
   ClfCapabilities capabilities;
   GError *error;
   const ClfJob *job; /* while a filter runs */
@@ -38,7 +39,8 @@ struct ClfStream {
   GHashTable *states; /* by their ClfStateKind */
   GPtrArray *scratches; /* in those states */
   guint resets;
-  cl_event previous_frame;
+  ClfFence *throttled; /* where the latest throttle was */
+  gdouble queued_taps; /* since then */
   gint flushing; /* atomic */
 
   ClfMessageFunc warning_func;
@@ -91,6 +93,12 @@ const ClfProgram *clf_stream_prefer (ClfStream *stream,
 void clf_stream_launch (ClfStream *stream, const ClfProgram *program,
     const gchar *name, const cl_mem *buffers, gconstpointer args,
     const gsize *groups);
+
+/* A filter calls this before a launch that can be long, with its cost. That
+ * keeps at most two launches' worth of `taps_per_launch` on the device, because
+ * some drivers serve all queues in one line. It also lets a display GPU's
+ * watchdog time each launch alone. */
+void clf_stream_pace (ClfStream *stream, gdouble taps);
 
 /* Returns whether the latest call launched a program made from `file`. */
 gboolean clf_stream_launched (const ClfStream *stream, const gchar *file);

@@ -13,7 +13,7 @@
 typedef struct {
   ClfScratch scratch;
   ClfBuffer *pinned; /* Large frames pass through this on their way up. */
-  cl_event last_read; /* The kernels that used the slot end with this. */
+  ClfFence *last_read; /* The kernels that used the slot end with this. */
 } InputSlot;
 
 typedef struct {
@@ -28,7 +28,7 @@ staging_clear (gpointer data)
   Staging *staging = data;
 
   for (guint i = 0; i < G_N_ELEMENTS (staging->inputs); i++) {
-    clf_event_clear (&staging->inputs[i].last_read);
+    clf_fence_replace (&staging->inputs[i].last_read, NULL);
     clf_buffer_free (staging->inputs[i].pinned);
   }
 }
@@ -103,28 +103,18 @@ claim_input_slot (ClfTransfer *transfer, ClfStream *stream)
   if (!transfer->mem)
     return NULL;
   /* The compute queue has yet to zero new memory. */
-  if (grows &&
-      !clf_queue_mark (stream->device->compute, &slot->last_read,
-          &stream->error))
-    return NULL;
-  return clf_device_wait (stream->device, &slot->last_read, &stream->error)
-      ? slot
-      : NULL;
+  if (grows)
+    clf_fence_replace (&slot->last_read, clf_queues_fence (&stream->queues));
+  return clf_fence_wait (slot->last_read, &stream->error) ? slot : NULL;
 }
 
 static void
 upload (const ClfTransfer *transfer, ClfStream *stream, gconstpointer data)
 {
-  const ClfDevice *device = stream->device;
-  cl_event sent = NULL;
+  g_autoptr (ClfFence) sent = clf_upload (stream->device, transfer->mem, data,
+      transfer->frame.size, &stream->error);
 
-  if (!clf_check (clEnqueueWriteBuffer (device->upload, transfer->mem, CL_FALSE,
-                      0, transfer->frame.size, data, 0, NULL, &sent),
-          "upload a frame", &stream->error))
-    return;
-  if (!clf_check (clFlush (device->upload), "upload a frame", &stream->error))
-    clFinish (device->upload);
-  clf_device_wait (device, &sent, first_error (stream));
+  clf_fence_wait (sent, first_error (stream));
 }
 
 /* Drivers copy pageable memory to pinned memory too, but on one thread. */
@@ -144,7 +134,8 @@ upload_through_pinned (const ClfTransfer *transfer, ClfStream *stream,
     return;
   clf_parallel_copy (data, transfer->frame.data, size);
   clf_buffer_unmap (*pinned, TRUE);
-  clf_buffer_send (*pinned, transfer->mem, size, &stream->error);
+  clf_buffer_send (*pinned, &stream->queues, transfer->mem, size,
+      &stream->error);
 }
 
 void
@@ -152,8 +143,11 @@ clf_transfer_begin_input (ClfTransfer *transfer, ClfStream *stream)
 {
   ClfBuffer *buffer = transfer->frame.buffer;
 
+  if (stream->error)
+    return;
   if (buffer && clf_buffer_is_reachable (buffer, stream->device)) {
-    transfer->mem = clf_buffer_begin_read (buffer, &stream->error);
+    transfer->mem =
+        clf_buffer_begin_read (buffer, &stream->queues, &stream->error);
     return;
   }
   /* Intel's driver only wraps a read-only mapping, such as a camera's or a
@@ -172,8 +166,8 @@ clf_transfer_begin_input (ClfTransfer *transfer, ClfStream *stream)
   } else if (!buffer) {
     upload (transfer, stream, transfer->frame.data);
   } else if (clf_buffer_get_device (buffer) == stream->device) {
-    clf_buffer_send (buffer, transfer->mem, transfer->frame.size,
-        &stream->error);
+    clf_buffer_send (buffer, &stream->queues, transfer->mem,
+        transfer->frame.size, &stream->error);
   } else {
     gconstpointer data = clf_buffer_map (buffer, FALSE, &stream->error);
     if (data) {
@@ -187,13 +181,13 @@ void
 clf_transfer_end_input (ClfTransfer *transfer, ClfStream *stream)
 {
   if (transfer->wrapped) {
-    clf_device_finish (stream->device, first_error (stream));
+    clf_queues_finish (&stream->queues, first_error (stream));
     unwrap (transfer, stream->device);
   } else if (transfer->last_read) {
-    clf_queue_mark (stream->device->compute, transfer->last_read,
-        first_error (stream));
+    clf_fence_replace (transfer->last_read, clf_queues_fence (&stream->queues));
   } else if (transfer->mem) {
-    clf_buffer_end_read (transfer->frame.buffer);
+    clf_buffer_end_access (transfer->frame.buffer, &stream->queues, FALSE,
+        first_error (stream));
   }
 }
 
@@ -217,7 +211,8 @@ clf_transfer_begin_output (ClfTransfer *transfer, ClfStream *stream,
     return;
   if (frame->buffer) {
     if (clf_buffer_get_device (frame->buffer) == stream->device)
-      transfer->mem = clf_buffer_begin_write (frame->buffer, &stream->error);
+      transfer->mem = clf_buffer_begin_write (frame->buffer, &stream->queues,
+          &stream->error);
     else
       (void) clf_invalid (&stream->error,
           "The output buffer belongs to another device than the stream");
@@ -231,7 +226,7 @@ clf_transfer_begin_output (ClfTransfer *transfer, ClfStream *stream,
       clf_stream_scratch (stream, &staging->outputs[index], frame->size);
   /* What lies between the rows is the caller's, and comes back as it was. */
   if (transfer->mem && has_gaps (frame))
-    clf_check (clEnqueueWriteBuffer (stream->device->compute, transfer->mem,
+    clf_check (clEnqueueWriteBuffer (stream->queues.compute, transfer->mem,
                    CL_FALSE, 0, frame->size, frame->data, 0, NULL, NULL),
         "upload a frame", &stream->error);
 }
@@ -241,13 +236,18 @@ clf_transfer_end_output (ClfTransfer *transfer, ClfStream *stream)
 {
   const ClfFrame *frame = &transfer->frame;
 
-  if (frame->buffer || !transfer->mem)
+  if (!transfer->mem)
     return;
+  if (frame->buffer) {
+    clf_buffer_end_access (frame->buffer, &stream->queues, TRUE,
+        first_error (stream));
+    return;
+  }
   if (!stream->error)
-    clf_check (clEnqueueReadBuffer (stream->device->compute, transfer->mem,
+    clf_check (clEnqueueReadBuffer (stream->queues.compute, transfer->mem,
                    CL_FALSE, 0, frame->size, frame->data, 0, NULL, NULL),
         "download a frame", &stream->error);
-  clf_device_finish (stream->device, first_error (stream));
+  clf_queues_finish (&stream->queues, first_error (stream));
   if (transfer->wrapped)
     unwrap (transfer, stream->device);
 }

@@ -11,7 +11,7 @@ typedef struct {
   ClfFrame frame;
   cl_mem mem;
   gboolean wrapped; /* `mem` is the caller's own memory. */
-  cl_event *last_read; /* where to note when the input's slot is free again */
+  ClfFence **last_read; /* where to note when the input's slot is free again */
 } ClfTransfer;
 
 void clf_transfer_begin_input (ClfTransfer *transfer, ClfStream *stream);

@@ -257,7 +257,7 @@ time_library (ClfDevice *device, const gchar *line, const Input *input,
   c.filter.minmax.mode = min ? CLF_MINMAX_MIN : c.filter.minmax.mode;
   if (min && g_str_equal (*verdict, "right"))
     *verdict = check (&c.filter, input, clf_buffer_map (min, FALSE, NULL));
-  return time_queued (device, call_library, &c, budget);
+  return time_queued (stream->queues.compute, call_library, &c, budget);
 }
 
 /* Takes a frame from system memory to a result that the CPU has mapped. */
@@ -296,7 +296,7 @@ time_element (ClfDevice *device, const gchar *line, const Input *input,
     gst_buffer_unmap (c.output, &map);
   }
 
-  const gdouble seconds = time_queued (device, call_element, &c, budget);
+  const gdouble seconds = time_queued (NULL, call_element, &c, budget);
   gst_buffer_unref (c.input);
   gst_buffer_unref (c.output);
   gst_harness_teardown (c.harness);

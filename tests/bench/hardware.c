@@ -35,8 +35,8 @@ static const gchar source[] =
     "KERNEL void exponential ARGS { CHAINS (float, native_exp2 (-v[i])) }\n";
 
 gdouble
-time_queued (ClfDevice *device, void (*call) (gpointer data), gpointer data,
-    gdouble budget)
+time_queued (cl_command_queue queue, void (*call) (gpointer data),
+    gpointer data, gdouble budget)
 {
   gdouble best = INFINITY;
 
@@ -44,7 +44,8 @@ time_queued (ClfDevice *device, void (*call) (gpointer data), gpointer data,
     const gint64 start = g_get_monotonic_time ();
     for (guint i = 0; i < calls; i++)
       call (data);
-    g_assert_cmpint (clFinish (device->compute), ==, CL_SUCCESS);
+    if (queue)
+      g_assert_cmpint (clFinish (queue), ==, CL_SUCCESS);
 
     const gdouble each = (gdouble) (g_get_monotonic_time () - start) /
         G_USEC_PER_SEC / calls;
@@ -55,7 +56,7 @@ time_queued (ClfDevice *device, void (*call) (gpointer data), gpointer data,
 }
 
 typedef struct {
-  ClfDevice *device;
+  cl_command_queue queue;
   const ClfProgram *kernels;
   const gchar *name;
   cl_mem buffers[2];
@@ -68,9 +69,9 @@ launch_probe (gpointer data)
 {
   const Probe *probe = data;
 
-  g_assert_true (clf_program_launch (probe->kernels, probe->name,
-      probe->device->compute, probe->buffers, &probe->count,
-      (const gsize[]){ probe->groups, 1, 1 }, NULL));
+  g_assert_true (clf_program_launch (probe->kernels, probe->name, probe->queue,
+      probe->buffers, &probe->count, (const gsize[]){ probe->groups, 1, 1 },
+      NULL));
 }
 
 static gdouble
@@ -83,12 +84,12 @@ time_probe (ClfDevice *device, const gchar *name, gsize bytes, gsize groups)
         sizeof (cl_uint), CLF_BUILD_NORMAL, NULL);
   g_assert_nonnull (program);
 
-  Probe probe = { device, program, name,
-    { clf_device_allocate (device, bytes, NULL),
-        clf_device_allocate (device, bytes, NULL) },
+  Probe probe = { device->upload, program, name,
+    { clf_device_allocate (device, device->upload, bytes, NULL),
+        clf_device_allocate (device, device->upload, bytes, NULL) },
     bytes / 16, groups };
 
-  const gdouble seconds = time_queued (device, launch_probe, &probe, 0.01);
+  const gdouble seconds = time_queued (probe.queue, launch_probe, &probe, 0.01);
   clf_mem_clear (&probe.buffers[0]);
   clf_mem_clear (&probe.buffers[1]);
   return seconds;
@@ -158,6 +159,7 @@ hardware_floor (ClfDevice *device, const Filter *filter,
 
 typedef struct {
   ClfDevice *device;
+  ClfQueues queues;
   gsize bytes;
   cl_mem mems[2];
   gpointer up, down;
@@ -172,13 +174,12 @@ transfer_ten (gpointer data)
     clEnqueueWriteBuffer (t->device->upload, t->mems[0], CL_FALSE, 0, t->bytes,
         t->up, 0, NULL, NULL);
     if (t->down)
-      clEnqueueReadBuffer (t->device->download, t->mems[1], CL_FALSE, 0,
+      clEnqueueReadBuffer (t->queues.download, t->mems[1], CL_FALSE, 0,
           t->bytes, t->down, 0, NULL, NULL);
     clFlush (t->device->upload);
-    clFlush (t->device->download);
+    clFlush (t->queues.download);
   }
-  g_assert_cmpint (clFinish (t->device->upload) |
-          clFinish (t->device->download),
+  g_assert_cmpint (clFinish (t->device->upload) | clFinish (t->queues.download),
       ==, CL_SUCCESS);
 }
 
@@ -188,16 +189,19 @@ hardware_bus (ClfDevice *device, gsize bytes)
   g_autoptr (ClfBuffer) up = clf_buffer_new (device, bytes);
   g_autoptr (ClfBuffer) down = clf_buffer_new (device, bytes);
   g_autofree gpointer pageable = memset (g_malloc (bytes), 1, bytes);
-  Transfers t = { device, bytes,
-    { clf_device_allocate (device, bytes, NULL),
-        clf_device_allocate (device, bytes, NULL) },
+  Transfers t = { device, { 0 }, bytes,
+    { clf_device_allocate (device, device->upload, bytes, NULL),
+        clf_device_allocate (device, device->upload, bytes, NULL) },
     clf_buffer_map (up, TRUE, NULL), clf_buffer_map (down, TRUE, NULL) };
-  BusTimes times = { .both_ways = time_queued (device, transfer_ten, &t, 0.3) /
+
+  g_assert_true (clf_queues_open (&t.queues, device, NULL));
+  BusTimes times = { .both_ways = time_queued (NULL, transfer_ten, &t, 0.3) /
         10 };
 
   t.up = pageable;
   t.down = NULL;
-  times.pageable_up = time_queued (device, transfer_ten, &t, 0.3) / 10;
+  times.pageable_up = time_queued (NULL, transfer_ten, &t, 0.3) / 10;
+  clf_queues_close (&t.queues);
   clf_mem_clear (&t.mems[0]);
   clf_mem_clear (&t.mems[1]);
   return times;

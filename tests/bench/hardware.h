@@ -4,12 +4,13 @@
 
 #pragma once
 
-#include "device/device.h"
+#include "device/queues.h"
 #include "reference.h"
 
 /* Returns the seconds that a call takes, in the best of three rounds. The calls
- * are queued back to back for about `budget` seconds. */
-gdouble time_queued (ClfDevice *device, void (*call) (gpointer data),
+ * are queued back to back for about `budget` seconds. `queue` is where
+ * they go, or NULL if each call is complete on return. */
+gdouble time_queued (cl_command_queue queue, void (*call) (gpointer data),
     gpointer data, gdouble budget);
 
 /* Returns the least time in which a GPU could run `filter`. `bound` says

@@ -86,7 +86,6 @@ test_short_launches (Trial *trial)
   g_auto (ClfFrame) dst = picture_new (layout, 150, 70, (Packing){ 0 });
 
   picture_fill (&src, PATTERN_SMOOTH, trial->rand);
-  trial->stream->capabilities.nvidia = FALSE;
   trial->stream->capabilities.many_registers = TRUE;
   trial->stream->capabilities.taps_per_launch = 1 << 28;
   launches = most_items = 0;

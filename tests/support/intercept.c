@@ -146,6 +146,7 @@ CREATE (gpointer, clEnqueueMapBuffer, (cl_command_queue queue, cl_mem mem,
     (queue, mem, wait, flags, offset, size, n, waits, event, status), )
 
 
+COUNT (clRetainCommandQueue, cl_command_queue, objects++)
 COUNT (clReleaseProgram, cl_program, objects--)
 COUNT (clReleaseKernel, cl_kernel, objects--)
 COUNT (clReleaseEvent, cl_event, objects--)

@@ -23,11 +23,9 @@
 #define RESERVED_LOCAL_BYTES 64
 
 /* These say what a tap counts for in the bound on a launch. The general kernel
- * reads the frame for each one. An NVIDIA compute unit has many times the lanes
- * of other makers' smallest, and shorter launches would leave it idle. */
+ * reads the frame for each one. */
 #define TAP_COST 4
 #define GENERAL_TAP_COST 16
-#define NVIDIA_TAP_COST 0.25
 
 static const ClfSourceKind gpu_kind = { "bilateral/filter_gpu.cl",
   sizeof (ClfBilateralArgs), NULL };
@@ -146,10 +144,8 @@ launch_on_gpu (const ClfJob *job, const ClfChannelSet *set,
   const guint tiles_x =
       clf_div_up (args->planes.width, CLF_BILATERAL_TILE_WIDTH);
   const guint tiles_y = clf_div_up (args->planes.height, tile_height);
-  const gdouble per_tile =
-      (stream->capabilities.nvidia ? NVIDIA_TAP_COST : cost) *
-      CLF_BILATERAL_TILE_WIDTH * tile_height * set->count *
-      clf_window_size (&args->window);
+  const gdouble per_tile = cost * CLF_BILATERAL_TILE_WIDTH * tile_height *
+      set->count * clf_window_size (&args->window);
   const guint limit =
       clf_parts_per_launch (&stream->capabilities, tiles_x * tiles_y, per_tile);
   const guint across = clf_even_part (tiles_x, limit, 1);
@@ -157,10 +153,7 @@ launch_on_gpu (const ClfJob *job, const ClfChannelSet *set,
 
   for (guint y = 0; y < tiles_y && !stream->error; y += down) {
     for (guint x = 0; x < tiles_x && !stream->error; x += across) {
-      /* A driver may time all that it has gathered since the last flush. */
-      if (x > 0 || y > 0)
-        (void) clf_check (clFlush (stream->device->compute), "submit a kernel",
-            &stream->error);
+      clf_stream_pace (stream, per_tile * across * down);
       args->left = (cl_int) (x * CLF_BILATERAL_TILE_WIDTH);
       args->top = (cl_int) (y * tile_height);
       clf_stream_launch (stream, program, "filter", buffers, args,

@@ -337,7 +337,7 @@ follow_interlacing (const ClfJob *job, State *state)
     second->key = first->key;
     second->history = first->history;
     second->has_quantiles = first->has_quantiles;
-    (void) clf_check (clEnqueueCopyBuffer (stream->device->compute,
+    (void) clf_check (clEnqueueCopyBuffer (stream->queues.compute,
                           first->memory.mem, second->memory.mem, 0, 0,
                           first->memory.size, 0, NULL, NULL),
         "copy a mapping", &stream->error);

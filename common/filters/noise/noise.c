@@ -163,7 +163,7 @@ clf_stream_read_noise (ClfStream *stream, gdouble *sigma, GError **error)
   for (guint i = 0; i < state->first_channels && state->models[0].mem; i++) {
     cl_float value;
 
-    if (!clf_check (clEnqueueReadBuffer (stream->device->compute,
+    if (!clf_check (clEnqueueReadBuffer (stream->queues.compute,
                         state->models[0].mem, CL_TRUE,
                         i * sizeof (ClfNoise) +
                             G_STRUCT_OFFSET (ClfNoise, sigma),

@@ -190,13 +190,12 @@ clf_pass_launch_bands (const ClfPass *pass, const ClfProgram *program,
     const gsize *groups, guint group_rows, guint taps_per_pixel)
 {
   ClfStream *stream = pass->job->stream;
-  const guint band = clf_parts_per_launch (&stream->capabilities, groups[1],
-      (gdouble) taps_per_pixel * args->width * group_rows);
+  const gdouble taps = (gdouble) taps_per_pixel * args->width * group_rows;
+  const guint band =
+      clf_parts_per_launch (&stream->capabilities, groups[1], taps);
 
   for (guint first = 0; first < groups[1]; first += band) {
-    /* A watchdog times each submission, so each band is one. */
-    if (first > 0)
-      clFlush (stream->device->compute);
+    clf_stream_pace (stream, taps * band);
     args->first_row = (cl_int) (first * group_rows);
     clf_stream_launch (stream, program, name, buffers, args,
         CLF_GROUPS (groups[0], MIN (band, groups[1] - first), 1));

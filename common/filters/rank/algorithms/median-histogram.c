@@ -83,19 +83,15 @@ cut_into_tiles (const ClfJob *job, ClfRankArgs *args)
   return args->pitch * (args->tile_height + 2 * args->window.ry);
 }
 
-/* Returns how many tiles to launch at once. */
-static guint
-batch_size (const ClfJob *job, const ClfRankArgs *args, guint samples)
+/* An update of a histogram costs about four taps, and a deep sample is then
+ * searched for in its bucket. */
+static gdouble
+taps_per_tile (const ClfJob *job, const ClfRankArgs *args, guint samples)
 {
-  /* An update of a histogram costs about four taps, and a deep sample is then
-   * searched for in its bucket. */
   const gdouble taps = 8.0 * (2 * args->window.rx + 1) +
       (job->format.type == CLF_SAMPLE_U8 ? 0 : (gdouble) samples / CLF_BUCKETS);
-  const guint most = clf_parts_per_launch (&job->stream->capabilities,
-      MAX_BATCH_BYTES / args->scratch_bytes,
-      taps * args->tile_width * args->tile_height);
 
-  return clf_even_part (args->n_tiles, most, 1);
+  return taps * args->tile_width * args->tile_height;
 }
 
 static void
@@ -109,16 +105,17 @@ launch_lane (const ClfPass *pass, ClfRankArgs *args)
 
   args->scratch_bytes = clf_round_up (CLF_SLIDING_BYTES (samples, bytes), 128);
 
-  const gint batch = (gint) batch_size (job, args, samples);
+  const gdouble taps = taps_per_tile (job, args, samples);
+  const guint most = clf_parts_per_launch (&job->stream->capabilities,
+      MAX_BATCH_BYTES / args->scratch_bytes, taps);
+  const gint batch = (gint) clf_even_part (args->n_tiles, most, 1);
   const guint groups_per_tile = bytes == 1 ? clf_div_up (samples, 8192) : 1;
   cl_mem scratch = clf_pass_scratch (pass, (gsize) batch * args->scratch_bytes);
 
   for (; args->first_tile < args->n_tiles; args->first_tile += batch) {
     const guint count = MIN (batch, args->n_tiles - args->first_tile);
 
-    /* A watchdog times each submission, so each batch is one. */
-    if (args->first_tile > 0)
-      clFlush (job->stream->device->compute);
+    clf_stream_pace (job->stream, taps * count);
     clf_stream_launch (job->stream, program, "make_buckets",
         CLF_BUFFERS (pass->src.mem, scratch), args,
         CLF_GROUPS (count, groups_per_tile, 1));
