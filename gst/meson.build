@@ -6,11 +6,31 @@ if get_option('default_library') == 'static'
   plugin_args += '-DGST_PLUGIN_BUILD_STATIC'
 endif
 
+cuda_dep = dependency('gstreamer-cuda-1.0', version: gst_version,
+  required: get_option('cuda'))
+if cuda_dep.found()
+  cuda_dep = declare_dependency(
+    compile_args: '-DGST_USE_UNSTABLE_API',
+    include_directories: 'cuda/include',
+    dependencies: cuda_dep)
+  cuda_sources = [
+    'cuda/gstclfcudabridge.c',
+    'cuda/gstclfcudacaps.c',
+    'cuda/gstclfcudadriver.c',
+    'cuda/gstclfcudainput.c',
+    'cuda/gstclfcudamemory.c',
+    'cuda/gstclfcudapool.c',
+  ]
+else
+  cuda_sources = 'cuda/gstclfnocuda.c'
+endif
+
 plugin_dir = get_option('libdir') / 'gstreamer-1.0'
 plugin = library('gstclfilters',
   'base/gstclfcontext.c',
   'base/gstclffilter.c',
   'base/gstclflayout.c',
+  'base/gstclfnegotiation.c',
   'base/gstclfrunner.c',
   'base/gstclfsettings.c',
   'base/gstclftransform.c',
@@ -23,8 +43,9 @@ plugin = library('gstclfilters',
   'memory/gstclfmemory.c',
   'memory/gstclfpool.c',
   'plugin.c',
+  cuda_sources,
   c_args: plugin_args,
-  dependencies: [clfilters_dep, gst_deps, math_dep],
+  dependencies: [clfilters_dep, gst_deps, cuda_dep, math_dep],
   gnu_symbol_visibility: 'hidden',
   install: true,
   install_dir: plugin_dir,

@@ -37,16 +37,17 @@ foreach name, more : {
   'core/cameras': [], 'core/denoise': [], 'core/footprints': [], 'core/rank': [], 'core/refine': [], 'core/dispatch': [],
   'core/builds': [], 'core/devices': [], 'core/test-frames': [],
   'core/library': [], 'core/noise': [],
+  'elements/cuda': intercept,
   'elements/builds': [], 'elements/faults': intercept, 'elements/formats': [],
   'elements/residency': [], 'elements/scenes': [], 'elements/streaming': [],
   'elements/metadata': [], 'elements/out-of-memory': [],
   'elements/states': [], 'elements/storm': [], 'elements/stress': intercept,
   'compilers/list-sources': [],
   'bench/filters': 'bench/hardware.c',
-  'bench/pipeline': ['bench/hardware.c', intercept],
+  'bench/pipeline': ['bench/hardware.c', 'bench/streams.c',  intercept],
 }
   programs += {name: executable(name.replace('/', '-'), name + '.c', more,
-    dependencies: support_dep)}
+    dependencies: support_dep, export_dynamic: true)}
 endforeach
 
 locales = []
@@ -113,6 +114,7 @@ foreach entry : [
   ['residency, copying', 'elements/residency', '', copying + two_devices, ['asan', 'tsan']],
   ['faults', 'elements/faults', '/faults/streaming', specialised, ['asan']],
   ['faults, copying', 'elements/faults', '', {'CLFILTERS_DEBUG': 'general,copy'}, ['asan']],
+  ['cuda', 'elements/cuda', '', specialised, ['asan', 'tsan']],
   ['out of memory', 'elements/out-of-memory', '', specialised, []],
   ['stress', 'elements/stress', '', copying, ['asan', 'tsan']],
   ['storm', 'elements/storm', '', {'CLFILTERS_DEBUG': 'copy'}, ['asan', 'tsan']],

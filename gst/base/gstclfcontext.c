@@ -14,21 +14,27 @@ ask_peer (GstElement *element, GstPad *pad, gpointer query)
   return !context;
 }
 
-/* Asks the neighbours, and then the bins and the application. */
-static GstContext *
-find_context (GstElement *element)
+GstContext *
+gst_clf_context_find (GstElement *element, const gchar *type)
 {
-  GstContext *context = gst_element_get_context (element, GST_CLF_CONTEXT_TYPE);
+  GstContext *context = gst_element_get_context (element, type);
 
   if (context)
     return context;
 
-  g_autoptr (GstQuery) query = gst_query_new_context (GST_CLF_CONTEXT_TYPE);
+  g_autoptr (GstQuery) query = gst_query_new_context (type);
   if (gst_element_foreach_pad (element, ask_peer, query))
     gst_element_post_message (element,
-        gst_message_new_need_context (GST_OBJECT (element),
-            GST_CLF_CONTEXT_TYPE));
-  return gst_element_get_context (element, GST_CLF_CONTEXT_TYPE);
+        gst_message_new_need_context (GST_OBJECT (element), type));
+  return gst_element_get_context (element, type);
+}
+
+void
+gst_clf_context_share (GstElement *element, GstContext *context)
+{
+  gst_element_set_context (element, context);
+  gst_element_post_message (element,
+      gst_message_new_have_context (GST_OBJECT (element), context));
 }
 
 void
@@ -40,9 +46,7 @@ gst_clf_context_announce (GstElement *element, const ClfDevice *device)
 
   gst_structure_set (gst_context_writable_structure (context), "device",
       G_TYPE_STRING, index, "automatic", G_TYPE_BOOLEAN, TRUE, NULL);
-  gst_element_set_context (element, context);
-  gst_element_post_message (element,
-      gst_message_new_have_context (GST_OBJECT (element), context));
+  gst_clf_context_share (element, context);
 }
 
 /* This follows clf_device_open(), which takes a blank selector for "auto". */
@@ -59,7 +63,8 @@ gst_clf_context_open_device (GstElement *element, const gchar *selector,
 {
   *automatic = means_auto (selector);
 
-  g_autoptr (GstContext) context = *automatic ? find_context (element) : NULL;
+  g_autoptr (GstContext) context =
+      *automatic ? gst_clf_context_find (element, GST_CLF_CONTEXT_TYPE) : NULL;
   if (context) {
     const GstStructure *fields = gst_context_get_structure (context);
     selector = gst_structure_get_string (fields, "device");

@@ -12,6 +12,14 @@
  * name is. Its field "automatic" is true if an element has made the choice. */
 #define GST_CLF_CONTEXT_TYPE "gst.clfilters.device"
 
+/* Asks the neighbours for a context of any type, and then the bins and the
+ * application. Returns NULL if nobody has one. */
+GstContext *gst_clf_context_find (GstElement *element, const gchar *type);
+
+/* Keeps a context that the element has made, and offers it to the pipeline.
+ * This takes over the reference. */
+void gst_clf_context_share (GstElement *element, GstContext *context);
+
 /* Opens `selector`. For "auto" the application and the pipeline have a say.
  * `*automatic` becomes whether nobody has asked for a particular device. */
 ClfDevice *gst_clf_context_open_device (GstElement *element,

@@ -5,9 +5,9 @@
 
 #include "gstclffilter.h"
 
+#include "cuda/gstclfcuda.h"
 #include "gstclfcontext.h"
-#include "gstclftransform.h"
-#include "memory/gstclfpool.h"
+#include "gstclffilter-private.h"
 
 GST_DEBUG_CATEGORY_STATIC (gst_clf_filter_debug);
 #define GST_CAT_DEFAULT gst_clf_filter_debug
@@ -21,7 +21,9 @@ void
 gst_clf_filter_post_error (GstClfFilter *self, const GError *error)
 {
   if (error->domain == GST_RESOURCE_ERROR)
-    GST_ELEMENT_ERROR (self, RESOURCE, READ, ("%s", error->message), (NULL));
+    gst_element_message_full (GST_ELEMENT (self), GST_MESSAGE_ERROR,
+        error->domain, error->code, g_strdup (error->message), NULL, __FILE__,
+        GST_FUNCTION, __LINE__);
   else if (error->code == CLF_ERROR_NO_DEVICE)
     GST_ELEMENT_ERROR (self, RESOURCE, NOT_FOUND, ("%s", error->message),
         (NULL));
@@ -133,88 +135,12 @@ gst_clf_filter_change_state (GstElement *element, GstStateChange transition)
   return GST_ELEMENT_CLASS (PARENT)->change_state (element, transition);
 }
 
-static void
-forget_history (GstClfFilter *self)
+void
+gst_clf_filter_forget_history (GstClfFilter *self)
 {
   if (self->runner)
     gst_clf_runner_reset (self->runner);
   self->last_time = GST_CLOCK_TIME_NONE;
-}
-
-static gboolean
-gst_clf_filter_set_caps (GstBaseTransform *transform, GstCaps *in, GstCaps *out)
-{
-  GstClfFilter *self = GST_CLF_FILTER (transform);
-  g_autoptr (GError) error = NULL;
-  GstClfLayout layout;
-
-  /* Refused caps leave the old layout, because the base class does not call
-   * this again when the old caps return. */
-  if (!gst_clf_layout_from_caps (&layout, in, &error)) {
-    gst_clf_filter_post_error (self, error);
-    return FALSE;
-  }
-  self->layout = layout;
-  forget_history (self);
-  return TRUE;
-}
-
-/* Upstream only reports that negotiation failed, so this names the cause. */
-static gboolean
-gst_clf_filter_accept_caps (GstBaseTransform *transform,
-    GstPadDirection direction, GstCaps *caps)
-{
-  g_autoptr (GError) error = NULL;
-
-  if (GST_BASE_TRANSFORM_CLASS (gst_clf_filter_parent_class)
-          ->accept_caps (transform, direction, caps))
-    return TRUE;
-  if (gst_caps_is_fixed (caps) && !gst_clf_layout_check_size (caps, &error))
-    GST_ELEMENT_WARNING (transform, STREAM, FORMAT, ("%s", error->message),
-        (NULL));
-  return FALSE;
-}
-
-/* Makes a new pool the only one in an allocation query. */
-static gboolean
-offer_pool (GstClfFilter *self, GstQuery *query, GstClfLayout *layout)
-{
-  GstCaps *caps;
-
-  gst_query_parse_allocation (query, &caps, NULL);
-  if (!caps || !gst_clf_layout_from_caps (layout, caps, NULL))
-    return FALSE;
-
-  g_autoptr (GstBufferPool)
-      pool = gst_clf_pool_new (gst_clf_runner_get_allocator (self->runner),
-          caps, layout->info.size);
-  while (gst_query_get_n_allocation_pools (query) > 0)
-    gst_query_remove_nth_allocation_pool (query, 0);
-  gst_query_add_allocation_pool (query, pool, layout->info.size, 0, 0);
-  return pool != NULL;
-}
-
-static gboolean
-gst_clf_filter_propose_allocation (GstBaseTransform *transform,
-    GstQuery *decide_query, GstQuery *query)
-{
-  GstClfLayout layout;
-
-  if (!offer_pool (GST_CLF_FILTER (transform), query, &layout))
-    return FALSE;
-  if (!layout.bayer_depth)
-    gst_query_add_allocation_meta (query, GST_VIDEO_META_API_TYPE, NULL);
-  return TRUE;
-}
-
-/* Results go to our own pool, so that they can stay on the device. They have
- * the default layout, because many elements ignore GstVideoMeta. */
-static gboolean
-gst_clf_filter_decide_allocation (GstBaseTransform *transform, GstQuery *query)
-{
-  GstClfLayout layout;
-
-  return offer_pool (GST_CLF_FILTER (transform), query, &layout);
 }
 
 static gboolean
@@ -244,7 +170,7 @@ gst_clf_filter_sink_event (GstBaseTransform *transform, GstEvent *event)
     GST_OBJECT_UNLOCK (self);
   }
   if (type == GST_EVENT_FLUSH_STOP)
-    forget_history (self);
+    gst_clf_filter_forget_history (self);
   return PARENT->sink_event (transform, event);
 }
 
@@ -328,6 +254,8 @@ gst_clf_filter_class_init (GstClfFilterClass *klass)
   GST_ELEMENT_CLASS (klass)->change_state = gst_clf_filter_change_state;
   transform_class->start = gst_clf_filter_start;
   transform_class->stop = gst_clf_filter_stop;
+  transform_class->transform_caps = gst_clf_filter_transform_caps;
+  transform_class->fixate_caps = gst_clf_filter_fixate_caps;
   transform_class->accept_caps = gst_clf_filter_accept_caps;
   transform_class->set_caps = gst_clf_filter_set_caps;
   transform_class->propose_allocation = gst_clf_filter_propose_allocation;
@@ -365,6 +293,17 @@ gst_clf_filter_init (GstClfFilter *self)
   gst_base_transform_set_gap_aware (&self->parent, TRUE);
 }
 
+static void
+add_pad_template (gpointer klass, const gchar *name, GstPadDirection direction,
+    GstCaps *system)
+{
+  g_autoptr (GstCaps) caps = gst_caps_copy (system);
+
+  gst_caps_append (caps, gst_clf_cuda_template_caps (system, direction));
+  gst_element_class_add_pad_template (klass,
+      gst_pad_template_new (name, direction, GST_PAD_ALWAYS, caps));
+}
+
 void
 gst_clf_filter_class_describe (gpointer klass, const gchar *name,
     const gchar *description, gboolean with_bayer)
@@ -373,8 +312,6 @@ gst_clf_filter_class_describe (gpointer klass, const gchar *name,
 
   gst_element_class_set_static_metadata (klass, name, "Filter/Effect/Video",
       description, "The gst-clfilters maintainers");
-  gst_element_class_add_pad_template (klass,
-      gst_pad_template_new ("sink", GST_PAD_SINK, GST_PAD_ALWAYS, caps));
-  gst_element_class_add_pad_template (klass,
-      gst_pad_template_new ("src", GST_PAD_SRC, GST_PAD_ALWAYS, caps));
+  add_pad_template (klass, "sink", GST_PAD_SINK, caps);
+  add_pad_template (klass, "src", GST_PAD_SRC, caps);
 }

@@ -38,6 +38,8 @@ typedef struct {
   /* The sink pad's stream lock guards these. */
   gboolean device_is_automatic;
   GstClfLayout layout;
+  gboolean takes_cuda,
+      gives_cuda; /* These are the negotiated kinds of memory. */
   GstClockTime interval; /* This is the time since the previous frame. */
   GstClockTime last_time;
   GstClfSnapshot wanted, last_usable;

@@ -2,6 +2,8 @@
 
 #include "gstclfrunner.h"
 
+#include "cuda/gstclfcuda.h"
+
 /* Downloads start early until this many results in a row have gone unread. A
  * consumer behind a queue reads each one a few frames late. */
 #define MAX_UNREAD_FRAMES 8
@@ -22,6 +24,8 @@ struct GstClfRunner {
   GstClfLayout input_layout;
   ClfBuffer *joined; /* This holds an input that came in several memories. */
   gsize joined_size;
+  GstClfCudaInput *cuda_input;
+  GstBuffer *busy_input; /* See hold_input(). */
   guint64 downloads;
   guint unread_frames;
 };
@@ -71,6 +75,8 @@ clear_runner (gpointer data)
 
   clf_stream_free (self->stream);
   g_clear_pointer (&self->joined, clf_buffer_free);
+  g_clear_pointer (&self->cuda_input, gst_clf_cuda_input_free);
+  gst_clear_buffer (&self->busy_input);
   gst_object_unref (self->allocator);
   clf_device_unref (self->device);
   g_mutex_clear (&self->lock);
@@ -139,10 +145,10 @@ attach (const GstClfRunner *self, ClfFrame *frame, GstBuffer *buffer)
 }
 
 static gboolean
-refuse_unreadable (GError **error)
+refuse_unmappable (const gchar *which, GError **error)
 {
-  g_set_error_literal (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_READ,
-      "Could not map the input frame");
+  g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_READ,
+      "Could not map the %s frame", which);
   return FALSE;
 }
 
@@ -163,7 +169,7 @@ join_memories (GstClfRunner *self, ClfFrame *src, GstBuffer *in, GError **error)
   const gsize copied = gst_buffer_extract (in, 0, data, src->size);
   clf_buffer_unmap (self->joined, TRUE);
   src->buffer = self->joined;
-  return copied == src->size || refuse_unreadable (error);
+  return copied == src->size || refuse_unmappable ("input", error);
 }
 
 /* Points `src` at the samples of `in`. If that sets its `data`, the caller has
@@ -176,27 +182,39 @@ open_input (GstClfRunner *self, ClfFrame *src, GstBuffer *in, GstMapInfo *map,
     return TRUE;
   if (gst_buffer_n_memory (in) > 1)
     return join_memories (self, src, in, error);
+  if (!gst_clf_cuda_open_input (&self->cuda_input,
+          gst_buffer_peek_memory (in, 0), self->device, src->size, &src->buffer,
+          error))
+    return FALSE;
+  if (src->buffer)
+    return TRUE;
   if (!gst_buffer_map (in, map, GST_MAP_READ))
-    return refuse_unreadable (error);
+    return refuse_unmappable ("input", error);
   src->data = map->data;
   return TRUE;
 }
 
-/* The buffer may come from the pool of a device that the element has left. */
-static ClfFrame
-open_output (const GstClfRunner *self, const GstClfCall *call,
-    const ClfFrame *src)
+/* Does the same for the output. That has to be mapped only if it comes from the
+ * pool of a device that the element has left. */
+static gboolean
+open_output (const GstClfRunner *self, ClfFrame *dst, GstBuffer *out,
+    GstMapInfo *map, GError **error)
 {
-  ClfFrame dst = gst_clf_layout_to_frame (call->layout, src->interlaced);
+  GstMemory *memory = gst_buffer_peek_memory (out, 0);
 
-  if (!attach (self, &dst, call->out)) {
-    gst_buffer_replace_all_memory (call->out,
-        gst_allocator_alloc (GST_ALLOCATOR (self->allocator),
-            gst_buffer_get_size (call->out), NULL));
-    attach (self, &dst, call->out);
+  if (attach (self, dst, out)) {
+    gst_clf_memory_mark_result (memory);
+    return TRUE;
   }
-  gst_clf_memory_mark_result (gst_buffer_peek_memory (call->out, 0));
-  return dst;
+  if (!gst_clf_cuda_open_output (memory, self->device, dst->size, &dst->buffer,
+          error))
+    return FALSE;
+  if (dst->buffer)
+    return TRUE;
+  if (!gst_buffer_map (out, map, GST_MAP_WRITE))
+    return refuse_unmappable ("output", error);
+  dst->data = map->data;
+  return TRUE;
 }
 
 /* Filters into a frame that nobody sees, so that leaving a neutral setting does
@@ -225,6 +243,46 @@ results_are_read (GstClfRunner *self)
 }
 
 static gboolean
+write_output (GstClfRunner *self, const GstClfCall *call, const ClfFrame *src,
+    GError **error)
+{
+  const GstClfLayout layout =
+      gst_clf_layout_of_buffer (call->layout, call->out);
+  ClfFrame dst = gst_clf_layout_to_frame (&layout, src->interlaced);
+  GstMapInfo map = GST_MAP_INFO_INIT;
+
+  if (!open_output (self, &dst, call->out, &map, error))
+    return FALSE;
+
+  const gboolean ok = call->neutral
+      ? clf_copy (self->stream, src, &dst, error)
+      : call->apply (self->stream, src, &dst, call->params, error);
+  if (dst.data)
+    gst_buffer_unmap (call->out, &map);
+  if (ok && results_are_read (self) &&
+      gst_clf_memory_peek (gst_buffer_peek_memory (call->out, 0), self->device))
+    return clf_buffer_prefetch (dst.buffer, error);
+  return ok;
+}
+
+/* A filter that reuses a buffer has to wait for the kernels that read it. If
+ * that filter has another thread, as before a tee, it may be feeding faster
+ * branches too. So its buffer stays out of the pool until the next frame's
+ * throttle. */
+static void
+hold_input (GstClfRunner *self, const GstClfCall *call)
+{
+  const GQuark quark = g_quark_from_static_string ("GstClfWriter");
+  const GThread *writer =
+      gst_mini_object_get_qdata (GST_MINI_OBJECT (call->in), quark);
+
+  gst_buffer_replace (&self->busy_input,
+      writer && writer != g_thread_self () ? call->in : NULL);
+  gst_mini_object_set_qdata (GST_MINI_OBJECT (call->out), quark,
+      g_thread_self (), NULL);
+}
+
+static gboolean
 submit (GstClfRunner *self, const GstClfCall *call, const ClfFrame *src,
     GError **error)
 {
@@ -238,15 +296,11 @@ submit (GstClfRunner *self, const GstClfCall *call, const ClfFrame *src,
     clf_stream_reset (self->stream);
   if (call->out == call->in)
     return TRUE;
-
-  ClfFrame dst = open_output (self, call, src);
-  if (call->neutral
-          ? !clf_copy (self->stream, src, &dst, error)
-          : !call->apply (self->stream, src, &dst, call->params, error))
+  if (!write_output (self, call, src, error) ||
+      !clf_stream_throttle (self->stream, error))
     return FALSE;
-  if (results_are_read (self) && !clf_buffer_prefetch (dst.buffer, error))
-    return FALSE;
-  return clf_stream_throttle (self->stream, error);
+  hold_input (self, call);
+  return TRUE;
 }
 
 gboolean

@@ -3,7 +3,7 @@
 /* Takes each frame through the element, and keeps the stream going when its
  * settings or its device fail. */
 
-#include "gstclftransform.h"
+#include "gstclffilter-private.h"
 
 #include <string.h>
 
@@ -61,11 +61,11 @@ gst_clf_filter_prepare_output_buffer (GstBaseTransform *transform,
       !GST_CLF_FILTER_GET_CLASS (self)->prepare (self, self->wanted.params);
   GST_OBJECT_UNLOCK (self);
 
-  /* Neutral settings pass the buffer on, unless its layout is one that the next
-   * element has not agreed to. */
+  /* Neutral settings pass the buffer on, unless its memory or its layout is not
+   * what the next element has agreed to. CUDA memory has no fixed layout. */
   const GstClfLayout actual = gst_clf_layout_of_buffer (&self->layout, in);
-  if (self->wanted.neutral &&
-      gst_clf_layout_is_equal (&actual, &self->layout)) {
+  if (self->wanted.neutral && self->takes_cuda == self->gives_cuda &&
+      (self->gives_cuda || gst_clf_layout_is_equal (&actual, &self->layout))) {
     *out = in;
     return GST_FLOW_OK;
   }

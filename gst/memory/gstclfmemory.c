@@ -62,10 +62,8 @@ share (GstMemory *memory, gssize offset, gssize size)
   return &part->parent;
 }
 
-/* Many elements only warn when a map fails, and go on with a wrong frame. So
- * the element that owns the memory posts the error. */
-static void
-report_failure (GstClfAllocator *self, const GError *error)
+void
+gst_clf_allocator_report_failure (GstClfAllocator *self, const GError *error)
 {
   g_autoptr (GstElement) owner = g_weak_ref_get (&self->owner);
 
@@ -83,7 +81,7 @@ map (GstMemory *memory, GstMapInfo *info, gsize maxsize)
       (info->flags & GST_MAP_WRITE) != 0, &error);
 
   if (!data)
-    report_failure (self, error);
+    gst_clf_allocator_report_failure (self, error);
   else if (atomic_exchange (&whole (memory)->unread_result, FALSE))
     self->downloads++;
   return data;
@@ -138,6 +136,18 @@ gst_clf_allocator_new (ClfDevice *device, GstElement *owner)
   self->device = clf_device_ref (device);
   g_weak_ref_init (&self->owner, owner);
   return self;
+}
+
+ClfDevice *
+gst_clf_allocator_get_device (GstClfAllocator *allocator)
+{
+  return allocator->device;
+}
+
+void
+gst_clf_allocator_count_download (GstClfAllocator *allocator)
+{
+  allocator->downloads++;
 }
 
 guint64

@@ -16,8 +16,16 @@ G_DECLARE_FINAL_TYPE (GstClfAllocator, gst_clf_allocator, GST, CLF_ALLOCATOR,
  * but while that element lives it posts the error of a failed download. */
 GstClfAllocator *gst_clf_allocator_new (ClfDevice *device, GstElement *owner);
 
-/* Returns how many results the CPU has mapped. */
+ClfDevice *gst_clf_allocator_get_device (GstClfAllocator *allocator);
+
+/* These count the results that the CPU has mapped. */
+void gst_clf_allocator_count_download (GstClfAllocator *allocator);
 guint64 gst_clf_allocator_get_downloads (GstClfAllocator *allocator);
+
+/* Many elements only warn when a map fails, and go on with a wrong frame. So
+ * the element that owns the memory posts the error. */
+void gst_clf_allocator_report_failure (GstClfAllocator *self,
+    const GError *error);
 
 /* Returns whether a map has failed. The owner has then posted an error. */
 gboolean gst_clf_allocator_has_failed (GstClfAllocator *allocator);

@@ -1,17 +1,21 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Times whole pipelines, from host to host. Each argument names a measurement.
- * The default is all but `start:ELEMENT`, which needs a new process. */
+/* Times whole pipelines. Each argument names a measurement. The default is
+ * those from host to host. These need an argument of their own:
+ *
+ *   start:ELEMENT               the first frame of a new process
+ *   decode CLIP                 seven streams in CUDA memory
+ *   cameras CLIP COUNT FILTERS  live streams in CUDA memory */
 
 #include <glib/gstdio.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 
 #include "hardware.h"
 #include "intercept.h"
 #include "rig.h"
+#include "streams.h"
 
 #define CHAIN "medianfilter ! bilateral radius=2 sigma-range=20 ! histeq"
 #define SINK "fakesink name=sink signal-handoffs=true "
@@ -20,12 +24,6 @@
   "imagefreeze is-live=true num-buffers=%d ! video/x-raw,framerate=30/1"
 #define BYTES_4K 12441600
 #define N_STREAMS 32
-
-static gdouble
-now (void)
-{
-  return (gdouble) g_get_monotonic_time () / G_USEC_PER_SEC;
-}
 
 typedef struct {
   guint frames;
@@ -209,16 +207,6 @@ measure_latency (ClfDevice *device)
   }
 }
 
-static gdouble
-processor_seconds (void)
-{
-  struct rusage usage;
-
-  getrusage (RUSAGE_SELF, &usage);
-  return (gdouble) (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
-      (gdouble) (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
-}
-
 /* The sinks drop what is 20 ms late, as video sinks do. */
 static void
 run_live (guint count, const gchar *chain)
@@ -303,7 +291,7 @@ main (int argc, char **argv)
     void (*measure) (ClfDevice *device);
   } measurements[] = { { "throughput", measure_throughput },
     { "latency", measure_latency }, { "live", measure_live },
-    { "sweep", measure_sweep } };
+    { "neighbours", measure_neighbours }, { "sweep", measure_sweep } };
   const gdouble launched = now ();
   g_autoptr (GError) error = NULL;
 
@@ -319,6 +307,10 @@ main (int argc, char **argv)
   g_autoptr (ClfDevice) device = clf_device_open (NULL, &error);
   g_assert_no_error (error);
   g_print ("Device\t%s\n", clf_device_get_name (device));
+  if (argc == 3 && g_str_equal (argv[1], "decode"))
+    measure_decoding (argv[2]);
+  if (argc == 5 && g_str_equal (argv[1], "cameras"))
+    measure_cameras (argv[2], strtoul (argv[3], NULL, 10), argv[4]);
   for (guint i = 0; i < G_N_ELEMENTS (measurements); i++) {
     if (argc == 1 ||
         g_strv_contains ((const gchar *const *) argv, measurements[i].name))

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Each OpenCL call fails in turn. Either one error names the cause, or the
- * failure does no harm; no frame is ever wrong, and nothing leaks. */
+/* Each OpenCL or CUDA call fails in turn. Either one error names the cause, or
+ * the failure does no harm; no frame is ever wrong, and nothing leaks. */
 
 #include <gst/app/gstappsink.h>
 #include <string.h>
@@ -18,7 +18,7 @@ play (const gchar *chain, guint *errors)
 {
   g_autoptr (GstElement) pipeline = pipeline_new (
       "videotestsrc pattern=zone-plate kx2=90 kt=40 num-buffers=%d ! "
-      "video/x-raw,format=NV12,width=64,height=32 ! %s name=filter ! appsink "
+      "video/x-raw,format=NV12,width=64,height=32 ! %s ! appsink "
       "name=out sync=false max-buffers=1",
       FRAMES, chain);
   GstAppSink *sink = GST_APP_SINK (element_named (pipeline, "out"));
@@ -29,6 +29,8 @@ play (const gchar *chain, guint *errors)
 
   const GstClockTime deadline = gst_util_get_timestamp () + RIG_TIMEOUT;
   *errors = 0;
+  if (strstr (chain, "cuda"))
+    pipeline_use_cuda_context (pipeline);
   gst_element_set_state (pipeline, GST_STATE_PLAYING);
   for (gboolean playing = TRUE; playing;) {
     g_autoptr (GstSample)
@@ -46,7 +48,8 @@ play (const gchar *chain, guint *errors)
       g_autoptr (GError) error = NULL;
       gst_message_parse_error (message, &error, NULL);
       if (g_str_equal (GST_MESSAGE_SRC_NAME (message), "filter")) {
-        assert_contains (error->message, "OpenCL");
+        assert_contains (error->message,
+            strstr (error->message, "CUDA") ? "CUDA" : "OpenCL");
         ++*errors;
       }
       gst_message_unref (message);
@@ -94,12 +97,21 @@ test_while_streaming (gconstpointer chain)
   fail_in_turn (chain, 1);
 }
 
+static void
+test_in_cuda_memory (void)
+{
+  if (have_cuda ())
+    test_while_streaming ("cudaupload ! minmaxfilter name=filter ! " CUDA_CAPS
+                          " ! cudadownload ! video/x-raw");
+}
+
 /* This case opens the device and loads its programs each time. That is slow, so
  * a low effort skips some of the calls. */
 static void
 test_from_cold (void)
 {
-  fail_in_turn ("minmaxfilter", MAX (10 / (gint) scaled_rounds (10), 1));
+  fail_in_turn ("minmaxfilter name=filter",
+      MAX (10 / (gint) scaled_rounds (10), 1));
   g_assert_cmpint (intercept_usage ().objects, ==, 0);
 }
 
@@ -108,15 +120,17 @@ main (int argc, char **argv)
 {
   rig_init (&argc, &argv);
   g_test_add_func ("/faults/from-cold", test_from_cold);
-  g_test_add_data_func ("/faults/streaming/medianfilter", "medianfilter",
-      test_while_streaming);
+  g_test_add_data_func ("/faults/streaming/medianfilter",
+      "medianfilter name=filter", test_while_streaming);
   g_test_add_data_func ("/faults/streaming/pageable-input",
-      "identity drop-allocation=true ! minmaxfilter", test_while_streaming);
-  g_test_add_data_func ("/faults/streaming/bilateral", "bilateral",
+      "identity drop-allocation=true ! minmaxfilter name=filter",
       test_while_streaming);
-  g_test_add_data_func ("/faults/streaming/histeq", "histeq smoothing=1",
+  g_test_add_data_func ("/faults/streaming/bilateral", "bilateral name=filter",
       test_while_streaming);
-  g_test_add_data_func ("/faults/streaming/cameradenoise", "cameradenoise",
-      test_while_streaming);
+  g_test_add_data_func ("/faults/streaming/histeq",
+      "histeq smoothing=1 name=filter", test_while_streaming);
+  g_test_add_data_func ("/faults/streaming/cameradenoise",
+      "cameradenoise name=filter", test_while_streaming);
+  g_test_add_func ("/faults/cuda", test_in_cuda_memory);
   return g_test_run ();
 }

@@ -4,12 +4,26 @@
 
 #include <CL/cl.h>
 #include <dlfcn.h>
+#include <gmodule.h>
 #include <stdatomic.h>
+#include <string.h>
 
-#define REAL(name) ((__typeof__ (&(name))) dlsym (RTLD_NEXT, #name))
+/* Looking a function up takes a lock, which would show in the benchmark. */
+#define REAL(name) \
+  ({ \
+    static gpointer _Atomic real; \
+    if (!real) \
+      real = dlsym (RTLD_NEXT, #name); \
+    (__typeof__ (&(name))) (gpointer) real; \
+  })
 #define FAILURE CL_OUT_OF_RESOURCES
 
-static atomic_int countdown, objects, allocations, builds;
+/* OpenCL 3.0 added this function, with which the library imports memory. */
+cl_mem clCreateBufferWithProperties (cl_context context,
+    const cl_ulong *properties, cl_mem_flags flags, size_t size, void *data,
+    cl_int *status);
+
+static atomic_int countdown, objects, allocations, builds, cuda_copies;
 static atomic_long device_bytes;
 static const gchar *_Atomic failed_function;
 
@@ -29,7 +43,7 @@ intercept_failed_function (void)
 Usage
 intercept_usage (void)
 {
-  return (Usage){ objects, allocations, builds, device_bytes };
+  return (Usage){ objects, allocations, builds, cuda_copies, device_bytes };
 }
 
 static gboolean
@@ -140,6 +154,10 @@ CREATE (cl_mem, clCreateBuffer, (cl_context context, cl_mem_flags flags,
     size_t size, void *data, cl_int *status),
     (context, flags, size, data, status),
     objects++; allocations += !data; device_bytes += bytes_on_device (made))
+CREATE (cl_mem, clCreateBufferWithProperties, (cl_context context,
+    const cl_ulong *properties, cl_mem_flags flags, size_t size, void *data,
+    cl_int *status), (context, properties, flags, size, data, status),
+    objects++; allocations++; device_bytes += bytes_on_device (made))
 CREATE (gpointer, clEnqueueMapBuffer, (cl_command_queue queue, cl_mem mem,
     cl_bool wait, cl_map_flags flags, size_t offset, size_t size, EVENTS,
     cl_int *status),
@@ -154,4 +172,58 @@ COUNT (clReleaseCommandQueue, cl_command_queue, objects--)
 COUNT (clReleaseContext, cl_context, objects--)
 COUNT (clReleaseMemObject, cl_mem,
     objects--; device_bytes -= bytes_on_device (object))
+
+/* Each of these takes up to five integers or pointers, and returns 0 for success.
+ * The second column says whether it can fail, and the third what it counts. */
+#define CUDA_FUNCTIONS(F) \
+  F (cuMemGetAllocationGranularity, TRUE, ) \
+  F (cuMemCreate, TRUE, objects++) \
+  F (cuMemRelease, FALSE, objects--) \
+  F (cuMemExportToShareableHandle, TRUE, ) \
+  F (cuMemAddressReserve, TRUE, objects++) \
+  F (cuMemAddressFree, FALSE, objects--) \
+  F (cuMemMap, TRUE, objects++) \
+  F (cuMemUnmap, FALSE, objects--) \
+  F (cuMemSetAccess, TRUE, ) \
+  F (cuMemcpyDtoDAsync_v2, TRUE, cuda_copies++) \
+  F (cuEventCreate, TRUE, objects++) \
+  F (cuEventDestroy_v2, FALSE, objects--) \
+  F (cuEventRecord, TRUE, ) \
+  F (cuEventQuery, TRUE, )
+
+#define CUDA_OUT_OF_MEMORY 2
+#define WRAP(name, can_fail, on_success) \
+  static gint (*real_##name) (gsize, gsize, gsize, gsize, gsize); \
+  static gint wrap_##name (gsize a, gsize b, gsize c, gsize d, gsize e) { \
+    const gint result = (can_fail) && fails (#name) \
+        ? CUDA_OUT_OF_MEMORY : real_##name (a, b, c, d, e); \
+    if (result == 0) { on_success; } \
+    return result; \
+  }
+CUDA_FUNCTIONS (WRAP)
+
+#define ENTRY(name, ...) { #name, (gpointer *) &real_##name, wrap_##name },
+static const struct {
+  const gchar *name;
+  gpointer *real, wrapper;
+} cuda_functions[] = { CUDA_FUNCTIONS (ENTRY) };
 /* clang-format on */
+
+/* The plugin looks up CUDA's functions with this, and so does GStreamer. */
+gboolean
+g_module_symbol (GModule *module, const gchar *name, gpointer *symbol)
+{
+  const gboolean found = REAL (g_module_symbol) (module, name, symbol);
+  Dl_info caller;
+
+  if (!found || !dladdr (__builtin_return_address (0), &caller) ||
+      !strstr (caller.dli_fname, "libgstclfilters"))
+    return found;
+  for (guint i = 0; i < G_N_ELEMENTS (cuda_functions); i++) {
+    if (g_str_equal (name, cuda_functions[i].name)) {
+      *cuda_functions[i].real = *symbol;
+      *symbol = cuda_functions[i].wrapper;
+    }
+  }
+  return TRUE;
+}

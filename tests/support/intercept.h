@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* A program that links this file has its OpenCL calls counted, and can make one
- * of them fail. */
+/* A program that links this file has its OpenCL calls and the plugin's CUDA
+ * calls counted, and can make one of them fail. */
 
 #pragma once
 
@@ -14,8 +14,9 @@ void intercept_fail_call (gint nth);
 const gchar *intercept_failed_function (void);
 
 typedef struct {
-  gint objects; /* This counts live references to OpenCL objects. */
-  gint allocations, builds; /* These count from the program's start. */
+  gint objects; /* This counts live references to objects of both APIs. */
+  gint allocations, builds,
+      cuda_copies; /* These count from the program's start. */
   gssize device_bytes;
 } Usage;
 

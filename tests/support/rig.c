@@ -260,3 +260,32 @@ have_elements (const gchar *names)
   }
   return TRUE;
 }
+
+gboolean
+have_cuda (void)
+{
+  if (!have_elements ("cudaupload cudadownload"))
+    return FALSE;
+
+  g_autoptr (Rig) rig = rig_new ("medianfilter", NULL, 0, 0);
+  g_autoptr (GstCaps)
+      caps = gst_pad_peer_query_caps (rig->harness->srcpad, NULL);
+  g_autofree gchar *text = gst_caps_to_string (caps);
+
+  if (!strstr (text, "CUDAMemory"))
+    g_test_skip ("The build or the device has no CUDA memory");
+  return !g_test_failed ();
+}
+
+void
+pipeline_use_cuda_context (GstElement *pipeline)
+{
+  static GstContext *context;
+
+  if (!context) {
+    g_autoptr (Rig) rig = rig_new ("cudaupload", NULL, 0, 0);
+    context =
+        gst_element_get_context (rig->harness->element, "gst.cuda.context");
+  }
+  gst_element_set_context (pipeline, context);
+}

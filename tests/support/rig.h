@@ -86,4 +86,14 @@ const gchar *pipeline_run (GstElement *pipeline);
 /* Skips the test and returns FALSE unless the elements are installed. */
 gboolean have_elements (const gchar *names);
 
+#define CUDA_CAPS "capsfilter caps=video/x-raw(memory:CUDAMemory)"
+
+/* Skips the test and returns FALSE unless the elements can use CUDA memory
+ * here.
+ */
+gboolean have_cuda (void);
+
+/* Gives the pipeline a CUDA context that lasts, as making one is slow. */
+void pipeline_use_cuda_context (GstElement *pipeline);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Rig, rig_free)

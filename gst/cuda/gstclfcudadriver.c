@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#include "gstclfcudadriver.h"
+
+#include <gmodule.h>
+
+static gpointer
+load_driver (gpointer unused)
+{
+  static GstClfCudaDriver driver;
+  GModule *module = gst_cuda_load_library ()
+      ? g_module_open ("libcuda.so.1", G_MODULE_BIND_LAZY)
+      : NULL;
+
+#define LOAD(name, ...) \
+  &&g_module_symbol (module, #name, (gpointer *) &driver.name)
+  return module GST_CLF_CUDA_FUNCTIONS (LOAD) ? &driver : NULL;
+#undef LOAD
+}
+
+const GstClfCudaDriver *
+gst_clf_cuda_driver (void)
+{
+  static GOnce once = G_ONCE_INIT;
+
+  return g_once (&once, load_driver, NULL);
+}
+
+gboolean
+gst_clf_cuda_check (CUresult result, const gchar *action, GError **error)
+{
+  const gchar *reason = NULL;
+
+  if (result == CUDA_SUCCESS)
+    return TRUE;
+  CuGetErrorString (result, &reason);
+  g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_FAILED,
+      "Could not %s: %s (CUDA error %d)", action,
+      reason ? reason : "the driver refused", result);
+  return FALSE;
+}
+
+gint
+gst_clf_cuda_ordinal_of_context (GstCudaContext *context)
+{
+  guint ordinal;
+
+  g_object_get (context, "cuda-device-id", &ordinal, NULL);
+  return (gint) ordinal;
+}
+
+gint
+gst_clf_cuda_ordinal_of_device (const ClfDevice *device)
+{
+  gint count = 0;
+
+  if (CuInit (0) != CUDA_SUCCESS || CuDeviceGetCount (&count) != CUDA_SUCCESS)
+    return -1;
+  for (gint ordinal = 0; ordinal < count; ordinal++) {
+    g_autofree gchar *uuid = gst_clf_cuda_uuid (ordinal);
+    if (uuid && g_strcmp0 (uuid, clf_device_get_uuid (device)) == 0)
+      return ordinal;
+  }
+  return -1;
+}
+
+gchar *
+gst_clf_cuda_uuid (gint ordinal)
+{
+  CUdevice device;
+  CUuuid uuid;
+
+  if (CuDeviceGet (&device, ordinal) != CUDA_SUCCESS ||
+      gst_clf_cuda_driver ()->cuDeviceGetUuid (&uuid, device) != CUDA_SUCCESS)
+    return NULL;
+
+  const guint8 *b = uuid.bytes;
+  return g_strdup_printf (
+      "%02x%02x%02x%02x-%02x%02x-%02x%02x-%02x%02x-%02x%02x%02x%02x%02x%02x",
+      b[0], b[1], b[2], b[3], b[4], b[5], b[6], b[7], b[8], b[9], b[10], b[11],
+      b[12], b[13], b[14], b[15]);
+}

@@ -1,0 +1,327 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Checks CUDA memory on both sides of the elements. All but the first test need
+ * an NVIDIA GPU, and are skipped without one. */
+
+#include <gst/app/gstappsink.h>
+#include <string.h>
+
+#include "intercept.h"
+#include "rig.h"
+
+#define UPLOAD "cudaupload ! " CUDA_CAPS " ! "
+#define DOWNLOAD " ! cudadownload ! capsfilter caps=video/x-raw"
+#define FRAMES 6
+
+static gboolean
+gives_cuda (GstElement *element)
+{
+  g_autoptr (GstCaps) caps = gst_pad_get_current_caps (element->srcpads->data);
+
+  return gst_caps_features_contains (gst_caps_get_features (caps, 0),
+      "memory:CUDAMemory");
+}
+
+static void
+check_frames (Rig *rig, const gchar *filters, guint count)
+{
+  for (guint i = 0; i < count; i++) {
+    g_autoptr (GstBuffer) in = video_random (rig->caps, rig->frames);
+    g_autoptr (GstBuffer) out = rig_filter (rig, in);
+    assert_filtered (filters, rig->caps, in, out);
+  }
+}
+
+static void
+test_not_offered_on_a_cpu (void)
+{
+  g_autoptr (ClfDevice) cpu = clf_device_open ("cpu", NULL);
+
+  if (!cpu) {
+    g_test_skip ("There is no CPU device");
+    return;
+  }
+
+  g_autoptr (Rig) rig = rig_new ("medianfilter device=cpu", NULL, 0, 0);
+  GstPad *pads[] = { rig->harness->srcpad, rig->harness->sinkpad };
+  for (guint i = 0; i < G_N_ELEMENTS (pads); i++) {
+    g_autoptr (GstCaps) caps = gst_pad_peer_query_caps (pads[i], NULL);
+    g_autofree gchar *text = gst_caps_to_string (caps);
+    assert_contains (text, "NV12");
+    g_assert_null (strstr (text, "CUDA"));
+  }
+}
+
+/* One rig takes them all, so the caps also change in mid-stream. */
+static void
+test_formats (void)
+{
+  static const gchar *const formats[] = { "NV12", "P010_10LE", "I420", "YV12",
+    "P016_LE", "I420_10LE", "Y42B", "I422_10LE", "I422_12LE", "Y444", "RGBA",
+    "BGRA", "RGBx", "BGRx", "ARGB", "ABGR", "RGB", "BGR" };
+  static const guint sizes[][2] = { { 66, 34 }, { 515, 19 } };
+
+  if (!have_cuda ())
+    return;
+
+  g_autoptr (Rig) rig =
+      rig_new (UPLOAD "minmaxfilter name=a ! " CUDA_CAPS DOWNLOAD, NULL, 0, 0);
+  for (guint i = 0; i < G_N_ELEMENTS (formats); i++) {
+    for (guint size = 0; size < G_N_ELEMENTS (sizes); size++) {
+      g_test_message ("%s, %u wide", formats[i], sizes[size][0]);
+      rig_set_caps (rig,
+          video_caps (formats[i], sizes[size][0], sizes[size][1]));
+      check_frames (rig, "minmaxfilter", 3);
+    }
+  }
+  g_assert_cmpstr (element_stats (rig_element (rig, "a")), ==, "108/0/0");
+}
+
+typedef struct {
+  const gchar *name, *chain, *filters;
+  const gchar *stats; /* These are of the element "a". */
+  gboolean gives_cuda;
+  gint copies; /* This many cross between CUDA and OpenCL for each frame. */
+} Route;
+
+static const Route routes[] = {
+  { "system-to-cuda", "medianfilter name=a" DOWNLOAD, "medianfilter", "6/6/0",
+      TRUE, 1 },
+  { "cuda-to-anything", UPLOAD "medianfilter name=a", "medianfilter", "6/0/6",
+      FALSE, 1 },
+  { "system-to-a-filter", "medianfilter name=a ! histeq",
+      "medianfilter ! histeq", "6/6/0", FALSE, 0 },
+  { "cuda-to-a-filter", UPLOAD "medianfilter name=a ! histeq",
+      "medianfilter ! histeq", "6/0/0", FALSE, 1 },
+  { "cuda-throughout",
+      UPLOAD "medianfilter ! " CUDA_CAPS
+             " ! queue ! minmaxfilter name=a ! " CUDA_CAPS
+             " ! tee ! histeq" DOWNLOAD,
+      "medianfilter ! minmaxfilter ! histeq", "6/0/0", TRUE, 2 },
+  { "another-element-between",
+      "medianfilter ! cudaconvert ! " CUDA_CAPS
+      ",format=I420 ! cudaconvert ! " CUDA_CAPS ",format=NV12 ! histeq name=a",
+      "medianfilter ! histeq", "6/0/6", FALSE, 2 },
+  { "neutral", UPLOAD "medianfilter radius=0 name=a" DOWNLOAD, "", "6/0/0",
+      TRUE, 0 },
+  { "neutral-to-system", UPLOAD "medianfilter radius=0 name=a", "", "6/0/6",
+      FALSE, 1 },
+  { "neutral-to-cuda", "medianfilter radius=0 name=a" DOWNLOAD, "", "6/6/0",
+      TRUE, 1 },
+};
+
+static void
+test_route (gconstpointer data)
+{
+  const Route *route = data;
+
+  if (!have_cuda () ||
+      (strstr (route->chain, "cudaconvert") && !have_elements ("cudaconvert")))
+    return;
+
+  g_autoptr (Rig) rig = rig_new (route->chain, "NV12", 66, 34);
+  check_frames (rig, route->filters, 1);
+  const gint before = intercept_usage ().cuda_copies;
+  check_frames (rig, route->filters, FRAMES - 1);
+  g_assert_cmpint (intercept_usage ().cuda_copies - before, ==,
+      (FRAMES - 1) * route->copies);
+  g_assert_cmpstr (element_stats (rig_element (rig, "a")), ==, route->stats);
+  g_assert_cmpint (gives_cuda (rig_element (rig, "a")), ==, route->gives_cuda);
+}
+
+static void
+test_results_outlive_the_pipeline (void)
+{
+  if (!have_cuda ())
+    return;
+
+  Rig *first = rig_new ("medianfilter name=a ! " CUDA_CAPS, "NV12", 66, 34);
+  g_autoptr (GstCaps) caps = gst_caps_ref (first->caps);
+  g_autoptr (GstBuffer) in = video_random (caps, 1);
+  g_autoptr (GstBuffer) read = rig_filter (first, in);
+  g_autoptr (GstBuffer) copied = rig_filter (first, in);
+  g_autoptr (GstBuffer) changed = rig_filter (first, in);
+  g_autoptr (GstBuffer) unread = rig_filter (first, in);
+  g_autoptr (Rig) next = rig_new ("minmaxfilter mode=max name=b", NULL, 0, 0);
+
+  assert_filtered ("medianfilter", caps, in, read);
+  g_assert_cmpstr (element_stats (rig_element (first, "a")), ==, "4/4/1");
+  rig_set_caps (next, gst_pad_get_current_caps (first->harness->sinkpad));
+  rig_free (first);
+
+  g_autoptr (GstBuffer) copy = gst_buffer_copy_deep (copied);
+  assert_filtered ("medianfilter", caps, in, copy);
+
+  g_autoptr (GstBuffer) resident = rig_filter (next, unread);
+  assert_filtered ("medianfilter ! minmaxfilter mode=max", caps, in, resident);
+
+  /* The next filter has to see what the CPU has drawn on a result. */
+  gst_buffer_memset (changed, 0, 255, 10);
+  g_autoptr (GstBuffer) dilated = rig_filter (next, changed);
+  assert_filtered ("minmaxfilter mode=max", caps, changed, dilated);
+  g_assert_cmpstr (element_stats (rig_element (next, "b")), ==, "2/0/2");
+}
+
+/* Each clip changes its size after four frames. No size is a multiple of 16. */
+typedef struct {
+  const gchar *file, *parser, *decoder;
+} Clip;
+
+static GstElement *
+decode (const Clip *clip, const gchar *memory)
+{
+  GstElement *pipeline = pipeline_new (
+      "filesrc name=file ! %s ! %s ! %s ! cameradenoise name=first ! bilateral "
+      "! "
+      "medianfilter ! minmaxfilter ! histeq name=last ! %s" DOWNLOAD
+      " ! appsink name=out sync=false",
+      clip->parser, clip->decoder, memory, memory);
+
+  g_object_set (element_named (pipeline, "file"), "location",
+      g_test_get_filename (G_TEST_DIST, "data", clip->file, NULL), NULL);
+  gst_element_set_state (pipeline, GST_STATE_PLAYING);
+  return pipeline;
+}
+
+static GstSample *
+pull (GstElement *pipeline)
+{
+  GstSample *sample =
+      gst_app_sink_try_pull_sample (GST_APP_SINK (element_named (pipeline,
+                                        "out")),
+          RIG_TIMEOUT);
+
+  g_assert_nonnull (sample);
+  return sample;
+}
+
+static void
+test_decoder (gconstpointer data)
+{
+  const Clip *clip = data;
+
+  if (!have_cuda () || !have_elements (clip->decoder))
+    return;
+
+  g_autoptr (GstElement) on_gpu = decode (clip, CUDA_CAPS);
+  g_autoptr (GstElement) on_host = decode (clip, "video/x-raw");
+  for (guint i = 0; i < 8; i++) {
+    g_autoptr (GstSample) actual = pull (on_gpu);
+    g_autoptr (GstSample) expected = pull (on_host);
+    const GstCaps *caps = gst_sample_get_caps (actual);
+
+    g_assert_cmpint (video_info (caps).height, ==, i < 4 ? 146 : 182);
+    assert_filtered ("", caps, gst_sample_get_buffer (expected),
+        gst_sample_get_buffer (actual));
+  }
+  g_assert_cmpstr (pipeline_run (on_gpu), ==, "");
+  g_assert_cmpstr (pipeline_run (on_host), ==, "");
+  g_assert_cmpstr (element_stats (element_named (on_gpu, "first")), ==,
+      "8/0/0");
+  g_assert_cmpstr (element_stats (element_named (on_gpu, "last")), ==, "8/0/0");
+  g_assert_cmpstr (element_stats (element_named (on_host, "first")), ==,
+      "8/8/0");
+}
+
+/* An application's context steers the elements to another device here. */
+static void
+test_follows_the_frames (void)
+{
+  g_autoptr (ClfDevice) cpu = clf_device_open ("cpu", NULL);
+  g_autoptr (GstContext)
+      context = gst_context_new ("gst.clfilters.device", TRUE);
+
+  if (!cpu)
+    g_test_skip ("There is no CPU device");
+  if (!cpu || !have_cuda ())
+    return;
+
+  g_autoptr (GstElement) pipeline = pipeline_new (
+      "videotestsrc num-buffers=3 ! video/x-raw,format=NV12 ! cudaupload ! "
+      "medianfilter ! histeq name=a ! fakesink");
+  g_autofree gchar *name = NULL;
+
+  gst_structure_set (gst_context_writable_structure (context), "device",
+      G_TYPE_STRING, "cpu", "automatic", G_TYPE_BOOLEAN, TRUE, NULL);
+  gst_element_set_context (pipeline, context);
+  g_assert_cmpstr (pipeline_run (pipeline), ==, "");
+  g_object_get (element_named (pipeline, "a"), "device-name", &name, NULL);
+  assert_contains (name, "NVIDIA");
+  g_assert_cmpstr (element_stats (element_named (pipeline, "a")), ==, "3/0/0");
+}
+
+static guint
+count_descriptors (void)
+{
+  g_autoptr (GDir) directory = g_dir_open ("/proc/self/fd", 0, NULL);
+  guint count = 0;
+
+  while (g_dir_read_name (directory))
+    count++;
+  return count;
+}
+
+static void
+test_early_stops (void)
+{
+  if (!have_cuda ())
+    return;
+
+  g_autoptr (Rig) keeps_programs_built =
+      rig_new ("medianfilter ! histeq", "NV12", 640, 360);
+  g_autoptr (GstElement) pipeline = pipeline_new (
+      "videotestsrc ! video/x-raw,format=NV12,width=640,height=360 ! " UPLOAD
+      "medianfilter ! " CUDA_CAPS " ! queue ! histeq name=a ! queue" DOWNLOAD
+      " ! fakesink");
+  g_autoptr (GstBus) bus = gst_element_get_bus (pipeline);
+  Usage before = { 0 };
+  guint descriptors = 0;
+
+  rig_check (keeps_programs_built, 1);
+  pipeline_use_cuda_context (pipeline);
+  for (guint i = 0; i < 30; i++) {
+    gst_element_set_state (pipeline, GST_STATE_PLAYING);
+    if (i % 3 == 0)
+      gst_element_get_state (pipeline, NULL, NULL, RIG_TIMEOUT);
+    g_usleep ((gulong) i * 700);
+    g_assert_cmpstr (bus_error (bus), ==, "");
+    pipeline_stop (pipeline);
+    if (i == 9) {
+      before = intercept_usage ();
+      descriptors = count_descriptors ();
+    }
+  }
+  g_assert_cmpint (intercept_usage ().cuda_copies, >, before.cuda_copies);
+  g_assert_cmpint (intercept_usage ().objects, ==, before.objects);
+  g_assert_cmpuint (count_descriptors (), <=, descriptors);
+}
+
+static void
+test_nothing_is_left (void)
+{
+  g_assert_cmpint (intercept_usage ().objects, ==, 0);
+}
+
+int
+main (int argc, char **argv)
+{
+  rig_init (&argc, &argv);
+  g_test_add_func ("/cuda/not-offered-on-a-cpu", test_not_offered_on_a_cpu);
+  g_test_add_func ("/cuda/formats", test_formats);
+  g_test_add_func ("/cuda/results-outlive-the-pipeline",
+      test_results_outlive_the_pipeline);
+  g_test_add_func ("/cuda/follows-the-frames", test_follows_the_frames);
+  g_test_add_func ("/cuda/early-stops", test_early_stops);
+  for (guint i = 0; i < G_N_ELEMENTS (routes); i++) {
+    g_autofree gchar *path =
+        g_strconcat ("/cuda/routes/", routes[i].name, NULL);
+    g_test_add_data_func (path, &routes[i], test_route);
+  }
+  g_test_add_data_func ("/cuda/decoders/nv12",
+      &(Clip){ "two-sizes.h264", "h264parse", "nvh264dec" }, test_decoder);
+  g_test_add_data_func ("/cuda/decoders/p010",
+      &(Clip){ "two-sizes-10-bit.h265", "h265parse", "nvh265dec" },
+      test_decoder);
+  g_test_add_func ("/afterwards/nothing-is-left", test_nothing_is_left);
+  return g_test_run ();
+}
