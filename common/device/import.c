@@ -41,13 +41,13 @@ clf_import_memory (const ClfDevice *device, ClfHandleType type, gint fd,
   cl_mem mem = NULL;
   cl_int status;
 
-  if (clf_device_can_import (device, type)) {
+  if (device && clf_device_can_import (device, type)) {
     mem = create_func () (device->context, properties, CL_MEM_READ_WRITE, size,
         NULL, &status);
     clf_check (status, "import memory", error);
   } else {
     (void) clf_invalid (error, "%s cannot import that type of memory",
-        device->identity);
+        device ? device->identity : "A NULL device");
   }
   /* The driver owns the descriptor once it has imported it. */
   if (!mem)

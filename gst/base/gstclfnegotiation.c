@@ -122,10 +122,14 @@ gst_clf_filter_propose_allocation (GstBaseTransform *transform,
     return FALSE;
   if (!layout.bayer_depth)
     gst_query_add_allocation_meta (query, GST_VIDEO_META_API_TYPE, NULL);
-  /* Whoever gives CUDA memory has a pool for it. */
-  return gst_clf_caps_are_cuda (caps, 0) ||
-      offer_pool (query, gst_clf_pool_new (allocator, caps, layout.info.size),
-          MIN_INPUT_BUFFERS);
+  /* Whoever gives CUDA memory has a pool for it. videocrop cannot touch that
+   * memory, and needs somebody to carry out its meta. */
+  if (gst_clf_caps_are_cuda (caps, 0)) {
+    gst_query_add_allocation_meta (query, GST_VIDEO_CROP_META_API_TYPE, NULL);
+    return TRUE;
+  }
+  return offer_pool (query,
+      gst_clf_pool_new (allocator, caps, layout.info.size), MIN_INPUT_BUFFERS);
 }
 
 /* Results go to our own pool, so that they can stay on the device. In system

@@ -44,6 +44,19 @@ is_empty_gap (GstBuffer *buffer)
       gst_buffer_get_size (buffer) == 0;
 }
 
+/* Returns whether the buffer is what the next element has agreed to. CUDA
+ * memory may have any strides. */
+static gboolean
+can_pass_on (const GstClfFilter *self, GstBuffer *in)
+{
+  const GstClfLayout actual = gst_clf_layout_of_buffer (&self->layout, in);
+
+  if (self->takes_cuda != self->gives_cuda)
+    return FALSE;
+  return self->gives_cuda ? !gst_buffer_get_video_crop_meta (in)
+                          : gst_clf_layout_is_equal (&actual, &self->layout);
+}
+
 GstFlowReturn
 gst_clf_filter_prepare_output_buffer (GstBaseTransform *transform,
     GstBuffer *in, GstBuffer **out)
@@ -61,11 +74,7 @@ gst_clf_filter_prepare_output_buffer (GstBaseTransform *transform,
       !GST_CLF_FILTER_GET_CLASS (self)->prepare (self, self->wanted.params);
   GST_OBJECT_UNLOCK (self);
 
-  /* Neutral settings pass the buffer on, unless its memory or its layout is not
-   * what the next element has agreed to. CUDA memory has no fixed layout. */
-  const GstClfLayout actual = gst_clf_layout_of_buffer (&self->layout, in);
-  if (self->wanted.neutral && self->takes_cuda == self->gives_cuda &&
-      (self->gives_cuda || gst_clf_layout_is_equal (&actual, &self->layout))) {
+  if (self->wanted.neutral && can_pass_on (self, in)) {
     *out = in;
     return GST_FLOW_OK;
   }

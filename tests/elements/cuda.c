@@ -130,6 +130,28 @@ test_route (gconstpointer data)
 }
 
 static void
+test_crop (gconstpointer filter)
+{
+  g_autofree gchar *chain =
+      g_strdup_printf ("videocrop left=6 right=2 top=4 ! %s name=a" DOWNLOAD,
+          (const gchar *) filter);
+  g_autofree gchar *uploading = g_strconcat (UPLOAD, chain, NULL);
+
+  if (!have_cuda () || !have_elements ("videocrop"))
+    return;
+
+  g_autoptr (Rig) on_host = rig_new (chain, "NV12", 66, 34);
+  g_autoptr (Rig) on_gpu = rig_new (uploading, "NV12", 66, 34);
+  g_autoptr (GstBuffer) in = video_random (on_host->caps, 1);
+  g_autoptr (GstBuffer) expected = rig_filter (on_host, in);
+  g_autoptr (GstBuffer) actual = rig_filter (on_gpu, in);
+  g_autoptr (GstCaps) cropped = video_caps ("NV12", 58, 30);
+
+  assert_filtered ("", cropped, expected, actual);
+  g_assert_cmpstr (element_stats (rig_element (on_gpu, "a")), ==, "1/0/0");
+}
+
+static void
 test_results_outlive_the_pipeline (void)
 {
   if (!have_cuda ())
@@ -311,6 +333,9 @@ main (int argc, char **argv)
   g_test_add_func ("/cuda/results-outlive-the-pipeline",
       test_results_outlive_the_pipeline);
   g_test_add_func ("/cuda/follows-the-frames", test_follows_the_frames);
+  g_test_add_data_func ("/cuda/crop/filtered", "medianfilter", test_crop);
+  g_test_add_data_func ("/cuda/crop/neutral", "medianfilter radius=0",
+      test_crop);
   g_test_add_func ("/cuda/early-stops", test_early_stops);
   for (guint i = 0; i < G_N_ELEMENTS (routes); i++) {
     g_autofree gchar *path =

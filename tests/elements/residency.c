@@ -79,6 +79,37 @@ test_tee (void)
       "12/12/0");
 }
 
+static GstPadProbeReturn
+note_memory (GstPad *pad, GstPadProbeInfo *info, gpointer data)
+{
+  GstMemory ***next = data;
+
+  *(*next)++ = gst_buffer_peek_memory (GST_PAD_PROBE_INFO_BUFFER (info), 0);
+  return GST_PAD_PROBE_OK;
+}
+
+/* The first filter would have to wait for the second one's kernels, and with it
+ * any other branch, if it got the buffer back at once. */
+static void
+test_busy_results_are_not_reused (void)
+{
+  g_autoptr (Rig) rig =
+      rig_new ("medianfilter ! identity name=between ! queue ! minmaxfilter",
+          "GRAY8", 64, 32);
+  GstMemory *seen[FRAMES];
+  GstMemory **next = seen;
+
+  gst_pad_add_probe (rig_element (rig, "between")->srcpads->data,
+      GST_PAD_PROBE_TYPE_BUFFER, note_memory, &next, NULL);
+  for (guint i = 0; i < FRAMES; i++) {
+    g_autoptr (GstQuery) drain = gst_query_new_drain ();
+    rig_check (rig, i);
+    gst_pad_peer_query (rig->harness->srcpad, drain);
+    g_assert_true (i == 0 || seen[i] != seen[i - 1]);
+    g_assert_true (i < 2 || seen[i] == seen[i - 2]);
+  }
+}
+
 /* Large frames are uploaded through pinned memory, unlike small ones. */
 static void
 test_large_pageable_frames (void)
@@ -109,12 +140,14 @@ test_offered_pool (void)
   g_autoptr (GstBufferPool) pool = NULL;
   GstVideoAlignment alignment = { 16, 9, 32, 7, { 63, 63, 63 } };
   GstVideoInfo info = video_info (rig->caps);
+  guint least;
   guint most;
 
   g_assert_true (gst_pad_peer_query (rig->harness->srcpad, query));
   g_assert_true (gst_query_find_allocation_meta (query, GST_VIDEO_META_API_TYPE,
       NULL));
-  gst_query_parse_nth_allocation_pool (query, 0, &pool, NULL, NULL, &most);
+  gst_query_parse_nth_allocation_pool (query, 0, &pool, NULL, &least, &most);
+  g_assert_cmpuint (least, ==, 2);
   g_assert_cmpuint (most, ==, 0);
 
   GstStructure *config = gst_buffer_pool_get_config (pool);
@@ -313,6 +346,25 @@ test_device_by_name (void)
   g_assert_cmpstr (name, ==, clf_device_get_name (device));
 }
 
+static void
+test_device_by_uuid (void)
+{
+  g_autoptr (ClfDevice) device = clf_device_open ("auto", NULL);
+
+  if (!clf_device_get_uuid (device)) {
+    g_test_skip ("The driver gives no UUID");
+    return;
+  }
+
+  g_autofree gchar *shouted = g_ascii_strup (clf_device_get_uuid (device), -1);
+  g_autofree gchar *selector = g_strconcat ("GPU-", shouted, NULL);
+  g_autoptr (ClfDevice) same = clf_device_open (selector, NULL);
+  g_assert_true (g_uuid_string_is_valid (clf_device_get_uuid (device)));
+  g_assert_nonnull (same);
+  g_assert_cmpstr (clf_device_get_uuid (same), ==,
+      clf_device_get_uuid (device));
+}
+
 int
 main (int argc, char **argv)
 {
@@ -327,6 +379,7 @@ main (int argc, char **argv)
       test_chain);
   g_test_add_func ("/residency/branches", test_tee);
   g_test_add_func ("/residency/unread-results", test_unread_results_stay);
+  g_test_add_func ("/residency/busy-results", test_busy_results_are_not_reused);
   g_test_add_func ("/memory/large-pageable", test_large_pageable_frames);
   g_test_add_func ("/memory/offered-pool", test_offered_pool);
   g_test_add_func ("/memory/after-the-pipeline", test_after_the_pipeline);
@@ -340,5 +393,6 @@ main (int argc, char **argv)
       test_context_from_application);
   g_test_add_func ("/devices/context-is-shared", test_context_is_shared);
   g_test_add_func ("/devices/by-name", test_device_by_name);
+  g_test_add_func ("/devices/by-uuid", test_device_by_uuid);
   return rig_run_tests ();
 }
