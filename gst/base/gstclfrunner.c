@@ -214,6 +214,7 @@ open_output (const GstClfRunner *self, ClfFrame *dst, GstBuffer *out,
   if (!gst_buffer_map (out, map, GST_MAP_WRITE))
     return refuse_unmappable ("output", error);
   dst->data = map->data;
+  gst_clf_allocator_count_download (self->allocator);
   return TRUE;
 }
 
