@@ -6,6 +6,9 @@
 
 #define MAX_PARTS 8
 
+/* For a smaller part, waking a thread costs more than it saves. */
+#define MIN_PART_BYTES (1 << 20)
+
 typedef struct {
   guint8 *to;
   const guint8 *from;
@@ -38,9 +41,10 @@ void
 clf_parallel_copy (gpointer to, gconstpointer from, gsize size)
 {
   static GOnce once = G_ONCE_INIT;
-  GThreadPool *pool = g_once (&once, create_pool, NULL);
+  const gsize wanted = CLAMP (size / MIN_PART_BYTES, 1, MAX_PARTS);
+  GThreadPool *pool = wanted > 1 ? g_once (&once, create_pool, NULL) : NULL;
   g_autoptr (GAsyncQueue) done = g_async_queue_new ();
-  const gsize count = pool ? MIN (g_get_num_processors (), MAX_PARTS) : 1;
+  const gsize count = pool ? MIN (g_get_num_processors (), wanted) : 1;
   Part parts[MAX_PARTS];
 
   for (gsize i = 0; i < count; i++) {

@@ -95,9 +95,9 @@ void clf_stream_launch (ClfStream *stream, const ClfProgram *program,
     const gsize *groups);
 
 /* A filter calls this before a launch that can be long, with its cost. That
- * keeps at most two launches' worth of `taps_per_launch` on the device, because
- * some drivers serve all queues in one line. It also lets a display GPU's
- * watchdog time each launch alone. */
+ * keeps at most twice `taps_per_launch` queued, because NVIDIA's driver reports
+ * no other queue's later work as complete before it. It also lets a display
+ * GPU's watchdog time each launch alone. */
 void clf_stream_pace (ClfStream *stream, gdouble taps);
 
 /* Returns whether the latest call launched a program made from `file`. */

@@ -6,13 +6,10 @@
 #include "runtime/validate.h"
 #include "device/parallel-copy.h"
 
-/* For a smaller frame, waking threads costs more than it saves. */
-#define PARALLEL_BYTES (4 << 20)
-
 /* Two slots take turns, so that an upload overlaps the last frame's kernels. */
 typedef struct {
   ClfScratch scratch;
-  ClfBuffer *pinned; /* Large frames pass through this on their way up. */
+  ClfBuffer *pinned; /* Pageable frames pass through this on their way up. */
   ClfFence *last_read; /* The kernels that used the slot end with this. */
 } InputSlot;
 
@@ -117,7 +114,8 @@ upload (const ClfTransfer *transfer, ClfStream *stream, gconstpointer data)
   clf_fence_wait (sent, first_error (stream));
 }
 
-/* Drivers copy pageable memory to pinned memory too, but on one thread. */
+/* Drivers copy pageable memory to pinned memory too, but on one thread, and the
+ * caller would have to wait for the upload. */
 static void
 upload_through_pinned (const ClfTransfer *transfer, ClfStream *stream,
     ClfBuffer **pinned)
@@ -160,8 +158,7 @@ clf_transfer_begin_input (ClfTransfer *transfer, ClfStream *stream)
   if (!slot)
     return;
 
-  if (!buffer && transfer->frame.size >= PARALLEL_BYTES &&
-      !stream->device->capabilities.shares_memory) {
+  if (!buffer && !stream->device->capabilities.shares_memory) {
     upload_through_pinned (transfer, stream, &slot->pinned);
   } else if (!buffer) {
     upload (transfer, stream, transfer->frame.data);

@@ -194,17 +194,21 @@ open_input (GstClfRunner *self, ClfFrame *src, GstBuffer *in, GstMapInfo *map,
   return TRUE;
 }
 
-/* Does the same for the output. That has to be mapped only if it comes from the
- * pool of a device that the element has left. */
+/* Does the same for the output. That may come from the pool of a device that
+ * the element has left, and then CUDA memory has to be mapped. */
 static gboolean
 open_output (const GstClfRunner *self, ClfFrame *dst, GstBuffer *out,
     GstMapInfo *map, GError **error)
 {
   GstMemory *memory = gst_buffer_peek_memory (out, 0);
 
-  if (attach (self, dst, out)) {
-    gst_clf_memory_mark_result (memory);
-    return TRUE;
+  if (GST_IS_CLF_ALLOCATOR (memory->allocator)) {
+    if (!gst_clf_memory_peek (memory, self->device))
+      gst_buffer_replace_all_memory (out,
+          gst_allocator_alloc (GST_ALLOCATOR (self->allocator), memory->size,
+              NULL));
+    gst_clf_memory_mark_result (gst_buffer_peek_memory (out, 0));
+    return attach (self, dst, out);
   }
   if (!gst_clf_cuda_open_output (memory, self->device, dst->size, &dst->buffer,
           error))
@@ -260,10 +264,14 @@ write_output (GstClfRunner *self, const GstClfCall *call, const ClfFrame *src,
       : call->apply (self->stream, src, &dst, call->params, error);
   if (dst.data)
     gst_buffer_unmap (call->out, &map);
-  if (ok && results_are_read (self) &&
+  /* NVIDIA's driver reports commands as complete in the order of submission. A
+   * throttle behind the download would wait for it, and leave the bus idle. */
+  if (!ok || !clf_stream_throttle (self->stream, error))
+    return FALSE;
+  if (results_are_read (self) &&
       gst_clf_memory_peek (gst_buffer_peek_memory (call->out, 0), self->device))
     return clf_buffer_prefetch (dst.buffer, error);
-  return ok;
+  return TRUE;
 }
 
 /* A filter that reuses a buffer has to wait for the kernels that read it. If
@@ -297,8 +305,7 @@ submit (GstClfRunner *self, const GstClfCall *call, const ClfFrame *src,
     clf_stream_reset (self->stream);
   if (call->out == call->in)
     return TRUE;
-  if (!write_output (self, call, src, error) ||
-      !clf_stream_throttle (self->stream, error))
+  if (!write_output (self, call, src, error))
     return FALSE;
   hold_input (self, call);
   return TRUE;

@@ -14,6 +14,15 @@
 #define FRAMES 6
 
 static gboolean
+have_shared_cuda (void)
+{
+  if (!have_cuda ())
+    return FALSE;
+  share_cuda_context ();
+  return TRUE;
+}
+
+static gboolean
 gives_cuda (GstElement *element)
 {
   g_autoptr (GstCaps) caps = gst_pad_get_current_caps (element->srcpads->data);
@@ -61,7 +70,7 @@ test_formats (void)
     "BGRA", "RGBx", "BGRx", "ARGB", "ABGR", "RGB", "BGR" };
   static const guint sizes[][2] = { { 66, 34 }, { 515, 19 } };
 
-  if (!have_cuda ())
+  if (!have_shared_cuda ())
     return;
 
   g_autoptr (Rig) rig =
@@ -115,7 +124,7 @@ test_route (gconstpointer data)
 {
   const Route *route = data;
 
-  if (!have_cuda () ||
+  if (!have_shared_cuda () ||
       (strstr (route->chain, "cudaconvert") && !have_elements ("cudaconvert")))
     return;
 
@@ -124,7 +133,7 @@ test_route (gconstpointer data)
   const gint before = intercept_usage ().cuda_copies;
   check_frames (rig, route->filters, FRAMES - 1);
   g_assert_cmpint (intercept_usage ().cuda_copies - before, ==,
-      (FRAMES - 1) * route->copies);
+      (gint64) (FRAMES - 1) * route->copies);
   g_assert_cmpstr (element_stats (rig_element (rig, "a")), ==, route->stats);
   g_assert_cmpint (gives_cuda (rig_element (rig, "a")), ==, route->gives_cuda);
 }
@@ -137,7 +146,7 @@ test_crop (gconstpointer filter)
           (const gchar *) filter);
   g_autofree gchar *uploading = g_strconcat (UPLOAD, chain, NULL);
 
-  if (!have_cuda () || !have_elements ("videocrop"))
+  if (!have_shared_cuda () || !have_elements ("videocrop"))
     return;
 
   g_autoptr (Rig) on_host = rig_new (chain, "NV12", 66, 34);
@@ -151,6 +160,7 @@ test_crop (gconstpointer filter)
   g_assert_cmpstr (element_stats (rig_element (on_gpu, "a")), ==, "1/0/0");
 }
 
+/* This runs before any CUDA context exists, so the element has to make one. */
 static void
 test_results_outlive_the_pipeline (void)
 {
@@ -222,7 +232,7 @@ test_decoder (gconstpointer data)
 {
   const Clip *clip = data;
 
-  if (!have_cuda () || !have_elements (clip->decoder))
+  if (!have_shared_cuda () || !have_elements (clip->decoder))
     return;
 
   g_autoptr (GstElement) on_gpu = decode (clip, CUDA_CAPS);
@@ -255,7 +265,7 @@ test_follows_the_frames (void)
 
   if (!cpu)
     g_test_skip ("There is no CPU device");
-  if (!cpu || !have_cuda ())
+  if (!cpu || !have_shared_cuda ())
     return;
 
   g_autoptr (GstElement) pipeline = pipeline_new (
@@ -286,11 +296,9 @@ count_descriptors (void)
 static void
 test_early_stops (void)
 {
-  if (!have_cuda ())
+  if (!have_shared_cuda ())
     return;
 
-  g_autoptr (Rig) keeps_programs_built =
-      rig_new ("medianfilter ! histeq", "NV12", 640, 360);
   g_autoptr (GstElement) pipeline = pipeline_new (
       "videotestsrc ! video/x-raw,format=NV12,width=640,height=360 ! " UPLOAD
       "medianfilter ! " CUDA_CAPS " ! queue ! histeq name=a ! queue" DOWNLOAD
@@ -299,8 +307,6 @@ test_early_stops (void)
   Usage before = { 0 };
   guint descriptors = 0;
 
-  rig_check (keeps_programs_built, 1);
-  pipeline_use_cuda_context (pipeline);
   for (guint i = 0; i < 30; i++) {
     gst_element_set_state (pipeline, GST_STATE_PLAYING);
     if (i % 3 == 0)
@@ -318,9 +324,12 @@ test_early_stops (void)
   g_assert_cmpuint (count_descriptors (), <=, descriptors);
 }
 
+static Rig *keeps_device_open;
+
 static void
 test_nothing_is_left (void)
 {
+  rig_free (keeps_device_open);
   g_assert_cmpint (intercept_usage ().objects, ==, 0);
 }
 
@@ -328,10 +337,12 @@ int
 main (int argc, char **argv)
 {
   rig_init (&argc, &argv);
+  keeps_device_open = rig_new ("histeq", NULL, 0, 0);
   g_test_add_func ("/cuda/not-offered-on-a-cpu", test_not_offered_on_a_cpu);
-  g_test_add_func ("/cuda/formats", test_formats);
+
   g_test_add_func ("/cuda/results-outlive-the-pipeline",
       test_results_outlive_the_pipeline);
+  g_test_add_func ("/cuda/formats", test_formats);
   g_test_add_func ("/cuda/follows-the-frames", test_follows_the_frames);
   g_test_add_data_func ("/cuda/crop/filtered", "medianfilter", test_crop);
   g_test_add_data_func ("/cuda/crop/neutral", "medianfilter radius=0",

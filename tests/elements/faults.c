@@ -29,8 +29,7 @@ play (const gchar *chain, guint *errors)
 
   const GstClockTime deadline = gst_util_get_timestamp () + RIG_TIMEOUT;
   *errors = 0;
-  if (strstr (chain, "cuda"))
-    pipeline_use_cuda_context (pipeline);
+
   gst_element_set_state (pipeline, GST_STATE_PLAYING);
   for (gboolean playing = TRUE; playing;) {
     g_autoptr (GstSample)
@@ -100,9 +99,11 @@ test_while_streaming (gconstpointer chain)
 static void
 test_in_cuda_memory (void)
 {
-  if (have_cuda ())
-    test_while_streaming ("cudaupload ! minmaxfilter name=filter ! " CUDA_CAPS
-                          " ! cudadownload ! video/x-raw");
+  if (!have_cuda ())
+    return;
+  share_cuda_context ();
+  test_while_streaming ("cudaupload ! minmaxfilter name=filter ! " CUDA_CAPS
+                        " ! cudadownload ! video/x-raw");
 }
 
 /* This case opens the device and loads its programs each time. That is slow, so

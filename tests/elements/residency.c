@@ -110,7 +110,7 @@ test_busy_results_are_not_reused (void)
   }
 }
 
-/* Large frames are uploaded through pinned memory, unlike small ones. */
+/* Several threads copy a large frame to pinned memory. */
 static void
 test_large_pageable_frames (void)
 {

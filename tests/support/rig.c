@@ -6,6 +6,8 @@
 
 #include "log.h"
 
+static GstContext *cuda_context;
+
 void
 rig_init (int *argc, char ***argv)
 {
@@ -54,6 +56,8 @@ rig_new (const gchar *chain, const gchar *format, guint width, guint height)
   g_autoptr (GstPad) src = gst_element_get_static_pad (bin, "src");
 
   g_assert_no_error (error);
+  if (cuda_context)
+    gst_element_set_context (bin, cuda_context);
   rig->bus = gst_bus_new ();
   gst_element_set_bus (bin, rig->bus);
   rig->harness = gst_harness_new_with_element (bin, "sink", src ? "src" : NULL);
@@ -215,6 +219,8 @@ pipeline_new (const gchar *format, ...)
 
   GstElement *pipeline = gst_parse_launch (launch, &error);
   g_assert_no_error (error);
+  if (cuda_context)
+    gst_element_set_context (pipeline, cuda_context);
   return gst_object_ref_sink (pipeline);
 }
 
@@ -278,14 +284,11 @@ have_cuda (void)
 }
 
 void
-pipeline_use_cuda_context (GstElement *pipeline)
+share_cuda_context (void)
 {
-  static GstContext *context;
+  g_autoptr (Rig) rig = rig_new ("cudaupload", NULL, 0, 0);
 
-  if (!context) {
-    g_autoptr (Rig) rig = rig_new ("cudaupload", NULL, 0, 0);
-    context =
+  if (!cuda_context)
+    cuda_context =
         gst_element_get_context (rig->harness->element, "gst.cuda.context");
-  }
-  gst_element_set_context (pipeline, context);
 }

@@ -93,7 +93,8 @@ gboolean have_elements (const gchar *names);
  */
 gboolean have_cuda (void);
 
-/* Gives the pipeline a CUDA context that lasts, as making one is slow. */
-void pipeline_use_cuda_context (GstElement *pipeline);
+/* Gives all later rigs and pipelines one CUDA context, as making one is slow.
+ */
+void share_cuda_context (void);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Rig, rig_free)
