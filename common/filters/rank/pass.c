@@ -202,6 +202,22 @@ clf_pass_launch_bands (const ClfPass *pass, const ClfProgram *program,
   }
 }
 
+cl_int
+clf_pass_tile_height (const ClfPass *pass, guint tiles_x, guint most,
+    guint unit)
+{
+  const guint height = pass->args.height;
+  const guint threads = MAX (pass->job->stream->device->info.compute_units, 1);
+  const guint tiles_y =
+      clf_round_up (tiles_x * clf_div_up (height, most), threads) / tiles_x;
+  /* A tile that is shorter than its window mostly reads its neighbours' rows.
+   */
+  const guint least = MIN (most, MAX (2 * (guint) pass->args.window.ry, 16));
+
+  return (cl_int) clf_even_part (height,
+      MAX (clf_div_up (height, tiles_y), least), unit);
+}
+
 void
 clf_pass_launch_workers (const ClfPass *pass, const ClfProgram *program,
     ClfRankArgs *args, guint width, guint rows)

@@ -46,6 +46,11 @@ void clf_pass_launch_bands (const ClfPass *pass, const ClfProgram *program,
     const gchar *name, const cl_mem *buffers, ClfRankArgs *args,
     const gsize *groups, guint group_rows, guint taps_per_pixel);
 
+/* Returns a height of about `most` rows or fewer, in whole `unit`s, that gives
+ * each of a CPU's threads equally many tiles. */
+cl_int clf_pass_tile_height (const ClfPass *pass, guint tiles_x, guint most,
+    guint unit);
+
 /* Launches a CPU-shaped kernel on tiles of `args->tile_width` samples by
  * `args->tile_height` rows, out of rows of `width`. Each worker gets `rows`
  * rows of `args->pitch` samples as scratch memory. */

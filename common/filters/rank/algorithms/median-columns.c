@@ -25,8 +25,9 @@ launch (const ClfPass *pass)
   for (ClfRankArgs *args = lanes; args < lanes + count; args++) {
     args->tile_width =
         (cl_int) clf_even_part (args->width, MAX (512, 8 * window->rx), 1);
-    args->tile_height =
-        (cl_int) clf_even_part (args->height, MAX (256, 8 * window->ry), 1);
+    args->tile_height = clf_pass_tile_height (pass,
+        clf_div_up (args->width, args->tile_width), MAX (256, 8 * window->ry),
+        1);
     args->pitch = args->tile_width + 2 * window->rx + 1;
     clf_pass_launch_workers (pass, require (pass->job), args, args->width,
         CLF_COLUMNS_ROWS (window->ry));

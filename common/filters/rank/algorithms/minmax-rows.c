@@ -28,8 +28,9 @@ launch (const ClfPass *pass)
 
   args.tile_width = (cl_int) clf_even_part (args.row_samples,
       MAX (widest_bytes / bytes, 4 * halo), vector);
-  args.tile_height =
-      (cl_int) clf_even_part (args.height, MAX (64, 16 * args.window.ry), 1);
+  args.tile_height = clf_pass_tile_height (pass,
+      clf_div_up (args.row_samples, args.tile_width),
+      MAX (64, 16 * args.window.ry), 1);
   args.pitch = (cl_int) clf_round_up (args.tile_width + 2 * halo + 2 * vector,
       2 * (gsize) vector);
   clf_pass_launch_workers (pass, require (pass->job), &args, args.row_samples,

@@ -55,8 +55,8 @@ launch (const ClfPass *pass)
 
   ClfRankArgs args = clf_pass_bind (pass);
   args.tile_width = (cl_int) clf_even_part (args.row_samples, widest, vector);
-  args.tile_height =
-      (cl_int) clf_even_part (args.height, TILE_HEIGHT, item_height);
+  args.tile_height = clf_pass_tile_height (pass,
+      clf_div_up (args.row_samples, args.tile_width), TILE_HEIGHT, item_height);
   args.pitch = (cl_int) pitch;
   clf_pass_launch_workers (pass, program, &args, args.row_samples,
       CLF_NETWORK_ROWS (item_height, args.tile_height, window->ry));
