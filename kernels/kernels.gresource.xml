@@ -31,9 +31,11 @@
     <file>histeq/chroma.cl</file>
     <file>histeq/clahe/bins.cl</file>
     <file>histeq/clahe/cells.cl</file>
+    <file>histeq/clahe/moving_bins.cl</file>
     <file>histeq/clahe/table.cl</file>
     <file>histeq/colour.cl</file>
     <file>histeq/counts.cl</file>
+    <file>histeq/deep_histogram.cl</file>
     <file>histeq/equalise.cl</file>
     <file>histeq/global_table.cl</file>
     <file>histeq/histogram.cl</file>

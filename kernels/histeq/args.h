@@ -5,7 +5,8 @@
  * A level is what gets counted and mapped: a sample's code, an RGB pixel's
  * luma, or a float's place in its range. A survey is what the kernels find out
  * about one frame's levels. A mapping is the memory that lasts from one frame
- * to the next. */
+ * to the next. It holds the survey too, as a launch costs more for each buffer.
+ */
 
 #pragma once
 
@@ -20,6 +21,13 @@
 #define CLF_QUANTILES 32
 #define CLF_TILE_BINS 256
 #define CLF_TILE_EDGES (CLF_TILE_BINS + 1)
+
+/* The counts of a tile's bins come in runs of this many, and take turns with
+ * those of at least seven other tiles. One more run counts work-groups. */
+#define CLF_COUNT_RUN 8
+#define CLF_COUNT_PITCH(n_tiles) ((n_tiles) > 8 ? (n_tiles) : 8)
+#define CLF_COUNTS(n_bins, n_tiles) \
+  (((n_bins) + CLF_COUNT_RUN) * CLF_COUNT_PITCH (n_tiles))
 
 /* The clip limit is a fixed-point number with this many bits of fraction. */
 #define CLF_CLIP_LIMIT_BITS 16
@@ -36,9 +44,9 @@ typedef struct {
   cl_int first_levels[CLF_MAX_BLOCKS]; /* in use, if a block has any */
 
   /* quantiles.cl explains these. */
-  cl_float scene_width, narrowness;
-  cl_int middles[CLF_QUANTILES], reaches[CLF_QUANTILES];
-  cl_int shift;
+  cl_float narrowness;
+  cl_int shift, first_level;
+  cl_uint n_pixels;
 
   /* curves.cl explains these. */
   cl_float share[CLF_MAX_LEVELS], stretch[CLF_MAX_LEVELS];
@@ -50,14 +58,17 @@ typedef struct {
 /* What has two copies is written to them in turn, so that the other one holds
  * the previous frame's. */
 typedef struct {
-  /* Pixels go through this, which has 16 bits for each level. It gives the
+  /* Pixels go through this, which has 8 or 16 bits for each level. It gives the
    * global method's result, or a place among CLAHE's bins. */
   cl_uint table[CLF_MAX_LEVELS / 2];
   /* This is the same before rounding, which smoothing works on. */
   cl_float curves[2][CLF_MAX_LEVELS];
   cl_int edges[2][CLF_TILE_EDGES]; /* the first level of each bin */
   cl_int quantiles[2][CLF_QUANTILES];
-  cl_int padding[2]; /* to a whole float4 */
+  cl_uint has_uneven_bins;
+  cl_int next_slice; /* of the frame, while a CPU counts it */
+  ClfSurvey survey;
+  cl_int padding[3]; /* to a whole float4 */
 } ClfHisteqMapping;
 
 /* CLAHE's tiles follow. Each has a float for each edge of a bin: the level that
@@ -80,6 +91,9 @@ typedef struct {
   cl_int black, white; /* the levels that the output spans */
   cl_int left, top; /* of the first tile; the global method has only one */
   cl_int tile_width, tile_height, tiles_x, tiles_y;
+  cl_int n_copies; /* of the counts of all levels, which add up */
+  cl_int region_height; /* that a work-group maps */
+  cl_uint is_surveyed, makes_curves;
   cl_uint is_clahe, use_cdf, scales_chroma;
   cl_uint clip_limit; /* in mean bins; 0 is no limit */
   cl_uint turn; /* which of a mapping's two copies is this frame's */

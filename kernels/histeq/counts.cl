@@ -8,10 +8,12 @@
 
 #include "histeq/levels.cl"
 
-INLINE uint
-valid_count (const global uint *counts, int level, const ClfHisteqArgs *a)
+/* Only 8-bit holes are counted. This drops them from a run of `counts`. */
+INLINE void
+drop_holes (uint *counts, int first_level, int n_levels, const ClfHisteqArgs *a)
 {
-  return level >= a->first_valid && level <= a->last_valid ? counts[level] : 0;
+  for (int i = 0; !DEEP && i < n_levels; i++)
+    counts[i] = is_valid_level (first_level + i, a) ? counts[i] : 0;
 }
 
 INLINE float
@@ -58,10 +60,18 @@ small_quotient (uint a, uint b, uint c, uint divisor)
 }
 
 /* Returns (float) a / (float) b rounded correctly, which OpenCL's division need
- * not be. The remainder corrects the last few bits of the mantissa. */
+ * not be. */
 INLINE float
 rounded_quotient (uint a, uint b)
 {
+#if NVIDIA
+  float quotient;
+  asm("div.rn.f32 %0, %1, %2;"
+      : "=f"(quotient)
+      : "f"((float) a), "f"((float) b));
+  return quotient;
+#else
+  /* The remainder corrects the last few bits of the mantissa. */
   const uint rounded_b = (uint) (float) b;
   const uint dividend = a << clz (a) >> 8;
   const int divisor = rounded_b << clz (rounded_b) >> 8;
@@ -73,4 +83,5 @@ rounded_quotient (uint a, uint b)
 
   return ldexp ((float) (estimate + correction),
       (int) clz (rounded_b) - (int) clz (a) - shift);
+#endif
 }

@@ -3,25 +3,133 @@
 /* This program equalises histograms. Its kernels count the levels, survey the
  * counts, turn them into tables, and take the pixels through those.
  *
+ * A launch takes longer than most of these steps. So a kernel goes on from one
+ * step to the next, until it needs what other work-groups have stored.
+ *
  * The host defines the parameters of lib/prelude.cl, and:
  *   GROUP           the number of work-items in a work-group
+ *   LARGE_GROUP     the same, where a GPU counts many levels
  *   CHANNELS        1, or 3 for RGB
  *   STEP            the number of samples from one pixel to the next
  *   SPAN            the number of pixels that a work-item takes at a time
  *   ALIGNED_SPANS   whether a span is 4 or 16 bytes, and aligned to that
  *   CHANNEL_PLACES  each channel's place in such a span's pixel, in two bits
  *   ITEMS_X         the number of work-items that share a row
- *   REGION_WIDTH, REGION_HEIGHT
- *                   the size of the region that a work-group maps
- *   BIN_COPIES      the number of copies of a tile's bins in local memory
- *   LOCAL_LEVELS    the number of counters that local memory has room for
+ *   NVIDIA          whether the GPU is NVIDIA's, and takes inline PTX
+ *   LOCAL_LEVELS    the number of words that local memory has room for
  *   MOVING_BINS     whether CLAHE's bins follow the levels in use */
 
 #include "histeq/histogram.cl"
+#include "histeq/deep_histogram.cl"
 #include "histeq/survey/level_sums.cl"
 #include "histeq/survey/quantiles.cl"
 #include "histeq/survey/curves.cl"
 #include "histeq/global_table.cl"
-#include "histeq/clahe/bins.cl"
+#include "histeq/clahe/moving_bins.cl"
 #include "histeq/clahe/table.cl"
 #include "histeq/apply.cl"
+
+#if N_BLOCKS == 1
+/* The last work-group to finish counting makes the global method's table,
+ * unless that has to wait for a survey. */
+KERNEL (GROUP, 1)
+void
+count_levels (const global uchar *restrict src, global uint *counts,
+    global ClfHisteqMapping *mapping, ClfHisteqArgs a)
+{
+  local uint counters[COUNTERS (N_LEVELS)];
+  local uint scratch[TABLE_SCRATCH];
+  uint own[OWN_LEVELS];
+
+  clear_counters (counters, COUNTERS (N_LEVELS));
+#define COUNT_LEVEL(level, i) count_in_bin (counters, N_LEVELS, level, i)
+  VISIT_FRAME (src, mapping, &a, COUNT_LEVEL);
+
+  if (gather_counts (counters, N_LEVELS, counts, own)) {
+    drop_holes (own, FIRST_OWN_LEVEL, OWN_LEVELS, &a);
+    if (a.is_surveyed)
+      store_counts (&mapping->survey, scratch, own);
+    else
+      table_from_counts (mapping, own, scratch, &a);
+  }
+}
+#else
+/* This kernel and the next three have a work-group for each block of levels. */
+KERNEL (GROUP, 1)
+void
+sum_counts (global uint *restrict counts,
+    global ClfHisteqMapping *restrict mapping, ClfHisteqArgs a)
+{
+  local uint scratch[GROUP];
+  uint own[OWN_LEVELS];
+
+  take_counts (counts, own, &a);
+  store_counts (&mapping->survey, scratch, own);
+}
+#endif
+
+KERNEL (GROUP, 1)
+void
+survey_scene (global ClfHisteqMapping *mapping, ClfHisteqArgs a)
+{
+  local uint scratch[GROUP];
+  local Scene scene;
+
+  measure_scene (&scene, scratch, mapping, &a);
+  sum_steps (&scene, scratch, &mapping->survey, &a);
+  if (OWN_BLOCK == 0 && a.follows_shift)
+    measure_shift (&scene, mapping, &a);
+}
+
+KERNEL (GROUP, 1)
+void
+make_curves (global ClfHisteqMapping *mapping, ClfHisteqArgs a)
+{
+  local uint scratch[GROUP];
+  local BlockStarts starts[2];
+  local BlockBins bins;
+  Curves curves;
+
+  store_curves (&curves, starts, scratch, &mapping->survey, &a);
+  if (MOVING_BINS && a.is_clahe)
+    place_bins (mapping, &curves, &bins, &a);
+  else if (DEEP && !a.is_clahe && a.clip_limit)
+    clip_counts (&mapping->survey, &curves, scratch, &a);
+}
+
+KERNEL (GROUP, 1)
+void
+make_table (global ClfHisteqMapping *mapping, ClfHisteqArgs a)
+{
+  local uint scratch[TABLE_SCRATCH];
+
+  table_from_survey (mapping, scratch, &a);
+}
+
+/* Counts the bins of CLAHE's tiles. The last work-group to finish a tile makes
+ * its cells. */
+KERNEL (GROUP, 1)
+void
+count_tiles (const global uchar *restrict src, global uint *counts,
+    global ClfHisteqMapping *mapping, ClfHisteqArgs a)
+{
+  local uint counters[COUNTERS (CLF_TILE_BINS)];
+  local uint scratch[GROUP];
+  local float past[CLF_TILE_EDGES];
+  const bool is_uneven = has_uneven_bins (mapping);
+  uint own[OWN_BINS];
+
+  clear_counters (counters, COUNTERS (CLF_TILE_BINS));
+#define COUNT_EVEN_BIN(level, i) \
+  count_in_bin (counters, CLF_TILE_BINS, (uint) (level) / FIXED_BIN_LEVELS, i)
+#define COUNT_UNEVEN_BIN(level, i) \
+  count_in_bin (counters, CLF_TILE_BINS, TABLE (mapping)[level] >> 8, i)
+  if (is_uneven)
+    VISIT_SLICE (src, get_group_id (0), get_num_groups (0), &a,
+        COUNT_UNEVEN_BIN);
+  else
+    VISIT_SLICE (src, get_group_id (0), get_num_groups (0), &a, COUNT_EVEN_BIN);
+
+  if (gather_counts (counters, CLF_TILE_BINS, counts, own))
+    make_cells (mapping, OWN_TILE, own, past, scratch, &a);
+}

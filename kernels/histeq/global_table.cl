@@ -37,43 +37,49 @@ equalised (int level, uint cumulative, Totals totals, const ClfHisteqArgs *a)
 }
 
 INLINE void
-set_level (global ClfHisteqMapping *mapping, const global ClfSurvey *survey,
-    int level, float target, const ClfHisteqArgs *a)
+set_level (global ClfHisteqMapping *mapping, int level, float target, int shift,
+    const ClfHisteqArgs *a)
 {
   if (a->linearity > 0)
-    target = blend (target, stretched (survey, level, a), a->linearity);
-  target = follow_curve (mapping, level, target, scene_shift (survey, a), a);
+    target =
+        blend (target, stretched (&mapping->survey, level, a), a->linearity);
+  target = smoothed (mapping, level, target, shift, a);
+  mapping->curves[a->turn][level] = target;
 
-  const bool is_valid = level >= a->first_valid && level <= a->last_valid;
-  TABLE (mapping)
-  [level] = is_valid ? (int) (blend (target, level, a->input_weight) + 0.5f)
-                     : level;
+  global Entry *table = TABLE (mapping);
+  table[level] = is_valid_level (level, a)
+      ? (int) (blend (target, level, a->input_weight) + 0.5f)
+      : level;
 }
 
-#if DEEP
 /* A deep frame uses few of its levels, so each has a limit by its share. */
-KERNEL (GROUP, 1)
-void
-clip_counts (global uint *unused, global ClfSurvey *survey,
-    global ClfHisteqMapping *mapping, ClfHisteqArgs a)
+ALWAYS_INLINE void
+clip_counts (global ClfSurvey *survey, const Curves *curves,
+    local uint *scratch, const ClfHisteqArgs *a)
 {
-  local uint scratch[GROUP];
   const global ClfLevelSums *counts = &survey->counts;
-  const BlockSums block = sum_blocks (counts);
-  const float all_limits = clip_limit (&a) * block.total;
+  const float all_limits = clip_limit (a) * survey->n_pixels;
+  const bool is_empty = counts->totals[OWN_BLOCK] == 0;
+  const int before = FIRST_OWN_LEVEL - 1;
+  float share_below =
+      before < 0 ? 0 : share_at (survey, curves, before / BLOCK, before);
   uint kept[OWN_LEVELS];
   uint sum = 0;
 
-  for (int i = 0; !block.is_empty && i < OWN_LEVELS; i++) {
+  for (int i = 0; !is_empty && i < OWN_LEVELS; i++) {
     const int level = FIRST_OWN_LEVEL + i;
-    const float share = survey->share[level] -
-        (level ? survey->share[level - 1] : 0);
+    const float share = survey->share[level] - share_below;
     sum += kept[i] = min (counts->running[level] - sum_below (counts, level),
         (uint) clamp (all_limits * share, 1.0f, 0x1p30f));
+    share_below = survey->share[level];
   }
   store_sums (&survey->clipped_counts, scratch, kept, sum);
 }
 
+/* A table takes this much local memory: that of a scan, and then its own. */
+#define TABLE_SCRATCH (GROUP + N_BLOCKS + 1)
+
+#if DEEP
 /* Returns how much of the `excess` goes to the levels through `level`. */
 INLINE uint
 shared_excess (uint excess, const global ClfSurvey *survey, int level)
@@ -85,19 +91,24 @@ shared_excess (uint excess, const global ClfSurvey *survey, int level)
   return share < 1.0f ? min ((uint) (excess * share), excess) : excess;
 }
 
-KERNEL (GROUP, 1)
-void
-make_table (global uint *unused, const global ClfSurvey *restrict survey,
-    global ClfHisteqMapping *restrict mapping, ClfHisteqArgs a)
+/* Makes this work-group's block of the table. */
+ALWAYS_INLINE void
+table_from_survey (global ClfHisteqMapping *mapping, local uint *scratch,
+    const ClfHisteqArgs *a)
 {
-  const global ClfLevelSums *kept = a.clip_limit ? &survey->clipped_counts
-                                                 : &survey->counts;
-  const BlockSums block = sum_blocks (kept);
-  Totals totals = { 0, sum_blocks (&survey->counts).total, false };
+  local uint *starts = &scratch[GROUP];
+  const global ClfSurvey *survey = &mapping->survey;
+  const global ClfLevelSums *kept = a->clip_limit ? &survey->clipped_counts
+                                                  : &survey->counts;
+  const int shift = scene_shift (survey, a);
+
+  sum_blocks (starts, kept, scratch);
+  const BlockSums block = block_sums (starts, OWN_BLOCK);
+  Totals totals = { 0, a->clip_limit ? survey->n_pixels : block.total, false };
   const uint excess = totals.total - block.total;
 
   if (totals.total > 0) {
-    const int level = first_level (survey);
+    const int level = first_level (survey, starts);
     totals.first = kept->running[level] + shared_excess (excess, survey, level);
   }
 
@@ -107,40 +118,45 @@ make_table (global uint *unused, const global ClfSurvey *restrict survey,
   FOR_OWN_LEVELS (level) {
     const uint cumulative = sum_through (kept, block, level) +
         shared_excess (excess, survey, level);
-    if (cumulative != before || is_unchanged (totals, &a))
-      target = equalised (level, cumulative, totals, &a);
+    if (cumulative != before || is_unchanged (totals, a))
+      target = equalised (level, cumulative, totals, a);
     before = cumulative;
-    set_level (mapping, survey, level, target, &a);
+    set_level (mapping, level, target, shift, a);
   }
 }
-#else
-/* One work-group makes the table, and zeroes the counts for the next frame. The
- * levels from black to white share what is clipped. */
-KERNEL (GROUP, 1)
-void
-make_table (global uint *restrict counts,
-    const global ClfSurvey *restrict survey,
-    global ClfHisteqMapping *restrict mapping, ClfHisteqArgs a)
+
+ALWAYS_INLINE void
+table_from_counts (global ClfHisteqMapping *mapping, uint *own,
+    local uint *scratch, const ClfHisteqArgs *a)
 {
-  local uint scratch[GROUP];
-  local uint first_count, flat;
-  const uint n_sharers = a.white - a.black + 1;
-  uint own[OWN_LEVELS];
+  store_counts (&mapping->survey, scratch, own);
+  GROUP_SYNC ();
+  table_from_survey (mapping, scratch, a);
+}
+#else
+/* Makes the whole table from each work-item's `own` counts. The levels from
+ * black to white share what is clipped. */
+ALWAYS_INLINE void
+table_from_counts (global ClfHisteqMapping *mapping, uint *own,
+    local uint *scratch, const ClfHisteqArgs *a)
+{
+  const int shift = scene_shift (&mapping->survey, a);
+  const uint n_sharers = a->white - a->black + 1;
+  local uint *first_count = &scratch[GROUP];
+  local uint *flat = &scratch[GROUP + 1];
   uint kept = 0;
   uint total;
   uint limit = UINT_MAX;
 
   if (get_local_id (0) == 0)
-    first_count = flat = 0;
-  for (int i = 0; i < OWN_LEVELS; i++) {
-    kept += own[i] = valid_count (counts, FIRST_OWN_LEVEL + i, &a);
-    counts[FIRST_OWN_LEVEL + i] = 0;
-  }
+    *first_count = *flat = 0;
+  for (int i = 0; i < OWN_LEVELS; i++)
+    kept += own[i];
   uint kept_before = group_scan (scratch, kept, &total);
   uint all_kept = total;
 
-  if (a.clip_limit) {
-    limit = bin_limit (total, n_sharers, &a);
+  if (a->clip_limit) {
+    limit = bin_limit (total, n_sharers, a);
     kept = 0;
     for (int i = 0; i < OWN_LEVELS; i++)
       kept += min (own[i], limit);
@@ -150,28 +166,43 @@ make_table (global uint *restrict counts,
   /* The cumulative counts replace the plain ones. */
   const uint excess = total - all_kept;
   uint cumulative = kept_before +
-      part_of (excess, clamp (FIRST_OWN_LEVEL - a.black, 0, (int) n_sharers),
+      part_of (excess, clamp (FIRST_OWN_LEVEL - a->black, 0, (int) n_sharers),
           n_sharers);
   for (int i = 0; i < OWN_LEVELS; i++) {
     const uint before = cumulative;
     kept_before += min (own[i], limit);
     cumulative = kept_before +
         part_of (excess,
-            clamp (FIRST_OWN_LEVEL + i + 1 - a.black, 0, (int) n_sharers),
+            clamp (FIRST_OWN_LEVEL + i + 1 - a->black, 0, (int) n_sharers),
             n_sharers);
     if (before == 0 && cumulative > 0)
-      first_count = cumulative;
+      *first_count = cumulative;
     if (own[i] > 0 && own[i] == total)
-      flat = true;
+      *flat = true;
     own[i] = cumulative;
   }
   GROUP_SYNC ();
 
-  const Totals totals = { first_count, total, flat };
+  const Totals totals = { *first_count, total, *flat };
   for (int i = 0; i < OWN_LEVELS; i++) {
     const int level = FIRST_OWN_LEVEL + i;
-    set_level (mapping, survey, level, equalised (level, own[i], totals, &a),
-        &a);
+    set_level (mapping, level, equalised (level, own[i], totals, a), shift, a);
   }
+}
+
+ALWAYS_INLINE void
+table_from_survey (global ClfHisteqMapping *mapping, local uint *scratch,
+    const ClfHisteqArgs *a)
+{
+  const global ClfLevelSums *counts = &mapping->survey.counts;
+  uint own[OWN_LEVELS];
+
+  for (int i = 0; i < OWN_LEVELS; i++) {
+    const int level = FIRST_OWN_LEVEL + i;
+    own[i] = counts->totals[0]
+        ? counts->running[level] - sum_below (counts, level)
+        : 0;
+  }
+  table_from_counts (mapping, own, scratch, a);
 }
 #endif

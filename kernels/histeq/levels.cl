@@ -15,14 +15,30 @@
 
 /* A kernel that runs over the levels has a work-group for each block. Each
  * work-item has a run of the block's levels to itself. */
-#define OWN_BLOCK ((int) get_group_id (0))
+#define OWN_BLOCK (N_BLOCKS > 1 ? (int) get_group_id (0) : 0)
 #define OWN_LEVELS (BLOCK / GROUP)
-#define FIRST_OWN_LEVEL ((int) get_global_id (0) * OWN_LEVELS)
+#define FIRST_OWN_LEVEL \
+  (OWN_BLOCK * BLOCK + (int) get_local_id (0) * OWN_LEVELS)
 #define FOR_OWN_LEVELS(level) \
   for (int level = FIRST_OWN_LEVEL; level < FIRST_OWN_LEVEL + OWN_LEVELS; \
        level++)
 
-#define TABLE(mapping) ((global ushort *) (mapping)->table)
+#if DEEP
+typedef ushort Entry;
+#else
+typedef uchar Entry;
+#endif
+
+#define TABLE(mapping) ((global Entry *) (mapping)->table)
+
+#define NO_UNROLL _Pragma ("unroll 1")
+
+INLINE bool
+is_valid_level (int level, const ClfHisteqArgs *a)
+{
+  return (uint) (level - a->first_valid) <=
+      (uint) (a->last_valid - a->first_valid);
+}
 
 /* Unlike mix(), this rounds alike everywhere, and keeps curves monotonic. */
 INLINE float
@@ -38,14 +54,14 @@ scene_shift (const global ClfSurvey *survey, const ClfHisteqArgs *a)
   return a->follows_shift ? survey->shift : 0;
 }
 
-/* Moves the mapping's curve towards `target` at `level`, and returns it. */
+/* Returns `target`, moved towards the previous frame's curve at `level`. */
 INLINE float
-follow_curve (global ClfHisteqMapping *mapping, int level, float target,
+smoothed (const global ClfHisteqMapping *mapping, int level, float target,
     int shift, const ClfHisteqArgs *a)
 {
   if (a->history_weight > 0)
-    target = blend (target,
+    return blend (target,
         mapping->curves[!a->turn][clamp (level - shift, 0, N_LEVELS - 1)],
         a->history_weight);
-  return mapping->curves[a->turn][level] = target;
+  return target;
 }

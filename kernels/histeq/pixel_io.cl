@@ -101,6 +101,10 @@ store_span (global uchar *dst, int x, int y, Span *span,
 #if ALIGNED_SPANS
   UNROLL
   for (int c = 0; c < CHANNELS; c++) {
+    /* Nothing lies between planar samples, and zeroes are quicker to fill in.
+     */
+    if (STEP == 1)
+      span->loads[c].bits = 0;
     UNROLL
     for (int i = 0; i < SPAN; i++)
       SPAN_PART (*span, i, c) = bitselect (SPAN_PART (*span, i, c),
@@ -124,10 +128,9 @@ code_of (sample stored)
   return (SWAP (stored) & SAMPLE_MASK) >> SHIFT;
 }
 
-/* Returns -1 for a deep sample that is a hole. An 8-bit hole has its own level,
- * which the later steps leave alone. */
+/* An integer hole has a level too. A float that is a hole has -1. */
 INLINE int
-level_of (Pixel pixel, const ClfHisteqArgs *a)
+any_level_of (Pixel pixel, const ClfHisteqArgs *a)
 {
 #if IS_FLOAT
   const float value = to_value (pixel.channel[0]);
@@ -142,10 +145,31 @@ level_of (Pixel pixel, const ClfHisteqArgs *a)
               114 * code_of (pixel.channel[2])) /
       1000;
 #endif
-  if (!DEEP)
-    return level;
-  return level >= a->first_valid && level <= a->last_valid ? level : -1;
+  return level;
 #endif
+}
+
+/* An 8-bit hole counts as a level, which the later steps leave alone. */
+INLINE bool
+is_hole (int level, const ClfHisteqArgs *a)
+{
+  return IS_FLOAT ? level < 0
+                  : DEEP && CHANNELS == 1 && !is_valid_level (level, a);
+}
+
+INLINE bool
+may_have_holes (const ClfHisteqArgs *a)
+{
+  return IS_FLOAT || is_hole (0, a) || is_hole (N_LEVELS - 1, a);
+}
+
+/* Returns -1 for a hole. */
+INLINE int
+level_of (Pixel pixel, const ClfHisteqArgs *a)
+{
+  const int level = any_level_of (pixel, a);
+
+  return is_hole (level, a) ? -1 : level;
 }
 
 /* Returns the pixel with its `level` changed to `target`. */
@@ -205,7 +229,8 @@ scale_pixel (Pixel pixel, int level, int target, const ClfHisteqArgs *a)
 #endif
 
 /* Loops over this work-item's rows of the work-group's region. */
-#define REGION_TOP ((int) get_group_id (1) * REGION_HEIGHT)
-#define FOR_REGION_ROWS(y, planes) \
-  for (int y = REGION_TOP + (int) get_local_id (0) / ITEMS_X; \
-       y < min (REGION_TOP + REGION_HEIGHT, (planes)->height); y += ITEMS_Y)
+#define REGION_TOP(a) ((int) get_group_id (1) * (a)->region_height)
+#define FOR_REGION_ROWS(y, a) \
+  for (int y = REGION_TOP (a) + (int) get_local_id (0) / ITEMS_X; \
+       y < min (REGION_TOP (a) + (a)->region_height, (a)->planes.height); \
+       y += ITEMS_Y)

@@ -133,6 +133,7 @@ DEEP_FRAMES = {
     ", random": " content=random",
     ", flat": " content=flat",
     ", narrow": " content=narrow",
+    ", 1080p": " size=1920x1080",
     ", narrow 640x512": " content=narrow size=640x512",
 }
 

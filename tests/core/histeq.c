@@ -231,6 +231,56 @@ test_narrow_scenes (Trial *trial)
   }
 }
 
+/* Several work-groups count each of these frames and tiles, and the last one
+ * has to leave the counts at zero for the next frame. */
+static void
+test_shared_counts (Trial *trial)
+{
+  static const gchar *const layouts[] = { "GRAY8", "P010_10LE", "GRAY16_LE" };
+
+  for (guint i = 0; i < (TINY ? 2 : 2 * G_N_ELEMENTS (layouts)); i++) {
+    const ClfHisteqParams params = { i % 2, .clip_limit = i % 2 * 2,
+      .tiles_x = TINY ? 1 : 2, .tiles_y = 1 };
+    g_auto (ClfFrame) src = picture_new (layout_find (layouts[i / 2]),
+        TINY ? 96 : 784, TINY ? 48 : 403, (Packing){ 0 });
+
+    for (guint pattern = 0; pattern < (TINY ? 2 : N_PATTERNS); pattern++) {
+      picture_fill (&src, pattern, trial->rand);
+      assert_as_reference (trial, &src, params);
+    }
+  }
+}
+
+/* A GPU counts levels that lie 2,048 or 8,192 apart in the bytes of one word.
+ * These pixels make each byte overflow many times. */
+static void
+test_counters_overflow (Trial *trial)
+{
+  const guint height = TINY ? 4 : 700;
+  g_auto (ClfFrame) src =
+      picture_new (layout_find ("GRAY16_LE"), 1024, height, (Packing){ 0 });
+
+  for (gint gap = 2048; gap <= (TINY ? 2048 : 8192); gap *= 4) {
+    for (guint i = 0; i < 1024 * height; i++)
+      picture_set (&src, 0, i % 1024, i / 1024,
+          5 + gap * g_rand_int_range (trial->rand, 0, 8));
+    assert_as_reference (trial, &src, (ClfHisteqParams){ 0 });
+  }
+}
+
+/* CLAHE's bins are even in a wide scene, and are then found without a table. */
+static void
+test_bins_turn_even_and_back (Trial *trial)
+{
+  for (guint i = 0; i < 4; i++) {
+    g_auto (ClfFrame) src = thermal_picture (96, 40, GARBAGE, i % 2, i);
+
+    assert_as_reference (trial, &src,
+        (ClfHisteqParams){
+            CLF_HISTEQ_CLAHE, .clip_limit = 2, .tiles_x = 2, .tiles_y = 2 });
+  }
+}
+
 /* Returns four standard deviations of the lower half, in 8-bit levels. */
 static gdouble
 lower_contrast (const ClfFrame *picture)
@@ -446,6 +496,12 @@ main (int argc, char **argv)
       test_float_range_ends);
   add_variant_tests ("/histeq/large-counts", "default", test_large_counts);
   add_variant_tests ("/histeq/narrow", "cpu,gpu-small", test_narrow_scenes);
+  add_variant_tests ("/histeq/shared-counts", "cpu,gpu-general,gpu-small",
+      test_shared_counts);
+  add_variant_tests ("/histeq/overflow", "gpu-general,gpu-small",
+      test_counters_overflow);
+  add_variant_tests ("/histeq/even-bins", "cpu,gpu-general",
+      test_bins_turn_even_and_back);
   add_variant_tests ("/histeq/outliers", "default",
       test_outliers_cause_no_cliff);
   add_variant_tests ("/histeq/low-bits", "default",

@@ -19,8 +19,18 @@
 /* This many of a GPU's work-items share a row. */
 #define GPU_ITEMS_X 32
 
+/* Each of a GPU's compute units maps about this many regions of a frame, or
+ * more if they would get too tall. */
+#define GPU_REGIONS_PER_UNIT 12
+#define MAX_SPANS_PER_ITEM 16
+
+#define CPU_REGION_HEIGHT 8
+
 /* CLAHE's survey skips rows, as long as it keeps this many. */
 #define SURVEYED_ROWS 256
+
+/* Each of a CPU's threads that counts deep levels takes up to 256 KiB. */
+#define MAX_COUNTING_THREADS 16
 
 G_STATIC_ASSERT (sizeof (ClfHisteqMapping) % sizeof (cl_float4) == 0);
 
@@ -45,7 +55,7 @@ typedef struct {
 } Mapping;
 
 typedef struct {
-  ClfScratch counts, survey;
+  ClfScratch counts;
   Mapping mappings[2]; /* by field; a progressive frame uses the first */
   gboolean was_progressive;
 } State;
@@ -56,12 +66,12 @@ typedef struct {
   const ClfJob *job;
   const ClfProgram *program;
   ClfHisteqArgs args;
-  guint region_width, region_height; /* that a work-group maps */
-  guint items_y; /* the rows that a work-group takes at a time */
+  guint span; /* the pixels that a work-item takes at a time */
+  guint group, large_group;
   guint n_levels;
   gboolean moves_bins;
   gboolean smooths; /* from the next frame on, if this is the first */
-  cl_mem counts, survey, mapping;
+  cl_mem counts, mapping;
 } Equaliser;
 
 /* This says how a GPU's work-item loads a span of pixels at once. */
@@ -108,28 +118,25 @@ require_program (Equaliser *eq, guint channels, const SpanAccess *access)
   const ClfCapabilities *capabilities = &eq->job->stream->capabilities;
   const gboolean cpu = capabilities->cpu_shape;
   const guint group = cpu ? 1 : capabilities->group_size;
-  const guint items_x = MIN (group, GPU_ITEMS_X);
   const guint pixel_bytes = clf_sample_bytes (&eq->job->format) *
       eq->args.planes.step;
-  const guint span = cpu ? 8 : MAX (access->bytes / pixel_bytes, 1);
   const guint local_words = 1U
       << (g_bit_storage (capabilities->local_bytes / sizeof (cl_uint) - 1) - 1);
   ClfSource source = clf_job_source (eq->job, &kind);
 
-  eq->items_y = group / items_x;
-  eq->region_width = cpu ? CLF_MAX_SIZE : GPU_ITEMS_X * MAX (span, 8);
-  eq->region_height = cpu ? 8 : eq->items_y;
+  eq->span = cpu ? 8 : MAX (access->bytes / pixel_bytes, 1);
+  eq->group = group;
+  /* Fewer work-groups have fewer counts to add up. */
+  eq->large_group = capabilities->nvidia && group == 256 ? 1024 : group;
   clf_source_define (&source, "GROUP", group);
+  clf_source_define (&source, "LARGE_GROUP", eq->large_group);
   clf_source_define (&source, "CHANNELS", channels);
   clf_source_define (&source, "STEP", eq->args.planes.step);
-  clf_source_define (&source, "SPAN", span);
+  clf_source_define (&source, "SPAN", eq->span);
   clf_source_define (&source, "ALIGNED_SPANS", access->bytes > 0);
   clf_source_define (&source, "CHANNEL_PLACES", access->places);
-  clf_source_define (&source, "ITEMS_X", items_x);
-  clf_source_define (&source, "REGION_WIDTH", eq->region_width);
-  clf_source_define (&source, "REGION_HEIGHT", eq->region_height);
-  clf_source_define (&source, "BIN_COPIES",
-      capabilities->nvidia && !cpu ? 1 : 4);
+  clf_source_define (&source, "ITEMS_X", MIN (group, GPU_ITEMS_X));
+  clf_source_define (&source, "NVIDIA", capabilities->nvidia && !cpu);
   clf_source_define (&source, "LOCAL_LEVELS", MIN (local_words, 65536));
   clf_source_define (&source, "MOVING_BINS", eq->moves_bins);
   eq->program = clf_stream_require (eq->job->stream, &source);
@@ -188,71 +195,96 @@ launch (const Equaliser *eq, const gchar *name, const cl_mem *buffers,
       groups);
 }
 
+/* Returns how many work-groups share a tile. Together they fill the device, if
+ * that leaves each of them enough to do. */
+static guint
+count_slices (const Equaliser *eq, guint group)
+{
+  const ClfHisteqArgs *args = &eq->args;
+  const gsize spans = (gsize) args->tile_width * args->tile_height / eq->span;
+  /* Wide spans and large groups keep a compute unit busy with fewer groups. */
+  const guint per_unit = group > eq->group ? 1 : eq->span == 16 ? 2 : 4;
+  const guint groups = eq->job->stream->device->info.compute_units * per_unit;
+
+  return CLAMP (groups / (args->tiles_x * args->tiles_y), 1,
+      MAX (spans / (2 * (gsize) eq->group), 1));
+}
+
+/* PoCL gives its first thread two work-groups, so there is a spare one. */
+static guint
+most_cpu_groups (const ClfStream *stream)
+{
+  return MIN (stream->device->info.compute_units, MAX_COUNTING_THREADS) + 1;
+}
+
+/* Returns how many work-groups count the levels on a CPU. Each has to count
+ * more pixels than it has counters to add up. */
+static guint
+count_cpu_groups (const Equaliser *eq)
+{
+  const gsize pixels = (gsize) eq->args.tile_width * eq->args.tile_height;
+
+  return CLAMP (pixels / MAX (2 * eq->n_levels, 8192), 1,
+      most_cpu_groups (eq->job->stream));
+}
+
 static void
-count (const Equaliser *eq, const gchar *name)
+compute_blocks (const Equaliser *eq, const gchar *name, guint n_blocks)
+{
+  launch (eq, name, CLF_BUFFERS (eq->mapping), CLF_GROUPS (n_blocks, 1, 1));
+}
+
+/* Counts the levels of the only tile, surveys them, and makes the global
+ * method's table. */
+static void
+survey (Equaliser *eq, gboolean with_curves)
+{
+  ClfHisteqArgs *args = &eq->args;
+  const guint n_blocks = clf_div_up (eq->n_levels, CLF_BLOCK_LEVELS);
+  const guint groups = eq->job->stream->capabilities.cpu_shape
+      ? count_cpu_groups (eq)
+      : count_slices (eq, n_blocks > 1 ? eq->large_group : eq->group);
+
+  args->n_copies = (cl_int) groups;
+  args->is_surveyed = with_curves || eq->smooths;
+  args->makes_curves = with_curves;
+  launch (eq, "count_levels",
+      CLF_BUFFERS (eq->job->src.mem, eq->counts, eq->mapping),
+      CLF_GROUPS (groups, 1, 1));
+  if (n_blocks > 1)
+    launch (eq, "sum_counts", CLF_BUFFERS (eq->counts, eq->mapping),
+        CLF_GROUPS (n_blocks, 1, 1));
+  if (args->is_surveyed)
+    compute_blocks (eq, "survey_scene", with_curves ? n_blocks : 1);
+  if (with_curves)
+    compute_blocks (eq, "make_curves", n_blocks);
+  /* Without a survey, the count has made a table of one block itself. */
+  if (!args->is_clahe && (args->is_surveyed || n_blocks > 1))
+    compute_blocks (eq, "make_table", n_blocks);
+}
+
+static void
+apply (Equaliser *eq, const gchar *name)
 {
   const ClfStream *stream = eq->job->stream;
-  const guint n_tiles = eq->args.tiles_x * eq->args.tiles_y;
-  /* More slices balance a CPU's load better, but each has to clear and add up
-   * its own counts. */
-  const guint per_unit =
-      stream->capabilities.cpu_shape && eq->n_levels <= 4096 ? 16 : 4;
-  const guint slices =
-      clf_div_up ((gsize) stream->device->info.compute_units * per_unit,
-          n_tiles);
-  const guint least_rows = stream->capabilities.cpu_shape && n_tiles == 1
-      ? eq->n_levels / eq->args.tile_width
-      : 1;
-  const guint rows =
-      clf_round_up (MAX (clf_div_up (eq->args.tile_height, slices), least_rows),
-          eq->items_y);
-
-  launch (eq, name, CLF_BUFFERS (eq->job->src.mem, eq->counts, eq->mapping),
-      CLF_GROUPS (1, clf_div_up (eq->args.tile_height, rows), n_tiles));
-}
-
-static void
-count_frame (const Equaliser *eq)
-{
-  count (eq,
-      eq->job->format.type == CLF_SAMPLE_U8 ? "count_bins" : "count_levels");
-}
-
-/* Launches one of the kernels that work on the counts and the tables. */
-static void
-compute (const Equaliser *eq, const gchar *name, gsize groups_x, gsize groups_y)
-{
-  launch (eq, name, CLF_BUFFERS (eq->counts, eq->survey, eq->mapping),
-      CLF_GROUPS (groups_x, groups_y, 1));
-}
-
-static void
-compute_levels (const Equaliser *eq, const gchar *name)
-{
-  compute (eq, name, clf_div_up (eq->n_levels, CLF_BLOCK_LEVELS), 1);
-}
-
-static void
-survey (const Equaliser *eq, gboolean with_curves)
-{
-  compute_levels (eq, "sum_counts");
-  if (with_curves || eq->smooths)
-    compute (eq, "measure_scene", 1, 1);
-  if (with_curves) {
-    compute_levels (eq, "sum_steps");
-    compute_levels (eq, "make_curves");
-  }
-}
-
-static void
-apply (const Equaliser *eq, const gchar *name)
-{
   const ClfChannels *planes = &eq->args.planes;
+  guint across = 1;
+  guint rows = CPU_REGION_HEIGHT;
 
+  if (!stream->capabilities.cpu_shape) {
+    const guint items_y = clf_div_up (eq->group, GPU_ITEMS_X);
+    const guint regions = stream->device->info.compute_units *
+        GPU_REGIONS_PER_UNIT;
+
+    across = clf_div_up (planes->width, (gsize) eq->group / items_y * eq->span);
+    const gsize steps =
+        clf_div_up (across * clf_div_up (planes->height, items_y), regions);
+    rows = items_y * MIN (steps, MAX_SPANS_PER_ITEM);
+  }
+  eq->args.region_height = (cl_int) rows;
   launch (eq, name,
       CLF_BUFFERS (eq->job->src.mem, eq->job->dst.mem, eq->mapping),
-      CLF_GROUPS (clf_div_up (planes->width, eq->region_width),
-          clf_div_up (planes->height, eq->region_height), 1));
+      CLF_GROUPS (across, clf_div_up (planes->height, rows), 1));
 }
 
 /* Clips one axis of the region to the frame, but keeps at least one pixel. */
@@ -275,17 +307,12 @@ equalise_globally (Equaliser *eq, const ClfRegion *region)
       &args->tile_width);
   clip_region (region->y / fields, clf_div_up (region->height, fields),
       args->planes.height, &args->top, &args->tile_height);
-  count_frame (eq);
-  if (deep || eq->smooths || args->linearity > 0)
-    survey (eq, clips_by_share || args->linearity > 0);
-  if (clips_by_share)
-    compute_levels (eq, "clip_counts");
-  compute_levels (eq, "make_table");
+  survey (eq, clips_by_share || args->linearity > 0);
   apply (eq, "apply_table");
 }
 
 static void
-count_some_rows (Equaliser eq)
+survey_some_rows (Equaliser eq, gboolean with_curves)
 {
   ClfChannels *planes = &eq.args.planes;
   const gint step = MAX (planes->height / SURVEYED_ROWS, 1);
@@ -294,7 +321,7 @@ count_some_rows (Equaliser eq)
     planes->src[i].stride *= step;
   eq.args.tile_width = planes->width;
   eq.args.tile_height = planes->height = planes->height / step;
-  count_frame (&eq);
+  survey (&eq, with_curves);
 }
 
 static void
@@ -305,12 +332,8 @@ equalise_tiles (Equaliser *eq, gint tiles_x, gint tiles_y)
   const gint height = args->planes.height;
   const gboolean needs_curves = eq->moves_bins || args->linearity > 0;
 
-  if (needs_curves || eq->smooths) {
-    count_some_rows (*eq);
-    survey (eq, needs_curves);
-  }
-  if (eq->moves_bins)
-    compute (eq, "place_bins", CLF_TILE_BINS, 1);
+  if (needs_curves || eq->smooths)
+    survey_some_rows (*eq, needs_curves);
 
   /* As in OpenCV, tiles grow along both axes if either does not divide. */
   const gboolean grows = width % tiles_x || height % tiles_y;
@@ -318,8 +341,9 @@ equalise_tiles (Equaliser *eq, gint tiles_x, gint tiles_y)
   args->tiles_y = tiles_y;
   args->tile_width = width / tiles_x + grows;
   args->tile_height = height / tiles_y + grows;
-  count (eq, "count_bins");
-  compute (eq, "make_cells", tiles_x, tiles_y);
+  launch (eq, "count_tiles",
+      CLF_BUFFERS (eq->job->src.mem, eq->counts, eq->mapping),
+      CLF_GROUPS (count_slices (eq, eq->group), tiles_x, tiles_y));
   apply (eq, "apply_cells");
 }
 
@@ -371,10 +395,14 @@ prepare_memory (Equaliser *eq, guint tiles_x, guint tiles_y)
   args->follows_shift = args->history_weight > 0 && mapping->has_quantiles;
   mapping->has_quantiles = eq->smooths;
 
+  const guint n_copies =
+      job->stream->capabilities.cpu_shape ? most_cpu_groups (job->stream) : 1;
+  const guint level_counts = eq->n_levels > CLF_BLOCK_LEVELS
+      ? eq->n_levels * n_copies
+      : CLF_COUNTS (eq->n_levels, 1);
   eq->counts = clf_stream_scratch (job->stream, &state->counts,
-      MAX (eq->n_levels, tiles_x * tiles_y * CLF_TILE_BINS) * sizeof (cl_uint));
-  eq->survey =
-      clf_stream_scratch (job->stream, &state->survey, sizeof (ClfSurvey));
+      MAX (level_counts, CLF_COUNTS (CLF_TILE_BINS, tiles_x * tiles_y)) *
+          sizeof (cl_uint));
   eq->mapping = clf_stream_scratch (job->stream, &mapping->memory,
       sizeof (ClfHisteqMapping) + CLF_CLAHE_BYTES (tiles_x, tiles_y));
 }

@@ -114,50 +114,46 @@ set_edge (global ClfHisteqMapping *mapping, const global ClfSurvey *survey,
         a->history_weight);
   }
   TILE_TABLE (mapping, tile, a)[edge] = value;
-  for (int i = 0; i < 4; i++) {
-    const int2 cell = tile + (int2) (i & 1, i >> 1);
-    global Corner *corners =
-        (global Corner *) (CELL (mapping, cell.x, cell.y, a) + edge);
-    for (int corner = 0; corner < 4; corner++) {
-      /* A cell at the frame's border has the same tile on both sides. */
-      if (clamp (cell.x - 1 + (corner & 1), 0, a->tiles_x - 1) == tile.x &&
-          clamp (cell.y - 1 + (corner >> 1), 0, a->tiles_y - 1) == tile.y)
-        corners[corner] = DEEP ? value : value + 0.5f;
+  /* An 8-bit hole maps to itself, so that no pixel has to be checked. */
+  if (!DEEP)
+    value = is_valid_level (edge - 1, a) ? value + 0.5f : max (edge - 1, 0);
+
+  /* Along each axis, cell i has the sides 2i and 2i + 1. A cell at the frame's
+   * border has the same tile on both. */
+  const int2 first = 2 * tile + (int2) (tile.x > 0, tile.y > 0);
+  const int2 last = 2 * tile + 2 +
+      (int2) (tile.x == a->tiles_x - 1, tile.y == a->tiles_y - 1);
+  for (int y = first.y; y <= last.y; y++) {
+    for (int x = first.x; x <= last.x; x++) {
+      global Corner *corners =
+          (global Corner *) (CELL (mapping, x >> 1, y >> 1, a) + edge);
+      corners[(y & 1) * 2 + (x & 1)] = value;
     }
   }
 }
 
-/* Each work-group turns one tile's counts into the cells around it, and zeroes
- * them for the next frame. */
-KERNEL (GROUP, 1)
-void
-make_cells (global uint *all_counts, const global ClfSurvey *survey,
-    global ClfHisteqMapping *mapping, ClfHisteqArgs a)
+/* Turns a tile's counts into the cells around it. Each work-item has the
+ * `counts` of its own bins. `past` has room for a value at each edge. */
+ALWAYS_INLINE void
+make_cells (global ClfHisteqMapping *mapping, int2 tile, uint *counts,
+    local float *past, local uint *scratch, const ClfHisteqArgs *a)
 {
-  local uint scratch[GROUP];
-  local float past[CLF_TILE_EDGES];
-  const int2 tile = (int2) (get_group_id (0), get_group_id (1));
-  global uint *tile_counts = all_counts +
-      (tile.y * a.tiles_x + tile.x) * CLF_TILE_BINS;
-  uint counts[OWN_BINS];
+  const global ClfSurvey *survey = &mapping->survey;
   float targets[OWN_BINS + 1];
   uint sum = 0;
   uint total;
 
   for (int edge = get_local_id (0);
-       a.history_weight > 0 && edge < CLF_TILE_EDGES; edge += GROUP)
-    past[edge] = TILE_TABLE (mapping, tile, &a)[edge];
-  for (int i = 0; i < OWN_BINS; i++) {
-    const int bin = FIRST_OWN_BIN + i;
-    sum += counts[i] = DEEP ? tile_counts[bin]
-                            : valid_count (tile_counts, bin, &a);
-    tile_counts[bin] = 0;
-  }
+       a->history_weight > 0 && edge < CLF_TILE_EDGES; edge += GROUP)
+    past[edge] = TILE_TABLE (mapping, tile, a)[edge];
+  drop_holes (counts, FIRST_OWN_BIN, OWN_BINS, a);
+  for (int i = 0; i < OWN_BINS; i++)
+    sum += counts[i];
   group_scan (scratch, sum, &total);
 
-  equalise_bins (counts, total, targets, scratch, survey, mapping, &a);
+  equalise_bins (counts, total, targets, scratch, survey, mapping, a);
   if (FIRST_OWN_BIN == 0)
-    set_edge (mapping, survey, past, tile, 0, targets[0], &a);
+    set_edge (mapping, survey, past, tile, 0, targets[0], a);
   for (int i = 1; i <= OWN_BINS; i++)
-    set_edge (mapping, survey, past, tile, FIRST_OWN_BIN + i, targets[i], &a);
+    set_edge (mapping, survey, past, tile, FIRST_OWN_BIN + i, targets[i], a);
 }

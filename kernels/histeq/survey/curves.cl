@@ -36,139 +36,160 @@
 /* Returns 1 for a level that many quantiles reach, down to 0 if none does. A
  * cluster of outliers thus joins the scene little by little as it grows. */
 INLINE float
-nearness_at (int level, const global ClfSurvey *survey, float per_width)
+nearness_at (int level, const local Scene *scene, float per_width)
 {
   int sum = 0;
 
   for (int i = 0; i < CLF_QUANTILES; i++)
-    sum += max (survey->reaches[i] - (int) abs (level - survey->middles[i]), 0);
+    sum += max (scene->reaches[i] - (int) abs (level - scene->middles[i]), 0);
   return min (sum * per_width * (2.0f / CLF_QUANTILES), 1.0f);
 }
 
 /* Returns the steps of the share and of the stretch, in levels. */
 INLINE float2
-find_steps (int level, int gap, float earned, const global ClfSurvey *survey,
+find_steps (int level, int gap, float earned, const local Scene *scene,
     float per_width)
 {
-  const float most = min ((float) gap, LONGEST_STEP * survey->scene_width);
+  const float most = min ((float) gap, LONGEST_STEP * scene->width);
 
   if (earned * FAR_FACTOR >= most)
     return most;
 
-  const float nearness = nearness_at (level, survey, per_width);
+  const float nearness = nearness_at (level, scene, per_width);
   const float squared = nearness * nearness;
   return (float2) (min (earned * blend (FAR_FACTOR, 1.0f, nearness), most),
       min (earned * max (NEAR_FACTOR * squared * squared, 1.0f), most));
 }
 
-KERNEL (GROUP, 1)
-void
-sum_steps (global uint *unused, global ClfSurvey *survey,
-    global ClfHisteqMapping *mapping, ClfHisteqArgs a)
+ALWAYS_INLINE void
+sum_steps (const local Scene *scene, local uint *scratch,
+    global ClfSurvey *survey, const ClfHisteqArgs *a)
 {
-  local uint scratch[GROUP];
   const global ClfLevelSums *counts = &survey->counts;
-  const BlockSums block = sum_blocks (counts);
-  const float width = survey->scene_width;
-  const float per_width = 8.0f * rounded_quotient (1, (uint) (8.0f * width));
-  const float per_pixel = EARNED_BY_ALL_PIXELS * width *
-      rounded_quotient (1, max (block.total, 1u));
-  const float narrowness = survey->narrowness;
-  /* CLAHE makes the same blend with its own even share. */
-  const float share_weight = a.is_clahe && narrowness > 0 ? 1.0f : narrowness;
-  const bool is_needed = !block.is_empty &&
-      (narrowness > 0 || a.linearity > 0 || !a.is_clahe);
+  const BlockSums block = block_sums (scene->starts, OWN_BLOCK);
+  const float width = scene->width;
+  const float narrowness = scene->narrowness;
+  const bool is_needed = a->makes_curves && !block.is_empty &&
+      (narrowness > 0 || a->linearity > 0 || !a->is_clahe);
   uint shares[OWN_LEVELS];
   uint stretches[OWN_LEVELS];
   uint2 sums = 0;
-  uint below = is_needed ? sum_below (counts, FIRST_OWN_LEVEL) : 0;
-  int previous = -1;
 
-  for (int i = 0; is_needed && i < OWN_LEVELS; i++) {
-    const int level = FIRST_OWN_LEVEL + i;
-    const uint count = counts->running[level] - below;
+  if (is_needed) {
+    const float per_width = 8.0f * rounded_quotient (1, (uint) (8.0f * width));
+    const float per_pixel = EARNED_BY_ALL_PIXELS * width *
+        rounded_quotient (1, block.total);
+    /* CLAHE makes the same blend with its own even share. */
+    const float share_weight = a->is_clahe && narrowness > 0 ? 1.0f
+                                                             : narrowness;
+    uint below = sum_below (counts, FIRST_OWN_LEVEL);
+    uint rank = block.before + below - 1;
+    int previous = block.before + below > 0
+        ? level_of_rank (counts, scene->starts, &rank)
+        : -1;
 
-    shares[i] = stretches[i] = 0;
-    if (count == 0)
-      continue;
+    for (int i = 0; i < OWN_LEVELS; i++) {
+      const int level = FIRST_OWN_LEVEL + i;
+      const uint count = counts->running[level] - below;
+      const bool is_first = previous < 0;
 
-    const bool is_first = block.before + below == 0;
-    if (previous < 0) {
-      uint rank = block.before + below - 1;
-      previous = is_first ? level - 1 : level_of_rank (counts, &rank);
+      shares[i] = stretches[i] = 0;
+      if (count == 0)
+        continue;
+
+      const float2 steps = narrowness > 0 || a->linearity > 0
+          ? find_steps (level, is_first ? 1 : level - previous,
+                count * per_pixel, scene, per_width)
+          : 0;
+      sums.x += shares[i] = blend (1.0f, steps.x, share_weight) * STEP_PARTS;
+      /* Stretching the noise below black would turn black into gray. */
+      sums.y += stretches[i] =
+          is_first || level <= a->black ? 0 : steps.y * STEP_PARTS;
+      previous = level;
+      below += count;
     }
-    const float2 steps = narrowness > 0 || a.linearity > 0
-        ? find_steps (level, level - previous, count * per_pixel, survey,
-              per_width)
-        : 0;
-    sums.x += shares[i] = blend (1.0f, steps.x, share_weight) * STEP_PARTS;
-    /* Stretching the noise below black would turn black into gray. */
-    sums.y += stretches[i] =
-        is_first || level <= a.black ? 0 : steps.y * STEP_PARTS;
-    previous = level;
-    below += count;
   }
   store_sums (&survey->share_steps, scratch, shares, sums.x);
   store_sums (&survey->stretch_steps, scratch, stretches, sums.y);
 }
 
-/* Pads the steps to at least `least`. The part `below` goes before them. */
-INLINE BlockSums
-padded (BlockSums steps, uint least, float below)
+/* This turns a sum of steps into a fraction. */
+typedef struct {
+  uint padding, total;
+  float inverse;
+} Scale;
+
+/* Pads the `total` to at least `least`. The part `below` goes before the steps.
+ */
+INLINE Scale
+padded (uint total, uint least, float below)
 {
-  steps.before += (uint) ((least - min (steps.total, least)) * below);
-  steps.total = max (steps.total, least);
-  return steps;
+  return (Scale){ (uint) ((least - min (total, least)) * below),
+    max (total, least), rounded_quotient (1, max (total, least)) };
 }
 
-/* Returns `sum` / `total`, which is exactly 1 at the end. */
+/* The fraction is exactly 1 at the end. */
 INLINE float
-fraction (uint sum, uint total, float inverse)
+fraction (uint sum, Scale scale)
 {
-  return sum == total ? 1.0f : min (sum * inverse, 1.0f);
+  sum += scale.padding;
+  return sum == scale.total ? 1.0f : min (sum * scale.inverse, 1.0f);
 }
 
-/* Turns the steps into the curves. If CLAHE's bins move, this also makes the
- * curve along which they are evenly spaced. */
-KERNEL (GROUP, 1)
-void
-make_curves (global uint *unused, global ClfSurvey *restrict survey,
-    global ClfHisteqMapping *restrict mapping, ClfHisteqArgs a)
+/* With these, a work-group can find the curves at any level, without waiting
+ * for the others to store them. */
+typedef struct {
+  const local uint *share_starts, *stretch_starts;
+  Scale share, stretch;
+  bool is_flat;
+  float per_level;
+} Curves;
+
+INLINE float
+share_at (const global ClfSurvey *survey, const Curves *curves, int block,
+    int level)
 {
-  const float per_level = rounded_quotient (1, max (a.white - a.black, 1));
-  const BlockSums shares = padded (sum_blocks (&survey->share_steps),
-      a.is_clahe ? FEWEST_CLAHE_LEVELS * STEP_PARTS : 1, 0.5f);
-  BlockSums stretches = sum_blocks (&survey->stretch_steps);
-  const bool is_flat = stretches.total == 0;
+  return fraction (sum_through (&survey->share_steps,
+                       block_sums (curves->share_starts, block), level),
+      curves->share);
+}
 
+INLINE float
+stretch_at (const global ClfSurvey *survey, const Curves *curves, int block,
+    int level, const ClfHisteqArgs *a)
+{
+  if (curves->is_flat)
+    return clamp ((level - a->black) * curves->per_level, 0.0f, 1.0f);
+  return fraction (sum_through (&survey->stretch_steps,
+                       block_sums (curves->stretch_starts, block), level),
+      curves->stretch);
+}
+
+/* Turns the steps into the curves, and stores this work-group's block of them.
+ */
+ALWAYS_INLINE void
+store_curves (Curves *curves, local BlockStarts *starts, local uint *scratch,
+    global ClfSurvey *survey, const ClfHisteqArgs *a)
+{
+  const int darkest = survey->first_level;
+
+  sum_blocks (starts[0], &survey->share_steps, scratch);
+  sum_blocks (starts[1], &survey->stretch_steps, scratch);
+  curves->share_starts = starts[0];
+  curves->stretch_starts = starts[1];
+  curves->is_flat = starts[1][N_BLOCKS] == 0;
+  curves->per_level = rounded_quotient (1, max (a->white - a->black, 1));
+  curves->share = padded (starts[0][N_BLOCKS],
+      a->is_clahe ? FEWEST_CLAHE_LEVELS * STEP_PARTS : 1, 0.5f);
   /* A frame that is nearly flat keeps its brightness. */
-  stretches = padded (stretches, FEWEST_STRETCHED_LEVELS * STEP_PARTS,
-      is_flat
-          ? 0
-          : clamp ((first_level (survey) - a.black) * per_level, 0.0f, 1.0f));
-
-  const float per_share = rounded_quotient (1, shares.total);
-  const float per_stretch = rounded_quotient (1, stretches.total);
-  const float narrowness = survey->narrowness;
-  const int shift = scene_shift (survey, &a);
+  curves->stretch = padded (starts[1][N_BLOCKS],
+      FEWEST_STRETCHED_LEVELS * STEP_PARTS,
+      clamp ((darkest - a->black) * curves->per_level, 0.0f, 1.0f));
 
   FOR_OWN_LEVELS (level)
-    survey->share[level] =
-        fraction (sum_through (&survey->share_steps, shares, level),
-            shares.total, per_share);
+    survey->share[level] = share_at (survey, curves, OWN_BLOCK, level);
   FOR_OWN_LEVELS (level)
-    survey->stretch[level] = is_flat
-        ? clamp ((level - a.black) * per_level, 0.0f, 1.0f)
-        : fraction (sum_through (&survey->stretch_steps, stretches, level),
-              stretches.total, per_stretch);
-  if (MOVING_BINS && a.is_clahe) {
-    FOR_OWN_LEVELS (level)
-      follow_curve (mapping, level,
-          blend ((level + 1) * (1.0f / N_LEVELS),
-              0.5f * (survey->share[level] + survey->stretch[level]),
-              narrowness),
-          shift, &a);
-  }
+    survey->stretch[level] = stretch_at (survey, curves, OWN_BLOCK, level, a);
 }
 
 /* Returns where the plain stretch takes `level`. */

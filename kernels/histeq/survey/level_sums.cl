@@ -26,24 +26,44 @@ store_sums (global ClfLevelSums *sums, local uint *scratch, const uint *values,
   return before;
 }
 
+/* A work-group keeps the sum before each block in local memory, and then the
+ * sum of all. */
+typedef uint BlockStarts[N_BLOCKS + 1];
+
+ALWAYS_INLINE void
+sum_blocks (local uint *starts, const global ClfLevelSums *sums,
+    local uint *scratch)
+{
+  const int item = get_local_id (0);
+
+  if (GROUP >= N_BLOCKS && N_BLOCKS > 1) {
+    const uint own = item < N_BLOCKS ? sums->totals[item] : 0;
+    uint total;
+    const uint before = group_scan (scratch, own, &total);
+    if (item < N_BLOCKS)
+      starts[item + 1] = before + own;
+  } else if (item == 0) {
+    for (uint i = 0, sum = 0; i < N_BLOCKS; i++)
+      starts[i + 1] = sum += sums->totals[i];
+  }
+  if (item == 0)
+    starts[0] = 0;
+  GROUP_SYNC ();
+}
+
 typedef struct {
-  uint before, total; /* of the blocks before this work-group's, and of all */
+  uint before, total; /* of the blocks before this one, and of all */
   bool is_empty;
 } BlockSums;
 
 INLINE BlockSums
-sum_blocks (const global ClfLevelSums *sums)
+block_sums (const local uint *starts, int block)
 {
-  BlockSums block = { 0, 0, sums->totals[OWN_BLOCK] == 0 };
-
-  for (int i = 0; i < N_BLOCKS; i++) {
-    block.before += i < OWN_BLOCK ? sums->totals[i] : 0;
-    block.total += sums->totals[i];
-  }
-  return block;
+  return (BlockSums){ starts[block], starts[N_BLOCKS],
+    starts[block] == starts[block + 1] };
 }
 
-/* Returns the sum up to and including a level of this work-group's block. */
+/* Returns the sum up to and including a level of `block`. */
 INLINE uint
 sum_through (const global ClfLevelSums *sums, BlockSums block, int level)
 {
@@ -58,60 +78,71 @@ sum_below (const global ClfLevelSums *sums, int level)
   return level % BLOCK ? sums->running[level - 1] : 0;
 }
 
+INLINE int
+block_of_rank (const local uint *starts, uint rank)
+{
+  int block = 0;
+
+  for (int step = N_BLOCKS / 2; step > 0; step /= 2)
+    block += starts[block + step] <= rank ? step : 0;
+  return block;
+}
+
 /* Returns the level of the pixel that has `*rank` darker ones before it, and
  * changes that to its rank within the level. There must be such a pixel. */
 INLINE int
-level_of_rank (const global ClfLevelSums *counts, uint *rank)
+level_of_rank (const global ClfLevelSums *counts, const local uint *starts,
+    uint *rank)
 {
-  int level = 0;
-  uint sum = 0;
-  uint before = 0;
+  const int block = block_of_rank (starts, *rank);
+  int level = block * BLOCK;
 
-  for (int i = 0; i < N_BLOCKS - 1; i++) {
-    sum += counts->totals[i];
-    level += sum <= *rank ? BLOCK : 0;
-    before = sum <= *rank ? sum : before;
-  }
+  *rank -= starts[block];
   for (int step = BLOCK / 2; step > 0; step /= 2)
-    level += before + counts->running[level + step - 1] <= *rank ? step : 0;
-  *rank -= before + sum_below (counts, level);
+    level += counts->running[level + step - 1] <= *rank ? step : 0;
+  *rank -= sum_below (counts, level);
   return level;
 }
 
 /* Returns the darkest level in use. There must be one. */
 INLINE int
-first_level (const global ClfSurvey *survey)
+first_level (const global ClfSurvey *survey, const local uint *starts)
 {
-  int block = 0;
-
-  for (int i = N_BLOCKS - 1; i >= 0; i--)
-    block = survey->counts.totals[i] ? i : block;
-  return survey->first_levels[block];
+  return survey->first_levels[block_of_rank (starts, 0)];
 }
 
-/* Moves the counts into the survey, and zeroes them for their next use. */
-KERNEL (GROUP, 1)
-void
-sum_counts (global uint *restrict counts, global ClfSurvey *restrict survey,
-    global ClfHisteqMapping *unused, ClfHisteqArgs a)
+/* Puts the counts of this work-item's levels into the survey. */
+ALWAYS_INLINE void
+store_counts (global ClfSurvey *survey, local uint *scratch, const uint *counts)
 {
-  local uint scratch[GROUP];
-  uint values[OWN_LEVELS];
   uint sum = 0;
 
   for (int i = 0; i < OWN_LEVELS; i++)
-    sum += values[i] = valid_count (counts, FIRST_OWN_LEVEL + i, &a);
-  /* The global method makes an 8-bit table from the counts themselves. */
-  if (DEEP ? sum > 0 : a.is_clahe) {
-    FOR_OWN_LEVELS (level)
-      counts[level] = 0;
-  }
-
-  const uint before = store_sums (&survey->counts, scratch, values, sum);
-  if (before == 0 && sum > 0) {
+    sum += counts[i];
+  if (store_sums (&survey->counts, scratch, counts, sum) == 0 && sum > 0) {
     int first = 0;
     for (int i = OWN_LEVELS - 1; i >= 0; i--)
-      first = values[i] ? i : first;
+      first = counts[i] ? i : first;
     survey->first_levels[OWN_BLOCK] = FIRST_OWN_LEVEL + first;
+  }
+}
+
+/* Adds up the copies of this work-item's counts in `own`, and zeroes them for
+ * their next use. */
+INLINE void
+take_counts (global uint *counts, uint *own, const ClfHisteqArgs *a)
+{
+  for (int i = 0; i < OWN_LEVELS; i++)
+    own[i] = 0;
+  for (int copy = 0; copy < (CPU_SHAPE ? a->n_copies : 1); copy++) {
+    global uint *run = counts + copy * N_LEVELS + FIRST_OWN_LEVEL;
+    uint any = 0;
+
+    for (int i = 0; i < OWN_LEVELS; i++) {
+      own[i] += run[i];
+      any |= run[i];
+    }
+    for (int i = 0; any && i < OWN_LEVELS; i++)
+      run[i] = 0;
   }
 }

@@ -9,7 +9,7 @@
 
 /* A quantile counts in these parts of a level. */
 #define PARTS 256
-#define NO_VALUE INT_MAX
+#define NO_VALUE (1 << 29)
 
 /* A scene counts as at least this wide. */
 #define LEAST_WIDTH (MOVING_BINS ? 128.0f : N_LEVELS / 8.0f)
@@ -24,18 +24,21 @@
  * there are fewer than `least`. The work-group has just written `values`, which
  * has room for one more. */
 INLINE int
-select_value (local int *values, int eighths, int least)
+select_value (local int *values, uint eighths, uint least)
 {
-  int count = 0;
-
   GROUP_SYNC ();
-  for (int i = 0; i < CLF_QUANTILES; i++)
-    count += values[i] != NO_VALUE;
   FOR_OWN_QUANTILES (i) {
-    int rank = 0;
-    for (int other = 0; other < CLF_QUANTILES; other++)
-      rank += values[other] < values[i] ||
-          (values[other] == values[i] && other < i);
+    const uint own = values[i];
+    uint count = 0;
+    uint rank = 0;
+
+    /* The signs of differences take a GPU far fewer steps than comparisons. Of
+     * two equal values, the earlier ranks first. */
+    for (int other = 0; other < CLF_QUANTILES; other++) {
+      const uint value = values[other];
+      count += (value - NO_VALUE) >> 31;
+      rank += (value - own - ((uint) (other - i) >> 31)) >> 31;
+    }
     if (rank == count * eighths / 8)
       values[CLF_QUANTILES] = count < least ? 0 : values[i];
   }
@@ -44,10 +47,11 @@ select_value (local int *values, int eighths, int least)
 }
 
 INLINE int
-find_quantile (const global ClfLevelSums *counts, uint total, int index)
+find_quantile (const global ClfLevelSums *counts, const local uint *starts,
+    int index)
 {
-  uint rank = part_of (total, 2 * index + 1, 2 * CLF_QUANTILES);
-  const int level = level_of_rank (counts, &rank);
+  uint rank = part_of (starts[N_BLOCKS], 2 * index + 1, 2 * CLF_QUANTILES);
+  const int level = level_of_rank (counts, starts, &rank);
 
   return level * PARTS +
       small_quotient (rank, PARTS, 0,
@@ -111,61 +115,107 @@ find_shift (const local int *now, const global int *past, local int *values,
   return median < 0 ? -levels : levels;
 }
 
+/* Returns how much a quantile counts as near the median, up to an eighth of the
+ * levels. */
+INLINE int
+closeness (const local int *quantiles, int i)
+{
+  const int distance =
+      abs (quantiles[i] / PARTS - quantiles[CLF_QUANTILES / 2] / PARTS);
+
+  return clamp (N_LEVELS * 3 / 16 - distance, 0, N_LEVELS / 8);
+}
+
 /* Returns 1 for a thermal scene, and 0 for an ordinary picture. A very dense
  * scene is narrow whatever else is in view. A wider one has to hold over three
  * quarters of the pixels, or a picture with a plain wall would be narrow too.
  */
 INLINE float
-find_narrowness (const local int *quantiles, float width)
+find_narrowness (int all_closeness, float width)
 {
-  const int median = quantiles[CLF_QUANTILES / 2] / PARTS;
-  int held = 0; /* A quantile near the median adds an eighth of the levels. */
-
-  for (int i = 0; i < CLF_QUANTILES; i++)
-    held +=
-        clamp (N_LEVELS * 3 / 16 - (int) abs (quantiles[i] / PARTS - median), 0,
-            N_LEVELS / 8);
   return clamp (max (1.25f - width * (16.0f / N_LEVELS),
-                    held * (1.0f / N_LEVELS) - 3.0f),
+                    all_closeness * (1.0f / N_LEVELS) - 3.0f),
       0.0f, 1.0f);
 }
 
-/* One work-group fills in the survey's `shift` and `narrowness`, and:
- *   scene_width  the width at a spacing that is typical of the denser pixels
- *   middles      the level between each two quantiles
- *   reaches      how many levels from there are near the scene; the thinner the
- *                pixels are spread, the fewer */
-KERNEL (GROUP, 1)
-void
-measure_scene (global uint *unused, global ClfSurvey *survey,
-    global ClfHisteqMapping *mapping, ClfHisteqArgs a)
-{
-  local int quantiles[CLF_QUANTILES];
-  local int values[CLF_QUANTILES + 1];
-  const global int *past = mapping->quantiles[!a.turn];
-  const uint total = sum_blocks (&survey->counts).total;
+typedef struct {
+  BlockStarts starts; /* of the counts */
+  int quantiles[CLF_QUANTILES];
+  int values[CLF_QUANTILES + 1]; /* to select from */
+  /* This is the width at a spacing that is typical of the denser pixels. */
+  float width;
+  int spacing, all_closeness;
+  float narrowness;
+  int middles[CLF_QUANTILES]; /* the level between each two quantiles */
+  /* This many levels from there are near the scene. The thinner the pixels are
+   * spread, the fewer. */
+  int reaches[CLF_QUANTILES];
+} Scene;
 
+/* Every work-group measures the scene for itself, which saves a launch. The
+ * first also gives the survey its `narrowness`, the `first_level`
+ * in use, and the `n_pixels` that were counted. */
+ALWAYS_INLINE void
+measure_scene (local Scene *scene, local uint *scratch,
+    global ClfHisteqMapping *mapping, const ClfHisteqArgs *a)
+{
+  global ClfSurvey *survey = &mapping->survey;
+  local int *quantiles = scene->quantiles;
+  local int *values = scene->values;
+
+  if (get_local_id (0) == 0)
+    scene->all_closeness = 0;
+  sum_blocks (scene->starts, &survey->counts, scratch);
+  const uint total = scene->starts[N_BLOCKS];
   FOR_OWN_QUANTILES (i)
-    mapping->quantiles[a.turn][i] = quantiles[i] =
-        total ? find_quantile (&survey->counts, total, i) : -1;
+    quantiles[i] = total ? find_quantile (&survey->counts, scene->starts, i)
+                         : -1;
   GROUP_SYNC ();
-  FOR_OWN_QUANTILES (i)
+  FOR_OWN_QUANTILES (i) {
     values[i] = spacing_after (quantiles, i);
+    if (MOVING_BINS)
+      atomic_add (&scene->all_closeness, closeness (quantiles, i));
+  }
+  /* The last work-item has the least to do. */
+  const bool is_writer = get_local_id (0) == GROUP - 1;
+  if (is_writer && OWN_BLOCK == 0) {
+    survey->first_level = total > 0 ? first_level (survey, scene->starts) : 0;
+    survey->n_pixels = total;
+    mapping->has_uneven_bins = false;
+  }
 
   const int spacing = select_value (values, 3, 1);
   const float width = width_at (spacing);
   FOR_OWN_QUANTILES (i) {
     const bool has_spacing = values[i] != NO_VALUE;
-    survey->middles[i] = has_spacing ? (quantiles[i] + values[i] / 2) / PARTS
-                                     : 0;
-    survey->reaches[i] =
+    scene->middles[i] = has_spacing ? (quantiles[i] + values[i] / 2) / PARTS
+                                    : 0;
+    scene->reaches[i] =
         has_spacing ? (int) (REACH * width - width_at (values[i])) : 0;
+    if (OWN_BLOCK == 0)
+      mapping->quantiles[a->turn][i] = quantiles[i];
   }
+  if (is_writer) {
+    scene->spacing = spacing;
+    scene->width = width;
+    scene->narrowness =
+        MOVING_BINS ? find_narrowness (scene->all_closeness, width) : 0;
+    if (OWN_BLOCK == 0)
+      survey->narrowness = scene->narrowness;
+  }
+  GROUP_SYNC ();
+}
 
-  const int shift = find_shift (quantiles, past, values, spacing);
-  if (get_local_id (0) == 0) {
-    survey->shift = total > 0 && past[0] >= 0 ? shift : 0;
-    survey->scene_width = width;
-    survey->narrowness = MOVING_BINS ? find_narrowness (quantiles, width) : 0;
-  }
+/* One work-group gives the survey its `shift`. */
+ALWAYS_INLINE void
+measure_shift (local Scene *scene, global ClfHisteqMapping *mapping,
+    const ClfHisteqArgs *a)
+{
+  const global int *past = mapping->quantiles[!a->turn];
+  const int shift =
+      find_shift (scene->quantiles, past, scene->values, scene->spacing);
+
+  if (get_local_id (0) == 0)
+    mapping->survey.shift = scene->starts[N_BLOCKS] > 0 && past[0] >= 0 ? shift
+                                                                        : 0;
 }
