@@ -278,7 +278,8 @@ apply (Equaliser *eq, const gchar *name)
 
     across = clf_div_up (planes->width, (gsize) eq->group / items_y * eq->span);
     const gsize steps =
-        clf_div_up (across * clf_div_up (planes->height, items_y), regions);
+        clf_div_up ((gsize) across * clf_div_up (planes->height, items_y),
+            regions);
     rows = items_y * MIN (steps, MAX_SPANS_PER_ITEM);
   }
   eq->args.region_height = (cl_int) rows;
