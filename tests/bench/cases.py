@@ -99,8 +99,8 @@ PLANES = [
         2.5,
         1750,
     ),
-    Case("histeq u8", "histeq |", 4.5, 25, 1.2),
-    Case("CLAHE 8x8 u8", "histeq method=clahe |", 3, 45, 1.5),
+    Case("histeq u8", "histeq |", 1.9, 12, 1.2),
+    Case("CLAHE 8x8 u8", "histeq method=clahe |", 3, 21, 1.5),
 ]
 
 EVERYDAY = {
@@ -126,16 +126,11 @@ RADIX_SELECTION = {
 }
 
 # The time to equalise a deep frame depends on how many levels it uses.
-EQUALISERS = {"histeq": "histeq", "CLAHE 8x8": "histeq method=clahe"}
-DEEP_FRAMES = {
-    "": "",
-    ", smooth": " content=smooth",
-    ", random": " content=random",
-    ", flat": " content=flat",
-    ", narrow": " content=narrow",
-    ", 1080p": " size=1920x1080",
-    ", narrow 640x512": " content=narrow size=640x512",
+DEEP_PICTURES = {"": ""} | {
+    f", {content}": f" content={content}"
+    for content in ["smooth", "random", "flat", "narrow"]
 }
+THERMAL = f"{U16} content=narrow size=640x512"
 
 DENOISE = "cameradenoise quality="
 OTHERS = [
@@ -166,10 +161,22 @@ OTHERS = [
         for suffix, variant in [("", ""), (", no radix", " variant=no-radix")]
     ),
     *(
-        Case(f"{name} u16{suffix}", f"{element} | {U16}{setting}")
-        for suffix, setting in DEEP_FRAMES.items()
-        for name, element in EQUALISERS.items()
+        Case(f"{name} u16{suffix}", f"{element} | {U16}{setting}", 0, microseconds)
+        for suffix, setting in DEEP_PICTURES.items()
+        for name, element, microseconds in [
+            ("histeq", "histeq", 80),
+            ("CLAHE 8x8", "histeq method=clahe", 100),
+        ]
     ),
+    Case("histeq u16 640x512", f"histeq | {THERMAL}", 0, 30),
+    Case("CLAHE 8x8 u16 640x512", f"histeq method=clahe | {THERMAL}", 0, 30),
+    Case(
+        "CLAHE 8x8 u16 1080p",
+        f"histeq method=clahe | {U16} size=1920x1080",
+        cpu_ratio=3,
+    ),
+    Case("histeq random", "histeq | content=random"),
+    Case("CLAHE 8x8 random", "histeq method=clahe | content=random"),
     Case("denoise 720p NV12", f"{DENOISE}fast | format=NV12 size=1280x720"),
     Case("denoise 1080p NV12", f"{DENOISE}fast | format=NV12 size=1920x1080", 0, 250),
     Case("denoise best 1080p", f"{DENOISE}best | format=NV12 size=1920x1080", 0, 500),
