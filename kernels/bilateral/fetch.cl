@@ -55,7 +55,7 @@ fetch (const Source *source, int dx, int dy, const ClfBilateralArgs *a)
 
   UNROLL
   for (int c = 0; c < CHANNELS; c++)
-    pixel.channel[c] = source->centre[c * TILE_SIZE + dy * PITCH + dx];
+    pixel.channel[c] = (source->centre + dx + dy * PITCH)[c * TILE_SIZE];
   return pixel;
 }
 #else

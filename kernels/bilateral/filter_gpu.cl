@@ -21,18 +21,39 @@
 #include "bilateral/fetch.cl"
 #include "bilateral/weights.cl"
 
+/* The columns of a box share their code, and those of a disk only in pairs. All
+ * of it has to fit in the instruction cache. */
 #if SPECIALISED
 #define IS_SMALL ((2 * RX + 1) * (2 * RY + 1) <= 25)
-#define ROWS_UNROLLED (IS_SMALL || (SHAPE == CLF_SHAPE_BOX && RY <= 7))
+#define COLUMNS_UNROLLED \
+  (IS_SMALL || \
+      (SHAPE == CLF_SHAPE_DISK && RY <= 7 && \
+          (RX + 1) * (2 * RY + 1) * CHANNELS <= 200))
+#define ROWS_UNROLLED (COLUMNS_UNROLLED || (SHAPE == CLF_SHAPE_BOX && RY <= 7))
 #else
 #define IS_SMALL 0
+#define COLUMNS_UNROLLED 0
 #define ROWS_UNROLLED 0
 #endif
 
 #if IS_SMALL
+#define UNROLL_SIDES UNROLL
+#else
+#define UNROLL_SIDES _Pragma ("unroll 1")
+#endif
+
+#if COLUMNS_UNROLLED
 #define UNROLL_COLUMNS UNROLL
 #else
 #define UNROLL_COLUMNS _Pragma ("unroll 1")
+#endif
+
+/* The general fetch() is long, and the first frame waits for the compiler. So
+ * these loops stay rolled, and shift their arrays in place of indexing them. */
+#if SPECIALISED
+#define UNROLL_FETCHES UNROLL
+#else
+#define UNROLL_FETCHES _Pragma ("unroll 1")
 #endif
 
 #if ROWS_UNROLLED
@@ -117,21 +138,46 @@ stage_tile (local float *tile, const global uchar *src, int2 start,
 }
 #endif
 
-/* Adds column `dx` of the window to every output. The outputs share each sample
- * as it slides past them. In the `middle` column they are each other's taps. */
-INLINE void
-add_column (Sum *sums, const Source *source, int dx, const bool middle,
-    const int polynomials, const ClfBilateralArgs *a)
+/* A compiler cannot work out the square root in window_reach(), and would then
+ * not unroll the rows of a disk. */
+INLINE int
+column_reach (int distance, const ClfBilateralArgs *a)
 {
-  const int reach = window_reach (SHAPE, abs (dx), RY, RX);
-  const float column = a->space_x * (dx * dx);
-  const bool mutual = ROWS_UNROLLED ? middle && !HOLES : false;
-  Pixel window[OUTPUTS];
-  float y = -reach;
+#if ROWS_UNROLLED && FIXED_SHAPE == CLF_SHAPE_DISK
+  const int width = 2 * RX + 1;
+  const int height = 2 * RY + 1;
+  const int room = (width * width - 4 * distance * distance) * height * height;
+  int reach = 0;
 
   UNROLL
-  for (int i = 1; i < OUTPUTS; i++)
-    window[i] = fetch (source, dx, i - 1 - reach, a);
+  for (int dy = 1; dy <= RY; dy++)
+    reach += 4 * dy * dy * width * width <= room;
+  return reach;
+#else
+  return window_reach (SHAPE, distance, RY, RX);
+#endif
+}
+
+/* Adds column `dx` of the window to every output. Its `distance` from the
+ * centre can be a constant where `dx` is not. The outputs share each sample as
+ * it slides past them. In the `middle` column they are each other's taps. */
+INLINE void
+add_column (Sum *sums, const Source *source, int dx, int distance,
+    const bool middle, const int polynomials, const ClfBilateralArgs *a)
+{
+  const int reach = column_reach (distance, a);
+  const float column = a->space_x * (distance * distance);
+  const bool mutual = ROWS_UNROLLED ? middle && !HOLES : false;
+  Pixel window[OUTPUTS] = { 0 };
+  float y = -reach;
+
+  UNROLL_FETCHES
+  for (int row = 0; row < OUTPUTS - 1; row++) {
+    UNROLL
+    for (int i = 1; i < OUTPUTS - 1; i++)
+      window[i] = window[i + 1];
+    window[OUTPUTS - 1] = fetch (source, dx, row - reach, a);
+  }
 
   UNROLL_ROWS
   for (int dy = -reach; dy <= reach; dy++, y += 1.0f) {
@@ -157,11 +203,31 @@ add_taps (Sum *sums, const Source *source, const ClfBilateralArgs *a)
 {
   /* NVIDIA's exp2 (0) is exactly 1, so its loops need not look for the centre.
    */
-  add_column (sums, source, 0, NVIDIA ? ROWS_UNROLLED : true, 0, a);
+  add_column (sums, source, 0, 0, NVIDIA ? ROWS_UNROLLED : true, 0, a);
   UNROLL_COLUMNS
-  for (int i = 0; i < 2 * RX; i++)
-    add_column (sums, source, i < RX ? i - RX : i - RX + 1, false, POLYNOMIALS,
-        a);
+  for (int distance = 1; distance <= RX; distance++) {
+    UNROLL_SIDES
+    for (int side = 0; side < 2; side++)
+      add_column (sums, source, side ? distance : -distance, distance, false,
+          POLYNOMIALS, a);
+  }
+}
+
+INLINE void
+store_column (global uchar *dst, int2 at, sample (*results)[CHANNELS],
+    int count, const ClfChannels *planes)
+{
+  UNROLL
+  for (int c = 0; c < CHANNELS; c++) {
+    global uchar *to = ROW (dst, planes->dst[c], at.y) +
+        at.x * planes->step * SAMPLE_BYTES;
+    UNROLL
+    for (int i = 0; i < OUTPUTS; i++) {
+      if (i < count)
+        store_sample (to + (ptrdiff_t) i * planes->dst[c].stride, 0,
+            results[i][c]);
+    }
+  }
 }
 
 KERNEL (GROUP, 1)
@@ -188,32 +254,33 @@ filter (const global uchar *restrict src, global uchar *restrict dst,
   if (at.x >= planes->width || at.y >= planes->height)
     return;
 
-  Sum sums[OUTPUTS];
-  Pixel originals[OUTPUTS];
-  UNROLL
-  for (int i = 0; i < OUTPUTS; i++)
-    sums[i] = start_sum (&source, i, a);
+  Sum sums[OUTPUTS] = { 0 };
+  UNROLL_FETCHES
+  for (int row = 0; row < OUTPUTS; row++) {
+    UNROLL
+    for (int i = 0; i < OUTPUTS - 1; i++)
+      sums[i].centre = sums[i + 1].centre;
+    sums[OUTPUTS - 1] = start_sum (&source, row, a);
+  }
   add_taps (sums, &source, a);
 
-  UNROLL
-  for (int i = 0; i < OUTPUTS * CHANNELS; i++) {
-    const int y = min (at.y + i / CHANNELS, planes->height - 1);
-    originals[i / CHANNELS].channel[i % CHANNELS] = HOLES
-        ? to_value (load_sample (ROW (src, planes->src[i % CHANNELS], y),
-              at.x * planes->step))
-        : 0;
-  }
+  sample results[OUTPUTS][CHANNELS];
   UNROLL
   for (int i = 0; i < OUTPUTS; i++) {
+    const int y = min (at.y + i, planes->height - 1);
     UNROLL
     for (int c = 0; c < CHANNELS; c++) {
-      const float value =
-          output_value (originals[i].channel[c], &sums[i], c, scaling, a);
-      if (at.y + i < planes->height)
-        store_sample (ROW (dst, planes->dst[c], at.y) +
-                at.x * planes->step * SAMPLE_BYTES +
-                (ptrdiff_t) i * planes->dst[c].stride,
-            0, from_value (value, planes->max_code));
+      const float original = HOLES
+          ? to_value (load_sample (ROW (src, planes->src[c], y),
+                at.x * planes->step))
+          : 0;
+      results[i][c] =
+          from_value (output_value (original, &sums[i], c, scaling, a),
+              planes->max_code);
     }
   }
+  if (SPECIALISED && at.y + OUTPUTS <= planes->height)
+    store_column (dst, at, results, OUTPUTS, planes);
+  else
+    store_column (dst, at, results, planes->height - at.y, planes);
 }

@@ -43,12 +43,22 @@ hardware_exp2 (real x)
 #endif
 }
 
-/* The native_recip() of Intel's CPU runtime is too coarse for deep samples. */
-#if NVIDIA || SAMPLE_BYTES == 1
-#define RECIPROCAL(x) native_recip (x)
+INLINE real
+reciprocal (real x)
+{
+#if NVIDIA
+  /* As with exp2(), no denormal comes here. */
+  float inverse;
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(x));
+  return inverse;
+#elif SAMPLE_BYTES == 1
+  return native_recip (x);
 #else
-#define RECIPROCAL(x) (1.0f / (x))
+  /* The native_recip() of Intel's CPU runtime is too coarse for deep samples.
+   */
+  return 1.0f / x;
 #endif
+}
 
 /* A hole borrows its centre from the nearest valid sample, and from the
  * highest of those that are equally near. In a depth map that is the
@@ -128,15 +138,16 @@ output_value (real original, const Sum *sum, int c, Scaling scaling,
     const ClfBilateralArgs *a)
 {
   const ClfChannels *planes = &a->planes;
-  const real step =
-      sum->weight > MIN_WEIGHT ? RECIPROCAL (sum->weight) * scaling.gain : 0.0f;
+  real step = reciprocal (sum->weight) * scaling.gain;
   const real centre = sum->centre.channel[c];
   real start = centre * scaling.unscale;
 
-  if (HOLES)
+  if (HOLES) {
+    step = sum->weight > MIN_WEIGHT ? step : 0.0f;
     start = original >= planes->valid_min && original <= planes->valid_max
         ? (AUTOMATIC ? bend (original, &scaling.noise->bend) : original)
         : start;
+  }
 
   real value = MUL_ADD (sum->shift.channel[c], step, start);
   if (AUTOMATIC)
