@@ -15,12 +15,20 @@
 #define FIRST_SAMPLE ((int) (get_group_id (0) * GROUP * RUN + get_local_id (0)))
 #if CPU_SHAPE
 #define FOR_RUN(n, room) for (int n = 0, end = min (room, RUN); n < end; n++)
+#define FOR_LOADS FOR_RUN
+#define SAMPLE_AT(n, a) (FIRST_SAMPLE + (n))
 #define WIDELY _Pragma ("clang loop vectorize_width(32)")
 #else
 #define FOR_RUN(n, room) \
+  FOR_LOADS (n, room) \
+  if (n * GROUP < (room))
+/* Loads only overlap if no branch parts them. So on a GPU a run is always
+ * whole, and repeats the row's last sample where it must. */
+#define FOR_LOADS(n, room) \
   UNROLL \
-  for (int n = 0; n < RUN; n++) \
-    if (n * GROUP < (room))
+  for (int n = 0; n < RUN; n++)
+#define SAMPLE_AT(n, a) \
+  min ((uint) FIRST_SAMPLE + (n) *GROUP, (a).pass.row_samples - 1u)
 #define WIDELY
 #endif
 
@@ -55,12 +63,14 @@ count_columns (const global uchar *restrict original,
 
     row += a.pass.pitch;
     WIDELY
-    FOR_RUN (n, room) {
-      const bool is_valid =
-          !is_hole (load_sample (from, FIRST_SAMPLE + n * GROUP), &a);
+    FOR_LOADS (n, room)
+    {
+      const bool is_valid = !is_hole (load_sample (from, SAMPLE_AT (n, a)), &a);
       sums[n] += from_y < 0 ? border_is_valid : is_valid;
-      row[n * GROUP] = sums[n];
     }
+    WIDELY
+    FOR_RUN (n, room)
+      row[n * GROUP] = sums[n];
   }
 }
 
@@ -91,6 +101,24 @@ count_windows (uint *sums, const global ushort *counts, int y, int room,
 
   counts += counts_of_band (y / a->band_height, a) +
       (y % a->band_height + window.ry) * a->pass.pitch;
+
+#if !CPU_SHAPE
+  /* Away from the sides no load needs a branch. A run that is cut short reads
+   * on, and the buffer has room for that. */
+  const int margin = window.rx * a->pass.step;
+  const int last_step = clamp ((room - 1) / GROUP, 0, RUN - 1);
+  if (FIRST_SAMPLE >= margin && last_step * GROUP + margin < room) {
+    const global ushort *column = counts + (FIRST_SAMPLE - margin);
+    for (int x = -window.rx; x <= window.rx; x++, column += a->pass.step) {
+      const int up = a->pass.pitch *
+          window_reach (window.shape, abs (x), window.ry, window.rx);
+      FOR_LOADS (n, room)
+      sums[n] += (ushort) ((column + (up + a->pass.pitch))[n * GROUP] -
+          (column - up)[n * GROUP]);
+    }
+    return;
+  }
+#endif
   for (int x = -window.rx; x <= window.rx; x++) {
     const int reach =
         window_reach (window.shape, abs (x), window.ry, window.rx);
@@ -142,8 +170,9 @@ choose_samples (const global uchar *restrict result, global uchar *restrict dst,
   if (a.least_valid)
     count_windows (sums, counts, y, room, &a);
   WIDELY
-  FOR_RUN (n, room) {
-    const int i = FIRST_SAMPLE + n * GROUP;
+  FOR_LOADS (n, room)
+  {
+    const int i = SAMPLE_AT (n, a);
     const sample after = load_sample (results, i);
     const sample before = load_sample (originals, i) & SWAP (SAMPLE_MASK);
     const bool is_valid = !is_hole (before, &a);
@@ -160,18 +189,20 @@ choose_samples (const global uchar *restrict result, global uchar *restrict dst,
   }
 
   /* Few samples are far from their result, so only those get a closer look. */
-  FOR_RUN (n, any_stands_out ? room : 0) {
-    const int i = FIRST_SAMPLE + n * GROUP;
-    if (stands_out[n] && is_isolated (result, original, i, y, &a))
-      chosen[n] = load_sample (results, i);
-  }
-  FOR_RUN (n, a.pass.lane_mask + 1 == 1 << a.pass.step ? 0 : room) {
-    const int i = FIRST_SAMPLE + n * GROUP;
-    if (!(a.pass.lane_mask >>
-                (a.pass.step == 3 ? i % 3 : i & (a.pass.step - 1)) &
-            1))
-      chosen[n] = load_sample (a.pass.keep_dst ? row : originals, i);
-  }
+  if (any_stands_out)
+    FOR_RUN (n, room) {
+      const int i = FIRST_SAMPLE + n * GROUP;
+      if (stands_out[n] && is_isolated (result, original, i, y, &a))
+        chosen[n] = load_sample (results, i);
+    }
+  if (a.pass.lane_mask + 1 != 1 << a.pass.step)
+    FOR_RUN (n, room) {
+      const int i = FIRST_SAMPLE + n * GROUP;
+      if (!(a.pass.lane_mask >>
+                  (a.pass.step == 3 ? i % 3 : i & (a.pass.step - 1)) &
+              1))
+        chosen[n] = load_sample (a.pass.keep_dst ? row : originals, i);
+    }
   FOR_RUN (n, room)
     store_sample (row, FIRST_SAMPLE + n * GROUP, chosen[n]);
 }

@@ -7,7 +7,7 @@
 #include "filters/rank/pass.h"
 #include "refine/args.h"
 
-#define GPU_GROUP 64
+#define GPU_GROUP 256
 #define LEAST_BAND_HEIGHT 16
 
 static const ClfSourceKind kind = { "refine/refine.cl", sizeof (ClfRefineArgs),
@@ -76,9 +76,10 @@ count_columns (const ClfPass *pass, const ClfProgram *program,
   args->pass.pitch = (cl_int) clf_round_up (samples, 64);
 
   const gsize bands = clf_div_up (args->pass.height, args->band_height);
+  const gsize rows = bands * (args->band_height + 2 * window->ry + 1);
+  const gsize overrun = (gsize) GPU_GROUP * CLF_REFINE_RUN (FALSE);
   cl_mem counts = clf_pass_scratch (pass,
-      bands * (args->band_height + 2 * window->ry + 1) * args->pass.pitch *
-          sizeof (cl_ushort));
+      (rows * args->pass.pitch + overrun) * sizeof (cl_ushort));
   clf_stream_launch (pass->job->stream, program, "count_columns",
       CLF_BUFFERS (pass->job->src.mem, counts), args,
       CLF_GROUPS (groups_across (pass->job, samples), bands, 1));
