@@ -72,6 +72,7 @@
     <file>rank/gpu/tile_load.cl</file>
     <file>rank/gpu/tile_store.cl</file>
     <file>rank/keys.cl</file>
+    <file>rank/sliding/bucket_search.cl</file>
     <file>rank/sliding/slide.cl</file>
     <file>rank/sliding/tile_buckets.cl</file>
     <file>rank/sliding/tile_layout.cl</file>

@@ -87,15 +87,10 @@ typedef struct {
 
 /* The scratch memory of one of its tiles has a header, and a bucket for each
  * sample. Deep samples also have a sorted position each, and room for the sort.
- */
+ * The queries for the tile's rows of outputs then take that room. */
 #define CLF_SLIDING_HEADER_BYTES 32
 #define CLF_SLIDING_BUCKET_BYTES(samples) (CLF_DIV_UP (samples, 32) * 32)
 #define CLF_SLIDING_SORT_BYTES(sample_bytes) ((sample_bytes) == 2 ? 2 : 8)
-#define CLF_SLIDING_BYTES(samples, sample_bytes) \
-  (CLF_SLIDING_HEADER_BYTES + CLF_SLIDING_BUCKET_BYTES (samples) + \
-      ((sample_bytes) == 1 \
-              ? 0 \
-              : (samples) * (4 + CLF_SLIDING_SORT_BYTES (sample_bytes))))
 
 /* The CPU kernels work on vectors of this size. Each worker's scratch memory is
  * a number of rows of `pitch` samples. */

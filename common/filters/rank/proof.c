@@ -152,6 +152,8 @@ clf_prove_median (ClfProof *proof)
   const ClfMedianParams cases[] = {
     { windows[PLAIN_BOX], 50 },
     { windows[FILLING_DISK], 75 },
+    /* This box is wide enough for every unrolled part of a GPU's loop. */
+    { { 16, 1 }, 50 },
     /* A CPU has separate code for a circle, and for a box with holes. */
     { { 3, 3, CLF_SHAPE_DISK }, 50 },
     { { 2, 2, .valid = windows[FILLING_DISK].valid }, 50 },

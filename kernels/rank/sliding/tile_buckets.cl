@@ -65,17 +65,19 @@ make_buckets (const global uchar *restrict src, global uchar *scratch,
 #if DEEP
   local uint sums[GROUP];
   local uint bins[SORT_COUNTERS];
-  local uint range[2];
+  local uint totals[3];
   if (get_local_id (0) == 0)
-    vstore2 ((uint2) (~0u, 0), 0, range);
-  group_scan (sums, valid, &valid);
-  atomic_min (&range[0], lowest);
-  atomic_max (&range[1], highest);
+    vstore3 ((uint3) (~0u, 0, 0), 0, totals);
   GROUP_SYNC ();
+  atomic_min (&totals[0], lowest);
+  atomic_max (&totals[1], highest);
+  atomic_add (&totals[2], valid);
+  GROUP_SYNC ();
+  valid = totals[2];
 
   const uint bucket_size =
       max (DIV_UP (valid, HOLE_BUCKET * SEARCH_WIDTH), 1u) * SEARCH_WIDTH;
-  const Sort sort = { tile, a.pitch, valid, range[0], range[1],
+  const Sort sort = { tile, a.pitch, valid, totals[0], totals[1],
     1.0f / bucket_size };
   sort_tile (&sort, bins, sums);
   if (get_local_id (0) == 0) {

@@ -29,6 +29,7 @@ typedef struct {
    * positions go later. */
   global sample *keys;
   global uint2 *work; /* for floats; x is an index, and y a key */
+  global uint *queries; /* for each output; they replace those two */
 } Tile;
 
 INLINE Tile
@@ -49,5 +50,14 @@ tile_at (global uchar *scratch, int index, const ClfRankArgs *a)
   tile.work = (global uint2 *) (tile.sorted + tile.size);
   tile.keys = IS_FLOAT ? (global sample *) tile.sorted
                        : (global sample *) tile.work;
+  tile.queries = (global uint *) tile.work;
   return tile;
+}
+
+/* Returns how many of a tile's outputs lie in the frame, along each axis. */
+INLINE int2
+tile_outputs (Tile tile, const ClfRankArgs *a)
+{
+  return min ((int2) (a->tile_width, a->tile_height),
+      (int2) (a->width, a->height) - tile.origin);
 }

@@ -16,12 +16,10 @@ typedef struct {
   float per_bucket; /* the inverse of the samples in a bucket */
 } Sort;
 
-/* Records the rank of the sample that has index `at` and `position`. */
-INLINE void
-place (const Sort *sort, uint rank, uint at, uint position)
+INLINE uchar
+bucket_of (const Sort *sort, uint rank)
 {
-  sort->tile.sorted[rank] = position;
-  sort->tile.buckets[at] = (uint) ((rank + 0.5f) * sort->per_bucket);
+  return (uint) ((rank + 0.5f) * sort->per_bucket);
 }
 
 INLINE uint
@@ -34,18 +32,12 @@ position_of (const Sort *sort, uint at)
 #define SHARE (BINS / GROUP)
 #define BIN(i) ((i) + (i) / SHARE)
 
-INLINE int
-own_bins (uint n_bins)
-{
-  return clamp ((int) n_bins - (int) get_local_id (0) * SHARE, 0, SHARE);
-}
-
 INLINE void
-clear_bins (local uint *bins, uint n_bins)
+clear_bins (local uint *bins)
 {
   local uint *mine = bins + BIN (get_local_id (0) * SHARE);
 
-  for (int i = 0; i < own_bins (n_bins); i++)
+  for (int i = 0; i < SHARE; i++)
     mine[i] = 0;
   GROUP_SYNC ();
 }
@@ -53,17 +45,17 @@ clear_bins (local uint *bins, uint n_bins)
 /* Turns counts into the ranks that the bins start at, from `first` on, and
  * returns the rank after the last. */
 INLINE uint
-accumulate_bins (local uint *bins, uint n_bins, uint first, local uint *sums)
+accumulate_bins (local uint *bins, uint first, local uint *sums)
 {
   local uint *mine = bins + BIN (get_local_id (0) * SHARE);
   uint sum = 0;
   uint total;
 
   GROUP_SYNC ();
-  for (int i = 0; i < own_bins (n_bins); i++)
+  for (int i = 0; i < SHARE; i++)
     sum += mine[i];
   sum = first + group_scan (sums, sum, &total);
-  for (int i = 0; i < own_bins (n_bins); i++) {
+  for (int i = 0; i < SHARE; i++) {
     const uint count = mine[i];
     mine[i] = sum;
     sum += count;
@@ -161,9 +153,9 @@ sort_tile (const Sort *sort, local uint *bins, local uint *sums)
   local uint *splitters = bins + BIN (BINS);
 
   choose_splitters (tile, splitters, count);
-  clear_bins (bins, 8 * count);
+  clear_bins (bins);
   FOR_EACH_BIN (sort, splitters, count, count_one (&bins[BIN (bin)]));
-  accumulate_bins (bins, 8 * count, 0, sums);
+  accumulate_bins (bins, 0, sums);
   FOR_EACH_BIN (sort, splitters, count,
       tile.work[count_one (&bins[BIN (bin)])] =
           (uint2) (bin << INDEX_BITS | (first + i), key));
@@ -181,7 +173,8 @@ sort_tile (const Sort *sort, local uint *bins, local uint *sums)
       for (uint rival = rank; rival < end; rival++)
         rank += precedes (tile.work[rival], entry);
     }
-    place (sort, rank, at, position_of (sort, at));
+    tile.sorted[rank] = position_of (sort, at);
+    tile.buckets[at] = bucket_of (sort, rank);
   }
 }
 #elif SAMPLE_BYTES == 2
@@ -201,7 +194,7 @@ sort_tile (const Sort *sort, local uint *bins, local uint *sums)
     const uint n_bins = min (last - first + 1, (uint) BINS);
     ushort run[8];
 
-    clear_bins (bins, n_bins);
+    clear_bins (bins);
     for (uint at = item * 8; at < tile.size; at += GROUP * 8) {
       vstore8 (*(global ushort8 *) (tile.keys + at), 0, run);
       UNROLL
@@ -211,17 +204,29 @@ sort_tile (const Sort *sort, local uint *bins, local uint *sums)
           count_one (&bins[BIN (bin)]);
       }
     }
-    placed = accumulate_bins (bins, n_bins, placed, sums);
+    placed = accumulate_bins (bins, placed, sums);
 
     for (uint at = item * 8; at < tile.size; at += GROUP * 8) {
       const uint position = position_of (sort, at);
+      uchar buckets[8];
+      uint ranks[8];
+
       vstore8 (*(global ushort8 *) (tile.keys + at), 0, run);
+      vstore8 (*(global uchar8 *) (tile.buckets + at), 0, buckets);
+      /* The counting comes first, so that its latencies overlap. */
       UNROLL
       for (int i = 0; i < 8; i++) {
         const uint bin = (run[i] >> SHIFT) - first;
-        if (bin < n_bins)
-          place (sort, count_one (&bins[BIN (bin)]), at + i, position + i);
+        ranks[i] = bin < n_bins ? count_one (&bins[BIN (bin)]) : ~0u;
       }
+      UNROLL
+      for (int i = 0; i < 8; i++) {
+        if (ranks[i] != ~0u) {
+          tile.sorted[ranks[i]] = position + i;
+          buckets[i] = bucket_of (sort, ranks[i]);
+        }
+      }
+      *(global uchar8 *) (tile.buckets + at) = vload8 (0, buckets);
     }
     GROUP_SYNC ();
   }

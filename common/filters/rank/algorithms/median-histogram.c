@@ -6,6 +6,7 @@
 #include "filters/rank/algorithms/algorithms.h"
 
 #define MAX_BATCH_BYTES ((gsize) 208 << 20)
+#define ITEM_HEIGHT 64
 
 static const ClfSourceKind kind = { "rank/sliding/slide.cl",
   sizeof (ClfRankArgs), NULL };
@@ -13,15 +14,15 @@ static const ClfSourceKind kind = { "rank/sliding/slide.cl",
 /* Larger tiles spend less on their margins, but have fuller buckets. */
 typedef struct {
   guint max_radius;
-  guint side, item_height;
+  guint side;
 } Tiling;
 
-static const Tiling byte_tilings[] = { { CLF_MAX_MEDIAN_RADIUS, 256, 64 } };
-static const Tiling deep_tilings[] = { { 23, 64, 32 }, { 40, 96, 32 },
-  { 79, 128, 32 }, { CLF_MAX_MEDIAN_RADIUS, 192, 48 } };
+static const Tiling byte_tilings[] = { { CLF_MAX_MEDIAN_RADIUS, 256 } };
+static const Tiling deep_tilings[] = { { 19, 64 }, { 79, 128 },
+  { CLF_MAX_MEDIAN_RADIUS, 192 } };
 
-/* One work-group sorts a whole tile, and large tiles are few. So it is as large
- * as the device allows. */
+/* One work-group sorts a whole tile, and large tiles are few. So that
+ * work-group is large too. */
 static guint
 sorting_group (const ClfJob *job)
 {
@@ -29,22 +30,27 @@ sorting_group (const ClfJob *job)
 
   if (capabilities->nvidia && capabilities->local_bytes >= 48 << 10 &&
       job->format.type != CLF_SAMPLE_U8)
-    return 1024;
+    return job->format.type == CLF_SAMPLE_F32 ? 1024 : 512;
   return MIN (capabilities->group_size, capabilities->local_bytes / 128);
 }
 
-/* Each column has a histogram in local memory, and the window's tables take
- * about as much as one more. */
+/* Each pair of columns has its histograms in local memory, and the window's
+ * tables take less than three more. */
 static guint
-sliding_columns (const ClfCapabilities *capabilities)
+sliding_pairs (const ClfCapabilities *capabilities)
 {
-  guint columns = MIN (32, capabilities->group_size);
+  guint pairs = MIN (32, capabilities->group_size);
 
-  while (columns > 1 &&
-      sizeof (cl_ushort) * CLF_BUCKETS * (columns + 1) >
-          capabilities->local_bytes)
-    columns /= 2;
-  return columns;
+  while (pairs > 1 &&
+      sizeof (cl_uint) * CLF_BUCKETS * (pairs + 3) > capabilities->local_bytes)
+    pairs /= 2;
+  return pairs;
+}
+
+static guint
+search_side (const ClfCapabilities *capabilities)
+{
+  return 1U << (g_bit_storage (capabilities->group_size) - 1) / 2;
 }
 
 static const ClfProgram *
@@ -57,7 +63,8 @@ require (const ClfJob *job)
 
   clf_source_define (&source, "NVIDIA", capabilities->nvidia);
   clf_source_define (&source, "GROUP", sorting_group (job));
-  clf_source_define (&source, "COLUMNS", sliding_columns (capabilities));
+  clf_source_define (&source, "PAIRS", sliding_pairs (capabilities));
+  clf_source_define (&source, "SEARCH_SIDE", search_side (capabilities));
   clf_source_define (&source, "BINS", MIN (8192, bins));
   return clf_stream_require (job->stream, &source);
 }
@@ -74,13 +81,25 @@ cut_into_tiles (const ClfJob *job, ClfRankArgs *args)
   args->tile_width = MIN (args->width, (cl_int) tiling->side);
   args->tile_height = (cl_int) clf_even_part (args->height, tiling->side, 1);
   args->item_height =
-      (cl_int) clf_even_part (args->tile_height, tiling->item_height, 1);
+      (cl_int) clf_even_part (args->tile_height, ITEM_HEIGHT, 1);
   args->pitch =
       (cl_int) clf_round_up (args->tile_width + 2 * args->window.rx, 8);
   args->tiles_x = (cl_int) clf_div_up (args->width, args->tile_width);
   args->n_tiles = args->tiles_x *
       (cl_int) clf_div_up (args->height, args->tile_height);
   return args->pitch * (args->tile_height + 2 * args->window.ry);
+}
+
+static guint
+tile_bytes (const ClfRankArgs *args, gsize samples, guint sample_bytes)
+{
+  gsize bytes = CLF_SLIDING_HEADER_BYTES + CLF_SLIDING_BUCKET_BYTES (samples);
+
+  if (sample_bytes > 1)
+    bytes += samples * sizeof (cl_uint) +
+        MAX (samples * CLF_SLIDING_SORT_BYTES (sample_bytes),
+            sizeof (cl_uint) * args->pitch * args->tile_height);
+  return clf_round_up (bytes, 128);
 }
 
 /* An update of a histogram costs about four taps, and a deep sample is then
@@ -100,10 +119,11 @@ launch_lane (const ClfPass *pass, ClfRankArgs *args)
   const ClfJob *job = pass->job;
   const ClfProgram *program = require (job);
   const guint bytes = clf_sample_bytes (&job->format);
-  const guint columns = sliding_columns (&job->stream->capabilities);
+  const guint pairs = sliding_pairs (&job->stream->capabilities);
+  const guint side = search_side (&job->stream->capabilities);
   const guint samples = cut_into_tiles (job, args);
 
-  args->scratch_bytes = clf_round_up (CLF_SLIDING_BYTES (samples, bytes), 128);
+  args->scratch_bytes = tile_bytes (args, samples, bytes);
 
   const gdouble taps = taps_per_tile (job, args, samples);
   const guint most = clf_parts_per_launch (&job->stream->capabilities,
@@ -121,8 +141,13 @@ launch_lane (const ClfPass *pass, ClfRankArgs *args)
         CLF_GROUPS (count, groups_per_tile, 1));
     clf_stream_launch (job->stream, program, "slide",
         CLF_BUFFERS (scratch, pass->dst.mem, pass->src.mem), args,
-        CLF_GROUPS (clf_div_up (args->tile_width, columns),
+        CLF_GROUPS (clf_div_up (args->tile_width, 2 * (gsize) pairs),
             clf_div_up (args->tile_height, args->item_height), count));
+    if (bytes > 1)
+      clf_stream_launch (job->stream, program, "search",
+          CLF_BUFFERS (scratch, pass->dst.mem, pass->src.mem), args,
+          CLF_GROUPS (clf_div_up (args->tile_width, side),
+              clf_div_up (args->tile_height, side), count));
   }
 }
 
