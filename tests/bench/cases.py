@@ -64,7 +64,7 @@ PLANES = [
     Case("median 5x5 u8", f"{MEDIAN}=2 |", 6, 23, 3),
     Case("median 7x7 u8", f"{MEDIAN}=3 |", 25, 42, 20),
     Case("median 9x9 u8", f"{MEDIAN}=4 |", 75, 61, 20),
-    Case("median 15x15 u8", f"{MEDIAN}=7 |", 50, 310, 4),
+    Case("median 15x15 u8", f"{MEDIAN}=7 |", 50, 195, 4),
     Case("median 31x31 u8", f"{MEDIAN}=15 |", 0, 1500, 1.5),
     Case("median 101x101 u8", f"{MEDIAN}=50 |", 0, 2750),
     Case("median 31 disk u8", f"{MEDIAN}=15 shape=disk |", 0, 1700),
@@ -72,8 +72,9 @@ PLANES = [
     Case("median 3x3 u16", f"{MEDIAN}=1 | {U16}", 4, 15),
     Case("median 5x5 u16", f"{MEDIAN}=2 | {U16}", 0, 29),
     Case("median 9x9 u16", f"{MEDIAN}=4 | {U16}", 0, 72),
-    Case("median 31x31 u16", f"{MEDIAN}=15 | {U16}", 0, 2500),
-    Case("median 101x101 u16", f"{MEDIAN}=50 | {U16}", 0, 5000),
+    Case("median 19x19 u16", f"{MEDIAN}=9 | {U16}"),
+    Case("median 31x31 u16", f"{MEDIAN}=15 | {U16}", 0, 750),
+    Case("median 101x101 u16", f"{MEDIAN}=50 | {U16}", 0, 1750),
     Case("median 31 disk u16", f"{MEDIAN}=15 shape=disk | {U16}", 0, 2100),
     Case("median 101 disk u16", f"{MEDIAN}=50 shape=disk | {U16}", 0, 4150),
     Case("median 3x3 f32", f"{MEDIAN}=1 | {F32}", 0, 32),
@@ -121,7 +122,6 @@ FRAMES = {
 RADIX_SELECTION = {
     "101 cross u8": f"{MEDIAN}=50 shape=cross |",
     "101 cross u16": f"{MEDIAN}=50 shape=cross | {U16}",
-    "19x19 u16": f"{MEDIAN}=9 | {U16}",
     "17x17 f32": f"{MEDIAN}=8 | {F32}",
 }
 

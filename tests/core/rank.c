@@ -34,8 +34,7 @@ choose_small_median (Setup *setup, const ClfFrame *probe, GRand *rand)
 static void
 choose_middling_median (Setup *setup, const ClfFrame *probe, GRand *rand)
 {
-  choose_median (setup, probe, 8, probe->format.type == CLF_SAMPLE_U8 ? 9 : 16,
-      rand);
+  choose_median (setup, probe, 8, 8, rand);
 }
 
 static void
@@ -103,6 +102,8 @@ static void
 test_median_among_holes (Trial *trial)
 {
   static const gchar *const layouts[] = { "GRAY8", "GRAY16_LE", "F32" };
+  static const ClfShape shapes[] = { CLF_SHAPE_BOX, CLF_SHAPE_DISK,
+    CLF_SHAPE_CROSS };
 
   for (guint round = 0; round < scaled_rounds (3); round++) {
     const guint radius = 1 + round % 7;
@@ -112,12 +113,41 @@ test_median_among_holes (Trial *trial)
 
     setup.filter = (Filter){ FILTER_MEDIAN,
       .median = {
-          { radius, MAX (radius, 2), round % 2 ? CLF_SHAPE_DISK : CLF_SHAPE_BOX,
+          { radius, MAX (radius, 2), shapes[round % G_N_ELEMENTS (shapes)],
               .valid = { TRUE, peak / 8,
                   PICK (trial->rand, ((const gdouble[]){ 0.25, 0.6, 1 })) *
                       peak } },
           50 } };
     check_sizes (trial, &setup);
+  }
+}
+
+/* These networks run the code for their upper rows again for the lower ones. */
+static void
+test_folded_network (Trial *trial)
+{
+  const Setup setups[] = {
+    { layout_find ("GRAY8"), { 0 },
+        { FILTER_MEDIAN, .median = { { 7, 5, CLF_SHAPE_DISK }, 10 } } },
+    { layout_find ("GRAY8"), { 0 },
+        { FILTER_MEDIAN,
+            .median = { { 4, 3, .valid = { TRUE, 60, 200 } }, 50 } } },
+    { layout_find ("GRAY8"), { 0 },
+        { FILTER_MEDIAN,
+            .median = { { 25, 0, .valid = { TRUE, 60, 200 } }, 50 } } },
+    { layout_find ("GRAY16_LE"), { 0 },
+        { FILTER_MEDIAN, .median = { { 8, 8 }, 50 } } },
+  };
+  /* The others take software drivers minutes to build. */
+  const guint count = trial->stream->capabilities.nvidia ||
+          scaled_rounds (1) > 1
+      ? G_N_ELEMENTS (setups)
+      : 1;
+
+  for (guint i = 0; i < count; i++) {
+    Setup setup = setups[i];
+    check_sizes (trial, &setup);
+    g_assert_true (clf_stream_launched (trial->stream, "rank/gpu/network.cl"));
   }
 }
 
@@ -221,6 +251,7 @@ main (int argc, char **argv)
       test_minimum_of_three_lanes);
   add_variant_tests ("/median/small/holes", "cpu,gpu-portable,gpu-paired",
       test_median_among_holes);
+  add_variant_tests ("/median/folded", "gpu-paired", test_folded_network);
   add_variant_tests ("/median/small/tiny-limit", "default",
       test_tiny_valid_limit);
   add_variant_tests ("/median/large", "cpu,gpu-general,gpu-small-general",

@@ -53,7 +53,7 @@ samples (const ClfPass *pass)
 #define ANY G_MAXUINT
 static const Row table[] = {
   { "network for the lowest rank",    GPU | RANK | LOWEST,                 area,    { 1089, 1089, 1089 }, &clf_gpu_network },
-  { "network on pairs",               GPU | RANK | SOLID | FIXED | PAIRED, samples, { 177, 293, 0 },      &clf_gpu_network },
+  { "network on pairs",               GPU | RANK | SOLID | FIXED | PAIRED, samples, { 225, 293, 0 },      &clf_gpu_network },
   { "network",                        GPU | RANK | SOLID | FIXED,          samples, { 177, 225, 225 },    &clf_gpu_network },
   { "network that balances holes",    GPU | RANK | SOLID | BALANCED,       samples, { 169, 225, 225 },    &clf_gpu_network },
   { "network that counts holes",      GPU | RANK | SOLID | REGISTERS,      samples, { 121, 121, 121 },    &clf_gpu_network },
@@ -61,7 +61,7 @@ static const Row table[] = {
   { "network for a cross",            GPU | RANK | CROSS | HIGHER | FIXED, samples, { 65, 97, 97 },       &clf_gpu_network },
   { "network for a cross with holes", GPU | RANK | CROSS | HIGHER,         samples, { 49, 65, 65 },       &clf_gpu_network },
   { "radix selection for a cross",    GPU | RANK | CROSS | RADIX,          samples, { ANY, ANY, ANY },    &clf_radix_selection },
-  { "radix selection",                GPU | RANK | RADIX,         clf_radix_blocks, { 12, 24, 28 },       &clf_radix_selection },
+  { "radix selection",                GPU | RANK | RADIX,         clf_radix_blocks, { 12, 18, 16 },       &clf_radix_selection },
   { "vector network",                 CPU | RANK | FIXED,                  area,    { 225, 225, 225 },    &clf_cpu_network },
   { "vector network with holes",      CPU | RANK,                          area,    { 169, 169, 169 },    &clf_cpu_network },
   { "column histograms",              CPU | RANK | BOX | FIXED,            area,    { ANY, 0, 0 },        &clf_column_histograms },
@@ -100,7 +100,7 @@ conditions_met (const ClfPass *pass)
       (pass->args.pick == CLF_PICK_BOTH ? BOTH : ONE) |
       (pass->percentile > 0 ? HIGHER : LOWEST) |
       (clf_pass_rank_varies (pass) ? 0 : FIXED) |
-      (clf_network_balances (window, pass->percentile) ? BALANCED : 0) |
+      (clf_network_balances (pass->percentile) ? BALANCED : 0) |
       (clf_job_is_paired (pass->job) ? PAIRED : 0) |
       (capabilities->many_registers ? REGISTERS : 0) |
       (capabilities->radix_selection ? RADIX : 0);

@@ -15,7 +15,6 @@
  *                 for the generator; see ClfNetwork
  *   HOLES_HEIGHT  the number of rows of the network for holes, or 0 if the
  *                 holes cannot move the rank
- *   BALANCED      whether that network counts half of the holes as low keys
  *   WINDOW_SIZE   the number of samples in the window, if it has that
  *                 network
  *   RANK_FACTOR   the rank among n samples is n * RANK_FACTOR >> 16 */
@@ -39,21 +38,19 @@ typedef struct {
 #define OUT(x, y, value) out[y] = (value)
 #define LO(a, b) (REVERSED ? keys_max (a, b) : keys_min (a, b))
 #define HI(a, b) (REVERSED ? keys_min (a, b) : keys_max (a, b))
-#define IS_HOLE(key) ((key) > c.last_valid ? KEYS (1) : KEYS (0))
+#define IS_HOLE(key) ((key) > c.last_valid ? KEYS (~0u) : KEYS (0))
 #define RANK_BIT(rank, bit) \
   (((rank) &KEYS (1 << (bit))) != KEYS (0) ? KEYS (~0u) : KEYS (0))
 #define CHOOSE(mask, clear, set) (((set) & (mask)) | ((clear) & ~(mask)))
-#define LOWERED(key, flag) ((key) & ((flag) -KEYS (1)))
+#define LOWERED(key, mask) ((key) & ~(mask))
 
-/* Returns which of its candidates a window wants, given its holes. */
+/* Returns which of its candidates a window wants. Each hole's mask is -1. */
 INLINE keys
-wanted_candidate (keys holes)
+wanted_candidate (keys hole_masks)
 {
-  if (BALANCED)
-    return (KEYS (2 * RX + 1) - holes) >> 1;
-
   typedef uint wide __attribute__ ((ext_vector_type (VECTOR_WIDTH)));
-  const wide valid = __builtin_convertvector(KEYS (WINDOW_SIZE) - holes, wide);
+  const wide valid =
+      __builtin_convertvector(KEYS (WINDOW_SIZE) + hole_masks, wide);
 
   return __builtin_convertvector(valid * (uint) RANK_FACTOR >> 16, keys);
 }

@@ -14,17 +14,19 @@
  *   RAGGED        whether a row ends inside a chunk
  *   HOLES         whether any sample can be a hole
  *   FINISH        a CLF_FINISH_ value
+ *   KEEPS_HOLES   whether that is CLF_FINISH_HOLES, and the tile holds the
+ *                 filter's input
+ *   FILLS_HOLES   whether holes are then filled
  *   PICK          a CLF_PICK_ value
  *   RX, RY        the radii of the window
  *   TILE_WIDTH, TILE_HEIGHT
  *                 the size of a work-group's tile, in pixels
  *   GROUP         the number of work-items in a work-group
  *   ITEM_HEIGHT   the number of rows that one run of the network gives
- *   SHAPE, PERCENTILE, DERIVED_SHARE
+ *   SHAPE, PERCENTILE, DERIVED_SHARE, FOLDED
  *                 for the generator; see ClfNetwork
  *   HOLES_HEIGHT  the number of rows of the network for holes, or 0 if the
  *                 holes cannot move the rank
- *   BALANCED      whether that network counts half of the holes as low keys
  *   WINDOW_SIZE   the number of samples in the window, if it has that
  *                 network
  *   RANK_FACTOR   the rank among n samples is n * RANK_FACTOR >> 16 */
@@ -34,15 +36,27 @@
 
 /* The generated code is written in terms of these types and macros. */
 typedef packed_keys wire;
-typedef const local packed_keys *Window;
+typedef struct {
+  const local packed_keys *first;
+  int down; /* This is -1 in the mirrored half of a folded network. */
+} Window;
 
 typedef struct {
-  packed_keys last_valid, first_hole;
+  packed_keys last_valid, minus_last_valid;
   uint one, minus_one;
 } Constants;
 
-#define IN(x, y) AT (in, x, y)
+#define IN(x, y) AT (in.first + (y) *in.down * 4 * ROW_CHUNKS, x, 0)
 #define OUT(x, y, value) out[(y) *4 + (x)] = (value)
+
+/* A loop halves the code of a large network, which then fits in the cache. */
+#define FOR_BOTH_HALVES \
+  _Pragma ("unroll 1") for (; in.down >= -1; in.down -= 2, \
+                            in.first += (ITEM_HEIGHT - 1) * 4 * ROW_CHUNKS)
+#define OUT_OF_HALF(x, y, value) \
+  (OUT (x, y, in.down > 0 ? (value) : out[(y) *4 + (x)]), \
+      OUT (x, ITEM_HEIGHT - 1 - (y), value))
+
 #define LO(a, b) packed_min (a, b)
 #define HI(a, b) packed_max (a, b)
 
@@ -50,27 +64,38 @@ typedef struct {
  * the comparisons keep another unit busy. */
 #define HI_GIVEN_LO(a, b, low) ((low) *c.minus_one + ((a) *c.one + (b)))
 
-#define IS_HOLE(key) \
-  (packed_min (key, c.first_hole) - packed_min (key, c.last_valid))
+/* A mask has all the bits of each key that it marks. It is MASK_OF_ONE times a
+ * flag, so a sum of masks times COUNT_OF_MASK is the sum of the flags. */
+#define ONES (PAIRED ? 0x00010001u : 1u)
+#define MASK_OF_ONE (PAIRED ? 0xffffu : ~0u)
+#define COUNT_OF_MASK (-ONES)
+
+#define IS_HOLE(key) hole_mask (key, c)
 #define CHOOSE(mask, clear, set) bitselect (clear, set, mask)
-#define LOWERED(key, flag) ((key) & ~(PAIRED ? (flag) *0xffff : -(flag)))
+#define LOWERED(key, mask) ((key) & ~(mask))
+
+INLINE packed_keys
+hole_mask (packed_keys key, Constants c)
+{
+  if (!PAIRED)
+    return key > c.last_valid ? MASK_OF_ONE : 0;
+
+  const packed_keys beyond =
+      packed_add (packed_max (key, c.last_valid), c.minus_last_valid);
+  return packed_min (beyond, ONES) * (MASK_OF_ONE * c.one);
+}
 
 /* Returns which of its candidates a window wants, given its holes. */
 INLINE packed_keys
-wanted_candidate (packed_keys holes)
+wanted_candidate (packed_keys hole_masks)
 {
-  if (BALANCED)
-    return ((2 * RX + 1) * (PAIRED ? 0x00010001u : 1) - holes) >> 1;
-  if (!PAIRED)
-    return (WINDOW_SIZE - holes) * RANK_FACTOR >> 16;
+  const uint valid = WINDOW_SIZE * ONES - hole_masks * COUNT_OF_MASK;
 
-  const uint valid = WINDOW_SIZE * 0x00010001u - holes;
   return (valid & 0xffff) * RANK_FACTOR >> 16 |
-      ((valid >> 16) * RANK_FACTOR & 0xffff0000);
+      (PAIRED ? (valid >> 16) * RANK_FACTOR & 0xffff0000 : 0);
 }
 
-#define RANK_BIT(rank, bit) \
-  (PAIRED ? ((rank) >> (bit) &0x00010001u) * 0xffff : -((rank) >> (bit) &1))
+#define RANK_BIT(rank, bit) (((rank) >> (bit) &ONES) * MASK_OF_ONE)
 
 INLINE void run_network (Window in, packed_keys *out, Constants c);
 INLINE void run_network_with_holes (Window in, packed_keys *out, Constants c);
@@ -88,10 +113,24 @@ run_rows_with_holes (Window in, packed_keys *out, Constants c)
     UNROLL
     for (int i = 0; i < done; i++)
       out[i] = out[i + 4 * HOLES_HEIGHT];
-    run_network_with_holes (&AT (in, 0, row), out + done, c);
+    run_network_with_holes ((Window){ &AT (in.first, 0, row), 1 }, out + done,
+        c);
   }
 }
 #endif
+
+/* A hole stays, unless it is to be filled and its window has a result. */
+INLINE void
+keep_holes (Window in, packed_keys *out, Constants c)
+{
+#if KEEPS_HOLES
+  UNROLL
+  for (int i = 0; i < 4 * ITEM_HEIGHT; i++) {
+    const packed_keys centre = IN (i % 4, i / 4);
+    out[i] = CHOOSE (IS_HOLE (FILLS_HOLES ? out[i] : centre), out[i], centre);
+  }
+#endif
+}
 
 KERNEL (GROUP, 1)
 void
@@ -101,8 +140,8 @@ filter (const global uchar *restrict src, global uchar *dst,
   local packed_keys tile[FILTERED_LANES * TILE_SIZE];
   local int any_hole;
   const KeyMap map = tile_key_map (&a, PICK);
-  const Constants c = { broadcast (map.span),
-    broadcast (map.span) + (PAIRED ? 0x00010001u : 1), a.one, -a.one };
+  const Constants c = { broadcast (map.span), broadcast_negated (map.span),
+    a.one, -a.one };
 
   if (HOLES_HEIGHT > 0) {
     if (get_local_id (0) == 0)
@@ -125,15 +164,21 @@ filter (const global uchar *restrict src, global uchar *dst,
   Results results[ITEM_HEIGHT] = { 0 };
 #pragma unroll 1
   for (int lane = 0; lane < FILTERED_LANES; lane++) {
-    Window in = tile + lane * TILE_SIZE + (row + RY) * 4 * ROW_CHUNKS +
-        HALO_CHUNKS + chunk;
+    const Window in = { tile + lane * TILE_SIZE + (row + RY) * 4 * ROW_CHUNKS +
+          HALO_CHUNKS + chunk,
+      1 };
     packed_keys out[4 * ITEM_HEIGHT] = { 0 };
 #if HOLES_HEIGHT > 0
-    if (any_hole)
+    if (any_hole) {
       run_rows_with_holes (in, out, c);
-    else
-#endif
+      keep_holes (in, out, c);
+    } else {
       run_network (in, out, c);
+    }
+#else
+    run_network (in, out, c);
+    keep_holes (in, out, c);
+#endif
 
     /* The earlier lanes move down, because registers cannot be indexed. */
     UNROLL
@@ -146,6 +191,7 @@ filter (const global uchar *restrict src, global uchar *dst,
     }
   }
 
-  const Outputs to = { dst, original, other, FINISH };
+  const Outputs to = { dst, original, other,
+    KEEPS_HOLES ? CLF_FINISH_NONE : FINISH };
   store_results (to, at.x, at.y, results, ITEM_HEIGHT, &a, map);
 }

@@ -16,13 +16,14 @@
 static const ClfSourceKind kind = { "rank/gpu/network.cl", sizeof (ClfRankArgs),
   clf_network_generate };
 
-/* These were the fastest settings on an H100. */
+/* These were the fastest settings on an H100 or an H200. */
 typedef struct {
   guint max_size; /* of the window, in samples */
   guint item_height;
   guint items_x, items_y;
   guint derived_share;
   guint holes_height; /* A network for holes needs more registers. */
+  gboolean folded;
 } Tuning;
 
 static const Tuning solid[] = {
@@ -31,14 +32,14 @@ static const Tuning solid[] = {
   { 49, 4, 32, 8, 4 },
   { 81, 4, 32, 8, 5 },
   { 121, 4, 32, 8, 3 },
-  { 169, 2, 32, 8, 3 },
-  { 177, 2, 32, 4, 2 },
-  { ANY, 2, 32, 4, 0 },
+  { 169, 4, 32, 4, 4, .folded = TRUE },
+  { 225, 4, 32, 4, 2, .folded = TRUE },
+  { ANY, 4, 32, 4, 0, .folded = TRUE },
 };
 static const Tuning balanced_holes[] = {
   { 25, 4, 32, 4, 6, 4 },
-  { 49, 4, 32, 4, 4, 2 },
-  { 81, 4, 32, 4, 5, 2 },
+  { 49, 4, 32, 4, 5, 4 },
+  { 81, 4, 32, 8, 5, 4, .folded = TRUE },
   { 121, 2, 32, 4, 4, 2 },
   { 169, 2, 32, 8, 3, 1 },
   { ANY, 2, 32, 4, 0, 1 },
@@ -72,8 +73,8 @@ choose_table (const ClfPass *pass)
     return holes ? cross_with_holes : cross;
   if (!holes)
     return solid;
-  return clf_network_balances (window, pass->percentile) ? balanced_holes
-                                                         : counted_holes;
+  return clf_network_balances (pass->percentile) ? balanced_holes
+                                                 : counted_holes;
 }
 
 static ClfTile
@@ -110,6 +111,14 @@ tune (const ClfPass *pass, Tuning *tuning)
   /* Only NVIDIA's GPUs are known to have multipliers to spare. */
   if (!pass->job->stream->capabilities.ptx)
     tuning->derived_share = 0;
+  /* A folded network leaves no registers for the results of other lanes. */
+  if (tuning->folded &&
+      (clf_pass_count_lanes (pass) > 1 ||
+          !pass->job->stream->capabilities.many_registers)) {
+    tuning->folded = FALSE;
+    tuning->item_height /= 2;
+    tuning->holes_height /= 2;
+  }
   if (!pass->job->stream->capabilities.many_registers)
     fit_few_registers (pass, tuning);
 
@@ -140,12 +149,18 @@ fits (const ClfPass *pass)
 static gboolean
 launch (const ClfPass *pass)
 {
+  const gboolean keeps_holes = pass->args.finish == CLF_FINISH_HOLES &&
+      pass->src.mem == pass->job->src.mem;
   Tuning tuning;
 
   tune (pass, &tuning);
 
   const ClfTile tile = tile_of (&tuning);
   ClfSource source = clf_tile_source (&tile, pass, &kind);
+  clf_source_define (&source, "FOLDED", tuning.folded);
+  clf_source_define (&source, "KEEPS_HOLES", keeps_holes);
+  clf_source_define (&source, "FILLS_HOLES",
+      keeps_holes && pass->args.fill_holes);
   clf_network_define (&source, pass, tuning.item_height, tuning.holes_height,
       tuning.derived_share);
 

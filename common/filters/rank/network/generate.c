@@ -20,9 +20,8 @@ typedef struct {
 typedef GArray List;
 
 /* Holes have the highest keys, so by their count a window may want any lower
- * rank. For a median, every other hole down a column gets the lowest key
- * instead. That leaves each column at most one hole out of balance, and the
- * answer among a few ranks around the middle. */
+ * rank. For a median, every second hole gets the lowest key instead, which
+ * keeps the answer in the middle. */
 typedef enum { HOLES_NONE, HOLES_COUNTED, HOLES_BALANCED } Holes;
 
 typedef struct {
@@ -34,6 +33,9 @@ typedef struct {
   GPtrArray *lists; /* This owns all the lists. */
   Tile path[MAX_DEPTH]; /* from the whole tile to the current part */
   GArray *outputs;
+  gboolean folded;
+  gint
+      last_shared; /* The two halves of a folded tile share nodes up to this. */
 } Builder;
 
 #define AT(list, i) g_array_index (list, gint, i)
@@ -112,20 +114,43 @@ merge (Builder *builder, List *a, List *b)
   return merged;
 }
 
-/* These are sorted samples, and the node that counts the holes among them. */
+/* These are sorted samples, and a node for their holes. That sums their masks
+ * if they are counted, and marks an odd number if they are balanced. */
 typedef struct {
   List *list;
   gint holes;
 } Sorted;
 
+/* Under `mask`, this gives the lowest key to the hole at the top of a list. */
+static List *
+lower_hole (Builder *builder, const List *list, gint mask)
+{
+  List *moved = list_new (builder);
+
+  push (moved, node (builder, CLF_OP_LOWERED, AT (list, 0), mask));
+  for (guint i = 1; i < list->len; i++)
+    push (moved,
+        clf_graph_choose (builder->graph, mask, AT (list, i),
+            AT (list, i - 1)));
+  return moved;
+}
+
+/* Only `a` may have lost samples at its low end. */
 static Sorted
 join (Builder *builder, Sorted a, Sorted b)
 {
+  const gboolean balanced = builder->holes == HOLES_BALANCED;
+
+  /* Two holes that were left over make a pair. */
+  if (balanced && a.holes != NONE && b.holes != NONE)
+    b.list = lower_hole (builder, b.list,
+        node (builder, CLF_OP_AND, a.holes, b.holes));
+
   List *list = merge (builder, a.list, b.list);
 
   /* What lies above the highest rank here does so in every window. */
   return (Sorted){ slice (builder, list, 0, builder->highest_rank + 1, 1),
-    combine (builder, CLF_OP_SUM, a.holes, b.holes) };
+    combine (builder, balanced ? CLF_OP_XOR : CLF_OP_SUM, a.holes, b.holes) };
 }
 
 static Sorted
@@ -146,59 +171,6 @@ all_have (const Builder *builder, const Tile *tile, const gint *at)
   return TRUE;
 }
 
-static gint
-is_hole (Builder *builder, gint x, gint y)
-{
-  const gint input = node (builder, CLF_OP_INPUT, x, y);
-
-  return node (builder, CLF_OP_IS_HOLE, input, input);
-}
-
-/* Returns a node that is 1 if a column has an odd number of holes down to `y`.
- */
-static gint
-parity (Builder *builder, gint x, gint y)
-{
-  gint odd = NONE;
-
-  for (gint row = -builder->network->window.ry; row <= y; row++)
-    odd = combine (builder, CLF_OP_XOR, odd, is_hole (builder, x, row));
-  return odd;
-}
-
-static gint
-key_at (Builder *builder, gint x, gint y)
-{
-  const gint odd = builder->holes == HOLES_BALANCED ? parity (builder, x, y - 1)
-                                                    : NONE;
-  const gint input = node (builder, CLF_OP_INPUT, x, y);
-
-  return odd == NONE
-      ? input
-      : node (builder, CLF_OP_LOWERED, input,
-            node (builder, CLF_OP_AND, odd, is_hole (builder, x, y)));
-}
-
-/* Returns a node that counts a window's high holes, less its lowered ones. */
-static gint
-imbalance (Builder *builder, gint x, gint y)
-{
-  const ClfWindowArgs *window = &builder->network->window;
-  gint sum = NONE;
-
-  for (gint dx = -window->rx; dx <= window->rx; dx++) {
-    gint reach = window->ry;
-    while (!clf_window_has (window, dx, reach))
-      reach--;
-
-    const gint above = parity (builder, x + dx, y - reach - 1);
-    sum = combine (builder, CLF_OP_SUM, sum,
-        combine (builder, CLF_OP_DIFFERENCE,
-            parity (builder, x + dx, y + reach), above));
-  }
-  return sum;
-}
-
 static Sorted
 sort_stretch (Builder *builder, const List *places, guint first, guint end,
     guint axis, gint line)
@@ -215,9 +187,10 @@ sort_stretch (Builder *builder, const List *places, guint first, guint end,
   if (first < end) {
     const gint x = axis ? line : AT (places, first);
     const gint y = axis ? AT (places, first) : line;
-    push (sorted.list, key_at (builder, x, y));
-    if (builder->holes == HOLES_COUNTED)
-      sorted.holes = is_hole (builder, x, y);
+    const gint input = node (builder, CLF_OP_INPUT, x, y);
+    push (sorted.list, input);
+    if (builder->holes != HOLES_NONE)
+      sorted.holes = node (builder, CLF_OP_IS_HOLE, input, input);
   }
   return sorted;
 }
@@ -306,22 +279,27 @@ sort_gain (Builder *builder, const Gain *gain, guint first, guint end)
 typedef struct {
   gint x, y;
   Sorted candidates; /* the ranks that it may need */
-  gint last_node;
 } Output;
+
+static gint
+last_node (Sorted sorted)
+{
+  gint last = sorted.holes;
+
+  for (guint i = 0; i < sorted.list->len; i++)
+    last = MAX (last, AT (sorted.list, i));
+  return last;
+}
 
 static void
 add_output (Builder *builder, gint x, gint y, Sorted candidates)
 {
-  if (builder->holes == HOLES_BALANCED)
-    candidates.holes = imbalance (builder, x, y);
+  const Output output = { x, y, candidates };
 
-  Output output = { x, y, candidates, candidates.holes };
-  if (candidates.holes != NONE)
+  if (builder->holes == HOLES_COUNTED)
     clf_graph_keep (builder->graph, candidates.holes);
-  for (guint i = 0; i < candidates.list->len; i++) {
+  for (guint i = 0; i < candidates.list->len; i++)
     clf_graph_keep (builder->graph, AT (candidates.list, i));
-    output.last_node = MAX (output.last_node, AT (candidates.list, i));
-  }
   g_array_append_val (builder->outputs, output);
 }
 
@@ -354,9 +332,13 @@ refine (Builder *builder, guint depth, guint axis, Sorted sorted, guint merged,
     return;
   }
 
-  const guint cut = width < height;
+  const gboolean folds = depth == 0 && builder->folded;
+  if (folds)
+    builder->last_shared = last_node (sorted);
+
+  const guint cut = folds || width < height;
   const gint middle = (tile.min[cut] + tile.max[cut]) / 2;
-  for (guint side = 0; side < 2; side++) {
+  for (guint side = 0; side < (folds ? 1 : 2); side++) {
     builder->path[depth + 1] = tile;
     if (side)
       builder->path[depth + 1].min[cut] = middle + 1;
@@ -373,7 +355,7 @@ write_output (const Builder *builder, const Output *output, GString *text)
 {
   const List *candidates = output->candidates.list;
 
-  clf_graph_write (builder->graph, output->last_node, text);
+  clf_graph_write (builder->graph, last_node (output->candidates), text);
   g_string_append (text, "{\n");
   for (guint i = 0; i < candidates->len; i++)
     g_string_append_printf (text, "wire a%u = n%d;\n", i, AT (candidates, i));
@@ -386,7 +368,8 @@ write_output (const Builder *builder, const Output *output, GString *text)
       g_string_append_printf (text, "a%u = CHOOSE (mask, a%u, a%u);\n", i, i,
           i + (1U << bit));
   }
-  g_string_append_printf (text, "OUT (%d, %d, a0);\n}\n", output->x, output->y);
+  g_string_append_printf (text, "%s (%d, %d, a0);\n}\n",
+      builder->folded ? "OUT_OF_HALF" : "OUT", output->x, output->y);
 }
 
 static void
@@ -395,7 +378,6 @@ write_function (const ClfNetwork *network, Holes holes, GString *text)
   const guint height = holes ? network->holes_height : network->tile_height;
   const guint size = clf_window_size (&network->window);
   const guint rank = clf_rank (size, network->percentile);
-  const guint rx = network->window.rx;
   g_autoptr (ClfGraph) graph = clf_graph_new (network->derived_share);
   g_autoptr (GPtrArray)
       lists = g_ptr_array_new_with_free_func ((GDestroyNotify) g_array_unref);
@@ -404,11 +386,12 @@ write_function (const ClfNetwork *network, Holes holes, GString *text)
     .network = network,
     .holes = holes,
     .size = size,
-    .lowest_rank = holes == HOLES_COUNTED ? 0 : rank - (holes ? rx : 0),
-    .highest_rank = holes == HOLES_BALANCED ? rank + rx + 1 : rank,
+    .lowest_rank = holes == HOLES_COUNTED ? 0 : rank,
+    .highest_rank = rank,
     .graph = graph,
     .lists = lists,
     .outputs = outputs,
+    .folded = network->folded && height == network->tile_height,
     .path = { { .max = { (gint) network->tile_width - 1,
                     (gint) height - 1 } } },
   };
@@ -417,9 +400,13 @@ write_function (const ClfNetwork *network, Holes holes, GString *text)
   g_string_append_printf (text,
       "INLINE void %s (Window in, wire *out, Constants c)\n{\n",
       holes ? "run_network_with_holes" : "run_network");
+  if (builder.folded) {
+    clf_graph_write (graph, builder.last_shared, text);
+    g_string_append (text, "FOR_BOTH_HALVES {\n");
+  }
   for (guint i = 0; i < outputs->len; i++)
     write_output (&builder, &g_array_index (outputs, Output, i), text);
-  g_string_append (text, "}\n");
+  g_string_append (text, builder.folded ? "}\n}\n" : "}\n");
 }
 
 void
@@ -428,15 +415,13 @@ clf_network_write (const ClfNetwork *network, GString *text)
   write_function (network, HOLES_NONE, text);
   if (network->holes_height)
     write_function (network,
-        clf_network_balances (&network->window, network->percentile)
-            ? HOLES_BALANCED
-            : HOLES_COUNTED,
+        clf_network_balances (network->percentile) ? HOLES_BALANCED
+                                                   : HOLES_COUNTED,
         text);
 }
 
 gboolean
-clf_network_balances (const ClfWindowArgs *window, guint percentile)
+clf_network_balances (guint percentile)
 {
-  return percentile == CLF_WHOLE_PERCENTILE / 2 && window->ry > 0 &&
-      window->shape != CLF_SHAPE_CROSS;
+  return percentile == CLF_WHOLE_PERCENTILE / 2;
 }

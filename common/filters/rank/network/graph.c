@@ -5,6 +5,7 @@
 typedef struct {
   ClfOp op;
   gint a, b;
+  gint mask; /* for CLF_OP_CHOOSE */
   gboolean live;
 } Node;
 
@@ -14,6 +15,10 @@ struct ClfGraph {
   guint derived_share, credit;
   gint written;
 };
+
+/* The largest network has a tenth of the nodes that this allows. */
+#define OPERAND_BITS 19
+#define OPERAND_MASK (((gint64) 1 << OPERAND_BITS) - 1)
 
 #define NODE(graph, i) (&g_array_index ((graph)->nodes, Node, i))
 
@@ -42,13 +47,12 @@ clf_graph_free (ClfGraph *graph)
   g_free (graph);
 }
 
-gint
-clf_graph_node (ClfGraph *graph, ClfOp op, gint a, gint b)
+static gint
+find_or_add (ClfGraph *graph, Node wanted)
 {
-  const gboolean swap = op >= CLF_OP_LOW && a > b;
-  const Node wanted = { op, swap ? b : a, swap ? a : b, FALSE };
-  const gint64 key = (gint64) op << 56 | (gint64) (wanted.a & 0xfffffff) << 28 |
-      (wanted.b & 0xfffffff);
+  const gint64 key = (gint64) wanted.op << 3 * OPERAND_BITS |
+      (wanted.a & OPERAND_MASK) << 2 * OPERAND_BITS |
+      (wanted.b & OPERAND_MASK) << OPERAND_BITS | wanted.mask;
   gpointer found;
 
   if (g_hash_table_lookup_extended (graph->known, &key, NULL, &found))
@@ -59,6 +63,20 @@ clf_graph_node (ClfGraph *graph, ClfOp op, gint a, gint b)
   return (gint) graph->nodes->len - 1;
 }
 
+gint
+clf_graph_node (ClfGraph *graph, ClfOp op, gint a, gint b)
+{
+  const gboolean swap = op >= CLF_OP_LOW && a > b;
+
+  return find_or_add (graph, (Node){ op, swap ? b : a, swap ? a : b });
+}
+
+gint
+clf_graph_choose (ClfGraph *graph, gint mask, gint clear, gint set)
+{
+  return find_or_add (graph, (Node){ CLF_OP_CHOOSE, clear, set, mask });
+}
+
 void
 clf_graph_keep (ClfGraph *graph, gint node)
 {
@@ -67,6 +85,8 @@ clf_graph_keep (ClfGraph *graph, gint node)
   if (!kept->live && kept->op != CLF_OP_INPUT) {
     clf_graph_keep (graph, kept->a);
     clf_graph_keep (graph, kept->b);
+    if (kept->op == CLF_OP_CHOOSE)
+      clf_graph_keep (graph, kept->mask);
   }
   kept->live = TRUE;
 }
@@ -76,7 +96,6 @@ write_node (ClfGraph *graph, gint index, GString *text)
 {
   /* These go before the operands, and between them. */
   static const gchar *const forms[][2] = {
-    [CLF_OP_DIFFERENCE] = { "", " -" },
     [CLF_OP_LOWERED] = { "LOWERED ", "," },
     [CLF_OP_LOW] = { "LO ", "," },
     [CLF_OP_HIGH] = { "HI ", "," },
@@ -94,6 +113,9 @@ write_node (ClfGraph *graph, gint index, GString *text)
         index - 1);
   } else if (n->op == CLF_OP_INPUT) {
     g_string_append_printf (text, "IN (%d, %d);\n", n->a, n->b);
+  } else if (n->op == CLF_OP_CHOOSE) {
+    g_string_append_printf (text, "CHOOSE (n%d, n%d, n%d);\n", n->mask, n->a,
+        n->b);
   } else if (n->op == CLF_OP_IS_HOLE) {
     g_string_append_printf (text, "IS_HOLE (n%d);\n", n->a);
   } else {

@@ -10,11 +10,11 @@
 
 typedef enum {
   CLF_OP_INPUT, /* The operands are x and y. */
-  CLF_OP_DIFFERENCE,
-  CLF_OP_LOWERED, /* This is the first operand, or 0 where the second is 1. */
+  CLF_OP_LOWERED, /* This is the first operand, or 0 under the second's mask. */
+  CLF_OP_CHOOSE, /* See clf_graph_choose(). */
   CLF_OP_LOW, /* From here on, the operands commute. */
   CLF_OP_HIGH, /* Make this straight after its CLF_OP_LOW. */
-  CLF_OP_IS_HOLE, /* Both operands are the same node. */
+  CLF_OP_IS_HOLE, /* This gives a mask. Both operands are the same node. */
   CLF_OP_SUM,
   CLF_OP_AND,
   CLF_OP_XOR,
@@ -27,6 +27,9 @@ ClfGraph *clf_graph_new (guint derived_share);
 void clf_graph_free (ClfGraph *graph);
 
 gint clf_graph_node (ClfGraph *graph, ClfOp op, gint a, gint b);
+
+/* Returns a node that is `set` under `mask`, and `clear` elsewhere. */
+gint clf_graph_choose (ClfGraph *graph, gint mask, gint clear, gint set);
 
 /* Marks a node as needed, with all that it uses. */
 void clf_graph_keep (ClfGraph *graph, gint node);

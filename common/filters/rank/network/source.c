@@ -29,8 +29,6 @@ clf_network_define (ClfSource *source, const ClfPass *pass, guint item_height,
   clf_source_define (source, "PERCENTILE", pass->percentile);
   clf_source_define (source, "DERIVED_SHARE", derived_share);
   clf_source_define (source, "HOLES_HEIGHT", holes ? holes_height : 0);
-  clf_source_define (source, "BALANCED",
-      clf_network_balances (&pass->args.window, pass->percentile));
   clf_source_define (source, "WINDOW_SIZE", size);
   clf_source_define (source, "RANK_FACTOR",
       rank_factor (size, pass->percentile));
@@ -39,17 +37,19 @@ clf_network_define (ClfSource *source, const ClfPass *pass, guint item_height,
 void
 clf_network_generate (const ClfSource *source, GString *text)
 {
+  const gboolean cpu = clf_source_get (source, "CPU_SHAPE") != 0;
   const ClfNetwork network = {
     .window = {
       .rx = (cl_int) clf_source_get (source, "RX"),
       .ry = (cl_int) clf_source_get (source, "RY"),
       .shape = clf_source_get (source, "SHAPE"),
     },
-    .tile_width = clf_source_get (source, "CPU_SHAPE") ? 1 : 4,
+    .tile_width = cpu ? 1 : 4,
     .tile_height = clf_source_get (source, "ITEM_HEIGHT"),
     .percentile = clf_source_get (source, "PERCENTILE"),
     .derived_share = clf_source_get (source, "DERIVED_SHARE"),
     .holes_height = clf_source_get (source, "HOLES_HEIGHT"),
+    .folded = !cpu && clf_source_get (source, "FOLDED"),
   };
 
   clf_network_write (&network, text);
