@@ -6,6 +6,7 @@ struct ClfFence {
   /* The queue's owner closes the fence before it releases the queue. */
   cl_command_queue queue;
   gboolean polls;
+  gint64 spin; /* microseconds */
 
   GMutex lock; /* held while the fence is being closed */
   gboolean open;
@@ -24,6 +25,12 @@ clf_fence_new (const ClfDevice *device, cl_command_queue queue, cl_event event)
   fence->open = !event;
   fence->event = event;
   return fence;
+}
+
+void
+clf_fence_set_spin (ClfFence *fence, gint64 microseconds)
+{
+  fence->spin = microseconds;
 }
 
 static void
@@ -125,12 +132,17 @@ clf_fence_await (ClfFence *fence, cl_command_queue queue, GError **error)
 /* GPU drivers keep a core busy in clWaitForEvents(), so this polls instead. The
  * sleeps grow with the wait, and add at most an eighth to it. */
 static void
-sleep_until_settled (cl_event event)
+sleep_until_settled (const ClfFence *fence)
 {
   const gint64 start = g_get_monotonic_time ();
 
-  while (event_state (event) > CL_COMPLETE)
-    g_usleep (1 + (g_get_monotonic_time () - start) / 8);
+  while (event_state (fence->event) > CL_COMPLETE) {
+    const gint64 waited = g_get_monotonic_time () - start;
+    if (waited < fence->spin)
+      g_thread_yield ();
+    else
+      g_usleep (1 + waited / 8);
+  }
 }
 
 gboolean
@@ -141,12 +153,12 @@ clf_fence_wait (ClfFence *fence, GError **error)
   if (!fence || !fence->event || g_atomic_int_get (&fence->reached))
     return TRUE;
   if (fence->polls)
-    sleep_until_settled (fence->event);
+    sleep_until_settled (fence);
 
   const cl_int status = clWaitForEvents (1, &fence->event);
   if (status == CL_SUCCESS)
     g_atomic_int_set (&fence->reached, TRUE);
   else
-    sleep_until_settled (fence->event);
+    sleep_until_settled (fence);
   return clf_check (status, "wait for the device", error);
 }

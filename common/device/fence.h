@@ -18,6 +18,10 @@ typedef struct ClfFence ClfFence;
 ClfFence *clf_fence_new (const ClfDevice *device, cl_command_queue queue,
     cl_event event);
 
+/* Makes a wait for a new fence keep a core busy for so long before it sleeps.
+ */
+void clf_fence_set_spin (ClfFence *fence, gint64 microseconds);
+
 /* Makes `*place` a reference to `fence`, which may be NULL. */
 void clf_fence_replace (ClfFence **place, ClfFence *fence);
 ClfFence *clf_fence_ref (ClfFence *fence);

@@ -2,6 +2,9 @@
 
 #include "device/queues.h"
 
+/* A fast bus moves at least this many bytes in a microsecond. */
+#define BUS_SPEED 25000
+
 gboolean
 clf_queues_open (ClfQueues *queues, const ClfDevice *device, GError **error)
 {
@@ -77,6 +80,11 @@ clf_download (const ClfDevice *device, cl_command_queue queue, cl_mem source,
   cl_event received = NULL;
   const cl_int status = clEnqueueReadBuffer (queue, source, CL_FALSE, 0, size,
       data, 0, NULL, &received);
+  ClfFence *fence =
+      submit (device, queue, status, received, "download a frame", error);
 
-  return submit (device, queue, status, received, "download a frame", error);
+  /* The shortest sleep would leave such a bus idle for a fifth of the time. */
+  if (fence)
+    clf_fence_set_spin (fence, (gint64) (size / BUS_SPEED));
+  return fence;
 }

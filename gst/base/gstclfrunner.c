@@ -4,10 +4,6 @@
 
 #include "cuda/gstclfcuda.h"
 
-/* Downloads start early until this many results in a row have gone unread. A
- * consumer behind a queue reads each one a few frames late. */
-#define MAX_UNREAD_FRAMES 8
-
 struct GstClfRunner {
   ClfDevice *device;
   GstClfAllocator *allocator;
@@ -26,8 +22,6 @@ struct GstClfRunner {
   gsize joined_size;
   GstClfCudaInput *cuda_input;
   GstBuffer *busy_input; /* See hold_input(). */
-  guint64 downloads;
-  guint unread_frames;
 };
 
 /* Warnings are posted once the lock is free, because a synchronous bus handler
@@ -56,7 +50,6 @@ gst_clf_runner_new (ClfDevice *device, GstElement *owner)
   self->allocator = gst_clf_allocator_new (device, owner);
   self->stream = clf_stream_new (device);
   self->owner = owner;
-  self->unread_frames = MAX_UNREAD_FRAMES;
   clf_stream_set_warning_func (self->stream, keep_warning, &self->warnings);
   g_mutex_init (&self->lock);
   return self;
@@ -235,18 +228,8 @@ build_kernels (GstClfRunner *self, const GstClfCall *call, const ClfFrame *src,
   return call->apply (self->stream, src, &unseen, call->params, error);
 }
 
-static gboolean
-results_are_read (GstClfRunner *self)
-{
-  const guint64 downloads = gst_clf_allocator_get_downloads (self->allocator);
-
-  self->unread_frames = downloads > self->downloads
-      ? 0
-      : MIN (self->unread_frames + 1, MAX_UNREAD_FRAMES);
-  self->downloads = downloads;
-  return self->unread_frames < MAX_UNREAD_FRAMES;
-}
-
+/* The download is left to whoever maps the result. NVIDIA's driver overlaps it
+ * with uploads only if it is not queued in advance. */
 static gboolean
 write_output (GstClfRunner *self, const GstClfCall *call, const ClfFrame *src,
     GError **error)
@@ -264,14 +247,7 @@ write_output (GstClfRunner *self, const GstClfCall *call, const ClfFrame *src,
       : call->apply (self->stream, src, &dst, call->params, error);
   if (dst.data)
     gst_buffer_unmap (call->out, &map);
-  /* NVIDIA's driver reports commands as complete in the order of submission. A
-   * throttle behind the download would wait for it, and leave the bus idle. */
-  if (!ok || !clf_stream_throttle (self->stream, error))
-    return FALSE;
-  if (results_are_read (self) &&
-      gst_clf_memory_peek (gst_buffer_peek_memory (call->out, 0), self->device))
-    return clf_buffer_prefetch (dst.buffer, error);
-  return TRUE;
+  return ok;
 }
 
 /* A filter that reuses a buffer has to wait for the kernels that read it. If
@@ -305,7 +281,8 @@ submit (GstClfRunner *self, const GstClfCall *call, const ClfFrame *src,
     clf_stream_reset (self->stream);
   if (call->out == call->in)
     return TRUE;
-  if (!write_output (self, call, src, error))
+  if (!write_output (self, call, src, error) ||
+      !clf_stream_throttle (self->stream, error))
     return FALSE;
   hold_input (self, call);
   return TRUE;

@@ -183,10 +183,9 @@ print_live (const Tally *tally)
 }
 
 static gdouble
-rate_of_small_frames (guint count)
+rate_of_small_frames (guint count, const gchar *filter)
 {
-  g_auto (Streams)
-      all = start (count, STILL (320, 240), NULL, "cameradenoise", FALSE);
+  g_auto (Streams) all = start (count, STILL (320, 240), NULL, filter, FALSE);
 
   return observe (&all, 0.5).rate;
 }
@@ -198,6 +197,10 @@ measure_neighbours (ClfDevice *device)
     "bilateral radius=31 sigma-range=20 iterations=32",
     "medianfilter radius=127 shape=disk"
   };
+
+  /* The first is a few long kernels, and the second many short ones. */
+  static const gchar *const small[] = { "medianfilter radius=100",
+    "cameradenoise" };
 
   if (!device->info.is_gpu)
     return;
@@ -211,10 +214,11 @@ measure_neighbours (ClfDevice *device)
     g_print ("8 live 720p30 streams beside 4K %s", heavy[i]);
     print_live (&tally);
   }
-
-  const gdouble alone = rate_of_small_frames (1);
-  g_print ("320x240 denoised\t%.0f frames/s in one stream, %.0f in eight\n",
-      alone, rate_of_small_frames (8));
+  for (guint i = 0; i < G_N_ELEMENTS (small); i++) {
+    const gdouble alone = rate_of_small_frames (1, small[i]);
+    g_print ("320x240, %s\t%.0f frames/s in one stream, %.0f in eight\n",
+        small[i], alone, rate_of_small_frames (8, small[i]));
+  }
 }
 
 static Tally

@@ -107,10 +107,6 @@ static const Route routes[] = {
              " ! queue ! minmaxfilter name=a ! " CUDA_CAPS
              " ! tee ! histeq" DOWNLOAD,
       "medianfilter ! minmaxfilter ! histeq", "6/0/0", TRUE, 2 },
-  { "another-element-between",
-      "medianfilter ! cudaconvert ! " CUDA_CAPS
-      ",format=I420 ! cudaconvert ! " CUDA_CAPS ",format=NV12 ! histeq name=a",
-      "medianfilter ! histeq", "6/0/6", FALSE, 2 },
   { "neutral", UPLOAD "medianfilter radius=0 name=a" DOWNLOAD, "", "6/0/0",
       TRUE, 0 },
   { "neutral-to-system", UPLOAD "medianfilter radius=0 name=a", "", "6/0/6",
@@ -124,8 +120,7 @@ test_route (gconstpointer data)
 {
   const Route *route = data;
 
-  if (!have_shared_cuda () ||
-      (strstr (route->chain, "cudaconvert") && !have_elements ("cudaconvert")))
+  if (!have_shared_cuda ())
     return;
 
   g_autoptr (Rig) rig = rig_new (route->chain, "NV12", 66, 34);
@@ -138,26 +133,43 @@ test_route (gconstpointer data)
   g_assert_cmpint (gives_cuda (rig_element (rig, "a")), ==, route->gives_cuda);
 }
 
-static void
-test_crop (gconstpointer filter)
-{
-  g_autofree gchar *chain =
-      g_strdup_printf ("videocrop left=6 right=2 top=4 ! %s name=a" DOWNLOAD,
-          (const gchar *) filter);
-  g_autofree gchar *uploading = g_strconcat (UPLOAD, chain, NULL);
+/* Each chain must give the same frames in both kinds of memory. */
+typedef struct {
+  const gchar *name, *needs, *on_host, *on_gpu;
+} Pair;
 
-  if (!have_shared_cuda () || !have_elements ("videocrop"))
+#define CROP "videocrop left=6 right=2 top=4 ! "
+#define CONVERT "cudaconvert ! " CUDA_CAPS ",format=I420"
+
+static const Pair pairs[] = {
+  { "crop", "videocrop", CROP "medianfilter",
+      UPLOAD CROP "medianfilter name=a" DOWNLOAD },
+  { "crop-alone", "videocrop", CROP "identity",
+      UPLOAD CROP "medianfilter radius=0 name=a" DOWNLOAD },
+  { "cuda-kernel-between", "cudaconvert",
+      "medianfilter ! video/x-raw ! " UPLOAD CONVERT DOWNLOAD " ! histeq",
+      "medianfilter ! " CONVERT " ! histeq name=a" DOWNLOAD },
+};
+
+static void
+test_pair (gconstpointer data)
+{
+  const Pair *pair = data;
+
+  if (!have_shared_cuda () || !have_elements (pair->needs))
     return;
 
-  g_autoptr (Rig) on_host = rig_new (chain, "NV12", 66, 34);
-  g_autoptr (Rig) on_gpu = rig_new (uploading, "NV12", 66, 34);
-  g_autoptr (GstBuffer) in = video_random (on_host->caps, 1);
-  g_autoptr (GstBuffer) expected = rig_filter (on_host, in);
-  g_autoptr (GstBuffer) actual = rig_filter (on_gpu, in);
-  g_autoptr (GstCaps) cropped = video_caps ("NV12", 58, 30);
-
-  assert_filtered ("", cropped, expected, actual);
-  g_assert_cmpstr (element_stats (rig_element (on_gpu, "a")), ==, "1/0/0");
+  g_autoptr (Rig) on_host = rig_new (pair->on_host, "NV12", 66, 34);
+  g_autoptr (Rig) on_gpu = rig_new (pair->on_gpu, "NV12", 66, 34);
+  for (guint i = 0; i < FRAMES; i++) {
+    g_autoptr (GstBuffer) in = video_random (on_host->caps, i);
+    g_autoptr (GstBuffer) expected = rig_filter (on_host, in);
+    g_autoptr (GstBuffer) actual = rig_filter (on_gpu, in);
+    g_autoptr (GstCaps)
+        caps = gst_pad_get_current_caps (on_host->harness->sinkpad);
+    assert_filtered ("", caps, expected, actual);
+  }
+  g_assert_cmpstr (element_stats (rig_element (on_gpu, "a")), ==, "6/0/0");
 }
 
 /* This runs before any CUDA context exists, so the element has to make one. */
@@ -203,7 +215,8 @@ static GstElement *
 decode (const Clip *clip, const gchar *memory)
 {
   GstElement *pipeline = pipeline_new (
-      "filesrc name=file ! %s ! %s ! %s ! cameradenoise name=first ! bilateral "
+      "filesrc name=file ! %s ! %s max-display-delay=0 ! %s ! cameradenoise "
+      "name=first ! bilateral "
       "! "
       "medianfilter ! minmaxfilter ! histeq name=last ! %s" DOWNLOAD
       " ! appsink name=out sync=false",
@@ -215,18 +228,26 @@ decode (const Clip *clip, const gchar *memory)
   return pipeline;
 }
 
+/* Returns NULL at the end. */
 static GstSample *
 pull (GstElement *pipeline)
 {
-  GstSample *sample =
-      gst_app_sink_try_pull_sample (GST_APP_SINK (element_named (pipeline,
-                                        "out")),
-          RIG_TIMEOUT);
-
-  g_assert_nonnull (sample);
-  return sample;
+  return gst_app_sink_try_pull_sample (GST_APP_SINK (element_named (pipeline,
+                                           "out")),
+      RIG_TIMEOUT);
 }
 
+static void
+assert_stats (GstElement *pipeline, const gchar *name, guint frames,
+    guint uploads)
+{
+  g_autofree gchar *expected = g_strdup_printf ("%u/%u/0", frames, uploads);
+
+  g_assert_cmpstr (element_stats (element_named (pipeline, name)), ==,
+      expected);
+}
+
+/* A decoder may lose the last frame before the change, so the test counts. */
 static void
 test_decoder (gconstpointer data)
 {
@@ -237,22 +258,30 @@ test_decoder (gconstpointer data)
 
   g_autoptr (GstElement) on_gpu = decode (clip, CUDA_CAPS);
   g_autoptr (GstElement) on_host = decode (clip, "video/x-raw");
-  for (guint i = 0; i < 8; i++) {
+  guint frames = 0;
+  guint small_frames = 0;
+  for (;; frames++) {
     g_autoptr (GstSample) actual = pull (on_gpu);
     g_autoptr (GstSample) expected = pull (on_host);
-    const GstCaps *caps = gst_sample_get_caps (actual);
 
-    g_assert_cmpint (video_info (caps).height, ==, i < 4 ? 146 : 182);
+    g_assert_cmpint (!actual, ==, !expected);
+    if (!actual)
+      break;
+
+    const GstCaps *caps = gst_sample_get_caps (actual);
+    g_assert_true (gst_caps_is_equal (caps, gst_sample_get_caps (expected)));
     assert_filtered ("", caps, gst_sample_get_buffer (expected),
         gst_sample_get_buffer (actual));
+    small_frames += video_info (caps).height == 146;
   }
+  g_test_message ("%u small frames of %u", small_frames, frames);
+  g_assert_cmpuint (small_frames, >=, 2);
+  g_assert_cmpuint (frames - small_frames, >=, 4);
   g_assert_cmpstr (pipeline_run (on_gpu), ==, "");
   g_assert_cmpstr (pipeline_run (on_host), ==, "");
-  g_assert_cmpstr (element_stats (element_named (on_gpu, "first")), ==,
-      "8/0/0");
-  g_assert_cmpstr (element_stats (element_named (on_gpu, "last")), ==, "8/0/0");
-  g_assert_cmpstr (element_stats (element_named (on_host, "first")), ==,
-      "8/8/0");
+  assert_stats (on_gpu, "first", frames, 0);
+  assert_stats (on_gpu, "last", frames, 0);
+  assert_stats (on_host, "first", frames, frames);
 }
 
 /* An application's context steers the elements to another device here. */
@@ -336,6 +365,8 @@ test_nothing_is_left (void)
 int
 main (int argc, char **argv)
 {
+  /* This would stop the elements from following the frames. */
+  g_unsetenv ("GST_CLFILTERS_DEVICE");
   rig_init (&argc, &argv);
   keeps_device_open = rig_new ("histeq", NULL, 0, 0);
   g_test_add_func ("/cuda/not-offered-on-a-cpu", test_not_offered_on_a_cpu);
@@ -344,9 +375,10 @@ main (int argc, char **argv)
       test_results_outlive_the_pipeline);
   g_test_add_func ("/cuda/formats", test_formats);
   g_test_add_func ("/cuda/follows-the-frames", test_follows_the_frames);
-  g_test_add_data_func ("/cuda/crop/filtered", "medianfilter", test_crop);
-  g_test_add_data_func ("/cuda/crop/neutral", "medianfilter radius=0",
-      test_crop);
+  for (guint i = 0; i < G_N_ELEMENTS (pairs); i++) {
+    g_autofree gchar *path = g_strconcat ("/cuda/pairs/", pairs[i].name, NULL);
+    g_test_add_data_func (path, &pairs[i], test_pair);
+  }
   g_test_add_func ("/cuda/early-stops", test_early_stops);
   for (guint i = 0; i < G_N_ELEMENTS (routes); i++) {
     g_autofree gchar *path =

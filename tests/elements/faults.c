@@ -102,8 +102,9 @@ test_in_cuda_memory (void)
   if (!have_cuda ())
     return;
   share_cuda_context ();
-  test_while_streaming ("cudaupload ! minmaxfilter name=filter ! " CUDA_CAPS
-                        " ! cudadownload ! video/x-raw");
+  test_while_streaming (
+      "cudaupload ! minmaxfilter device=gpu name=filter ! " CUDA_CAPS
+      " ! cudadownload ! video/x-raw");
 }
 
 /* This case opens the device and loads its programs each time. That is slow, so
