@@ -83,8 +83,8 @@ slide (global uchar *scratch, global uchar *dst, const global uchar *original,
     half_widths[i] = window_reach (a.window.shape, i, a.window.rx, a.window.ry);
 
   const int n_pairs = top < bottom ? (size.x - left + 1) / 2 : 0;
-  const global uchar *restrict line = tile.buckets +
-      (top + a.window.ry) * a.pitch + left;
+  const global uchar *line = tile.buckets + (top + a.window.ry) * a.pitch +
+      left;
   fill_histograms (histograms, line, n_pairs, half_widths, &a);
   if ((int) get_local_id (0) >= n_pairs)
     return;

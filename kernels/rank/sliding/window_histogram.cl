@@ -250,8 +250,8 @@ accumulate_histograms (local uint *histograms)
  * the middle of the first window's left edge. The work-items count that window
  * together, and then each counts how its own differ from its neighbour's. */
 INLINE void
-fill_histograms (local uint *histograms, const global uchar *restrict line,
-    int n_pairs, const local uchar *half_widths, const ClfRankArgs *a)
+fill_histograms (local uint *histograms, const global uchar *line, int n_pairs,
+    const local uchar *half_widths, const ClfRankArgs *a)
 {
   const int item = get_local_id (0);
   const Histogram histogram = own_histogram (histograms, a);
