@@ -130,7 +130,7 @@ clf_fence_await (ClfFence *fence, cl_command_queue queue, GError **error)
 }
 
 /* GPU drivers keep a core busy in clWaitForEvents(), so this polls instead. The
- * sleeps grow with the wait, and add at most an eighth to it. */
+ * sleeps grow with the wait, and add at most a third to it. */
 static void
 sleep_until_settled (const ClfFence *fence)
 {
@@ -141,7 +141,7 @@ sleep_until_settled (const ClfFence *fence)
     if (waited < fence->spin)
       g_thread_yield ();
     else
-      g_usleep (1 + waited / 8);
+      g_usleep (1 + waited / 3);
   }
 }
 

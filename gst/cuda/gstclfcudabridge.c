@@ -4,6 +4,9 @@
 
 #define cuda gst_clf_cuda_driver ()
 
+/* A GPU takes about this many microseconds to turn from OpenCL to CUDA. */
+#define CONTEXT_SWITCH 150
+
 struct GstClfCudaBridge {
   GstCudaContext *context;
   gsize size, reserved_size;
@@ -129,7 +132,7 @@ sleep_until_reached (CUevent event)
   CUresult result;
 
   while ((result = cuda->cuEventQuery (event)) == CUDA_ERROR_NOT_READY)
-    g_usleep (1 + (g_get_monotonic_time () - start) / 8);
+    g_usleep (CONTEXT_SWITCH + (g_get_monotonic_time () - start) / 2);
   return result;
 }
 

@@ -352,7 +352,15 @@ test_caps_pass_through (void)
     gst_harness_set_sink_caps (rig->harness, gst_caps_ref (wanted));
     g_autoptr (GstCaps)
         offered = gst_pad_peer_query_caps (rig->harness->srcpad, NULL);
-    g_assert_true (gst_caps_is_equal (offered, wanted));
+    g_autoptr (GstCaps) in_cuda = gst_caps_copy (wanted);
+    gst_caps_set_features_simple (in_cuda,
+        gst_caps_features_from_string ("memory:CUDAMemory"));
+    g_autoptr (GstCaps) in_both =
+        gst_caps_merge (gst_caps_copy (wanted), gst_caps_ref (in_cuda));
+
+    /* elements/cuda.c checks which devices offer the second kind. */
+    g_assert_true (gst_caps_is_equal (offered, wanted) ||
+        gst_caps_is_equal (offered, in_both));
   }
 }
 
