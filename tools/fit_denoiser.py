@@ -5,13 +5,14 @@
 """Fits the denoiser's gain networks to clean footage with synthetic noise.
 
 The model below is kernels/denoise/dct_filter.cl in PyTorch; the two must change
-together. It writes kernels/denoise/network/weights_QUALITY.cl, for clang-format
-to lay out.
+together. It writes weights_fast.cl and weights_best.cl of kernels/denoise/network,
+for clang-format to lay out.
 """
 
 import argparse
+import functools
 import math
-import time
+import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +20,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import torch
+from fitting import Fit, load, load_all, optimise, read_weights, write_weights
 from torch import Tensor
 from torch.nn import functional
 
@@ -30,21 +32,33 @@ SIZES = {"fast": (4, 4), "best": (24, 5)}  # hidden units, coefficient features
 OPPONENT = np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]]) / np.sqrt([[3], [2], [6]])
 
 
+def drift(picture: np.ndarray, rng: np.random.Generator, pace: float) -> np.ndarray:
+    """FRAMES views of a picture that turns, zooms and moves at a changing speed."""
+    unit = np.array([0.002, 0.002, 2]) * pace
+    speeds = rng.normal(0, 1, (2, 3)) + rng.normal(0, 0.2, (FRAMES, 2, 3)).cumsum(0)
+    options = picture.shape[1::-1], None, cv2.INTER_CUBIC, cv2.BORDER_REFLECT
+    shifts = np.eye(2, 3) + (speeds * unit).cumsum(0)
+    return np.array([cv2.warpAffine(picture, shift, *options) for shift in shifts])
+
+
+def film_photograph(photo: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A camera stands or drifts, and pieces of the picture may pass before it."""
+    shot = drift(photo, rng, rng.choice([0, 0, 0, 0.3, 1, 3]))
+    if rng.random() < 0.5:
+        shapes = rng.normal(-0.5, 1, (7, 7)).astype("f4")
+        shapes = cv2.resize(shapes, photo.shape[1::-1], interpolation=cv2.INTER_CUBIC)
+        pieces = np.dstack([photo[::-1, ::-1], (shapes * 40).clip(0, 1)])
+        pieces = drift(pieces, rng, rng.choice([0.5, 1, 3]))
+        shot += (pieces[..., :3] - shot) * pieces[..., 3:]
+    return shot
+
+
 def read_shot(path: Path, rng: np.random.Generator) -> np.ndarray:
-    """FRAMES frames of a clip, or of a camera that drifts over a photograph."""
-    photo = cv2.imread(str(path))
-    frames = []
-    if photo is not None:
-        speed = rng.normal(0, 1, (2, 3)) * (0.002, 0.002, 2) * rng.integers(2)
-        for i in range(FRAMES):
-            shift = np.eye(2, 3) + i * speed
-            flags = {"flags": cv2.INTER_LANCZOS4, "borderMode": cv2.BORDER_REFLECT}
-            frames.append(cv2.warpAffine(photo, shift, photo.shape[1::-1], **flags))
+    source, gap = load(path), rng.choice([1, 1, 2])
+    if len(source) == 1:
+        frames = film_photograph(source[0].astype("f4"), rng)
     else:
-        clip, gap = cv2.VideoCapture(str(path)), rng.choice([1, 1, 2])
-        last_start = int(clip.get(cv2.CAP_PROP_FRAME_COUNT)) - gap * FRAMES
-        clip.set(cv2.CAP_PROP_POS_FRAMES, int(rng.integers(last_start)))
-        frames = [clip.read()[1] for _ in range(gap * FRAMES)][::gap]
+        frames = source[rng.integers(len(source) - gap * FRAMES) :: gap][:FRAMES]
     scale = min(rng.choice([240, 360, 360]) / frames[0].shape[0], 1)
     options = {"fx": scale, "fy": scale, "interpolation": cv2.INTER_AREA}
     return np.array([cv2.resize(f.astype("f4"), None, **options) for f in frames])
@@ -76,7 +90,8 @@ def cut_shot(path: Path, seed: int) -> list[tuple[np.ndarray, np.ndarray, float]
 
 
 def cut_examples(paths: list[Path], shots: int) -> list[Tensor]:
-    with ThreadPoolExecutor(8) as pool:
+    load_all(paths)
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
         cut = pool.map(cut_shot, paths * shots, range(shots))
         examples = [example for shot in cut for example in shot]
     return [torch.tensor(np.array(column, "f4")) for column in zip(*examples)]
@@ -132,6 +147,17 @@ class Network(torch.nn.Module):
         own_part = self.own(stacked / 4)
         hidden = own_part + self.shared(torch.stack(shared, -1) / 4)
         return 4 * self.out(hidden.relu())[..., 0]
+
+    @torch.no_grad()
+    def restore(self, numbers: Tensor) -> None:
+        """Undoes table()."""
+        units = numbers[1:].view(-1, self.features + 7)
+        own, shared, bias, out = units.split([self.features, 5, 1, 1], 1)
+        self.own.weight.copy_(4 * own)
+        self.shared.weight.copy_(4 * shared)
+        self.shared.bias.copy_(bias[:, 0])
+        self.out.weight.copy_(out.T / 4)
+        self.out.bias.copy_(numbers[:1] / 4)
 
     def table(self) -> str:
         parts = [self.own.weight / 4, self.shared.weight / 4, self.shared.bias[None].T]
@@ -313,13 +339,13 @@ def make_batch(examples: list[Tensor], count: int, model: Denoiser) -> Batch:
     # A camera's processing and its encoder blur the noise, and make it linger.
     f = torch.fft.fftfreq(SIZE) ** 2 * 2 * math.pi**2
     blur = (f + f[:, None] * uniform(0.7, 1.4)) * uniform(0.3, 1.5, 0.45) ** 2
-    shape = torch.exp(-blur) + 10 ** uniform(-1.7, -0.5)
+    shape = torch.exp(-blur) + torch.exp(uniform(-3.9, -1.15))
     noise = torch.fft.ifft2(torch.fft.fft2(torch.randn(clean.shape)) * shape).real
     noise = noise * sigma / noise.std((1, 2, 3), keepdim=True)
     patchiness, patches = uniform(0.15, 0.5, 0.2), torch.randn(count, FRAMES, 12, 12)
     patches = functional.interpolate(patches, SIZE, mode="bicubic")
     noise = noise * torch.exp(patchiness * patches - patchiness**2)
-    linger = uniform(0, 0.7, 0.25)
+    linger = uniform(0, 0.8, 0.25)
     for t in range(1, FRAMES):
         fresh = noise[:, t : t + 1] * torch.sqrt(1 - linger**2)
         noise[:, t : t + 1] = linger * noise[:, t - 1 : t] + fresh
@@ -341,7 +367,7 @@ def make_batch(examples: list[Tensor], count: int, model: Denoiser) -> Batch:
     spectrum = (spectrum + sigma**2 / 1600) * margin * torch.exp(uniform(-0.25, 0.2))
 
     # Most examples join a running average, and a few of those are at a cut.
-    uncertainty = 10 ** uniform(-1.5, -0.1, 0.7)
+    uncertainty = torch.exp(uniform(-3.45, -0.23, 0.7))
     start = torch.where(uniform(1, 1, 0.05) > 0, clean.roll(1, 0), clean)
     average = (start + noise * uncertainty.sqrt())[:, 0]
     importance = 1 + 6 * specks.clamp(min=0) ** 2
@@ -349,47 +375,46 @@ def make_batch(examples: list[Tensor], count: int, model: Denoiser) -> Batch:
     return Batch(clean, clean + noise, vectors, spectrum, importance, *state)
 
 
-def fit(model: Denoiser, examples: list[Tensor], count: int, seconds: float) -> None:
-    optimiser = torch.optim.Adam(model.parameters(), betas=(0.9, 0.98))
-    start, losses = time.monotonic(), []
-    while (progress := (time.monotonic() - start) / seconds) < 1:
-        optimiser.param_groups[0]["lr"] = 0.02 * min(1, 1.5 * (1 - progress))
-        loss = model(make_batch(examples, count, model))
-        optimiser.zero_grad()
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(model.parameters(), 2)
-        optimiser.step()
-        losses.append(loss.item())
-        if len(losses) % 200 == 0:
-            print(f"step {len(losses)}: {np.mean(losses[-200:]):.3f} dB", flush=True)
+def loss_of(model: Denoiser, examples: list[Tensor], count: int) -> Tensor:
+    return model(make_batch(examples, count, model))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("quality", choices=GRIDS)
     add("footage", nargs="+", type=Path, help="clean clips and photographs")
-    add("--output", type=Path, required=True)
-    add("--shots", type=int, default=200, help="each gives 24 examples")
+    add("--output", type=Path, required=True, help="a directory")
+    add("--start", type=Path, help="a directory with weights to go on from")
+    add("--shots", type=int, default=300, help="each gives 24 examples")
     add("--batch", type=int, default=32)
+    add("--rate", type=float, default=0.015, help="the highest learning rate")
     add("--seconds", type=float, default=180)
+    add("--seed", type=int, default=1)
     options = parser.parse_args()
 
-    torch.manual_seed(1)
+    torch.manual_seed(options.seed)
     examples = cut_examples(options.footage, options.shots)
     if torch.cuda.is_available():
         torch.set_default_device("cuda")
         examples = [e.cuda() for e in examples]
-    model = Denoiser(options.quality)
-    fit(model, examples, options.batch, options.seconds)
-    name = options.quality
-    options.output.write_text(
-        "/* SPDX-License-Identifier: LGPL-2.1-or-later */\n\n"
-        "/* tools/fit_denoiser.py wrote this file. */\n\n"
-        '#pragma once\n\n#include "denoise/network/unit.cl"\n\n'
-        f"constant Unit {name}_temporal[] = {model.temporal.table()};\n\n"
-        f"constant Unit {name}_spatial[] = {model.spatial.table()};\n"
-    )
+    models = {quality: Denoiser(quality) for quality in GRIDS}
+    fits = []
+    for name, model in models.items():
+        if options.start:
+            halves = read_weights(options.start / f"weights_{name}.cl").chunk(2)
+            model.temporal.restore(halves[0])
+            model.spatial.restore(halves[1])
+        loss = functools.partial(loss_of, model, examples, options.batch)
+        fits.append(Fit(model, loss))
+    optimise(fits, options.rate, options.seconds)
+    for name, model in models.items():
+        write_weights(
+            options.output / f"weights_{name}.cl",
+            "fit_denoiser.py",
+            "denoise/network/unit.cl",
+            f"constant Unit {name}_temporal[] = {model.temporal.table()};\n\n"
+            f"constant Unit {name}_spatial[] = {model.spatial.table()};",
+        )
 
 
 if __name__ == "__main__":

@@ -12,10 +12,6 @@
 #define HOLE 1e15f
 #define MAX_SCALED 1e14f
 
-/* An automatic range narrows by this for each sigma by which the typical detail
- * exceeds the noise. */
-#define DETAIL_COST 0.27f
-
 /* A general program takes the window from the arguments, which are `a`. */
 #if SPECIALISED
 #define HOLES FIXED_HOLES
@@ -59,17 +55,16 @@ automatic_sigma (const global ClfNoise *noise)
 {
   const float first = noise->sigma;
   float squares = 0;
-  float detail = 0;
+  float smoothing = 0;
 
   /* The squares of float samples could overflow, so these are relative. */
   UNROLL
   for (int c = 0; c < CHANNELS; c++) {
     const float share = c > 0 && first > 0 ? noise[c].sigma / first : 1;
     squares += share * share / CHANNELS;
-    detail += noise[c].detail / CHANNELS;
+    smoothing += noise[c].smoothing / CHANNELS;
   }
-  return first * sqrt (squares) /
-      (1 + clamp (detail - 1, 0.0f, 1000.0f) * DETAIL_COST);
+  return first * sqrt (squares) * smoothing;
 }
 
 /* An automatic range follows the noise level by level: the filter works on

@@ -31,6 +31,7 @@ typedef struct {
  * side by side, which a GPU does far faster. */
 typedef struct {
   cl_float samples[CLF_MAX_PROBES][CLF_PROBE_SIZE * CLF_PROBE_SIZE];
+  cl_float last_change[CLF_MAX_PROBES][8][16]; /* DCT coefficients */
   cl_float shape[CLF_MAX_PROBES][64]; /* DCT powers, relative to their bands */
   cl_float features[CLF_PROBE_FEATURES / 4][CLF_MAX_PROBES][4];
   cl_float hidden[4][CLF_MAX_PROBES][4]; /* the network's first layer */
@@ -64,7 +65,8 @@ typedef struct {
   cl_int probes_x, probes_y;
   cl_float per_gap_x, per_gap_y; /* probes for each sample */
   cl_float gain; /* turns the channel's units into those of the planes */
-  cl_float detail; /* the typical fine detail, in sigmas */
+  cl_float smoothing; /* the share of the sigma that suits a bilateral filter */
+  cl_float new_motion; /* log2 of the clarity of a lead that few probes tried */
   cl_uint repeated; /* No probe has changed since the last frame. */
   cl_uint cut; /* Many probes show something else now. */
   cl_uint updates;

@@ -6,8 +6,8 @@
  * noise, an encoder holds noise still, and grass looks like it. So a small
  * network weighs each probe's statistics, beside those of its neighbours and of
  * the frame. It says how much noise the probe has in each band, and how sure it
- * is. It sees only ratios, so it works at any scale. tools/fit_noise.py has the
- * same model in PyTorch.
+ * is, and how much a bilateral filter should smooth. It sees only ratios, so it
+ * works at any scale. tools/fit_noise.py has the same model in PyTorch.
  *
  * The host defines the parameters of lib/prelude.cl, and:
  *   NVIDIA       whether the device is one of theirs
@@ -21,6 +21,11 @@
 #define KNOTS ((float16) (0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15))
 #define CURVE_FLOOR 0.002f /* A probe counts this much at any brightness. */
 #define CUT_SHARE 0.35f /* of the probes */
+#define DRIFT_COST 3.5f /* octaves of power */
+#define QUIETER 3.2f /* octaves of power */
+#define SINGLE_DOUBT \
+  0.21f /* octaves of a single picture's noise are texture \
+         */
 #define SHAPE_MEMORY 6 /* frames */
 
 #define FOR_EACH(i, count) \
@@ -61,18 +66,20 @@ flip_negative (int bits)
 #define REFERENCE(probes, index) FEATURE (probes, MEAN_CHANGE, index).z
 
 INLINE float16
-first_layer (global ClfProbes *probes, int index, float mean_reference)
+first_layer (global ClfProbes *probes, int index, float mean_reference,
+    float new_motion)
 {
   const float reference = REFERENCE (probes, index);
-  const float16 low = FOUR_ROWS (probes->features, index) - reference;
+  float16 low = FOUR_ROWS (probes->features, index) - reference;
   float16 high = FOUR_ROWS (probes->features + 4, index);
+  const float16 bias = VECTOR (network.first[CLF_PROBE_FEATURES + 1]) +
+      new_motion * VECTOR (network.first[CLF_PROBE_FEATURES]);
 
   high.lo -= reference;
-  high.sf = reference - mean_reference;
-  return rectify (
-      apply_layer (apply_layer (VECTOR (network.first[CLF_PROBE_FEATURES]),
-                       clamp (low, -12.0f, 12.0f), network.first),
-          clamp (high, -12.0f, 12.0f), network.first + 16));
+  low.se = reference - mean_reference; /* That place would always hold 0. */
+  return rectify (apply_layer (apply_layer (bias, clamp (low, -12.0f, 12.0f),
+                                   network.first),
+      clamp (high, -12.0f, 12.0f), network.first + 16));
 }
 
 /* Returns the index of neighbour `i` of nine, with the edges repeated. */
@@ -84,7 +91,8 @@ neighbour (int2 grid, int index, int i)
 }
 
 /* Returns log2 of the noise in each band, then the probe's weight in the frame
- * and in its own place. `bias` has the frame's part of the second layer. */
+ * and in its own place, and the octaves of that noise that smoothing should
+ * add. `bias` has the frame's part of the second layer. */
 INLINE float8
 judge_probe (global ClfProbes *probes, int2 grid, int index, float16 bias)
 {
@@ -96,10 +104,17 @@ judge_probe (global ClfProbes *probes, int2 grid, int index, float16 bias)
   bias = apply_layer (bias, near, network.second + 16);
   bias = apply_layer (bias, FOUR_ROWS (probes->hidden, index), network.second);
 
-  const float16 out =
+  const float16 hidden =
       apply_layer (VECTOR (network.third[16]), rectify (bias), network.third);
-  return (float8) (clamp (out.s0123, -16.0f, 8.0f) + REFERENCE (probes, index),
-      native_exp2 (clamp (out.s4567, -12.0f, 12.0f)));
+  const float16 out =
+      apply_layer (VECTOR (network.last[16]), rectify (hidden), network.last);
+
+  /* No noise goes on changing in the same direction, but a slow pan does. */
+  const float drift =
+      fmax (FEATURE (probes, HISTORY, index).w - UNRELATED, 0.0f);
+  return (float8) (clamp (out.s0123, -16.0f, 8.0f) + REFERENCE (probes, index) -
+          DRIFT_COST * drift,
+      native_exp2 (clamp (out.s45, -12.0f, 12.0f)), out.s6, 0);
 }
 
 /* The map has what the curve leaves unexplained around each probe. It is 1
@@ -123,8 +138,10 @@ update_map (global ClfNoise *noise, const global ClfProbes *probes,
     for (int i = 0; i < 9; i++) {
       const int near = neighbour (grid, index, i);
       const float weight = i == 4 ? 1 : i % 2 ? 0.25f : 0.0625f;
-      /* A still overlay has no noise, which says nothing about a camera. */
-      const bool is_unlike = probes->changes[near] <= 0 && is_live;
+      /* A still overlay or a bar says nothing about the camera beside it. */
+      const bool is_unlike = is_live &&
+          (probes->changes[near] <= 0 ||
+              e->amounts[near] < fmin (e->amounts[index], 0.0f) - QUIETER);
       sum += (is_unlike ? 0 : weight * e->place_weights[near]) *
           (float2) (e->amounts[near], 1);
     }
@@ -206,7 +223,8 @@ make_white (global ClfNoise *noise, float sigma)
     noise->curve[i % CLF_NOISE_KNOTS] = sigma;
   }
   noise->sigma = sigma;
-  noise->darkest = noise->per_range = noise->detail = 0;
+  noise->darkest = noise->per_range = 0;
+  noise->smoothing = 1;
   noise->updates = noise->lead = noise->repeated = noise->cut = 0;
   update_bends (noise);
 }
@@ -246,9 +264,22 @@ handle_cut (global ClfProbes *probes, local Estimate *e, int count)
   return cut;
 }
 
+/* When a fast pan begins, only a probe that explores there finds it. The others
+ * see a change that looks like noise, so the network is told of that find. */
+INLINE float
+new_motion (const global ClfNoise *noise)
+{
+  const int2 found = unpack_motion (noise->next_lead);
+  const bool was_tried = all (abs (found) <= REACH) ||
+      all (abs (found - unpack_motion (noise->lead)) <= REACH);
+  const float clarity = as_float (noise->next_lead & ~0xffffu);
+
+  return was_tried ? 0 : native_log2 (clamp (clarity, 1.0f, 64.0f));
+}
+
 /* Counts the usable probes and those that changed, adds up their references,
  * and finds the extremes of their levels. */
-INLINE float4
+INLINE float3
 take_census (global ClfProbes *probes, local Estimate *e, int count)
 {
   int2 extremes = (int2) (INT_MAX, INT_MIN);
@@ -258,15 +289,9 @@ take_census (global ClfProbes *probes, local Estimate *e, int count)
     vstore2 (extremes, 0, e->extremes);
   FOR_EACH (i, count) {
     const int level = flip_negative (as_int (probes->level[i]));
-    /* An encoder's uneven error clings to the detail, where smoothing cannot
-     * remove it. So such a probe counts as more detailed. */
-    const float unevenness =
-        clamp (FEATURE (probes, MANNER, i).x + 2.5f, 0.0f, 2.0f);
-    const float4 seen = (float4) (1, probes->is_news[i], REFERENCE (probes, i),
-        FEATURE (probes, DETAIL, i).z +
-            (probes->changes[i] > 0 ? 2 * unevenness : 0));
+    const float3 seen = (float3) (1, probes->is_news[i], REFERENCE (probes, i));
     if (probes->usable[i]) {
-      part.s0123 += seen;
+      part.s012 += seen;
       extremes = (int2) (min (extremes.x, level), max (extremes.y, level));
     }
   }
@@ -274,17 +299,18 @@ take_census (global ClfProbes *probes, local Estimate *e, int count)
   atomic_min (e->extremes, extremes.x);
   atomic_max (e->extremes + 1, extremes.y);
   GROUP_SYNC ();
-  return part.s0123;
+  return part.s012;
 }
 
 /* Fills in the network's opinions and the curve. Returns the weighted means of
- * the bands' colour and of the amount, and then the sum of the shape's weights.
+ * the bands' colour, of the amount and of the amount to smooth, and then the
+ * sum of the shape's weights.
  *
  * The curve is a weighted mean of the probes too. A brightness that has no sure
  * probes takes after the rest of the frame. */
 INLINE float8
 judge_probes (const global ClfNoise *noise, global ClfProbes *probes,
-    local Estimate *e, int2 grid, int count, float4 census, bool is_single)
+    local Estimate *e, int2 grid, int count, float3 census, bool is_single)
 {
   float16 curve = 0;
   float16 curve_weight = 0;
@@ -292,7 +318,8 @@ judge_probes (const global ClfNoise *noise, global ClfProbes *probes,
 
 #pragma unroll 1
   FOR_EACH (i, count) {
-    float16 hidden = first_layer (probes, i, census.z / census.x);
+    float16 hidden =
+        first_layer (probes, i, census.z / census.x, noise->new_motion);
     hidden = probes->usable[i] ? hidden : 0;
     *(global float4 *) probes->hidden[0][i] = hidden.s0123;
     *(global float4 *) probes->hidden[1][i] = hidden.s4567;
@@ -330,7 +357,7 @@ judge_probes (const global ClfNoise *noise, global ClfProbes *probes,
         (is_single ? (is_clipped ? 0.01f : 1) : native_exp2 (excess / 2));
     e->shape_weights[i] = probes->is_news[i] ? loud : 0;
     part.lo += (float8) (loud * (opinion.lo - amount), loud * amount,
-        e->shape_weights[i], loud, 0);
+        loud * (amount + opinion.s6), e->shape_weights[i], loud);
   }
   part = sum_over_group (e->parts, part);
   curve = sum_over_group (e->parts, curve);
@@ -338,18 +365,7 @@ judge_probes (const global ClfNoise *noise, global ClfProbes *probes,
   if (get_local_id (0) == 0)
     vstore16 (curve, 0, e->log_curve);
   GROUP_SYNC ();
-  return (float8) (part.s0123 / part.s6, part.s4 / part.s6, part.s5, 0, 0);
-}
-
-/* In a single picture, coarse noise looks like a texture. So the noise is taken
- * to be nearly white, and the coarser it seems, the less of it is believed. */
-INLINE float4
-whiten_colour (float4 colour)
-{
-  const float excess = fmax (colour.z - colour.w - 1, 0.0f);
-
-  return fmin (colour, colour.w + (float4) (1.5f, 1.5f, 1, 0)) - 2 * excess -
-      0.25f;
+  return (float8) (part.s0123 / part.s7, part.s45 / part.s7, part.s6, 0);
 }
 
 /* One work-group takes each channel. */
@@ -364,7 +380,7 @@ estimate_noise (global ClfProbes *all_probes, global ClfNoise *models,
   const int2 grid = (int2) (noise->probes_x, noise->probes_y);
   const bool cut = handle_cut (probes, &e, grid.x * grid.y);
   const uint updates = a.frame && !cut ? noise->updates : 0;
-  const float4 census = take_census (probes, &e, grid.x * grid.y);
+  const float3 census = take_census (probes, &e, grid.x * grid.y);
   const bool leads = get_local_id (0) == 0;
 
   /* A frame that is repeated or blank is no evidence, so the model stays. */
@@ -380,30 +396,32 @@ estimate_noise (global ClfProbes *all_probes, global ClfNoise *models,
     noise->darkest = darkest;
     noise->per_range = range > 1e-36f ? 1 / range : 0;
     noise->updates = min (updates + 1, (uint) SHAPE_MEMORY);
-    noise->lead = noise->next_lead;
+    noise->new_motion = updates ? new_motion (noise) : 0;
+    noise->lead = a.frame ? noise->next_lead : 0;
   }
   if (leads) {
     noise->repeated = repeated;
     noise->cut = cut;
     noise->next_lead = 0;
   }
+  GROUP_SYNC ();
 
   const float8 means =
       judge_probes (noise, probes, &e, grid, count, census, updates == 0);
-  const float4 colour = updates ? means.lo : whiten_colour (means.lo);
 
   /* In a single picture, a part that seems noisier than the rest is more likely
    * a texture. These limits are octaves of the sigma. */
   update_map (noise, probes, &e, grid, count, updates ? 8 : 0.1f);
   const float most = means.s4 + 2 * (updates ? 16 : 0.3f);
   const float power = native_log2 (update_spectrum (noise, probes, &e, count,
-      colour, means.s5, updates));
+      means.lo - (updates ? 0 : SINGLE_DOUBT), means.s6, updates));
   FOR_EACH (i, count ? CLF_NOISE_KNOTS : 0)
     noise->curve[i] = exp2 ((fmin (e.log_curve[i], most) + power) / 2);
   GROUP_SYNC ();
   if (leads && count) {
     noise->sigma = exp2 ((means.s4 + power) / 2) * noise->gain;
-    noise->detail = exp2 ((census.w / census.x - means.s2 - means.s4) / 2);
+    noise->smoothing =
+        exp2 (clamp ((means.s5 - means.s4 - power) / 2, -4.0f, 0.0f));
     update_bends (noise);
   }
 }

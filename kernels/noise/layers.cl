@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* The network of estimate.cl has three layers of 16 units. */
+/* The network of estimate.cl has four layers of 16 units. */
 
 #pragma once
 
@@ -12,9 +12,11 @@ typedef float Row[16] __attribute__ ((aligned (64)));
 #define VECTOR(row) (*(constant float16 *) (row))
 
 typedef struct {
-  Row first[CLF_PROBE_FEATURES + 1]; /* The last row is the bias. */
+  /* The last row of each is the bias. */
+  Row first[CLF_PROBE_FEATURES + 2]; /* from the features and the new motion */
   Row second[3 * 16 + 1]; /* from the probe, its neighbours, the frame */
   Row third[16 + 1];
+  Row last[16 + 1];
 } Network;
 
 INLINE float16

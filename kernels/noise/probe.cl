@@ -17,7 +17,12 @@
 #define CLEAR_MATCH 0.5f
 #define NO_DATA 1e37f /* Larger floats are markers, and not measurements. */
 #define MEMORY 8 /* frames */
+#define YOUTH 3 /* frames */
 #define PEAK_DECAY 0.01f /* octaves of power a frame */
+/* Fresh noise takes half of each change back with the next, so their sum has a
+ * third of the power of their difference. That counts as a lingering of 0, and
+ * changes that are unrelated then have log2 (3). */
+#define UNRELATED 1.585f
 /* A smaller power is rounding. Floats are relative to the probe's samples. */
 #define LEAST_POWER (IS_FLOAT ? 1e-15f : 0.02f)
 
@@ -33,8 +38,8 @@ enum {
   /* These are means over the frames that changed: of how uneven the change is,
    * of how much a shift explains, of motion, and of unchanged samples. */
   MANNER,
-  /* These are the probe's youth, its share of unchanged frames, and its share
-   * of samples that equal their neighbour. */
+  /* These are the probe's youth, its share of unchanged frames, its share of
+   * samples that equal their neighbour, and how much its changes linger. */
   HISTORY,
 };
 
@@ -135,18 +140,20 @@ unpack_motion (uint bits)
 }
 
 /* A probe follows the motion that it has. Of the others, some stay, most try
- * the clearest motion in the frame, and some explore. So a fast pan is found
- * within two frames, at the cost of a small search. */
+ * the clearest motion in the frame, and some explore: 49 of those cover 31
+ * samples each way. So a fast pan is found within two frames, at the cost of a
+ * small search. */
 INLINE int2
 search_centre (int2 own, const global ClfNoise *noise, uint index, uint frame)
 {
   const uint turn = (index + frame) % 4;
+  const int tile = (index / 4 + frame % 49 * 17) % 49;
 
   if (any (own != 0) || turn == 0)
     return clamp (own, -100, 100);
   if (turn < 3)
     return clamp (unpack_motion (noise->lead), -100, 100);
-  return unpack_motion ((index * 977 + frame * 131) * 2654435761u >> 16) / 4;
+  return ((int2) (tile % 7, tile / 7) - 3) * (2 * REACH + 1);
 }
 
 /* Returns the variance of every other row's difference from the last frame. */
@@ -251,9 +258,10 @@ separate_change (local Shared *shared, const local float *match, int pitch)
 }
 
 /* Fills `power` from the four 8x8 blocks of the picture and of the change.
- * Returns the bands of each, and then the change's power in each block. */
+ * Returns the bands of each, the change's power in each block, and the powers
+ * of its sum with `last_change` and of their difference. */
 INLINE float16
-measure_power (local Shared *shared)
+measure_power (local Shared *shared, global float16 *last_change, bool changed)
 {
   local float8 *halves = (local float8 *) shared->rows;
   float16 part = 0;
@@ -276,6 +284,13 @@ measure_power (local Shared *shared)
     for (int y = 0; y < 8; y++) {
       upper += dct_basis[y][i % 8] * shared->rows[is_change][y];
       lower += dct_basis[y][i % 8] * shared->rows[is_change][8 + y];
+    }
+    if (is_change && changed) {
+      const float16 last = last_change[i % 8];
+      const float16 change = (int16) (band, band) >= 2 ? upper + lower : 0.0f;
+      part.scd += (float2) (sum_of_row ((change + last) * (change + last)),
+          sum_of_row ((change - last) * (change - last)));
+      last_change[i % 8] = change;
     }
     upper *= upper;
     lower *= lower;
@@ -301,7 +316,7 @@ measure_power (local Shared *shared)
 /* `unit` is log2 of what counts as 1 in `power` and `shares`. */
 INLINE void
 remember (global ClfProbes *probes, int index, int changes, float16 power,
-    float4 shares, float unit, bool moved)
+    float4 shares, float unit, bool moved, bool found_motion)
 {
   const float16 logs = native_log2 (power);
   const float4 detail = logs.s0123 + unit;
@@ -326,8 +341,18 @@ remember (global ClfProbes *probes, int index, int changes, float16 power,
   for (int row = 0; row <= HISTORY; row++)
     f[row] = changes >= 0 ? FEATURE (probes, row, index)
                           : (row < MANNER ? detail : 0);
+  /* A young probe that only now finds its motion took the scene for noise. */
+  if (changed && found_motion && changes <= YOUTH &&
+      change.y < f[MEAN_CHANGE].y - 2)
+    changes = 0;
   if (changed) {
-    const float weight = 1.0f / min (changes + 1, MEMORY);
+    /* A camera's gain raises the change for good, and the fine detail with it.
+     * Unlike an encoder, it does so evenly. */
+    const bool gain_rose = unevenness < 0.1f && shares.y < 0.2f &&
+        detail.w > f[DETAIL].w + 0.2f &&
+        fmin (change.w, f[CHANGE].w) > f[MEAN_LOG_CHANGE].w + 1.75f;
+    const float weight =
+        fmax (1.0f / min (changes + 1, MEMORY), gain_rose ? 0.9f : 0.0f);
     const float4 top = changes ? fmax (change, f[MEAN_CHANGE]) : change;
 
     f[DETAIL] += (detail - f[DETAIL]) / 2;
@@ -341,6 +366,11 @@ remember (global ClfProbes *probes, int index, int changes, float16 power,
     f[PEAK_CHANGE] = changes ? fmax (f[PEAK_CHANGE] - PEAK_DECAY, change)
                              : change;
     f[MANNER] += (manner - f[MANNER]) * weight;
+    f[HISTORY].w = changes ? f[HISTORY].w +
+            (clamp (logs.sc - logs.sd + UNRELATED, -2.0f, 4.0f) -
+                f[HISTORY].w) /
+                min (changes, MEMORY)
+                           : 0;
   }
   f[HISTORY].y += ((changes >= 0 && !changed) - f[HISTORY].y) / MEMORY;
   changes = min (max (changes, 0) + changed, 2 * MEMORY);
@@ -358,7 +388,7 @@ forget (global ClfProbes *probes, int index)
   for (int row = 0; row < MANNER; row++)
     FEATURE (probes, row, index) = *(global float4 *) probes->detail[index];
   FEATURE (probes, MANNER, index) = 0;
-  FEATURE (probes, HISTORY, index).xy = (float2) (1, 0);
+  FEATURE (probes, HISTORY, index).xyw = (float3) (1, 0, 0);
   probes->changes[index] = min (probes->changes[index], 0);
 }
 
@@ -384,10 +414,9 @@ watch_probes (const global uchar *restrict src, global ClfProbes *all_probes,
   global ClfNoise *noise = models + grid.mix.first_model + channel;
   global ClfProbes *probes = all_probes + grid.mix.first_model + channel;
   int changes = a.frame ? probes->changes[index] : -1;
-  const int2 centre = changes < 0
-      ? 0
-      : search_centre (vload2 (0, probes->motion[index]), noise, index,
-            a.frame);
+  const int2 last_motion = vload2 (0, probes->motion[index]);
+  const int2 centre =
+      changes < 0 ? 0 : search_centre (last_motion, noise, index, a.frame);
   const int lit = brightness_channel (&grid.mix, channel);
   float16 part = 0;
 
@@ -437,13 +466,16 @@ watch_probes (const global uchar *restrict src, global ClfProbes *all_probes,
       best < 0 ? (const local float *) shared.rows
                : shared.window + shift.y * SPAN + shift.x,
       best < 0 ? SIZE : SPAN);
-  const float16 power = measure_power (&shared);
-  const bool sound = usable && power.s5 + power.s1 < 1e30f;
   const bool changed = changes >= 0 && shares.y < 1;
+  const float16 power = measure_power (&shared,
+      (global float16 *) probes->last_change[index], changed);
+  const bool sound = usable && power.s5 + power.s1 < 1e30f;
 
   FOR_EACH_ITEM (y, 8 * (sound && (changed || changes < 0)))
     vstore8 ((shared.power[changed][y] + LEAST_POWER) /
-            spread_bands (changed ? power.s4567 : power.s0123, y),
+            spread_bands ((changed ? power.s4567 : power.s0123) *
+                    (float4) (BAND_SIZES.x, 1, 1, 1),
+                y),
         y, probes->shape[index]);
   if (get_local_id (0) > 0)
     return;
@@ -454,18 +486,23 @@ watch_probes (const global uchar *restrict src, global ClfProbes *all_probes,
   probes->magnitude[index] = whole.s1;
   probes->is_news[index] = changed || changes < 0;
   vstore2 (motion, 0, probes->motion[index]);
-  if (sound)
-    remember (probes, index, changes, power, shares, -2 * log2 (scale),
-        best >= 0);
-  else
-    probes->changes[index] = -1;
   if (sound && best >= 0) {
-    const float clarity = shared.costs[CANDIDATES] /
+    /* A probe that was flat would match any other flat place. */
+    const float4 last_detail =
+        native_exp2 (*(global float4 *) probes->detail[index] +
+            2 * native_log2 (scale));
+    const float clarity =
+        fmin (shared.costs[CANDIDATES], 4 * dot (last_detail, BAND_SIZES)) /
         (shared.costs[best] + LEAST_POWER);
     atomic_max (&noise->next_lead,
         (as_uint (clarity) & ~0xffffu) | (motion.y & 0xff) << 8 |
             (motion.x & 0xff));
   }
+  if (sound)
+    remember (probes, index, changes, power, shares, -2 * log2 (scale),
+        best >= 0, best >= 0 && all (last_motion == 0));
+  else
+    probes->changes[index] = -1;
   if (index == 0) {
     noise->probes_x = grid.probes_x;
     noise->probes_y = grid.probes_y;

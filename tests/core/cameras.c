@@ -145,6 +145,7 @@ test_quiet_region (Trial *trial)
     }
     const gdouble psnr = picture_psnr_left (&film.out, &film.clean, 0, edge);
     alone = region == NONE ? psnr : alone;
+    g_test_message ("Region %u: %.2f dB", region, psnr - alone);
     g_assert_cmpfloat (psnr, >, alone - 0.6);
   }
 }
@@ -203,18 +204,44 @@ test_change_of_gain (Trial *trial)
   }
 }
 
-/* A texture with no flat part moves by half samples, slowly and then fast.
- * Taking it for noise would cost 10 dB. */
+/* A camera's own temporal filter makes its noise linger, so that it changes far
+ * less than it amounts to. */
+static void
+test_lingering_noise (Trial *trial)
+{
+  g_auto (Film) film = still_film (trial, "GRAY8");
+  g_auto (Grid) noise = make_grain (trial->rand, WIDTH, 1);
+
+  for (guint frame = 0; frame < 16; frame++) {
+    FOR_EACH_PIXEL (x, y) {
+      GRID_AT (&noise, x, y) = 0.75 * GRID_AT (&noise, x, y) +
+          0.66 * random_gaussian (trial->rand);
+      picture_set (&film.noisy, 0, x, y,
+          picture_get (&film.clean, 0, x, y) + SIGMA * GRID_AT (&noise, x, y));
+    }
+    film_denoise (&film);
+  }
+  g_test_message ("Gain: %.2f dB", gain (&film));
+  g_assert_cmpfloat (gain (&film), >, 6.7);
+}
+
+/* A texture with no flat part moves by half samples: slowly, fast, and fast
+ * after it has stood still. Taking it for noise would cost 10 dB or more. */
 static void
 test_panned_texture (Trial *trial)
 {
+  static const struct {
+    guint halves, start;
+    gdouble least_gain;
+  } pans[] = { { 3, 0, -0.4 }, { 18, 0, -0.4 }, { 38, 0, -0.4 },
+    { 29, 4, -2 } };
   g_auto (Grid) texture = make_grain (trial->rand, 2 * WIDTH, 3);
 
-  for (guint halves = 3; halves < 20; halves += 15) {
+  for (guint i = 0; i < G_N_ELEMENTS (pans); i++) {
     g_auto (Film) film = still_film (trial, "GRAY8");
 
     for (guint frame = 0; frame < 8; frame++) {
-      const guint left = frame * halves;
+      const guint left = (frame - MIN (frame, pans[i].start)) * pans[i].halves;
       FOR_EACH_PIXEL (x, y)
         picture_set (&film.clean, 0, x, y,
             128 +
@@ -223,8 +250,8 @@ test_panned_texture (Trial *trial)
                         GRID_AT (&texture, x + (left + 1) / 2, y)));
       add_white_noise (&film, 2);
       film_denoise (&film);
-      if (frame >= 3)
-        g_assert_cmpfloat (gain (&film), >, -2);
+      g_test_message ("Pan %u, frame %u: %.2f dB", i, frame, gain (&film));
+      g_assert_cmpfloat (gain (&film), >, pans[i].least_gain);
     }
   }
 }
@@ -321,6 +348,8 @@ main (int argc, char **argv)
       test_repeated_frames);
   add_variant_tests ("/cameras/shot-noise", "default", test_shot_noise);
   add_variant_tests ("/cameras/change-of-gain", "default", test_change_of_gain);
+  add_variant_tests ("/cameras/lingering-noise", "default",
+      test_lingering_noise);
   add_variant_tests ("/cameras/panned-texture", "default", test_panned_texture);
   add_variant_tests ("/cameras/water", "default", test_water);
   add_variant_tests ("/cameras/specks", "default", test_specks);

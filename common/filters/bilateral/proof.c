@@ -150,24 +150,40 @@ check_filter (ClfProof *proof, const ClfBilateralParams *params)
   }
 }
 
+static void
+draw_noisy_ramp (ClfProof *proof)
+{
+  const ClfFrame *src = &proof->src;
+
+  for (guint i = 0; i < src->n_planes; i++) {
+    const ClfPlane *plane = &src->planes[i];
+    for (guint y = 0; y < plane->height; y++) {
+      for (guint x = 0; x < plane->width; x++)
+        clf_test_frame_set (src, i, x, y,
+            clf_test_frame_peak (src) * (0.3 + 0.4 * x / plane->width));
+    }
+  }
+  clf_noise_add_to_test_frame (proof);
+}
+
 void
 clf_bilateral_prove (ClfProof *proof)
 {
   const ClfFrame *src = &proof->src;
   const gdouble peak = clf_test_frame_peak (src);
+  const ClfBilateralParams automatic = { { 1, 1 }, 2 };
   ClfValidRange valid = { TRUE, peak / 8, peak * 7 / 8 };
 
-  for (guint i = 0; i < src->n_planes; i++) {
-    const ClfPlane *plane = &src->planes[i];
-    valid.enabled &= plane->role == CLF_ROLE_GRAY;
-    for (guint y = 0; y < plane->height; y++) {
-      for (guint x = 0; x < plane->width; x++)
-        clf_test_frame_set (src, i, x, y,
-            peak * (0.3 + 0.4 * x / plane->width));
-    }
+  for (guint i = 0; i < src->n_planes; i++)
+    valid.enabled &= src->planes[i].role == CLF_ROLE_GRAY;
+
+  /* The noise model is unsure of a single picture, so it sees three. */
+  for (guint frame = 0; frame < 2; frame++) {
+    draw_noisy_ramp (proof);
+    clf_proof_run (proof, &clf_bilateral_filter, &automatic);
   }
-  clf_noise_add_to_test_frame (proof);
-  check_filter (proof, &(const ClfBilateralParams){ { 1, 1 }, 2 });
+  draw_noisy_ramp (proof);
+  check_filter (proof, &automatic);
   clf_noise_expect (proof);
 
   clf_test_frame_draw (src, &valid, proof->rand);
