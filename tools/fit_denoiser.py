@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: LGPL-2.1-or-later
 # The lint runs without PyTorch, whose classes then have no types.
-# mypy: allow-subclassing-any
+# mypy: allow-subclassing-any, allow-untyped-decorators
 """Fits the denoiser's gain networks to clean footage with synthetic noise.
 
 The model below is kernels/denoise/dct_filter.cl in PyTorch; the two must change

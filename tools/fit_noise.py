@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: LGPL-2.1-or-later
 # The lint runs without PyTorch, whose classes then have no types.
-# mypy: allow-subclassing-any
+# mypy: allow-subclassing-any, allow-untyped-decorators
 """Fits the network of the noise model to footage from simulated cameras.
 
 A guess of the noise is judged by the error that the filters leave with it, which

@@ -1,4 +1,6 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
+# The lint runs without PyTorch, whose decorators then have no types.
+# mypy: allow-untyped-decorators
 """What fit_noise.py and fit_denoiser.py share: footage, optimiser and files."""
 
 import functools
