@@ -29,10 +29,9 @@ apply_layer (float16 sum, float16 input, constant Row *weights)
 #else
 #pragma unroll 1
 #endif
-  for (int i = 0; i < 16; i += 2) {
-    sum = input.s0 * VECTOR (weights[i]) +
-        (input.s1 * VECTOR (weights[i + 1]) + sum);
-    input = input.s23456789abcdef01;
+  for (int i = 0; i < 16; i++) {
+    sum += input.s0 * VECTOR (weights[i]);
+    input = input.s123456789abcdef0;
   }
   return sum;
 }
