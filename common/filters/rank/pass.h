@@ -47,7 +47,7 @@ void clf_pass_launch_bands (const ClfPass *pass, const ClfProgram *program,
     const gsize *groups, guint group_rows, guint taps_per_pixel);
 
 /* Returns a height of about `most` rows or fewer, in whole `unit`s, that gives
- * each of a CPU's threads equally many tiles. */
+ * each of a CPU's threads equally many tiles if they are few. */
 cl_int clf_pass_tile_height (const ClfPass *pass, guint tiles_x, guint most,
     guint unit);
 
