@@ -36,7 +36,11 @@ class Ours:
         self.command += ["--photo", str(options.photo), "--frames", str(frames)]
         self.command += ["--noise", str(options.noise)]
         self.seconds = options.seconds
-        self.environment = {"GST_PLUGIN_PATH": str(options.build / "gst"), **os.environ}
+        self.environment = {
+            "GST_PLUGIN_PATH": str(options.build / "gst"),
+            "CLFILTERS_HELPER": str(options.build / "common/clfilters-precompile"),
+            **os.environ,
+        }
         self.device, kind, self.units = self.run([])[0]
         self.on_gpu = kind == "gpu"
 
