@@ -204,6 +204,86 @@ test_change_of_gain (Trial *trial)
   }
 }
 
+/* Mains lighting flickers, or draws bands through a rolling shutter. Lamps are
+ * switched on, flash and fade. The output lags by less than one level. */
+static void
+test_changing_light (Trial *trial)
+{
+  enum { FLICKER, BANDS, LAMP, FLASH, FADE, N_LIGHTS };
+
+  for (guint light = 0; light < N_LIGHTS; light++) {
+    g_auto (Film) film = still_film (trial, "GRAY8");
+    g_auto (Grid) scene = grid_from_picture (&film.clean, 0, 0);
+
+    for (guint frame = 0; frame < 8; frame++) {
+      gdouble lag = 0;
+
+      FOR_EACH_PIXEL (x, y) {
+        const gdouble levels[] = { [FLICKER] = 0.9 + 0.04 * sin (2.1 * frame),
+          [BANDS] = 0.9 + 0.08 * sin (2.1 * frame + y / 18.0),
+          [LAMP] = frame < 5 ? 0.4 : 1,
+          [FLASH] = frame == 5 ? 1 : 0.5,
+          [FADE] = 1 - 0.02 * frame };
+        picture_set (&film.clean, 0, x, y,
+            levels[light] * GRID_AT (&scene, x, y));
+      }
+      add_white_noise (&film, SIGMA / 2);
+      film_denoise (&film);
+      FOR_EACH_PIXEL (x, y)
+        lag += picture_get (&film.out, 0, x, y) -
+            picture_get (&film.clean, 0, x, y);
+      lag /= WIDTH * HEIGHT;
+      g_test_message ("Light %u, frame %u: %.2f dB, %.2f levels", light, frame,
+          gain (&film), lag);
+      if (frame > 0)
+        g_assert_cmpfloat (gain (&film), >, 0);
+      g_assert_cmpfloat_with_epsilon (lag, 0, 1);
+    }
+    g_assert_cmpfloat (gain (&film), >, 4);
+  }
+}
+
+/* A sensor's readout adds one error to a whole row. */
+static void
+test_row_noise (Trial *trial)
+{
+  g_auto (Film) film = still_film (trial, "GRAY8");
+  gdouble offset = 0;
+
+  for (guint frame = 0; frame < 10; frame++) {
+    FOR_EACH_PIXEL (x, y) {
+      offset = x == 0 ? 4 * random_gaussian (trial->rand) : offset;
+      picture_set (&film.noisy, 0, x, y,
+          picture_get (&film.clean, 0, x, y) + offset +
+              5 * random_gaussian (trial->rand));
+    }
+    film_denoise (&film);
+  }
+  g_test_message ("Gain: %.2f dB", gain (&film));
+  g_assert_cmpfloat (gain (&film), >, 7);
+}
+
+/* A shared screen has no noise, and its strokes scroll by whole rows. */
+static void
+test_scrolling_text (Trial *trial)
+{
+  g_auto (Film) film = still_film (trial, "GRAY8");
+  g_auto (Grid) page = make_grain (trial->rand, WIDTH, 2);
+
+  for (guint frame = 0; frame < 8; frame++) {
+    FOR_EACH_PIXEL (x, y) {
+      const guint row = (y + 3 * frame) % HEIGHT;
+      picture_set (&film.clean, 0, x, y,
+          row % 12 < 8 && GRID_AT (&page, x, row) > 0.5 ? 30 : 230);
+    }
+    add_white_noise (&film, 0);
+    film_denoise (&film);
+    g_test_message ("Frame %u: %.2f dB", frame,
+        picture_psnr (&film.out, &film.clean, 0));
+    g_assert_cmpfloat (picture_psnr (&film.out, &film.clean, 0), >, 50);
+  }
+}
+
 /* A camera's own temporal filter makes its noise linger, so that it changes far
  * less than it amounts to. */
 static void
@@ -348,6 +428,9 @@ main (int argc, char **argv)
       test_repeated_frames);
   add_variant_tests ("/cameras/shot-noise", "default", test_shot_noise);
   add_variant_tests ("/cameras/change-of-gain", "default", test_change_of_gain);
+  add_variant_tests ("/cameras/changing-light", "default", test_changing_light);
+  add_variant_tests ("/cameras/row-noise", "default", test_row_noise);
+  add_variant_tests ("/cameras/scrolling-text", "default", test_scrolling_text);
   add_variant_tests ("/cameras/lingering-noise", "default",
       test_lingering_noise);
   add_variant_tests ("/cameras/panned-texture", "default", test_panned_texture);
