@@ -47,7 +47,7 @@ foreach name, more : {
   'bench/pipeline': ['bench/hardware.c', 'bench/streams.c',  intercept],
 }
   programs += {name: executable(name.replace('/', '-'), name + '.c', more,
-    dependencies: support_dep, export_dynamic: true)}
+    dependencies: support_dep)}
 endforeach
 
 locales = []
