@@ -209,7 +209,8 @@ clf_pass_tile_height (const ClfPass *pass, guint tiles_x, guint most,
   const guint height = pass->args.height;
   const guint threads = MAX (pass->job->stream->device->info.compute_units, 1);
   const gsize tiles = (gsize) tiles_x * clf_div_up (height, most);
-  /* Many tiles share out well as they are, and evening them was slower. */
+  /* With four or more tiles for each thread, the load is already balanced, and
+   * rounding their number up can cost time. */
   const guint tiles_y =
       clf_round_up (tiles, tiles < 4 * (gsize) threads ? threads : 1) / tiles_x;
   /* A tile that is shorter than its window mostly reads its neighbours' rows.

@@ -46,8 +46,8 @@ void clf_pass_launch_bands (const ClfPass *pass, const ClfProgram *program,
     const gchar *name, const cl_mem *buffers, ClfRankArgs *args,
     const gsize *groups, guint group_rows, guint taps_per_pixel);
 
-/* Returns a height of about `most` rows or fewer, in whole `unit`s, that gives
- * each of a CPU's threads equally many tiles if they are few. */
+/* Returns a height of about `most` rows or fewer, in whole `unit`s. If that
+ * makes few tiles, each of a CPU's threads gets equally many. */
 cl_int clf_pass_tile_height (const ClfPass *pass, guint tiles_x, guint most,
     guint unit);
 
