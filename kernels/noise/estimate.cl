@@ -23,9 +23,8 @@
 #define CUT_SHARE 0.35f /* of the probes */
 #define DRIFT_COST 3.5f /* octaves of power */
 #define QUIETER 3.2f /* octaves of power */
-#define SINGLE_DOUBT \
-  0.21f /* octaves of a single picture's noise are texture \
-         */
+/* At least this many octaves of a single picture's noise count as texture. */
+#define SINGLE_DOUBT 0.21f
 #define SHAPE_MEMORY 6 /* frames */
 
 #define FOR_EACH(i, count) \
@@ -368,6 +367,22 @@ judge_probes (const global ClfNoise *noise, global ClfProbes *probes,
   return (float8) (part.s0123 / part.s7, part.s45 / part.s7, part.s6, 0);
 }
 
+/* Noise cannot exceed the detail of the smooth parts. Returns the octaves by
+ * which `fine`, log2 of a power, does so in the smoothest quarter. */
+INLINE float
+excess_noise (const global ClfProbes *probes, int count, float usable,
+    float fine)
+{
+  float16 below = 0;
+
+#pragma unroll 1
+  for (int i = 0; i < count; i++) {
+    if (probes->usable[i])
+      below += probes->detail[i][3] + 0.5f < fine - KNOTS / 2 ? 1.0f : 0.0f;
+  }
+  return sum_of_row (below > usable / 4 ? 0.5f : 0.0f);
+}
+
 /* One work-group takes each channel. */
 KERNEL (GROUP, 1)
 void
@@ -413,8 +428,12 @@ estimate_noise (global ClfProbes *all_probes, global ClfNoise *models,
    * a texture. These limits are octaves of the sigma. */
   update_map (noise, probes, &e, grid, count, updates ? 8 : 0.1f);
   const float most = means.s4 + 2 * (updates ? 16 : 0.3f);
+  const float doubt = updates
+      ? 0
+      : fmax (SINGLE_DOUBT,
+            excess_noise (probes, count, census.x, means.s4 + means.s3));
   const float power = native_log2 (update_spectrum (noise, probes, &e, count,
-      means.lo - (updates ? 0 : SINGLE_DOUBT), means.s6, updates));
+      means.lo - doubt, means.s6, updates));
   FOR_EACH (i, count ? CLF_NOISE_KNOTS : 0)
     noise->curve[i] = exp2 ((fmin (e.log_curve[i], most) + power) / 2);
   GROUP_SYNC ();

@@ -235,9 +235,7 @@ test_changing_light (Trial *trial)
       lag /= WIDTH * HEIGHT;
       g_test_message ("Light %u, frame %u: %.2f dB, %.2f levels", light, frame,
           gain (&film), lag);
-      /* A first frame can lose, as this wood's grain passes for noise there. */
-      if (frame > 0)
-        g_assert_cmpfloat (gain (&film), >, 0);
+      g_assert_cmpfloat (gain (&film), >, 0);
       g_assert_cmpfloat_with_epsilon (lag, 0, 1);
     }
     g_assert_cmpfloat (gain (&film), >, 4);
