@@ -150,6 +150,8 @@ clf_job_source (const ClfJob *job, const ClfSourceKind *kind)
   clf_source_define (&source, "SWAPPED", job->format.swapped);
   clf_source_define (&source, "UNALIGNED", job->unaligned);
   clf_source_define (&source, "CPU_SHAPE", job->stream->capabilities.cpu_shape);
+  clf_source_define (&source, "NVIDIA",
+      job->stream->capabilities.nvidia && !job->stream->capabilities.cpu_shape);
   clf_source_define (&source, "FORCE_INLINE",
       job->stream->capabilities.force_inline);
   clf_source_define (&source, "HAS_FMA", job->stream->capabilities.fma);

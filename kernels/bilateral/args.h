@@ -6,11 +6,14 @@
 
 #include "lib/args.h"
 
-/* On a GPU each work-item makes `outputs` pixels of a column, and those of a
- * work-group form a tile. */
+/* On a GPU each work-item makes `outputs` pixels, and those of a work-group
+ * form a tile. */
 #define CLF_BILATERAL_TILE_WIDTH 32
 #define CLF_BILATERAL_TILE_HEIGHT(group, outputs) \
   ((group) / CLF_BILATERAL_TILE_WIDTH * (outputs))
+
+/* The code for such a window is unrolled in full. */
+#define CLF_BILATERAL_IS_SMALL(rx, ry) ((2 * (rx) + 1) * (2 * (ry) + 1) <= 25)
 
 /* On a CPU a worker makes up to this many pixels of a row at a time. */
 #define CLF_BILATERAL_CPU_RUN 32

@@ -26,36 +26,69 @@ fetch (const Source *source, int dx, int dy, const ClfBilateralArgs *a)
   return pixel;
 }
 #else
-#define TILE_WIDTH CLF_BILATERAL_TILE_WIDTH
-#define TILE_HEIGHT CLF_BILATERAL_TILE_HEIGHT (GROUP, OUTPUTS)
+#include "bilateral/packed.cl"
 
-INLINE float
-load_scaled (const global uchar *src, int c, int x, int y, Scaling scaling,
+#define TILE_WIDTH CLF_BILATERAL_TILE_WIDTH
+#define TILE_HEIGHT CLF_BILATERAL_TILE_HEIGHT (GROUP, COLUMNS *OUTPUTS)
+
+INLINE Pixel
+to_pixel (const sample *stored, Scaling scaling, const ClfBilateralArgs *a)
+{
+  Pixel pixel = { 0 };
+
+  UNROLL
+  for (int c = 0; c < CHANNELS; c++) {
+    pixel.channel[c] = to_scaled (to_value (stored[c]), scaling, a);
+    pixel.bytes |= stored[c] << 8 * c;
+  }
+  if (PACKED)
+    return unpack_pixel (pixel.bytes);
+  return pixel;
+}
+
+INLINE Pixel
+load_pixel (const global uchar *src, int x, int y, Scaling scaling,
     const ClfBilateralArgs *a)
 {
   const ClfChannels *planes = &a->planes;
-  const sample stored = load_bordered (src, planes->src[c], planes->step,
-      (int2) (planes->width, planes->height), x, y, a->window);
+  sample stored[CHANNELS];
 
-  return to_scaled (to_value (stored), scaling, a);
+  UNROLL
+  for (int c = 0; c < CHANNELS; c++)
+    stored[c] = load_bordered (src, planes->src[c], planes->step,
+        (int2) (planes->width, planes->height), x, y, a->window);
+  return to_pixel (stored, scaling, a);
 }
 
 #if SPECIALISED
 #define PITCH (TILE_WIDTH + 2 * RX)
 #define TILE_SIZE (PITCH * (TILE_HEIGHT + 2 * RY))
+#define TILE_PLANES (PACKED ? 1 : CHANNELS)
 
 typedef struct {
   const local float *centre;
+  Scaling scaling;
 } Source;
+
+INLINE void
+put_pixel (local float *place, Pixel pixel)
+{
+  UNROLL
+  for (int c = 0; c < TILE_PLANES; c++)
+    place[c * TILE_SIZE] = PACKED ? as_float (pixel.bytes) : pixel.channel[c];
+}
 
 INLINE Pixel
 fetch (const Source *source, int dx, int dy, const ClfBilateralArgs *a)
 {
-  Pixel pixel;
+  const local float *place = source->centre + dx + dy * PITCH;
+  Pixel pixel = { 0 };
 
+  if (PACKED)
+    return unpack_pixel (as_uint (*place));
   UNROLL
   for (int c = 0; c < CHANNELS; c++)
-    pixel.channel[c] = (source->centre + dx + dy * PITCH)[c * TILE_SIZE];
+    pixel.channel[c] = place[c * TILE_SIZE];
   return pixel;
 }
 #else
@@ -68,13 +101,8 @@ typedef struct {
 INLINE Pixel
 fetch (const Source *source, int dx, int dy, const ClfBilateralArgs *a)
 {
-  Pixel pixel;
-
-  UNROLL
-  for (int c = 0; c < CHANNELS; c++)
-    pixel.channel[c] = load_scaled (source->src, c, source->at.x + dx,
-        source->at.y + dy, source->scaling, a);
-  return pixel;
+  return load_pixel (source->src, source->at.x + dx, source->at.y + dy,
+      source->scaling, a);
 }
 #endif
 #endif

@@ -7,7 +7,7 @@
  * The host defines the parameters of lib/prelude.cl, and:
  *   CHANNELS     the number of planes that are filtered as one pixel
  *   MAX_RADIUS   the largest radius
- *   NVIDIA       0, as a CPU has no PTX
+ *   PACKS_BYTES  0, as a CPU has no instructions for that
  *   SPECIALISED  0, as this program takes any window */
 
 #include "lib/float_samples.cl"

@@ -1,14 +1,16 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
 /* This program is the bilateral filter for GPUs. Each work-item makes OUTPUTS
- * pixels of a column. A specialised program first copies its tile to local
- * memory, and the general one reads the frame for every tap.
+ * pixels of one or two columns. A specialised program first copies its tile to
+ * local memory, and the general one reads the frame for every tap.
  *
  * The host defines the parameters of lib/prelude.cl, and:
  *   CHANNELS     the number of planes that are filtered as one pixel
  *   GROUP        the number of work-items in a work-group
- *   OUTPUTS      the number of pixels that a work-item makes
- *   NVIDIA       whether the compiler takes inline PTX
+ *   COLUMNS      the number of columns that a work-item takes; 2 needs a small
+ *                window
+ *   OUTPUTS      the number of pixels that it makes in each
+ *   PACKS_BYTES  whether packed.cl can serve these samples
  *   POLYNOMIALS  how many of the outputs use a polynomial in place of exp2()
  *   SPECIALISED  whether the next five apply, in place of the arguments
  *   FIXED_RX, FIXED_RY, FIXED_SHAPE
@@ -24,7 +26,7 @@
 /* The columns of a box share their code, and those of a disk only in pairs. All
  * of it has to fit in the instruction cache. */
 #if SPECIALISED
-#define IS_SMALL ((2 * RX + 1) * (2 * RY + 1) <= 25)
+#define IS_SMALL CLF_BILATERAL_IS_SMALL (RX, RY)
 #define COLUMNS_UNROLLED \
   (IS_SMALL || \
       (SHAPE == CLF_SHAPE_DISK && RY <= 7 && \
@@ -64,6 +66,10 @@
 #define UNROLL_ROWS _Pragma ("unroll 1")
 #endif
 
+#define FOR_OWN_COLUMNS(n) \
+  UNROLL \
+  for (int n = 0; n < COLUMNS; n++)
+
 #if SPECIALISED
 /* Copies `count` columns to the tile. A work-item keeps to one column, so that
  * its addresses are a constant apart. */
@@ -81,16 +87,17 @@ stage_columns (local float *tile, const global uchar *src, int2 start,
   for (uint down = 0; down < rows; down += sweep) {
     if ((GROUP % count == 0 && down + sweep <= rows) ||
         row < min (sweep, rows - down)) {
+      sample stored[CHANNELS];
       UNROLL
       for (int c = 0; c < CHANNELS; c++) {
         const global uchar *from = ROW (src, a->planes.src[c], start.y + row) +
             (start.x + column) * a->planes.step * SAMPLE_BYTES;
-        tile[c * TILE_SIZE + (row + down) * PITCH + column] =
-            to_scaled (to_value (load_sample (from +
-                               (ptrdiff_t) (int) down * a->planes.src[c].stride,
-                           0)),
-                scaling, a);
+        stored[c] = load_sample (from +
+                (ptrdiff_t) (int) down * a->planes.src[c].stride,
+            0);
       }
+      put_pixel (tile + (row + down) * PITCH + column,
+          to_pixel (stored, scaling, a));
     }
   }
 }
@@ -115,24 +122,20 @@ stage_tile (local float *tile, const global uchar *src, int2 start,
           min (round * GROUP + (uint) get_local_id (0), TILE_SIZE - 1u);
       const int x = clamp (start.x + (int) (i % PITCH), 0, planes->width - 1);
       const int y = clamp (start.y + (int) (i / PITCH), 0, planes->height - 1);
-      UNROLL
-      for (int c = 0; c < CHANNELS; c++) {
-        const float scaled =
-            to_scaled (to_value (load_sample (ROW (src, planes->src[c], y),
-                           x * planes->step)),
-                scaling, a);
-        if ((round + 1) * GROUP <= TILE_SIZE ||
-            round * GROUP + get_local_id (0) < TILE_SIZE)
-          tile[c * TILE_SIZE + i] = scaled;
-      }
-    }
-  } else {
-    for (uint i = get_local_id (0); i < TILE_SIZE; i += GROUP) {
+      sample stored[CHANNELS];
       UNROLL
       for (int c = 0; c < CHANNELS; c++)
-        tile[c * TILE_SIZE + i] = load_scaled (src, c, start.x + i % PITCH,
-            start.y + i / PITCH, scaling, a);
+        stored[c] =
+            load_sample (ROW (src, planes->src[c], y), x * planes->step);
+      if ((round + 1) * GROUP <= TILE_SIZE ||
+          round * GROUP + get_local_id (0) < TILE_SIZE)
+        put_pixel (tile + i, to_pixel (stored, scaling, a));
     }
+  } else {
+    for (uint i = get_local_id (0); i < TILE_SIZE; i += GROUP)
+      put_pixel (tile + i,
+          load_pixel (src, start.x + i % PITCH, start.y + i / PITCH, scaling,
+              a));
   }
   barrier (CLK_LOCAL_MEM_FENCE);
 }
@@ -158,12 +161,28 @@ column_reach (int distance, const ClfBilateralArgs *a)
 #endif
 }
 
-/* Adds column `dx` of the window to every output. Its `distance` from the
- * centre can be a constant where `dx` is not. The outputs share each sample as
- * it slides past them. In the `middle` column they are each other's taps. */
+/* Unlike add_tap(), this sums the samples and not their differences. */
+INLINE void
+add_packed_tap (Sum *sum, Pixel tap, float spatial, float scale)
+{
+  const float weight = hardware_exp2 (packed_exponent (tap.bytes,
+      sum->centre.bytes, spatial, scale));
+
+  sum->weight += weight;
+  UNROLL
+  for (int c = 0; c < CHANNELS; c++)
+    sum->shift.channel[c] =
+        MUL_ADD (weight, tap.channel[c], sum->shift.channel[c]);
+}
+
+/* Adds column `dx` of the window to a column of outputs. Its `distance` from
+ * the centre can be a constant where `dx` is not. The outputs share each sample
+ * as it slides past them. In the `middle` column they are each other's taps,
+ * and the work-item's right column `looks_back` at outputs of its left one. */
 INLINE void
 add_column (Sum *sums, const Source *source, int dx, int distance,
-    const bool middle, const int polynomials, const ClfBilateralArgs *a)
+    const bool middle, const bool looks_back, const int polynomials,
+    const ClfBilateralArgs *a)
 {
   const int reach = column_reach (distance, a);
   const float column = a->space_x * (distance * distance);
@@ -189,27 +208,37 @@ add_column (Sum *sums, const Source *source, int dx, int distance,
                                   : fetch (source, dx, dy + i, a);
       /* The variants must agree on the centre, and native_exp2 (0) need not
        * be 1. */
-      if (!HOLES && middle && dy == 0)
+      if (PACKED)
+        add_packed_tap (&sums[i], window[i], spatial, source->scaling.scale);
+      else if (!HOLES && middle && dy == 0)
         sums[i].weight += 1.0f;
       else
-        add_tap (&sums[i], window[i], spatial, mutual && dy < 0,
+        add_tap (&sums[i], window[i], spatial, looks_back || (mutual && dy < 0),
             i < polynomials);
     }
   }
 }
 
 INLINE void
-add_taps (Sum *sums, const Source *source, const ClfBilateralArgs *a)
+add_taps (Sum (*sums)[OUTPUTS], const Source *sources,
+    const ClfBilateralArgs *a)
 {
+  /* A small window shares too many of its weights to need the polynomial. */
+  const int polynomials = CLF_BILATERAL_IS_SMALL (RX, RY) ? 0 : POLYNOMIALS;
+
   /* NVIDIA's exp2 (0) is exactly 1, so its loops need not look for the centre.
    */
-  add_column (sums, source, 0, 0, NVIDIA ? ROWS_UNROLLED : true, 0, a);
+  FOR_OWN_COLUMNS (n)
+    add_column (sums[n], sources + n, 0, 0, NVIDIA ? ROWS_UNROLLED : true,
+        false, 0, a);
   UNROLL_COLUMNS
   for (int distance = 1; distance <= RX; distance++) {
     UNROLL_SIDES
-    for (int side = 0; side < 2; side++)
-      add_column (sums, source, side ? distance : -distance, distance, false,
-          POLYNOMIALS, a);
+    for (int side = 0; side < 2; side++) {
+      FOR_OWN_COLUMNS (n)
+        add_column (sums[n], sources + n, side ? distance : -distance, distance,
+            false, n == 1 && distance == 1 && !side, polynomials, a);
+    }
   }
 }
 
@@ -230,41 +259,25 @@ store_column (global uchar *dst, int2 at, sample (*results)[CHANNELS],
   }
 }
 
-KERNEL (GROUP, 1)
-void
-filter (const global uchar *restrict src, global uchar *restrict dst,
-    const global ClfNoise *noise, ClfBilateralArgs args)
+INLINE void
+start_column (Sum *sums, const Source *source, const ClfBilateralArgs *a)
 {
-  const ClfBilateralArgs *a = &args;
-  const ClfChannels *planes = &a->planes;
-  const Scaling scaling = find_scaling (noise, a);
-  const int2 origin = (int2) (a->left + get_group_id (0) * TILE_WIDTH,
-      a->top + get_group_id (1) * TILE_HEIGHT);
-  const int2 place = (int2) ((uint) get_local_id (0) % TILE_WIDTH,
-      (uint) get_local_id (0) / TILE_WIDTH * OUTPUTS);
-  const int2 at = origin + place;
-
-#if SPECIALISED
-  local float tile[CHANNELS * TILE_SIZE];
-  stage_tile (tile, src, origin - (int2) (RX, RY), scaling, a);
-  const Source source = { tile + (place.y + RY) * PITCH + place.x + RX };
-#else
-  const Source source = { src, at, scaling };
-#endif
-  if (at.x >= planes->width || at.y >= planes->height)
-    return;
-
-  Sum sums[OUTPUTS] = { 0 };
   UNROLL_FETCHES
   for (int row = 0; row < OUTPUTS; row++) {
     UNROLL
     for (int i = 0; i < OUTPUTS - 1; i++)
       sums[i].centre = sums[i + 1].centre;
-    sums[OUTPUTS - 1] = start_sum (&source, row, a);
+    sums[OUTPUTS - 1] = start_sum (source, row, a);
   }
-  add_taps (sums, &source, a);
+}
 
+INLINE void
+finish_column (const global uchar *src, global uchar *dst, int2 at,
+    const Sum *sums, Scaling scaling, const ClfBilateralArgs *a)
+{
+  const ClfChannels *planes = &a->planes;
   sample results[OUTPUTS][CHANNELS];
+
   UNROLL
   for (int i = 0; i < OUTPUTS; i++) {
     const int y = min (at.y + i, planes->height - 1);
@@ -274,13 +287,56 @@ filter (const global uchar *restrict src, global uchar *restrict dst,
           ? to_value (load_sample (ROW (src, planes->src[c], y),
                 at.x * planes->step))
           : 0;
-      results[i][c] =
-          from_value (output_value (original, &sums[i], c, scaling, a),
-              planes->max_code);
+      results[i][c] = from_value (PACKED
+              ? packed_mean (sums[i].shift.channel[c],
+                    reciprocal (sums[i].weight))
+              : output_value (original, &sums[i], c, scaling, a),
+          planes->max_code);
     }
   }
   if (SPECIALISED && at.y + OUTPUTS <= planes->height)
     store_column (dst, at, results, OUTPUTS, planes);
   else
     store_column (dst, at, results, planes->height - at.y, planes);
+}
+
+KERNEL (GROUP, 1)
+void
+filter (const global uchar *restrict src, global uchar *restrict dst,
+    const global ClfNoise *noise, ClfBilateralArgs args)
+{
+  const ClfBilateralArgs *a = &args;
+  const Scaling scaling = find_scaling (noise, a);
+  const int2 origin = (int2) (a->left + get_group_id (0) * TILE_WIDTH,
+      a->top + get_group_id (1) * TILE_HEIGHT);
+  const uint first = (uint) get_local_id (0) * COLUMNS;
+  const int2 place = (int2) (first % TILE_WIDTH, first / TILE_WIDTH * OUTPUTS);
+  const int2 at = origin + place;
+  Source sources[COLUMNS];
+
+#if SPECIALISED
+  local float tile[TILE_PLANES * TILE_SIZE];
+  const local float *centre = tile + (place.y + RY) * PITCH + place.x + RX;
+  stage_tile (tile, src, origin - (int2) (RX, RY), scaling, a);
+  FOR_OWN_COLUMNS (n)
+    sources[n] = (Source){ centre + n, scaling };
+#else
+  sources[0] = (Source){ src, at, scaling };
+#endif
+  if (at.x >= a->planes.width || at.y >= a->planes.height)
+    return;
+
+  Sum sums[COLUMNS][OUTPUTS] = { 0 };
+  FOR_OWN_COLUMNS (n)
+    start_column (sums[n], sources + n, a);
+  add_taps (sums, sources, a);
+
+  /* A column beyond the frame stores onto the last, which then overwrites it. A
+   * branch would make compilers put off that column's taps. */
+  FOR_OWN_COLUMNS (n) {
+    const int last = COLUMNS - 1 - n;
+    finish_column (src, dst,
+        (int2) (min (at.x + last, a->planes.width - 1), at.y), sums[last],
+        scaling, a);
+  }
 }

@@ -41,6 +41,7 @@ typedef float real;
 
 typedef struct {
   real channel[CHANNELS];
+  uint bytes; /* all channels, if packed.cl applies */
 } Pixel;
 
 typedef struct {

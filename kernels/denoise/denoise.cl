@@ -4,7 +4,6 @@
  * move the running average along that, and filter the two together.
  *
  * The host defines the parameters of lib/prelude.cl, and:
- *   NVIDIA      whether the device is one of theirs
  *   HALF_UNITS  whether it has their newer instructions for half floats
  *   GROUP       the number of work-items in a work-group: 1 on a CPU, and
  *               otherwise a multiple of 8 */

@@ -15,7 +15,6 @@
  *   ALIGNED_SPANS   whether a span is 4 or 16 bytes, and aligned to that
  *   CHANNEL_PLACES  each channel's place in such a span's pixel, in two bits
  *   ITEMS_X         the number of work-items that share a row
- *   NVIDIA          whether the GPU is NVIDIA's, and takes inline PTX
  *   LOCAL_LEVELS    the number of words that local memory has room for
  *   MOVING_BINS     whether CLAHE's bins follow the levels in use */
 

@@ -9,6 +9,7 @@
  *   SWAPPED       whether a sample's bytes are in the other order
  *   UNALIGNED     whether a sample may lie at any address
  *   CPU_SHAPE     whether lone work-items run on explicit vectors
+ *   NVIDIA        whether the device is NVIDIA's, and takes inline PTX
  *   FORCE_INLINE  whether the compiler is right about always_inline
  *   HAS_FMA       whether fma() is an instruction
  * It also defines PLAIN_BUILD when it tries again after a miscompilation. */

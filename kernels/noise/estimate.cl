@@ -10,7 +10,6 @@
  * works at any scale. tools/fit_noise.py has the same model in PyTorch.
  *
  * The host defines the parameters of lib/prelude.cl, and:
- *   NVIDIA       whether the device is one of theirs
  *   GROUP        the work-items that estimate a channel: 1, or 16 to 256
  *   PROBE_GROUP  the work-items that watch a probe: 1, or at least 16 */
 

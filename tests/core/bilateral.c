@@ -54,23 +54,74 @@ test_wide_range (Trial *trial)
     check_size (trial, &setup, 150, 40);
 }
 
+/* A stream changes from the general kernel to the specialised one unseen. */
+static void
+assert_kernels_agree (Trial *trial, const Setup *setup)
+{
+  const ClfCapabilities usual = trial->stream->capabilities;
+  g_auto (ClfFrame) src = picture_new (setup->layout, 151, 140, setup->packing);
+  g_auto (ClfFrame)
+      fast = picture_new (setup->layout, 151, 140, setup->packing);
+  g_auto (ClfFrame)
+      slow = picture_new (setup->layout, 151, 140, setup->packing);
+
+  picture_fill (&src, PATTERN_SMOOTH, trial->rand);
+  g_assert_true (filter_run (&setup->filter, trial->stream, &src, &fast, NULL));
+  clf_capabilities_impose (&trial->stream->capabilities, "general");
+  g_assert_true (filter_run (&setup->filter, trial->stream, &src, &slow, NULL));
+  g_assert_cmpmem (fast.data, fast.size, slow.data, slow.size);
+  trial->stream->capabilities = usual;
+}
+
+/* A work-item takes two columns, and an odd width leaves the last one alone. */
+static void
+test_small_windows (Trial *trial)
+{
+  const Setup setups[] = {
+    { layout_find ("GRAY8"),
+        .filter = { FILTER_BILATERAL,
+            .bilateral = { { 2, 2, CLF_SHAPE_DISK }, 2, 20 } } },
+    { layout_find ("GRAY16_BE"),
+        .filter = { FILTER_BILATERAL, .bilateral = { { 1, 3 }, 2, 5000 } } },
+  };
+
+  for (guint i = 0; i < G_N_ELEMENTS (setups); i++) {
+    for (guint width = 1; width < (TINY ? 40 : 140); width += 33)
+      check_size (trial, &setups[i], width, TINY ? 9 : 140);
+    if (!TINY)
+      assert_kernels_agree (trial, &setups[i]);
+  }
+}
+
+/* NVIDIA's GPUs weigh 8-bit RGB with integers, which round most at the
+ * narrowest ranges. */
+static void
+test_rgb_ranges (Trial *trial)
+{
+  static const gdouble ranges[] = { 1e-9, 0.06, 0.2, 0.4, 1, 3, 20, 300, 1e30 };
+  Setup setup = { layout_find ("BGR"),
+    .filter = {
+        FILTER_BILATERAL, .bilateral = { { 3, 3, CLF_SHAPE_DISK }, 1.5 } } };
+
+  for (guint i = 0; i < G_N_ELEMENTS (ranges); i++) {
+    setup.filter.bilateral.sigma_range = ranges[i];
+    for (guint round = 0; round < scaled_rounds (4); round++)
+      check_size (trial, &setup, TINY ? 9 : 71, TINY ? 5 : 75);
+    if (!TINY)
+      assert_kernels_agree (trial, &setup);
+  }
+}
+
 /* A plain multiply and add has to give both kernels the same bytes, too. */
 static void
 test_without_fma (Trial *trial)
 {
   const Setup setup = { layout_find ("GRAY16_LE"),
     .filter = { FILTER_BILATERAL, .bilateral = { { 2, 1 }, 2, 5000 } } };
-  g_auto (ClfFrame) src = picture_new (setup.layout, 150, 140, setup.packing);
-  g_auto (ClfFrame) fast = picture_new (setup.layout, 150, 140, setup.packing);
-  g_auto (ClfFrame) slow = picture_new (setup.layout, 150, 140, setup.packing);
 
   clf_capabilities_impose (&trial->stream->capabilities, "no-fma");
   check_size (trial, &setup, 150, 140);
-  picture_fill (&src, PATTERN_SMOOTH, trial->rand);
-  g_assert_true (filter_run (&setup.filter, trial->stream, &src, &fast, NULL));
-  clf_capabilities_impose (&trial->stream->capabilities, "general");
-  g_assert_true (filter_run (&setup.filter, trial->stream, &src, &slow, NULL));
-  g_assert_cmpmem (fast.data, fast.size, slow.data, slow.size);
+  assert_kernels_agree (trial, &setup);
 }
 
 /* On a GPU of one compute unit the largest window takes several launches, along
@@ -165,6 +216,9 @@ main (int argc, char **argv)
   add_variant_tests ("/bilateral/random",
       "cpu,gpu-general,gpu-portable,gpu-small", test_random);
   add_variant_tests ("/bilateral/wide-range", "default", test_wide_range);
+  add_variant_tests ("/bilateral/small-windows", "gpu-paired,gpu-small",
+      test_small_windows);
+  add_variant_tests ("/bilateral/rgb-ranges", "gpu-paired", test_rgb_ranges);
   add_variant_tests ("/bilateral/without-fma", "gpu-portable",
       test_without_fma);
   add_variant_tests ("/bilateral/short-launches", "gpu-general",

@@ -49,6 +49,27 @@ outputs_per_item (const ClfCapabilities *capabilities, const ClfChannelSet *set)
       : 4;
 }
 
+/* Two columns of a small window share a fifth of their weights. */
+static guint
+columns_per_item (const ClfCapabilities *capabilities, const ClfChannelSet *set,
+    const ClfBilateralArgs *fixed)
+{
+  return fixed && capabilities->many_registers && set->count == 1 &&
+          !fixed->has_holes &&
+          CLF_BILATERAL_IS_SMALL (fixed->window.rx, fixed->window.ry)
+      ? 2
+      : 1;
+}
+
+static gboolean
+packs_bytes (const ClfJob *job, const ClfChannelSet *set)
+{
+  const ClfCapabilities *capabilities = &job->stream->capabilities;
+
+  return capabilities->ptx && !capabilities->cpu_shape && set->count == 3 &&
+      job->format.type == CLF_SAMPLE_U8;
+}
+
 /* A general program has no `fixed` arguments. */
 static ClfSource
 make_source (const ClfJob *job, const ClfChannelSet *set, guint group,
@@ -59,7 +80,7 @@ make_source (const ClfJob *job, const ClfChannelSet *set, guint group,
   ClfSource source = clf_job_source (job, cpu ? &cpu_kind : &gpu_kind);
 
   clf_source_define (&source, "CHANNELS", set->count);
-  clf_source_define (&source, "NVIDIA", capabilities->nvidia && !cpu);
+  clf_source_define (&source, "PACKS_BYTES", packs_bytes (job, set));
   clf_source_define (&source, "SPECIALISED", fixed != NULL);
   if (cpu) {
     clf_source_define (&source, "MAX_RADIUS", CLF_MAX_BILATERAL_RADIUS);
@@ -67,6 +88,8 @@ make_source (const ClfJob *job, const ClfChannelSet *set, guint group,
   }
 
   clf_source_define (&source, "GROUP", group);
+  clf_source_define (&source, "COLUMNS",
+      columns_per_item (capabilities, set, fixed));
   clf_source_define (&source, "OUTPUTS", outputs_per_item (capabilities, set));
   /* With one channel, NVIDIA's unit for exponentials is the bottleneck. One
    * output of each work-item does without it. */
@@ -97,29 +120,34 @@ require_general (const ClfJob *job, const ClfChannelSet *set)
   return clf_stream_require (job->stream, &source);
 }
 
-/* Sets `*group` to the largest work-group whose tile fits in local memory. */
+/* Takes the largest work-group whose tile fits in local memory, and gives the
+ * height of that tile. */
 static const ClfProgram *
 prefer_specialised (const ClfJob *job, const ClfChannelSet *set,
-    const ClfBilateralArgs *args, guint *group)
+    const ClfBilateralArgs *args, guint *tile_height)
 {
   const ClfWindowArgs *window = &args->window;
   const ClfCapabilities *capabilities = &job->stream->capabilities;
+  const guint planes =
+      packs_bytes (job, set) && args->first_model < 0 ? 1 : set->count;
   const gsize row_bytes = (CLF_BILATERAL_TILE_WIDTH + 2 * (gsize) window->rx) *
-      set->count * sizeof (cl_float);
-  const guint outputs = outputs_per_item (capabilities, set);
+      planes * sizeof (cl_float);
+  const guint columns = columns_per_item (capabilities, set, args);
+  const guint outputs = columns * outputs_per_item (capabilities, set);
+  guint group = capabilities->group_size / columns;
 
-  *group = capabilities->group_size;
-  while (*group >= CLF_BILATERAL_TILE_WIDTH &&
+  while (group >= CLF_BILATERAL_TILE_WIDTH &&
       row_bytes *
-                  (CLF_BILATERAL_TILE_HEIGHT (*group, outputs) +
+                  (CLF_BILATERAL_TILE_HEIGHT (group, outputs) +
                       2 * window->ry) +
               RESERVED_LOCAL_BYTES >
           capabilities->local_bytes)
-    *group /= 2;
-  if (*group < CLF_BILATERAL_TILE_WIDTH)
+    group /= 2;
+  if (group < CLF_BILATERAL_TILE_WIDTH)
     return NULL;
 
-  const ClfSource source = make_source (job, set, *group, args);
+  const ClfSource source = make_source (job, set, group, args);
+  *tile_height = CLF_BILATERAL_TILE_HEIGHT (group, outputs);
   return clf_stream_prefer (job->stream, &source);
 }
 
@@ -129,18 +157,18 @@ launch_on_gpu (const ClfJob *job, const ClfChannelSet *set,
     const cl_mem *buffers, ClfBilateralArgs *args)
 {
   ClfStream *stream = job->stream;
-  guint group;
+  guint tile_height = 0;
   gdouble cost = TAP_COST;
-  const ClfProgram *program = prefer_specialised (job, set, args, &group);
+  const ClfProgram *program = prefer_specialised (job, set, args, &tile_height);
 
   if (!program) {
     program = require_general (job, set);
-    group = general_group (&stream->capabilities);
+    tile_height =
+        CLF_BILATERAL_TILE_HEIGHT (general_group (&stream->capabilities),
+            outputs_per_item (&stream->capabilities, set));
     cost = GENERAL_TAP_COST;
   }
 
-  const guint tile_height = CLF_BILATERAL_TILE_HEIGHT (group,
-      outputs_per_item (&stream->capabilities, set));
   const guint tiles_x =
       clf_div_up (args->planes.width, CLF_BILATERAL_TILE_WIDTH);
   const guint tiles_y = clf_div_up (args->planes.height, tile_height);

@@ -246,8 +246,6 @@ denoise_field (const ClfJob *job, gconstpointer data)
 
   ClfSource source = clf_job_source (job, &kind);
   clf_source_define (&source, "GROUP", denoiser.group);
-  clf_source_define (&source, "NVIDIA",
-      capabilities->nvidia && !capabilities->cpu_shape);
   clf_source_define (&source, "HALF_UNITS",
       capabilities->ptx && !capabilities->cpu_shape);
   denoiser.program = clf_stream_require (stream, &source);

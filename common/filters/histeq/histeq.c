@@ -136,7 +136,6 @@ require_program (Equaliser *eq, guint channels, const SpanAccess *access)
   clf_source_define (&source, "ALIGNED_SPANS", access->bytes > 0);
   clf_source_define (&source, "CHANNEL_PLACES", access->places);
   clf_source_define (&source, "ITEMS_X", MIN (group, GPU_ITEMS_X));
-  clf_source_define (&source, "NVIDIA", capabilities->nvidia && !cpu);
   clf_source_define (&source, "LOCAL_LEVELS", MIN (local_words, 65536));
   clf_source_define (&source, "MOVING_BINS", eq->moves_bins);
   eq->program = clf_stream_require (eq->job->stream, &source);

@@ -105,8 +105,6 @@ clf_noise_measure (const ClfJob *job, const ClfMix *mixes, guint count,
       stream->capabilities.cpu_shape ? 1 : stream->capabilities.group_size;
   ClfSource source = clf_job_source (job, &kind);
 
-  clf_source_define (&source, "NVIDIA",
-      stream->capabilities.nvidia && !stream->capabilities.cpu_shape);
   clf_source_define (&source, "GROUP", MIN (most_items, GPU_GROUP));
   clf_source_define (&source, "PROBE_GROUP", MIN (most_items, PROBE_GROUP));
   const ClfProgram *program = clf_stream_require (stream, &source);

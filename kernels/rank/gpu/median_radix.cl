@@ -14,7 +14,6 @@
  *
  * The host defines the parameters of lib/prelude.cl, and:
  *   GROUP          the number of work-items in a work-group
- *   NVIDIA         whether the compiler takes inline PTX
  *   RX, RY, SHAPE  the window
  *   CROSS          whether that is a cross
  *   HOLES          whether any sample can be a hole

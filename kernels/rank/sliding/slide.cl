@@ -8,7 +8,6 @@
  * whole tile.
  *
  * The host defines the parameters of lib/prelude.cl, and:
- *   NVIDIA       whether the device is NVIDIA's
  *   GROUP        the number of work-items that sort a tile
  *   BINS         the number of counters that they have in local memory
  *   PAIRS        the number of work-items that slide side by side

@@ -61,7 +61,6 @@ require (const ClfJob *job)
   const guint bins = 1U << (g_bit_storage (counters * 3 / 4) - 1);
   ClfSource source = clf_job_source (job, &kind);
 
-  clf_source_define (&source, "NVIDIA", capabilities->nvidia);
   clf_source_define (&source, "GROUP", sorting_group (job));
   clf_source_define (&source, "PAIRS", sliding_pairs (capabilities));
   clf_source_define (&source, "SEARCH_SIDE", search_side (capabilities));

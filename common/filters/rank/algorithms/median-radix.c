@@ -83,7 +83,6 @@ prefer_program (const ClfPass *pass)
   ClfSource source = clf_job_source (pass->job, &kind);
 
   clf_source_define (&source, "GROUP", group_size (pass));
-  clf_source_define (&source, "NVIDIA", pass->job->stream->capabilities.nvidia);
   clf_source_define (&source, "RX", window->rx);
   clf_source_define (&source, "RY", window->ry);
   clf_source_define (&source, "SHAPE", window->shape);
