@@ -45,4 +45,15 @@ typedef struct {
   ClfLevel level, parent; /* for the motion search */
   cl_int log2_scale, log2_parent_scale;
   cl_uint matches;
+  cl_uint row_groups, rows; /* the work-groups that each channel takes */
+  cl_int row_group, row, channel; /* A work-group fills in its own place. */
 } ClfDenoiseArgs;
+
+/* A GPU idles while a launch starts and ends, so one takes two mixes. The
+ * motion search and the averaging around holes use only the first. */
+typedef struct {
+  ClfDenoiseArgs first, second;
+} ClfDenoisePair;
+
+#define CLF_DENOISE_GROUPS(args) \
+  ((args).row_groups * (args).rows * (args).mix.count)

@@ -29,8 +29,8 @@ typedef float16 twin;
 #define DECLARE_EXCHANGE const Exchange exchange = 0
 
 /* One work-item takes a whole row of blocks. */
-#define FOR_EACH_BLOCK(x, count) for (int x = 0; x < (count); x++)
-#define IS_WANTED(count) true
+#define FOR_EACH_BLOCK(x, group, count) for (int x = 0; x < (count); x++)
+#define IS_WANTED(group, count) true
 
 /* These compare, because fmin() and fmax() are slow on CPUs. */
 #define AT_LEAST(v, low) ((v) > (low) ? (v) : (low))
@@ -48,11 +48,13 @@ typedef float2 twin;
 #define PITCH 9 /* Rows and columns then both avoid bank conflicts. */
 #define DECLARE_EXCHANGE local float4 exchange[GROUP * PITCH / 2]
 
-/* Work-items beyond the last block repeat it, and must not store anything. */
-#define FOR_EACH_BLOCK(x, count) \
-  for (int x = min ((int) get_global_id (0) / 8, (count) -1), once = 1; once; \
-       once = 0)
-#define IS_WANTED(count) ((int) get_global_id (0) / 8 < (count))
+/* `group` counts the work-groups along the row. Work-items beyond the last
+ * block repeat it, and must not store anything. */
+#define OWN_BLOCK(group) \
+  ((int) ((group) * (GROUP / 8) + (uint) get_local_id (0) / 8))
+#define FOR_EACH_BLOCK(x, group, count) \
+  for (int x = min (OWN_BLOCK (group), (count) -1), once = 1; once; once = 0)
+#define IS_WANTED(group, count) (OWN_BLOCK (group) < (count))
 
 #define AT_LEAST(v, low) fmax (v, low)
 #define AT_MOST(v, high) fmin (v, high)

@@ -190,7 +190,7 @@ INLINE global ushort *
 uncertainties (global uchar *memory, uint offset, const ClfDenoiseArgs *a)
 {
   return (global ushort *) (memory + offset) +
-      (a->grid * a->mix.count + get_group_id (2)) * a->across * a->down;
+      (a->grid * a->mix.count + a->channel) * a->across * a->down;
 }
 
 /* Returns the mean of the cells that a block overlaps. */
@@ -212,16 +212,16 @@ filter_grid (global uchar *restrict memory,
     const global ClfNoise *restrict models, const ClfDenoiseArgs *a,
     const bool best, Exchange exchange)
 {
-  const int channel = get_group_id (2);
+  const int channel = a->channel;
   const global ClfNoise *noise = models + a->mix.first_model + channel;
   const int2 shift = (int2) (a->grid == 1 || a->grid == 2, a->grid % 2);
   const int2 blocks = (int2) (a->across, a->down) - shift;
   const int pitch = 8 * a->across;
-  const int y = get_group_id (1);
+  const int y = a->row;
   slice shares[4];
 
   find_shares (shares, a->grid);
-  FOR_EACH_BLOCK (x, blocks.x) {
+  FOR_EACH_BLOCK (x, a->row_group, blocks.x) {
     const int2 at = 8 * (int2) (x, y) + 4 * shift;
     const int corner = at.y * pitch + at.x;
     const float brightness =
@@ -287,7 +287,7 @@ filter_grid (global uchar *restrict memory,
     join_twins (rows, average, step);
     inverse_dct (rows, exchange);
 
-    if (!IS_WANTED (blocks.x))
+    if (!IS_WANTED (a->row_group, blocks.x))
       continue;
     blend_blocks (averages.samples + corner, output.samples + corner, pitch,
         rows, shares, a->grid);
@@ -305,9 +305,10 @@ filter_grid (global uchar *restrict memory,
 KERNEL (GROUP, 1)
 void
 filter_fast (global uchar *restrict memory,
-    const global ClfNoise *restrict models, ClfDenoiseArgs a)
+    const global ClfNoise *restrict models, ClfDenoisePair pair)
 {
   DECLARE_EXCHANGE;
+  const ClfDenoiseArgs a = own_args (&pair);
 
   filter_grid (memory, models, &a, false, exchange);
 }
@@ -315,9 +316,10 @@ filter_fast (global uchar *restrict memory,
 KERNEL (GROUP, 1)
 void
 filter_best (global uchar *restrict memory,
-    const global ClfNoise *restrict models, ClfDenoiseArgs a)
+    const global ClfNoise *restrict models, ClfDenoisePair pair)
 {
   DECLARE_EXCHANGE;
+  const ClfDenoiseArgs a = own_args (&pair);
 
   filter_grid (memory, models, &a, true, exchange);
 }

@@ -69,14 +69,15 @@ load_block (slice *block, const global uchar *src, const ClfMix *mix,
 KERNEL (GROUP, 1)
 void
 import_frame (const global uchar *restrict src, global uchar *restrict memory,
-    ClfDenoiseArgs a)
+    ClfDenoisePair pair)
 {
   DECLARE_EXCHANGE;
-  const int channel = get_group_id (2);
-  const int y = get_group_id (1);
+  const ClfDenoiseArgs a = own_args (&pair);
+  const int channel = a.channel;
+  const int y = a.row;
   const Plane current = own_plane (memory, a.current, &a);
 
-  FOR_EACH_BLOCK (x, a.across) {
+  FOR_EACH_BLOCK (x, a.row_group, a.across) {
     global precise *to = current.samples + 8 * (y * current.width + x);
     slice block[8];
     twin sums = 0;
@@ -88,12 +89,12 @@ import_frame (const global uchar *restrict src, global uchar *restrict memory,
       sums += (twin) (block[i], block[i] * block[i]);
       block[i] = AS_STORED (block[i] * UNIT + ZERO);
 
-      const slice difference = IS_WANTED (a.across)
+      const slice difference = IS_WANTED (a.row_group, a.across)
           ? block[i] - load_slice (to + i * current.width)
           : 0;
       change += difference * difference;
     }
-    if (IS_WANTED (a.across)) {
+    if (IS_WANTED (a.row_group, a.across)) {
       FOR_ROWS (i)
         store_slice (to + i * current.width, block[i]);
     }
@@ -101,7 +102,7 @@ import_frame (const global uchar *restrict src, global uchar *restrict memory,
     const float2 means = add_up (sums, exchange) / 64;
     const float mean_change = add_up ((twin) (change, change), exchange).x / 64;
     global ClfCell *cell = cells_of (memory, channel, &a) + y * a.across + x;
-    if (FIRST_COLUMN == 0 && IS_WANTED (a.across)) {
+    if (FIRST_COLUMN == 0 && IS_WANTED (a.row_group, a.across)) {
       cell->brightness = means.x;
       cell->variance = fabs (means.y - means.x * means.x);
       cell->change = mean_change;
@@ -157,7 +158,7 @@ clipped_sigma (global uchar *memory, const global ClfNoise *models, int x,
   int channel = 0;
 
   /* The first channel that a plane is made of holds its brightness. */
-  while (unmixings[a->mix.mixing][get_group_id (2)][channel] == 0)
+  while (unmixings[a->mix.mixing][a->channel][channel] == 0)
     channel++;
 
   const global ClfNoise *noise = models + a->mix.first_model + channel;
@@ -170,20 +171,21 @@ clipped_sigma (global uchar *memory, const global ClfNoise *models, int x,
   return (sigma < most ? sigma : most) * noise->gain + 1e-6f;
 }
 
-/* Unmixes the output planes into the frame. Here the third axis is its plane.
- */
+/* Unmixes the output planes into the frame. Here a channel is one of its
+ * planes. */
 KERNEL (GROUP, 1)
 void
 export_frame (global uchar *restrict memory, global uchar *restrict dst,
-    const global ClfNoise *restrict models, ClfDenoiseArgs a)
+    const global ClfNoise *restrict models, ClfDenoisePair pair)
 {
-  const int plane = get_group_id (2);
+  const ClfDenoiseArgs a = own_args (&pair);
+  const int plane = a.channel;
   const ClfRows rows = PICK (a.mix.dst, plane);
   const int width = PICK (a.mix.widths, plane);
-  const int y = get_group_id (1);
+  const int y = a.row;
   const int height = min (8, PICK (a.mix.heights, plane) - 8 * y);
 
-  FOR_EACH_BLOCK (x, DIV_UP (width, 8)) {
+  FOR_EACH_BLOCK (x, a.row_group, DIV_UP (width, 8)) {
     const float sigma = clipped_sigma (memory, models, x, y, &a);
     const float per_sigma = native_recip (sigma);
     slice block[8] = { 0 };
@@ -208,7 +210,7 @@ export_frame (global uchar *restrict memory, global uchar *restrict dst,
       const slice room = a.mix.max_code - block[i];
       const slice bias = sigma *
           clipping_bias (AT_MOST (block[i], room) * per_sigma);
-      if (i < height && IS_WANTED (DIV_UP (width, 8)))
+      if (i < height && IS_WANTED (a.row_group, DIV_UP (width, 8)))
         store_samples (ROW (dst, rows, 8 * y + i), 8 * x, width,
             block[i] + (block[i] < room ? -bias : bias), &a.mix);
     }

@@ -19,8 +19,9 @@ KERNEL (GROUP, 1)
 void
 average_around_holes (const global uchar *restrict src,
     global uchar *restrict dst, global uchar *restrict memory,
-    const global ClfNoise *restrict models, ClfDenoiseArgs a)
+    const global ClfNoise *restrict models, ClfDenoisePair pair)
 {
+  const ClfDenoiseArgs a = pair.first;
   const global ClfNoise *noise = models + a.mix.first_model;
   const int width = a.mix.widths[0];
   const int y = get_group_id (1);

@@ -15,7 +15,7 @@ cell_vector (global uchar *memory, int x, int y, const ClfDenoiseArgs *a)
   const int2 cell = ((centre << sub) + CLF_MARGIN) / 8;
 
   /* A cell that is repeated exactly has not moved, whatever the search says. */
-  if (cells_of (memory, get_group_id (2), a)[y * a->across + x].change == 0)
+  if (cells_of (memory, a->channel, a)[y * a->across + x].change == 0)
     return 0;
   return vector_near (memory, a->full, cell.x, cell.y) /
       convert_float2 ((int2) 1 << sub);
@@ -39,13 +39,14 @@ interpolation_taps (float2 *taps, float2 t)
 
 KERNEL (GROUP, 1)
 void
-warp (global uchar *memory, ClfDenoiseArgs a)
+warp (global uchar *memory, ClfDenoisePair pair)
 {
+  const ClfDenoiseArgs a = own_args (&pair);
   const Plane average = own_plane (memory, a.average, &a);
   const Plane warped = own_plane (memory, a.warped, &a);
-  const int y = get_group_id (1);
+  const int y = a.row;
 
-  FOR_EACH_BLOCK (x, a.across) {
+  FOR_EACH_BLOCK (x, a.row_group, a.across) {
     const int corner = 8 * y * warped.width + 8 * x;
     const float2 vector = cell_vector (memory, x, y, &a);
     const int2 whole = nearest (vector - 0.5f);

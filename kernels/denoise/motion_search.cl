@@ -56,34 +56,39 @@ vector_near (global uchar *memory, ClfLevel level, int x, int y)
 /* Halves `parent` into `level`. The third axis is the frame or the output. */
 KERNEL (GROUP, 1)
 void
-shrink (global uchar *memory, ClfDenoiseArgs a)
+shrink (global uchar *memory, ClfDenoisePair pair)
 {
+  const ClfDenoiseArgs a = pair.first;
   const bool is_current = get_group_id (2) == 0;
   const Plane large = level_plane (memory,
       is_current ? a.parent.current : a.parent.reference, a.parent);
   const Plane small = level_plane (memory,
       is_current ? a.level.current : a.level.reference, a.level);
+  const int top = 8 * get_group_id (1);
 
-  for (int y = 8 * get_group_id (1); y < 8 * get_group_id (1) + 8; y++) {
-    const global precise *above = large.samples +
-        min (2 * y, large.height - 2) * large.width;
-    const global precise *below = above + large.width;
+  FOR_EACH_BLOCK (x, get_group_id (0), a.level.across) {
+    slice sums[8];
 
-    FOR_EACH_BLOCK (x, a.level.across) {
+    /* A store would hold up the loads after it, so all loads come first. */
+    FOR_ROWS (y) {
+      const global precise *above = large.samples +
+          min (2 * (top + y), large.height - 2) * large.width;
+      const global precise *below = above + large.width;
 #if CPU_SHAPE
       const int next = min (16 * x + 8, large.width - 8);
       const float16 pairs =
           (float16) (load_slice (above + 16 * x) + load_slice (below + 16 * x),
               load_slice (above + next) + load_slice (below + next));
-      const slice sum = pairs.even + pairs.odd;
+      sums[y] = pairs.even + pairs.odd;
 #else
       const int i = min (16 * x + FIRST_COLUMN / 4 * 8, large.width - 8) +
           FIRST_COLUMN % 4 * 2;
-      const slice sum = (float) above[i] + below[i] + above[i + 1] +
-          below[i + 1];
+      sums[y] = (float) above[i] + below[i] + above[i + 1] + below[i + 1];
 #endif
-      store_slice (small.samples + y * small.width + 8 * x, sum / 4);
     }
+    FOR_ROWS (y)
+      store_slice (small.samples + (top + y) * small.width + 8 * x,
+          sums[y] / 4);
   }
 }
 
@@ -110,11 +115,12 @@ level_variance (global uchar *memory, const global ClfNoise *noise, int x,
 KERNEL (GROUP, 1)
 void
 search_widely (global uchar *memory, const global ClfNoise *noise,
-    ClfDenoiseArgs a)
+    ClfDenoisePair pair)
 {
   local float block[64] __attribute__ ((aligned (16)));
   local float window[WINDOW * WINDOW_PITCH];
   local uint best;
+  const ClfDenoiseArgs a = pair.first;
   const Plane current = level_plane (memory, a.level.current, a.level);
   const Plane reference = level_plane (memory, a.level.reference, a.level);
   const int2 cell = (int2) (get_group_id (0), get_group_id (1));
@@ -142,7 +148,12 @@ search_widely (global uchar *memory, const global ClfNoise *noise,
     const local float *corner = window + shift.y * WINDOW_PITCH + shift.x;
     slice sums[2] = { 0 };
     slice squares[4] = { 0 };
+    /* NVIDIA's GPUs can then keep the block in registers. */
+#if NVIDIA
+    UNROLL
+#else
 #pragma unroll 2
+#endif
     for (int y = 0; y < 8; y++) {
       FOR_ROWS (x) {
         const slice difference = block[8 * y + x] -
@@ -227,14 +238,15 @@ matches_of (global uchar *memory, const ClfDenoiseArgs *a)
 KERNEL (GROUP, 1)
 void
 match_cells (global uchar *memory, const global ClfNoise *noise,
-    ClfDenoiseArgs a)
+    ClfDenoisePair pair)
 {
   DECLARE_EXCHANGE;
+  const ClfDenoiseArgs a = pair.first;
   const Plane current = level_plane (memory, a.level.current, a.level);
   const Plane reference = level_plane (memory, a.level.reference, a.level);
   const int y = get_group_id (1);
 
-  FOR_EACH_BLOCK (x, a.level.across) {
+  FOR_EACH_BLOCK (x, get_group_id (0), a.level.across) {
     const float variance = level_variance (memory, noise, x, y, &a);
     slice block[8];
     float2 vector = 0;
@@ -314,7 +326,7 @@ match_cells (global uchar *memory, const global ClfNoise *noise,
             damping * (vector - convert_float2 (whole)));
     vector = convert_float2 (whole) + clamp (step, -1.0f, 1.0f);
     vector = clamp (vector, -200.0f, 200.0f);
-    if (FIRST_COLUMN == 0 && IS_WANTED (a.level.across))
+    if (FIRST_COLUMN == 0 && IS_WANTED (get_group_id (0), a.level.across))
       matches_of (memory, &a)[y * a.level.across + x] =
           (float8) (matrix, multiply (matrix, vector), vector);
   }
@@ -323,8 +335,9 @@ match_cells (global uchar *memory, const global ClfNoise *noise,
 /* One work-item takes each cell on a GPU, and each row of them on a CPU. */
 KERNEL (GROUP, 1)
 void
-pool_matches (global uchar *memory, ClfDenoiseArgs a)
+pool_matches (global uchar *memory, ClfDenoisePair pair)
 {
+  const ClfDenoiseArgs a = pair.first;
   const global float8 *matches = matches_of (memory, &a);
   const int y = get_group_id (1);
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
 /* The denoiser's working planes hold samples with a fraction, in whole 8x8
- * cells. The third axis of a launch is the channel. */
+ * cells. */
 
 #pragma once
 
@@ -32,6 +32,28 @@ typedef precise stored_slice;
 
 #define SLICE_AT(samples) (*(global stored_slice *) ((samples) + FIRST_COLUMN))
 
+/* Returns the arguments of this work-group's mix, with its place in that. The
+ * groups are numbered without gaps, as PoCL miscompiles an early return. */
+INLINE ClfDenoiseArgs
+own_args (const ClfDenoisePair *pair)
+{
+  const uint in_first = CLF_DENOISE_GROUPS (pair->first);
+  const bool is_first = get_group_id (0) < in_first;
+  const uint index = get_group_id (0) - (is_first ? 0 : in_first);
+  ClfDenoiseArgs a = is_first ? pair->first : pair->second;
+
+  /* The mixes agree on these, which then take no registers. */
+  a.strength = pair->first.strength;
+  a.past_frames = pair->first.past_frames;
+  a.grid = pair->first.grid;
+  a.full = pair->first.full;
+
+  a.row_group = index % a.row_groups;
+  a.row = index / a.row_groups % a.rows;
+  a.channel = index / a.row_groups / a.rows;
+  return a;
+}
+
 typedef struct {
   global precise *samples;
   int width, height;
@@ -49,7 +71,7 @@ plane_of (global uchar *memory, uint offset, int across, int down, int channel)
 INLINE Plane
 own_plane (global uchar *memory, uint offset, const ClfDenoiseArgs *a)
 {
-  return plane_of (memory, offset, a->across, a->down, get_group_id (2));
+  return plane_of (memory, offset, a->across, a->down, a->channel);
 }
 
 /* The filters work in the units that are stored, which saves conversions. */

@@ -25,9 +25,11 @@
 /* At least this many octaves of a single picture's noise count as texture. */
 #define SINGLE_DOUBT 0.21f
 #define SHAPE_MEMORY 6 /* frames */
+#define SHAPE_RUN 16 /* probes */
 
+/* This code runs once, so a GPU takes longer to fetch it than to run it. */
 #define FOR_EACH(i, count) \
-  for (int i = get_local_id (0); i < (count); i += GROUP)
+  _Pragma ("unroll 1") for (int i = get_local_id (0); i < (count); i += GROUP)
 
 /* The work-group of one channel shares this. */
 typedef struct {
@@ -153,16 +155,23 @@ INLINE float
 update_spectrum (global ClfNoise *noise, const global ClfProbes *probes,
     local Estimate *e, int count, float4 colour, float weight, uint updates)
 {
-  const int slices = GROUP > 64 ? GROUP / 64 : 1;
+  const int slices = GROUP > 16 ? GROUP / 16 : 1;
   local float *sums = (local float *) e->parts;
   float mean = 0;
 
-  FOR_EACH (i, 64 * slices) {
-    float sum = 0;
-#pragma unroll 16
-    for (int probe = i / 64; probe < count; probe += slices)
-      sum += e->shape_weights[probe] * probes->shape[probe][i % 64];
-    (i < 64 ? e->spectrum : sums)[i] = sum;
+  /* Whole runs of probes let their loads overlap. */
+  FOR_EACH (i, 16 * slices) {
+    float4 sum = 0;
+#pragma unroll 1
+    for (int first = i / 16; first < count; first += SHAPE_RUN * slices) {
+      UNROLL
+      for (int n = 0; n < SHAPE_RUN; n++) {
+        const int probe = first + n * slices;
+        sum += (probe < count ? e->shape_weights[probe] : 0) *
+            ((const global float4 *) probes->shape[probe])[i % 16];
+      }
+    }
+    vstore4 (sum, i, i < 16 ? e->spectrum : sums);
   }
   GROUP_SYNC ();
   FOR_EACH (i, count ? 64 : 0) {
@@ -314,7 +323,6 @@ judge_probes (const global ClfNoise *noise, global ClfProbes *probes,
   float16 curve_weight = 0;
   float16 part = 0;
 
-#pragma unroll 1
   FOR_EACH (i, count) {
     float16 hidden =
         first_layer (probes, i, census.z / census.x, noise->new_motion);
@@ -329,7 +337,6 @@ judge_probes (const global ClfNoise *noise, global ClfProbes *probes,
   const float16 bias = apply_layer (VECTOR (network.second[3 * 16]),
       sum_over_group (e->parts, part) / census.x, network.second + 2 * 16);
   part = 0;
-#pragma unroll 1
   FOR_EACH (i, count) {
     float8 opinion = judge_probe (probes, grid, i, bias);
     opinion = probes->usable[i] ? opinion : 0;

@@ -17,7 +17,7 @@
 #define MATCH_BYTES (8 * sizeof (cl_float))
 
 static const ClfSourceKind kind = { "denoise/denoise.cl",
-  sizeof (ClfDenoiseArgs), NULL };
+  sizeof (ClfDenoisePair), NULL };
 
 typedef struct {
   ClfScratch memory[2]; /* for each field */
@@ -78,7 +78,7 @@ lay_out_history (ClfDenoiseArgs *args, const Denoiser *denoiser, guint parity,
 }
 
 /* The motion search is over before any plane is warped, so the two share their
- * memory, and so do the mixes. Returns the size of the whole. */
+ * memory, and so do the pairs of mixes. Returns the size of the whole. */
 static guint64
 lay_out (Denoiser *denoiser, ClfDenoiseArgs *args, guint count, guint parity)
 {
@@ -104,24 +104,43 @@ lay_out (Denoiser *denoiser, ClfDenoiseArgs *args, guint count, guint parity)
     levels[i].reference = reserve (&used, cells * bytes);
     levels[i].vectors = reserve (&used, cells * sizeof (cl_float2));
   }
+
+  guint64 end = 0;
   for (guint i = 0; i < count; i++) {
+    end = i % 2 ? end : lasting;
     args[i].full = levels[0];
-    args[i].warped = (cl_uint) lasting;
-    used = MAX (used,
-        lasting + bytes * args[i].across * args[i].down * args[i].mix.count);
+    args[i].warped = reserve (&end,
+        bytes * args[i].across * args[i].down * args[i].mix.count);
+    used = MAX (used, end);
   }
   return used;
 }
 
 /* On a CPU one work-item takes a whole row, however many `items` it has. */
+static guint
+groups_in_row (const Denoiser *denoiser, guint items)
+{
+  return denoiser->group > 1 ? clf_div_up (items, denoiser->group) : 1;
+}
+
 static void
 launch_rows (const Denoiser *denoiser, const gchar *name, const cl_mem *buffers,
     const ClfDenoiseArgs *args, guint items, guint rows, guint planes)
 {
   clf_stream_launch (denoiser->job->stream, denoiser->program, name, buffers,
-      args,
-      CLF_GROUPS (denoiser->group > 1 ? clf_div_up (items, denoiser->group) : 1,
-          rows, planes));
+      &(const ClfDenoisePair){ *args },
+      CLF_GROUPS (groups_in_row (denoiser, items), rows, planes));
+}
+
+static void
+launch_pair (const Denoiser *denoiser, const gchar *name, const cl_mem *buffers,
+    const ClfDenoisePair *pair)
+{
+  clf_stream_launch (denoiser->job->stream, denoiser->program, name, buffers,
+      pair,
+      CLF_GROUPS (CLF_DENOISE_GROUPS (pair->first) +
+              CLF_DENOISE_GROUPS (pair->second),
+          1, 1));
 }
 
 static void
@@ -139,7 +158,8 @@ find_motion (const Denoiser *denoiser, ClfDenoiseArgs args)
   }
   args.log2_scale = smallest;
   clf_stream_launch (denoiser->job->stream, denoiser->program, "search_widely",
-      buffers, &args, CLF_GROUPS (level->across, level->down, 1));
+      buffers, &(const ClfDenoisePair){ args },
+      CLF_GROUPS (level->across, level->down, 1));
   for (gint i = smallest; i >= 0; i--) {
     args.log2_parent_scale = args.log2_scale;
     args.parent = args.level;
@@ -152,28 +172,48 @@ find_motion (const Denoiser *denoiser, ClfDenoiseArgs args)
   }
 }
 
+/* Spreads the work-groups over a grid of blocks. Grid 0 is the cells. */
 static void
-denoise_mix (const Denoiser *denoiser, ClfDenoiseArgs *args)
+cover_grid (const Denoiser *denoiser, ClfDenoiseArgs *args, gint grid)
+{
+  args->grid = grid;
+  args->row_groups = groups_in_row (denoiser, CELL * args->across);
+  args->rows = args->down - grid % 2;
+}
+
+static void
+cover_frame (const Denoiser *denoiser, ClfDenoiseArgs *args)
+{
+  args->row_groups = groups_in_row (denoiser, args->mix.widths[0]);
+  args->rows = clf_div_up (args->mix.heights[0], CELL);
+}
+
+/* The second mix may have no channels. */
+static void
+denoise_pair (const Denoiser *denoiser, ClfDenoisePair pair)
 {
   const ClfJob *job = denoiser->job;
   const cl_mem buffers[] = { denoiser->memory, denoiser->noise };
-  const guint items = CELL * args->across;
-  const guint channels = args->mix.count;
 
-  launch_rows (denoiser, "import_frame",
-      CLF_BUFFERS (job->src.mem, denoiser->memory), args, items, args->down,
-      channels);
-  if (args->past_frames && args->mix.first_model == 0)
-    find_motion (denoiser, *args);
-  if (args->past_frames)
-    launch_rows (denoiser, "warp", buffers, args, items, args->down, channels);
-  for (args->grid = 0; args->grid < (denoiser->best ? BEST_GRIDS : FAST_GRIDS);
-       args->grid++)
-    launch_rows (denoiser, denoiser->best ? "filter_best" : "filter_fast",
-        buffers, args, items, args->down - args->grid % 2, channels);
-  launch_rows (denoiser, "export_frame",
-      CLF_BUFFERS (denoiser->memory, job->dst.mem, denoiser->noise), args,
-      args->mix.widths[0], clf_div_up (args->mix.heights[0], CELL), channels);
+  cover_grid (denoiser, &pair.first, 0);
+  cover_grid (denoiser, &pair.second, 0);
+  launch_pair (denoiser, "import_frame",
+      CLF_BUFFERS (job->src.mem, denoiser->memory), &pair);
+  if (pair.first.past_frames && pair.first.mix.first_model == 0)
+    find_motion (denoiser, pair.first);
+  if (pair.first.past_frames)
+    launch_pair (denoiser, "warp", buffers, &pair);
+  for (gint grid = 0; grid < (denoiser->best ? BEST_GRIDS : FAST_GRIDS);
+       grid++) {
+    cover_grid (denoiser, &pair.first, grid);
+    cover_grid (denoiser, &pair.second, grid);
+    launch_pair (denoiser, denoiser->best ? "filter_best" : "filter_fast",
+        buffers, &pair);
+  }
+  cover_frame (denoiser, &pair.first);
+  cover_frame (denoiser, &pair.second);
+  launch_pair (denoiser, "export_frame",
+      CLF_BUFFERS (denoiser->memory, job->dst.mem, denoiser->noise), &pair);
 }
 
 static guint64
@@ -229,7 +269,7 @@ denoise_field (const ClfJob *job, gconstpointer data)
     /* A single picture has only its space to go by, and takes no time for
      * motion. So it always gets the best. */
     .best = best || seen == 0 };
-  ClfDenoiseArgs args[CLF_MAX_PLANES];
+  ClfDenoiseArgs args[CLF_MAX_PLANES + 1] = { 0 };
 
   for (guint i = 0; i < count; i++) {
     args[i] = (ClfDenoiseArgs){ .mix = mixes[i],
@@ -258,8 +298,8 @@ denoise_field (const ClfJob *job, gconstpointer data)
           CLF_BUFFERS (job->src.mem, job->dst.mem, denoiser.memory,
               denoiser.noise),
           &args[i], mixes[i].widths[0], mixes[i].heights[0], 1);
-    else
-      denoise_mix (&denoiser, &args[i]);
+    else if (i % 2 == 0)
+      denoise_pair (&denoiser, (ClfDenoisePair){ args[i], args[i + 1] });
   }
 }
 
