@@ -14,6 +14,25 @@ group_scan (local uint *sums, uint value, uint *total)
   const int item = get_local_id (0);
   uint sum = value;
 
+#if NVIDIA
+  /* A warp sums without barriers, which would take three times as long. */
+  UNROLL
+  for (int gap = 1; gap < 32; gap *= 2) {
+    uint below;
+    asm volatile("shfl.sync.up.b32 %0, %1, %2, 0, -1;"
+                 : "=r"(below)
+                 : "r"(sum), "r"(gap));
+    sum += item % 32 >= gap ? below : 0;
+  }
+  sums[item] = sum;
+  GROUP_SYNC ();
+  *total = 0;
+  UNROLL
+  for (int last = 31; last < GROUP; last += 32) {
+    *total += sums[last];
+    sum += last < item ? sums[last] : 0;
+  }
+#else
   for (int gap = 1; gap < GROUP; gap *= 2) {
     sums[item] = sum;
     GROUP_SYNC ();
@@ -23,6 +42,7 @@ group_scan (local uint *sums, uint value, uint *total)
   sums[item] = sum;
   GROUP_SYNC ();
   *total = sums[GROUP - 1];
+#endif
   GROUP_SYNC ();
   return sum - value;
 }

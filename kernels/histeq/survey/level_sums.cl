@@ -98,8 +98,14 @@ level_of_rank (const global ClfLevelSums *counts, const local uint *starts,
   int level = block * BLOCK;
 
   *rank -= starts[block];
-  for (int step = BLOCK / 2; step > 0; step /= 2)
-    level += counts->running[level + step - 1] <= *rank ? step : 0;
+  /* Each step waits for memory, so it tries three levels at once. */
+  for (int step = CLF_BLOCK_LEVELS / 4; step > 0; step /= 4) {
+    const int from = level - 1;
+    for (int i = 1; i < 4; i++)
+      level += counts->running[min (from + i * step, N_LEVELS - 1)] <= *rank
+          ? step
+          : 0;
+  }
   *rank -= sum_below (counts, level);
   return level;
 }
