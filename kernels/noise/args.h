@@ -67,6 +67,7 @@ typedef struct {
   cl_float gain; /* turns the channel's units into those of the planes */
   cl_float smoothing; /* the share of the sigma that suits a bilateral filter */
   cl_float new_motion; /* log2 of the clarity of a lead that few probes tried */
+  cl_float fine; /* log2 of the finest band's power, for the next frame */
   cl_uint repeated; /* No probe has changed since the last frame. */
   cl_uint cut; /* Many probes show something else now. */
   cl_uint updates;

@@ -24,6 +24,9 @@
 #define QUIETER 3.2f /* octaves of power */
 /* At least this many octaves of a single picture's noise count as texture. */
 #define SINGLE_DOUBT 0.21f
+/* Fine noise may rise by this many octaves of power in those frames. */
+#define SECOND_FRAME_RISE 0.5f
+#define THIRD_FRAME_RISE 3.0f
 #define SHAPE_MEMORY 6 /* frames */
 #define SHAPE_RUN 16 /* probes */
 
@@ -389,6 +392,23 @@ excess_noise (const global ClfProbes *probes, int count, float usable,
   return sum_of_row (below > usable / 4 ? 0.5f : 0.0f);
 }
 
+/* Returns the octaves of each band's noise that may be the scene's. The first
+ * changes cannot tell moving water from noise. But fine noise shows in a single
+ * picture too, so its estimate may only rise slowly from there. */
+INLINE float4
+find_doubt (const global ClfNoise *noise, const global ClfProbes *probes,
+    int count, float usable, float fine, uint updates)
+{
+  if (updates == 0)
+    return fmax (SINGLE_DOUBT, excess_noise (probes, count, usable, fine));
+  if (updates > 2)
+    return 0;
+
+  const float most = noise->fine +
+      (updates == 1 ? SECOND_FRAME_RISE : THIRD_FRAME_RISE);
+  return fmax (fine - most, 0.0f) * (float4) (0, 0, 1, 1);
+}
+
 /* One work-group takes each channel. */
 KERNEL (GROUP, 1)
 void
@@ -434,16 +454,17 @@ estimate_noise (global ClfProbes *all_probes, global ClfNoise *models,
    * a texture. These limits are octaves of the sigma. */
   update_map (noise, probes, &e, grid, count, updates ? 8 : 0.1f);
   const float most = means.s4 + 2 * (updates ? 16 : 0.3f);
-  const float doubt = updates
-      ? 0
-      : fmax (SINGLE_DOUBT,
-            excess_noise (probes, count, census.x, means.s4 + means.s3));
+  const float fine = means.s4 + means.s3;
+  const float4 doubt =
+      find_doubt (noise, probes, count, census.x, fine, updates);
   const float power = native_log2 (update_spectrum (noise, probes, &e, count,
       means.lo - doubt, means.s6, updates));
   FOR_EACH (i, count ? CLF_NOISE_KNOTS : 0)
     noise->curve[i] = exp2 ((fmin (e.log_curve[i], most) + power) / 2);
   GROUP_SYNC ();
   if (leads && count) {
+    /* The smooth parts may only be quieter, which the next frame will show. */
+    noise->fine = fine - (updates ? doubt.w : SINGLE_DOUBT);
     noise->sigma = exp2 ((means.s4 + power) / 2) * noise->gain;
     noise->smoothing =
         exp2 (clamp ((means.s5 - means.s4 - power) / 2, -4.0f, 0.0f));

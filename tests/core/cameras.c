@@ -93,26 +93,52 @@ test_coarse_noise (Trial *trial)
 
 /* An encoder skips most blocks, and renews them all with a key frame. */
 static void
+renew_some_blocks (Film *film, guint frame)
+{
+  GRand *rand = film->trial->rand;
+  gboolean renewed[HEIGHT / 16][WIDTH / 16];
+
+  FOR_EACH_PIXEL (x, y) {
+    if (x % 16 == 0 && y % 16 == 0)
+      renewed[y / 16][x / 16] = frame % 8 == 0 || one_in (rand, 4);
+    if (renewed[y / 16][x / 16])
+      picture_set (&film->noisy, 0, x, y,
+          picture_get (&film->clean, 0, x, y) + SIGMA * random_gaussian (rand));
+  }
+}
+
+static void
 test_skipped_blocks (Trial *trial)
 {
   g_auto (Film) film = still_film (trial, "GRAY8");
   gdouble last = 0;
 
   for (guint frame = 0; frame < 20; frame++) {
-    gboolean renewed[HEIGHT / 16][WIDTH / 16];
-    FOR_EACH_PIXEL (x, y) {
-      if (x % 16 == 0 && y % 16 == 0)
-        renewed[y / 16][x / 16] = frame % 8 == 0 || one_in (trial->rand, 4);
-      if (renewed[y / 16][x / 16])
-        picture_set (&film.noisy, 0, x, y,
-            picture_get (&film.clean, 0, x, y) +
-                SIGMA * random_gaussian (trial->rand));
-    }
+    renew_some_blocks (&film, frame);
     film_denoise (&film);
     if (frame >= 12) {
       g_assert_cmpfloat (gain (&film), >, 6);
       g_assert_cmpfloat_with_epsilon (gain (&film), last, 1.2);
     }
+    last = gain (&film);
+  }
+}
+
+/* The automatic range neither drops on skipped blocks nor strobes. */
+static void
+test_bilateral_on_skipped_blocks (Trial *trial)
+{
+  g_auto (Film) film = still_film (trial, "GRAY8");
+  gdouble last = 0;
+
+  for (guint frame = 0; frame < 20; frame++) {
+    renew_some_blocks (&film, frame);
+    g_assert_true (clf_bilateral (trial->stream, &film.noisy, &film.out, NULL,
+        NULL));
+    g_test_message ("Frame %u: %.2f dB", frame, gain (&film));
+    g_assert_cmpfloat (gain (&film), >, 2.5);
+    if (frame >= 4)
+      g_assert_cmpfloat_with_epsilon (gain (&film), last, 1.2);
     last = gain (&film);
   }
 }
@@ -359,6 +385,37 @@ test_water (Trial *trial)
   }
 }
 
+/* A second frame cannot tell fine ripples from noise. The first frame had none,
+ * so the estimate must stay far below their sigma. */
+static void
+test_early_ripples (Trial *trial)
+{
+  g_auto (Film) film = still_film (trial, "GRAY8");
+  gdouble sigma;
+
+  add_white_noise (&film, 2);
+  film_denoise (&film);
+  add_white_noise (&film, 12);
+  film_denoise (&film);
+  g_assert_true (clf_stream_read_noise (trial->stream, &sigma, NULL));
+  g_test_message ("Sigma: %.2f", sigma);
+  g_assert_cmpfloat (sigma, <, 7);
+}
+
+/* At a low frame rate, the view jumps farther than any motion is followed. */
+static void
+test_low_frame_rate (Trial *trial)
+{
+  g_auto (ClfFrame) photo = test_photo ("cat.png", 2 * WIDTH, 2 * HEIGHT);
+  g_auto (Film) film = still_film (trial, "GRAY8");
+
+  for (guint frame = 0; frame < 8; frame++) {
+    film_shoot (&film, &photo, frame * 83 % WIDTH, frame * 47 % HEIGHT, SIGMA);
+    g_test_message ("Frame %u: %.2f dB", frame, gain (&film));
+    g_assert_cmpfloat (gain (&film), >, 5);
+  }
+}
+
 /* Insects or snow are single bright samples that move fast. */
 static void
 test_specks (Trial *trial)
@@ -422,6 +479,8 @@ main (int argc, char **argv)
   gst_init (NULL, NULL);
   add_variant_tests ("/cameras/coarse-noise", "default", test_coarse_noise);
   add_variant_tests ("/cameras/skipped-blocks", "default", test_skipped_blocks);
+  add_variant_tests ("/cameras/bilateral-on-skipped-blocks", "default",
+      test_bilateral_on_skipped_blocks);
   add_variant_tests ("/cameras/quiet-region", "default", test_quiet_region);
   add_variant_tests ("/cameras/repeated-frames", "default",
       test_repeated_frames);
@@ -434,6 +493,8 @@ main (int argc, char **argv)
       test_lingering_noise);
   add_variant_tests ("/cameras/panned-texture", "default", test_panned_texture);
   add_variant_tests ("/cameras/water", "default", test_water);
+  add_variant_tests ("/cameras/early-ripples", "default", test_early_ripples);
+  add_variant_tests ("/cameras/low-frame-rate", "default", test_low_frame_rate);
   add_variant_tests ("/cameras/specks", "default", test_specks);
   add_variant_tests ("/cameras/mosaic", "default", test_mosaic);
   return g_test_run ();
