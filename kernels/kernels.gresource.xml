@@ -50,6 +50,7 @@
     <file>lib/prelude.cl</file>
     <file>lib/scan.cl</file>
     <file>noise/args.h</file>
+    <file>noise/doubt.cl</file>
     <file>noise/estimate.cl</file>
     <file>noise/layers.cl</file>
     <file>noise/mix.cl</file>

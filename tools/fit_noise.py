@@ -10,9 +10,9 @@ true noise. The strengths lie around the guess of the network that is compiled i
 so a second round improves on a poor one.
 
 The model below is kernels/noise/estimate.cl in PyTorch; the two must change
-together. It lacks the kernel's guards against drift and against a single picture's
-grain, which the network would learn to undo. It writes candidates for
-kernels/noise/weights.cl, for clang-format to lay out.
+together. It lacks the kernel's guard against drift and those of doubt.cl, which the
+network would learn to undo. It writes candidates for kernels/noise/weights.cl, for
+clang-format to lay out.
 """
 
 import argparse

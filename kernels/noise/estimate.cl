@@ -13,6 +13,7 @@
  *   GROUP        the work-items that estimate a channel: 1, or 16 to 256
  *   PROBE_GROUP  the work-items that watch a probe: 1, or at least 16 */
 
+#include "noise/doubt.cl"
 #include "noise/model.cl"
 #include "noise/probe.cl"
 #include "noise/weights.cl"
@@ -22,11 +23,6 @@
 #define CUT_SHARE 0.35f /* of the probes */
 #define DRIFT_COST 3.5f /* octaves of power */
 #define QUIETER 3.2f /* octaves of power */
-/* At least this many octaves of a single picture's noise count as texture. */
-#define SINGLE_DOUBT 0.21f
-/* Fine noise may rise by this many octaves of power in those frames. */
-#define SECOND_FRAME_RISE 0.5f
-#define THIRD_FRAME_RISE 3.0f
 #define SHAPE_MEMORY 6 /* frames */
 #define SHAPE_RUN 16 /* probes */
 
@@ -376,39 +372,6 @@ judge_probes (const global ClfNoise *noise, global ClfProbes *probes,
   return (float8) (part.s0123 / part.s7, part.s45 / part.s7, part.s6, 0);
 }
 
-/* Noise cannot exceed the detail of the smooth parts. Returns the octaves by
- * which `fine`, log2 of a power, does so in the smoothest quarter. */
-INLINE float
-excess_noise (const global ClfProbes *probes, int count, float usable,
-    float fine)
-{
-  float16 below = 0;
-
-#pragma unroll 1
-  for (int i = 0; i < count; i++) {
-    if (probes->usable[i])
-      below += probes->detail[i][3] + 0.5f < fine - KNOTS / 2 ? 1.0f : 0.0f;
-  }
-  return sum_of_row (below > usable / 4 ? 0.5f : 0.0f);
-}
-
-/* Returns the octaves of each band's noise that may be the scene's. The first
- * changes cannot tell moving water from noise. But fine noise shows in a single
- * picture too, so its estimate may only rise slowly from there. */
-INLINE float4
-find_doubt (const global ClfNoise *noise, const global ClfProbes *probes,
-    int count, float usable, float fine, uint updates)
-{
-  if (updates == 0)
-    return fmax (SINGLE_DOUBT, excess_noise (probes, count, usable, fine));
-  if (updates > 2)
-    return 0;
-
-  const float most = noise->fine +
-      (updates == 1 ? SECOND_FRAME_RISE : THIRD_FRAME_RISE);
-  return fmax (fine - most, 0.0f) * (float4) (0, 0, 1, 1);
-}
-
 /* One work-group takes each channel. */
 KERNEL (GROUP, 1)
 void
@@ -455,16 +418,14 @@ estimate_noise (global ClfProbes *all_probes, global ClfNoise *models,
   update_map (noise, probes, &e, grid, count, updates ? 8 : 0.1f);
   const float most = means.s4 + 2 * (updates ? 16 : 0.3f);
   const float fine = means.s4 + means.s3;
-  const float4 doubt =
-      find_doubt (noise, probes, count, census.x, fine, updates);
+  const float4 doubt = find_doubt (noise, probes, count, fine, updates);
   const float power = native_log2 (update_spectrum (noise, probes, &e, count,
       means.lo - doubt, means.s6, updates));
   FOR_EACH (i, count ? CLF_NOISE_KNOTS : 0)
     noise->curve[i] = exp2 ((fmin (e.log_curve[i], most) + power) / 2);
   GROUP_SYNC ();
   if (leads && count) {
-    /* The smooth parts may only be quieter, which the next frame will show. */
-    noise->fine = fine - (updates ? doubt.w : SINGLE_DOUBT);
+    noise->fine = fine - doubt.w;
     noise->sigma = exp2 ((means.s4 + power) / 2) * noise->gain;
     noise->smoothing =
         exp2 (clamp ((means.s5 - means.s4 - power) / 2, -4.0f, 0.0f));

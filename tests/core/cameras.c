@@ -168,6 +168,9 @@ test_quiet_region (Trial *trial)
         picture_set (&film.noisy, 0, x, y, values[region]);
       }
       film_denoise (&film);
+      /* A single picture is denoised too. */
+      g_assert_cmpfloat (picture_psnr_left (&film.out, &film.clean, 0, edge), >,
+          picture_psnr_left (&film.noisy, &film.clean, 0, edge) + 1.5);
     }
     const gdouble psnr = picture_psnr_left (&film.out, &film.clean, 0, edge);
     alone = region == NONE ? psnr : alone;
