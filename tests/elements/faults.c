@@ -6,6 +6,7 @@
 #include <gst/app/gstappsink.h>
 #include <string.h>
 
+#include "device/device.h"
 #include "intercept.h"
 #include "rig.h"
 #include "variants.h"
@@ -96,6 +97,16 @@ test_while_streaming (gconstpointer chain)
   fail_in_turn (chain, 1);
 }
 
+/* A failed query can make "auto" take a CPU in place of a GPU. That is no harm,
+ * but it denoises differently. */
+static void
+test_denoiser (void)
+{
+  test_while_streaming (test_device ()->info.is_gpu
+          ? "cameradenoise device=gpu name=filter"
+          : "cameradenoise name=filter");
+}
+
 static void
 test_in_cuda_memory (void)
 {
@@ -131,8 +142,7 @@ main (int argc, char **argv)
       test_while_streaming);
   g_test_add_data_func ("/faults/streaming/histeq",
       "histeq smoothing=1 name=filter", test_while_streaming);
-  g_test_add_data_func ("/faults/streaming/cameradenoise",
-      "cameradenoise name=filter", test_while_streaming);
+  g_test_add_func ("/faults/streaming/cameradenoise", test_denoiser);
   g_test_add_func ("/faults/cuda", test_in_cuda_memory);
   return g_test_run ();
 }
