@@ -312,16 +312,15 @@ filter (const global uchar *restrict src, global uchar *restrict dst,
   const uint first = (uint) get_local_id (0) * COLUMNS;
   const int2 place = (int2) (first % TILE_WIDTH, first / TILE_WIDTH * OUTPUTS);
   const int2 at = origin + place;
-  Source sources[COLUMNS];
 
 #if SPECIALISED
   local float tile[TILE_PLANES * TILE_SIZE];
   const local float *centre = tile + (place.y + RY) * PITCH + place.x + RX;
   stage_tile (tile, src, origin - (int2) (RX, RY), scaling, a);
-  FOR_OWN_COLUMNS (n)
-    sources[n] = (Source){ centre + n, scaling };
+  /* Mesa 25.0 miscompiles a loop that would fill these in. */
+  const Source sources[] = { { centre, scaling }, { centre + 1, scaling } };
 #else
-  sources[0] = (Source){ src, at, scaling };
+  const Source sources[] = { { src, at, scaling } };
 #endif
   if (at.x >= a->planes.width || at.y >= a->planes.height)
     return;
