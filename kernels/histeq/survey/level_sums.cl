@@ -94,14 +94,15 @@ INLINE int
 level_of_rank (const global ClfLevelSums *counts, const local uint *starts,
     uint *rank)
 {
+  /* On a GPU each step waits for memory, so it tries several levels at once. */
+  const int ways = CPU_SHAPE ? 2 : 4;
   const int block = block_of_rank (starts, *rank);
   int level = block * BLOCK;
 
   *rank -= starts[block];
-  /* Each step waits for memory, so it tries three levels at once. */
-  for (int step = CLF_BLOCK_LEVELS / 4; step > 0; step /= 4) {
+  for (int step = CLF_BLOCK_LEVELS / ways; step > 0; step /= ways) {
     const int from = level - 1;
-    for (int i = 1; i < 4; i++)
+    for (int i = 1; i < ways; i++)
       level += counts->running[min (from + i * step, N_LEVELS - 1)] <= *rank
           ? step
           : 0;
