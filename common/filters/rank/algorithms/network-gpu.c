@@ -37,7 +37,7 @@ static const Tuning solid[] = {
   { ANY, 4, 32, 4, 0, .folded = TRUE },
 };
 static const Tuning balanced_holes[] = {
-  { 9, 4, 32, 4, 6, 4 },
+  { 9, 4, 64, 2, 6, 4 },
   { 25, 4, 32, 4, 4, 4 },
   { 49, 4, 32, 4, 5, 4 },
   { 81, 4, 32, 8, 5, 4, .folded = TRUE },
