@@ -178,7 +178,10 @@ sort_tile (const Sort *sort, local uint *bins, local uint *sums)
   }
 }
 #elif SAMPLE_BYTES == 2
-#define SORT_COUNTERS BIN (BINS)
+/* The first ranks of a sweep gather in local memory, as scattered stores to the
+ * scratch memory take far longer. */
+#define GATHERED (BINS * 5 / 8)
+#define SORT_COUNTERS (BIN (BINS) + GATHERED / 2)
 
 /* This is a counting sort. Each sweep takes as many values as local memory has
  * bins for. */
@@ -188,10 +191,13 @@ sort_tile (const Sort *sort, local uint *bins, local uint *sums)
   const Tile tile = sort->tile;
   const uint item = get_local_id (0);
   const uint last = sort->highest >> SHIFT;
+  local ushort *gathered = (local ushort *) (bins + BIN (BINS));
+  const uint room = tile.size <= 65536 ? GATHERED : 0;
   uint placed = 0;
 
   for (uint first = sort->lowest >> SHIFT; first <= last; first += BINS) {
     const uint n_bins = min (last - first + 1, (uint) BINS);
+    const uint start = placed;
     ushort run[8];
 
     clear_bins (bins);
@@ -222,13 +228,18 @@ sort_tile (const Sort *sort, local uint *bins, local uint *sums)
       UNROLL
       for (int i = 0; i < 8; i++) {
         if (ranks[i] != ~0u) {
-          tile.sorted[ranks[i]] = position + i;
+          if (ranks[i] - start < room)
+            gathered[ranks[i] - start] = at + i;
+          else
+            tile.sorted[ranks[i]] = position + i;
           buckets[i] = bucket_of (sort, ranks[i]);
         }
       }
       *(global uchar8 *) (tile.buckets + at) = vload8 (0, buckets);
     }
     GROUP_SYNC ();
+    for (uint i = item; i < min (placed - start, room); i += GROUP)
+      tile.sorted[start + i] = position_of (sort, gathered[i]);
   }
 }
 #endif
