@@ -10,7 +10,7 @@
 
 /* At least this many octaves of a single picture's noise count as texture. */
 #define SINGLE_DOUBT 0.21f
-/* Fine noise may rise by this many octaves of power in those frames. */
+/* Fine noise may rise by this many octaves of power from the frame before. */
 #define SECOND_FRAME_RISE 0.5f
 #define THIRD_FRAME_RISE 3.0f
 
