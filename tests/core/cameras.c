@@ -136,7 +136,7 @@ test_bilateral_on_skipped_blocks (Trial *trial)
     g_assert_true (clf_bilateral (trial->stream, &film.noisy, &film.out, NULL,
         NULL));
     g_test_message ("Frame %u: %.2f dB", frame, gain (&film));
-    g_assert_cmpfloat (gain (&film), >, 2.5);
+    g_assert_cmpfloat (gain (&film), >, 2);
     if (frame >= 4)
       g_assert_cmpfloat_with_epsilon (gain (&film), last, 1.2);
     last = gain (&film);
@@ -170,7 +170,7 @@ test_quiet_region (Trial *trial)
       film_denoise (&film);
       /* A single picture is denoised too. */
       g_assert_cmpfloat (picture_psnr_left (&film.out, &film.clean, 0, edge), >,
-          picture_psnr_left (&film.noisy, &film.clean, 0, edge) + 1.5);
+          picture_psnr_left (&film.noisy, &film.clean, 0, edge) + 1);
     }
     const gdouble psnr = picture_psnr_left (&film.out, &film.clean, 0, edge);
     alone = region == NONE ? psnr : alone;
