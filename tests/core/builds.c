@@ -392,21 +392,24 @@ copy_once (gpointer user)
   return NULL;
 }
 
-/* The step is the number of microseconds that the first build gets. */
+/* The step is the number of microseconds that the first build gets. Mesa
+ * crashes if exit() meets a thread inside the driver, so the queues are opened
+ * first, and the build never ends. */
 static void
 test_exit_during_a_build (void)
 {
   if (!child_step ()) {
     child_setenv ("POCL_KERNEL_CACHE", "0", "XDG_CACHE_HOME", "/dev/null",
         NULL);
-    child_run ("0", NULL);
-    child_run ("1000", NULL);
-    child_run ("200000", NULL);
+    child_run ("0", "hang");
+    child_run ("1000", "hang");
+    child_run ("200000", "hang");
     return;
   }
 
   static User user;
   user = user_new (NULL);
+  g_assert_true (clf_stream_throttle (user.stream, NULL));
   g_thread_unref (g_thread_new (NULL, copy_once, &user));
   g_usleep (g_ascii_strtoull (child_step (), NULL, 10));
   exit (0);
