@@ -206,8 +206,8 @@ add_column (Sum *sums, const Source *source, int dx, int distance,
     for (int i = 0; i < OUTPUTS; i++) {
       window[i] = i + 1 < OUTPUTS ? window[(i + 1) % OUTPUTS]
                                   : fetch (source, dx, dy + i, a);
-      /* The variants must agree on the centre, and native_exp2 (0) need not
-       * be 1. */
+      /* With floats, the centre's weight is added as 1. The variants must agree
+       * on it, and native_exp2 (0) need not be 1. */
       if (PACKED)
         add_packed_tap (&sums[i], window[i], spatial, source->scaling.scale);
       else if (!HOLES && middle && dy == 0)
@@ -223,7 +223,7 @@ INLINE void
 add_taps (Sum (*sums)[OUTPUTS], const Source *sources,
     const ClfBilateralArgs *a)
 {
-  /* A small window shares too many of its weights to need the polynomial. */
+  /* A small window computes few weights, so the polynomial would slow it. */
   const int polynomials = CLF_BILATERAL_IS_SMALL (RX, RY) ? 0 : POLYNOMIALS;
 
   /* NVIDIA's exp2 (0) is exactly 1, so its loops need not look for the centre.
@@ -330,8 +330,9 @@ filter (const global uchar *restrict src, global uchar *restrict dst,
     start_column (sums[n], sources + n, a);
   add_taps (sums, sources, a);
 
-  /* A column beyond the frame stores onto the last, which then overwrites it. A
-   * branch would make compilers put off that column's taps. */
+  /* A right column that lies beyond the frame is stored in the left one's
+   * place, and then overwritten. With a branch around it, compilers would move
+   * its taps into that branch, and run short of registers. */
   FOR_OWN_COLUMNS (n) {
     const int last = COLUMNS - 1 - n;
     finish_column (src, dst,

@@ -10,12 +10,14 @@
 
 #define PACKED (PACKS_BYTES && !AUTOMATIC)
 
-/* A channel's byte stands as the bits of a denormal float, which saves its
- * conversion. Every weight is raised by this many octaves to make up for it. */
+/* A channel's byte is read as the bits of a float, which saves a conversion.
+ * That float is the byte times 2^-149, so every weight is multiplied by 2^LIFT
+ * to keep their product from vanishing. */
 #define LIFT 75.0f
 
-/* A step of this many octaves already leaves only equal pixels. A larger one
- * could round the lift up to an infinite weight. */
+/* A weight falls by at most this many octaves for each unit of squared
+ * distance, which already leaves only equal pixels. With more, rounding could
+ * make a weight infinite. */
 #define STEEPEST 32.0f
 
 INLINE Pixel
@@ -29,9 +31,10 @@ unpack_pixel (uint bytes)
   return pixel;
 }
 
-/* Returns log2 of a lifted weight. The squared distance is added to the bits of
- * 2^23, so the spatial part is rounded to the nearest step of it. That moves a
- * result by up to a quarter of a code, at ranges under one code. */
+/* Returns log2 of a weight, plus LIFT. The squared distance becomes a float by
+ * being added to the bits of 2^23. Taking 2^23 off again rounds `spatial` to a
+ * multiple of about `step`. That moves a result by up to a quarter of a code,
+ * if sigma-range is under one code. */
 INLINE float
 packed_exponent (uint a, uint b, float spatial, float scale)
 {

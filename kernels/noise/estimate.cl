@@ -26,7 +26,8 @@
 #define SHAPE_MEMORY 6 /* frames */
 #define SHAPE_RUN 16 /* probes */
 
-/* This code runs once, so a GPU takes longer to fetch it than to run it. */
+/* These loops stay rolled. They run only once or twice on a GPU, where fetching
+ * more code would take longer than running it. */
 #define FOR_EACH(i, count) \
   _Pragma ("unroll 1") for (int i = get_local_id (0); i < (count); i += GROUP)
 
@@ -158,7 +159,8 @@ update_spectrum (global ClfNoise *noise, const global ClfProbes *probes,
   local float *sums = (local float *) e->parts;
   float mean = 0;
 
-  /* Whole runs of probes let their loads overlap. */
+  /* A fixed number of probes at a time lets their loads overlap. The last run
+   * gives no weight to the probes beyond `count`. */
   FOR_EACH (i, 16 * slices) {
     float4 sum = 0;
 #pragma unroll 1

@@ -178,8 +178,9 @@ sort_tile (const Sort *sort, local uint *bins, local uint *sums)
   }
 }
 #elif SAMPLE_BYTES == 2
-/* The first ranks of a sweep gather in local memory, as scattered stores to the
- * scratch memory take far longer. */
+/* A sweep gathers up to this many of its sorted samples in local memory, and
+ * then stores them in order, as scattered stores take far longer. They are
+ * 16-bit indices there, so the largest tiles do without. */
 #define GATHERED (BINS * 5 / 8)
 #define SORT_COUNTERS (BIN (BINS) + GATHERED / 2)
 
