@@ -50,7 +50,8 @@ class Case:
     @property
     def frame_file(self) -> str:
         content = self.text("content", "photo")
-        return f"{self.format}-{self.size[0]}x{self.size[1]}-{content}.raw"
+        holes = "-holes" if self.text("holes", "") == "true" else ""
+        return f"{self.format}-{self.size[0]}x{self.size[1]}-{content}{holes}.raw"
 
 
 U16 = "format=GRAY16_LE"
@@ -58,6 +59,8 @@ F32 = "format=F32"
 MEDIAN = "medianfilter radius"
 MAX = "minmaxfilter mode=max radius"
 BILATERAL = "bilateral sigma-range=20 radius"
+CLAHE = "histeq method=clahe"
+HOLES = f"valid-min=1 | {U16} holes=true"
 
 PLANES = [
     Case("median 3x3 u8", f"{MEDIAN}=1 |", 4, 10, 3),
@@ -84,7 +87,7 @@ PLANES = [
     Case("max 101x101 u8", f"{MAX}=50 |", 25, 43, 2),
     Case(
         "min and max 31x19 f32, holes",
-        f"extrema radius-x=15 radius-y=9 valid-min=0.001 | {F32} content=holes",
+        f"extrema radius-x=15 radius-y=9 valid-min=0.001 | {F32} holes=true",
         4,
         78,
     ),
@@ -101,7 +104,7 @@ PLANES = [
         1750,
     ),
     Case("histeq u8", "histeq |", 1.9, 12, 1.2),
-    Case("CLAHE 8x8 u8", "histeq method=clahe |", 3, 21, 1.5),
+    Case("CLAHE 8x8 u8", f"{CLAHE} |", 3, 21, 1.5),
 ]
 
 EVERYDAY = {
@@ -112,7 +115,6 @@ EVERYDAY = {
 }
 FRAMES = {
     "1080p": "size=1920x1080",
-    "flat": "content=flat",
     "NV12": "format=NV12",
     "YUY2": "format=YUY2",
     "RGBA": "format=RGBA",
@@ -125,13 +127,6 @@ RADIX_SELECTION = {
     "17x17 f32": f"{MEDIAN}=8 | {F32}",
 }
 
-# The time to equalise a deep frame depends on how many levels it uses.
-DEEP_PICTURES = {"": ""} | {
-    f", {content}": f" content={content}"
-    for content in ["smooth", "random", "flat", "narrow"]
-}
-THERMAL = f"{U16} content=narrow size=640x512"
-
 DENOISE = "cameradenoise quality="
 OTHERS = [
     *(
@@ -140,18 +135,14 @@ OTHERS = [
         for name, element in EVERYDAY.items()
     ),
     *(
-        Case(f"median {2 * r + 1}x{2 * r + 1} {kind}", f"{MEDIAN}={r} {setting}")
-        for kind, setting in {
-            "cross u8": "shape=cross |",
-            "disk u8": "shape=disk |",
-            "u16, holes": f"valid-min=1 | {U16} content=holes",
-        }.items()
-        for r in (1, 2, 4)
+        Case(f"median {side}x{side} {shape} u8", f"{MEDIAN}={r} shape={shape} |")
+        for shape in ("cross", "disk")
+        for r, side in [(1, 3), (2, 5), (4, 9)]
     ),
-    Case(
-        "median 5x5 u16, min-valid",
-        f"{MEDIAN}=2 valid-min=1 min-valid=0.5 | {U16} content=holes",
-    ),
+    Case("median 3x3 u16, holes", f"{MEDIAN}=1 {HOLES}", 0, 16),
+    Case("median 5x5 u16, holes", f"{MEDIAN}=2 {HOLES}", 0, 30),
+    Case("median 9x9 u16, holes", f"{MEDIAN}=4 {HOLES}"),
+    Case("median 5x5 u16, min-valid", f"{MEDIAN}=2 min-valid=0.5 {HOLES}"),
     Case("median 3x3 u8, isolated", f"{MEDIAN}=1 threshold=60 isolated=true |"),
     Case("median 3x3 f32 2000x1300", f"{MEDIAN}=1 | {F32} size=2000x1300"),
     Case("median 9x9 f32 2000x1300", f"{MEDIAN}=4 | {F32} size=2000x1300"),
@@ -160,29 +151,47 @@ OTHERS = [
         for name, line in RADIX_SELECTION.items()
         for suffix, variant in [("", ""), (", no radix", " variant=no-radix")]
     ),
-    *(
-        Case(f"{name} u16{suffix}", f"{element} | {U16}{setting}", 0, microseconds)
-        for suffix, setting in DEEP_PICTURES.items()
-        for name, element, microseconds in [
-            ("histeq", "histeq", 80),
-            ("CLAHE 8x8", "histeq method=clahe", 100),
-        ]
-    ),
-    Case("histeq u16 640x512", f"histeq | {THERMAL}", 0, 30),
-    Case("CLAHE 8x8 u16 640x512", f"histeq method=clahe | {THERMAL}", 0, 30),
-    Case(
-        "CLAHE 8x8 u16 1080p",
-        f"histeq method=clahe | {U16} size=1920x1080",
-        cpu_ratio=3,
-    ),
-    Case("histeq random", "histeq | content=random"),
-    Case("CLAHE 8x8 random", "histeq method=clahe | content=random"),
+    Case("histeq u16", f"histeq | {U16}", 0, 80),
+    Case("CLAHE 8x8 u16", f"{CLAHE} | {U16}", 0, 100),
+    Case("histeq u16 640x512", f"histeq | {U16} size=640x512", 0, 30),
+    Case("CLAHE 8x8 u16 640x512", f"{CLAHE} | {U16} size=640x512", 0, 30),
+    Case("CLAHE 8x8 u16 1080p", f"{CLAHE} | {U16} size=1920x1080", cpu_ratio=3),
     Case("denoise 720p NV12", f"{DENOISE}fast | format=NV12 size=1280x720"),
     Case("denoise 1080p NV12", f"{DENOISE}fast | format=NV12 size=1920x1080", 0, 250),
     Case("denoise best 1080p", f"{DENOISE}best | format=NV12 size=1920x1080", 0, 500),
 ]
 
-ALL = PLANES + OTHERS
+# A photograph could flatter a filter, so these are timed on other pictures too.
+PICTURES = ("smooth", "random", "flat", "narrow")
+ON_ALL_PICTURES = (
+    "median 5x5 u8",
+    "median 15x15 u8",
+    "median 31x31 u16",
+    "median 101x101 u16",
+    "median 3x3 u16, holes",
+    "median 5x5 u16, holes",
+    "max 31x19 u8",
+    "bilateral r=2 disk u8",
+    "bilateral r=5 disk u8",
+    "bilateral r=5 disk RGB",
+    "histeq u8",
+    "histeq 1080p",
+    "CLAHE 8x8 u8",
+    "histeq u16",
+    "CLAHE 8x8 u16",
+    "histeq u16 640x512",
+    "CLAHE 8x8 u16 640x512",
+)
+BY_NAME = {case.name: case for case in PLANES + OTHERS}
+
+# The peers' times change with the picture, so only the goal for ours carries over.
+OTHER_PICTURES = [
+    Case(f"{c.name}, {picture}", f"{c.line} content={picture}", 0, c.gpu_microseconds)
+    for picture in PICTURES
+    for c in (BY_NAME[name] for name in ON_ALL_PICTURES)
+]
+
+ALL = PLANES + OTHERS + OTHER_PICTURES
 
 SWEPT_FILTERS = {
     "median": (MEDIAN, 127),

@@ -5,10 +5,11 @@
  *   medianfilter radius=2 | format=NV12 size=1920x1080 content=flat
  *
  * Left of the bar is an element with its properties. To its right, `content` is
- * photo, smooth (the photo without noise), narrow, holes, flat or random.
- * `variant` takes the flags of CLFILTERS_DEBUG, and `through=element` times the
- * element instead of the library. The output names the device, and then has a
- * line of tab-separated values for each case. */
+ * photo, smooth (the photo without noise), narrow, flat or random, and
+ * `holes=true` punches holes in it. `variant` takes the flags of
+ * CLFILTERS_DEBUG, and `through=element` times the element instead of the
+ * library. The output names the device, and then has a line of tab-separated
+ * values for each case. */
 
 #include <gst/check/gstharness.h>
 #include <math.h>
@@ -53,11 +54,37 @@ narrow_range (const ClfFrame *picture)
   const gdouble peak = picture_peak (picture);
   const gdouble gain = peak > 255 || peak <= 1 ? 1 / 200.0 : 1 / 16.0;
 
-  for (guint y = 0; y < picture->planes[0].height; y++) {
-    for (guint x = 0; x < picture->planes[0].width; x++)
-      picture_set (picture, 0, x, y,
-          0.1 * peak + gain * picture_get (picture, 0, x, y));
+  for (guint i = 0; i < picture->n_planes; i++) {
+    for (guint y = 0; y < picture->planes[i].height; y++) {
+      for (guint x = 0; x < picture->planes[i].width; x++)
+        picture_set (picture, i, x, y,
+            0.1 * peak + gain * picture_get (picture, i, x, y));
+    }
   }
+}
+
+static void
+draw_content (const ClfFrame *picture, const gchar *content, gboolean holes)
+{
+  const gboolean smooth = g_str_equal (content, "smooth");
+  const gboolean narrow = g_str_equal (content, "narrow");
+  g_autoptr (GRand) rand = g_rand_new_with_seed (1);
+
+  if (g_str_equal (content, "flat")) {
+    picture_fill (picture, PATTERN_FLAT, rand);
+  } else if (g_str_equal (content, "random")) {
+    picture_fill (picture, PATTERN_RANDOM, rand);
+  } else if (smooth || narrow || g_str_equal (content, "photo")) {
+    g_auto (ClfFrame) photo = photo_load (photo_path, picture->planes[0].width,
+        picture->planes[0].height);
+    photo_render (&photo, 0, 0, picture, smooth ? 0 : noise, rand);
+  } else {
+    g_error ("Unknown content: %s", content);
+  }
+  if (narrow)
+    narrow_range (picture);
+  if (holes)
+    punch_holes (picture, rand);
 }
 
 static void
@@ -66,9 +93,10 @@ load_input (Input *input, const gchar *line)
   const gchar *format = description_text (line, "format", "GRAY8");
   const gchar *size = description_text (line, "size", "3840x2160");
   const gchar *content = description_text (line, "content", "photo");
-  g_autofree gchar *name =
-      g_strdup_printf ("%s-%s-%s.raw", format, size, content);
-  g_autoptr (GRand) rand = g_rand_new_with_seed (1);
+  const gboolean holes =
+      g_str_equal (description_text (line, "holes", ""), "true");
+  g_autofree gchar *name = g_strdup_printf ("%s-%s-%s%s.raw", format, size,
+      content, holes ? "-holes" : "");
   gchar *end;
   const guint width = strtoul (size, &end, 10);
   const guint height = *end ? strtoul (end + 1, NULL, 10) : 0;
@@ -85,22 +113,11 @@ load_input (Input *input, const gchar *line)
       dump_directory ? g_build_filename (dump_directory, name, NULL) : NULL;
   g_autoptr (GMappedFile) dumped = path ? g_mapped_file_new (path, FALSE, NULL)
                                         : NULL;
-  if (dumped && g_mapped_file_get_length (dumped) == input->picture.size) {
+  if (dumped && g_mapped_file_get_length (dumped) == input->picture.size)
     memcpy (input->picture.data, g_mapped_file_get_contents (dumped),
         input->picture.size);
-  } else if (g_str_equal (content, "flat")) {
-    picture_fill (&input->picture, PATTERN_FLAT, rand);
-  } else if (g_str_equal (content, "random")) {
-    picture_fill (&input->picture, PATTERN_RANDOM, rand);
-  } else {
-    g_auto (ClfFrame) photo = photo_load (photo_path, width, height);
-    photo_render (&photo, 0, 0, &input->picture,
-        g_str_equal (content, "smooth") ? 0 : noise, rand);
-    if (g_str_equal (content, "narrow"))
-      narrow_range (&input->picture);
-    if (g_str_equal (content, "holes"))
-      punch_holes (&input->picture, rand);
-  }
+  else
+    draw_content (&input->picture, content, holes);
   if (path && !dumped)
     g_assert_true (g_file_set_contents (path, input->picture.data,
         (gssize) input->picture.size, NULL));
