@@ -43,9 +43,10 @@ clear_bins (local uint *bins)
 }
 
 /* Turns counts into the ranks that the bins start at, from `first` on, and
- * returns the rank after the last. */
+ * returns the rank after the last. If `is_split`, each word holds two bins of
+ * 16 bits, and all the high halves come after the low ones. */
 INLINE uint
-accumulate_bins (local uint *bins, uint first, local uint *sums)
+accumulate_bins (local uint *bins, uint first, bool is_split, local uint *sums)
 {
   local uint *mine = bins + BIN (get_local_id (0) * SHARE);
   uint sum = 0;
@@ -55,6 +56,10 @@ accumulate_bins (local uint *bins, uint first, local uint *sums)
   for (int i = 0; i < SHARE; i++)
     sum += mine[i];
   sum = first + group_scan (sums, sum, &total);
+  if (is_split) {
+    sum += (first + total) << 16;
+    total = (total & 0xffff) + (total >> 16);
+  }
   for (int i = 0; i < SHARE; i++) {
     const uint count = mine[i];
     mine[i] = sum;
@@ -155,7 +160,7 @@ sort_tile (const Sort *sort, local uint *bins, local uint *sums)
   choose_splitters (tile, splitters, count);
   clear_bins (bins);
   FOR_EACH_BIN (sort, splitters, count, count_one (&bins[BIN (bin)]));
-  accumulate_bins (bins, 0, sums);
+  accumulate_bins (bins, 0, false, sums);
   FOR_EACH_BIN (sort, splitters, count,
       tile.work[count_one (&bins[BIN (bin)])] =
           (uint2) (bin << INDEX_BITS | (first + i), key));
@@ -184,8 +189,17 @@ sort_tile (const Sort *sort, local uint *bins, local uint *sums)
 #define GATHERED (BINS * 5 / 8)
 #define SORT_COUNTERS (BIN (BINS) + GATHERED / 2)
 
+/* Counts a sample, and returns its bin's word with that bin in the low bits. */
+INLINE uint
+count_in_half (local uint *bins, uint bin)
+{
+  const uint shift = bin / BINS * 16;
+
+  return atomic_add (&bins[BIN (bin % BINS)], 1u << shift) >> shift;
+}
+
 /* This is a counting sort. Each sweep takes as many values as local memory has
- * bins for. */
+ * bins for, which is twice as many if the ranks fit in 16 bits. */
 INLINE void
 sort_tile (const Sort *sort, local uint *bins, local uint *sums)
 {
@@ -193,11 +207,14 @@ sort_tile (const Sort *sort, local uint *bins, local uint *sums)
   const uint item = get_local_id (0);
   const uint last = sort->highest >> SHIFT;
   local ushort *gathered = (local ushort *) (bins + BIN (BINS));
-  const uint room = tile.size <= 65536 ? GATHERED : 0;
+  const bool is_small = tile.size <= 0xffff;
+  const uint room = is_small ? GATHERED : 0;
+  const uint rank_mask = is_small ? 0xffff : ~0u;
+  const uint sweep = is_small ? 2 * BINS : BINS;
   uint placed = 0;
 
-  for (uint first = sort->lowest >> SHIFT; first <= last; first += BINS) {
-    const uint n_bins = min (last - first + 1, (uint) BINS);
+  for (uint first = sort->lowest >> SHIFT; first <= last; first += sweep) {
+    const uint n_bins = min (last - first + 1, sweep);
     const uint start = placed;
     ushort run[8];
 
@@ -208,10 +225,10 @@ sort_tile (const Sort *sort, local uint *bins, local uint *sums)
       for (int i = 0; i < 8; i++) {
         const uint bin = (run[i] >> SHIFT) - first;
         if (bin < n_bins)
-          count_one (&bins[BIN (bin)]);
+          count_in_half (bins, bin);
       }
     }
-    placed = accumulate_bins (bins, placed, sums);
+    placed = accumulate_bins (bins, placed, is_small, sums);
 
     for (uint at = item * 8; at < tile.size; at += GROUP * 8) {
       const uint position = position_of (sort, at);
@@ -224,7 +241,7 @@ sort_tile (const Sort *sort, local uint *bins, local uint *sums)
       UNROLL
       for (int i = 0; i < 8; i++) {
         const uint bin = (run[i] >> SHIFT) - first;
-        ranks[i] = bin < n_bins ? count_one (&bins[BIN (bin)]) : ~0u;
+        ranks[i] = bin < n_bins ? count_in_half (bins, bin) & rank_mask : ~0u;
       }
       UNROLL
       for (int i = 0; i < 8; i++) {
