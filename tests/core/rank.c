@@ -122,6 +122,22 @@ test_median_among_holes (Trial *trial)
   }
 }
 
+/* A depth camera's only hole is the lowest code or the highest, and paired keys
+ * test for that in fewer steps. */
+static void
+test_one_hole_code (Trial *trial)
+{
+  for (guint i = 0; i < 2; i++) {
+    Setup setup = { layout_find ("GRAY16_LE"),
+      .filter = { FILTER_MEDIAN,
+          .median = { { 1 + i, 1 + i, .valid = { TRUE, i, 65534 + i },
+                          .fill_holes = i == 0 },
+              50 } } };
+
+    check_sizes (trial, &setup);
+  }
+}
+
 /* These networks run the code for their upper rows again for the lower ones. */
 static void
 test_folded_network (Trial *trial)
@@ -251,6 +267,8 @@ main (int argc, char **argv)
       test_minimum_of_three_lanes);
   add_variant_tests ("/median/small/holes", "cpu,gpu-portable,gpu-paired",
       test_median_among_holes);
+  add_variant_tests ("/median/small/one-hole", "gpu-paired",
+      test_one_hole_code);
   add_variant_tests ("/median/folded", "gpu-paired", test_folded_network);
   add_variant_tests ("/median/small/tiny-limit", "default",
       test_tiny_valid_limit);

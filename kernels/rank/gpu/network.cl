@@ -13,6 +13,8 @@
  *                 for
  *   RAGGED        whether a row ends inside a chunk
  *   HOLES         whether any sample can be a hole
+ *   ONE_HOLE_KEY  whether only the highest 16-bit key is a hole, as in the
+ *                 frames of depth cameras
  *   FINISH        a CLF_FINISH_ value
  *   KEEPS_HOLES   whether that is CLF_FINISH_HOLES, and the tile holds the
  *                 filter's input
@@ -71,7 +73,7 @@ typedef struct {
 #define COUNT_OF_MASK (-ONES)
 
 #define IS_HOLE(key) hole_mask (key, c)
-#define CHOOSE(mask, clear, set) bitselect (clear, set, mask)
+#define CHOOSE(mask, clear, set) choose_bits (mask, clear, set)
 #define LOWERED(key, mask) ((key) & ~(mask))
 
 INLINE packed_keys
@@ -79,6 +81,11 @@ hole_mask (packed_keys key, Constants c)
 {
   if (!PAIRED)
     return key > c.last_valid ? MASK_OF_ONE : 0;
+  if (ONE_HOLE_KEY) {
+    /* Adding one turns only the hole into zero, which saves a comparison. */
+    const packed_keys is_valid = packed_min (packed_add (key, ONES), ONES);
+    return ~(is_valid * (MASK_OF_ONE * c.one));
+  }
 
   const packed_keys beyond =
       packed_add (packed_max (key, c.last_valid), c.minus_last_valid);

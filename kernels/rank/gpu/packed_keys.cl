@@ -31,6 +31,22 @@ permute (uint a, uint b, uint selector)
   return result;
 }
 
+/* Returns the bits of `set` under `mask`, and those of `clear` elsewhere. */
+INLINE uint
+choose_bits (uint mask, uint clear, uint set)
+{
+#if PTX
+  /* The compiler would split bitselect() into two instructions. */
+  uint result;
+  asm("lop3.b32 %0, %1, %2, %3, 0xac;"
+      : "=r"(result)
+      : "r"(mask), "r"(clear), "r"(set));
+  return result;
+#else
+  return bitselect (clear, set, mask);
+#endif
+}
+
 #if PAIRED && PTX
 #define PACKED_OPERATION(name, instruction, expression) \
   INLINE packed_keys name (packed_keys a, packed_keys b) \

@@ -37,8 +37,8 @@ static const Tuning solid[] = {
   { ANY, 4, 32, 4, 0, .folded = TRUE },
 };
 static const Tuning balanced_holes[] = {
-  { 9, 4, 64, 2, 6, 4 },
-  { 25, 4, 32, 4, 4, 4 },
+  { 9, 4, 64, 2, 7, 4 },
+  { 25, 4, 32, 4, 6, 4 },
   { 49, 4, 32, 4, 5, 4 },
   { 81, 4, 32, 8, 5, 4, .folded = TRUE },
   { 121, 2, 32, 4, 4, 2 },
@@ -159,6 +159,9 @@ launch (const ClfPass *pass)
   const ClfTile tile = tile_of (&tuning);
   ClfSource source = clf_tile_source (&tile, pass, &kind);
   clf_source_define (&source, "FOLDED", tuning.folded);
+  clf_source_define (&source, "ONE_HOLE_KEY",
+      pass->job->format.type == CLF_SAMPLE_U16 &&
+          pass->args.valid_max - pass->args.valid_min == G_MAXUINT16 - 1);
   clf_source_define (&source, "KEEPS_HOLES", keeps_holes);
   clf_source_define (&source, "FILLS_HOLES",
       keeps_holes && pass->args.fill_holes);
