@@ -41,7 +41,9 @@
     <file>histeq/global_table.cl</file>
     <file>histeq/histogram.cl</file>
     <file>histeq/levels.cl</file>
+    <file>histeq/one_launch.cl</file>
     <file>histeq/pixel_io.cl</file>
+    <file>histeq/slices.cl</file>
     <file>histeq/survey/curves.cl</file>
     <file>histeq/survey/level_sums.cl</file>
     <file>histeq/survey/quantiles.cl</file>

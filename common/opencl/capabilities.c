@@ -19,6 +19,9 @@ impose_flag (ClfCapabilities *capabilities, const gchar *flag)
     capabilities->cpu_shape = TRUE;
   } else if (g_str_equal (flag, "portable")) {
     capabilities->nvidia = capabilities->ptx = capabilities->paired = FALSE;
+    capabilities->groups_can_wait = FALSE;
+  } else if (g_str_equal (flag, "waiting")) {
+    capabilities->groups_can_wait = TRUE;
   } else if (g_str_equal (flag, "paired")) {
     capabilities->paired = TRUE;
   } else if (g_str_equal (flag, "no-fma")) {
@@ -56,7 +59,7 @@ clf_capabilities_impose (ClfCapabilities *capabilities, const gchar *flags)
       list = g_strsplit_set (g_strdelimit (lower, "_", '-'), ",:; ", -1);
   gboolean all_known = TRUE;
 
-  /* "portable" clears what "paired" sets, so it goes first. */
+  /* "portable" clears what "paired" and "waiting" set, so it goes first. */
   if (g_strv_contains ((const gchar *const *) list, "portable"))
     impose_flag (capabilities, "portable");
   for (gchar **flag = list; *flag; flag++)
@@ -83,7 +86,10 @@ clf_capabilities_choose (const ClfDeviceInfo *info)
     /* Mesa 25.0 loses the loads that feed struct copies in inlined loops. */
     .force_inline = info->family != CLF_DRIVER_RUSTICL,
     .many_registers = info->family == CLF_DRIVER_NVIDIA || is_amd_gpu,
+    /* OpenCL does not promise this, but CUDA's execution model does. */
+    .groups_can_wait = info->family == CLF_DRIVER_NVIDIA,
     .radix_selection = TRUE,
+    .bands_at_once = TRUE,
     .shares_memory = info->unified_memory != CL_FALSE,
     .group_size = 1U << (g_bit_storage (MIN (info->max_group_size, 256)) - 1),
     .local_bytes = info->local_bytes,

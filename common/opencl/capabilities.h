@@ -21,7 +21,9 @@ typedef struct {
   gboolean fma; /* fma() is one instruction, and not a software routine. */
   gboolean force_inline; /* The compiler is right about always_inline. */
   gboolean many_registers; /* A work-item can have 255, and not just 128. */
+  gboolean groups_can_wait; /* A work-group that has started keeps running. */
   gboolean radix_selection; /* The benchmark clears this to show its gain. */
+  gboolean bands_at_once; /* A proof clears this to count as in large frames. */
   gboolean shares_memory; /* Kernels read the host's memory where it is. */
   guint group_size; /* a power of two, at most 256 */
   gsize local_bytes;

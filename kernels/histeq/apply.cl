@@ -43,15 +43,19 @@ find_columns (Position *columns, int x, const ClfHisteqArgs *a)
     store_span (dst, x, y, &span, &(a)->planes); \
   } while (0)
 
-#define MOVE_ROW_END(src, dst, first, y, a, TARGET, move) \
-  NO_UNROLL \
-  for (int at = first; at < (a)->planes.width; at++) { \
-    const Pixel pixel = load_pixel (src, at, y, &(a)->planes); \
+#define MOVE_PIXEL(src, dst, x, y, a, TARGET, move) \
+  do { \
+    const Pixel pixel = load_pixel (src, x, y, &(a)->planes); \
     const int level = level_of (pixel, a); \
     const int target = \
-        TARGET (max (level, 0), position_of (at, (a)->tile_width), y); \
-    store_pixel (dst, at, y, move (pixel, level, target, a), &(a)->planes); \
-  }
+        TARGET (max (level, 0), position_of (x, (a)->tile_width), y); \
+    store_pixel (dst, x, y, move (pixel, level, target, a), &(a)->planes); \
+  } while (0)
+
+#define MOVE_ROW_END(src, dst, first, y, a, TARGET, move) \
+  NO_UNROLL \
+  for (int at = first; at < (a)->planes.width; at++) \
+    MOVE_PIXEL (src, dst, at, y, a, TARGET, move);
 
 /* Takes each pixel of this work-group's region to `TARGET (level, column, y)`
  * with the function `move`. A CPU's region has whole rows. If the first `done`
@@ -95,6 +99,8 @@ find_columns (Position *columns, int x, const ClfHisteqArgs *a)
     } \
   } while (0)
 
+#define THROUGH_TABLE(level, column, y) table[level]
+
 KERNEL (GROUP, 1)
 void
 apply_table (const global uchar *restrict src, global uchar *restrict dst,
@@ -114,7 +120,6 @@ apply_table (const global uchar *restrict src, global uchar *restrict dst,
   /* The table maps an integer hole to itself, so no pixel has to be checked. */
   a.first_valid = 0;
   a.last_valid = N_LEVELS - 1;
-#define THROUGH_TABLE(level, column, y) table[level]
   MAP_REGION (src, dst, TABLE_BY_VECTORS, done, &a, THROUGH_TABLE);
 }
 
@@ -149,7 +154,6 @@ apply_cells (const global uchar *restrict src, global uchar *restrict dst,
     const global ClfHisteqMapping *restrict mapping, ClfHisteqArgs a)
 {
   const bool is_uneven = has_uneven_bins (mapping);
-  const int done = apply_cells_by_vectors (src, dst, mapping, a);
 
 #define MIXED(level, column, y) \
   through_cells (level, column, position_of (y, a.tile_height), is_uneven, \
@@ -157,10 +161,21 @@ apply_cells (const global uchar *restrict src, global uchar *restrict dst,
 #define UNMIXED(level, column, y) \
   through_cells (level, column, position_of (y, a.tile_height), is_uneven, \
       false, mapping, &a)
+#if CELLS_BY_PIXELS
+  const int x = get_group_id (0) * ITEMS_X + get_local_id (0) % ITEMS_X;
+  if (x < a.planes.width) {
+    NO_UNROLL
+    FOR_REGION_ROWS (y, &a)
+      MOVE_PIXEL (src, dst, x, y, &a, MIXED, move_pixel);
+  }
+#else
+  const int done = apply_cells_by_vectors (src, dst, mapping, a);
+
   /* Arithmetic bounds a GPU on one plane of bytes, so that leaves out what it
    * can. */
   if (!CPU_SHAPE && !DEEP && CHANNELS == 1 && a.input_weight == 0)
     MAP_REGION (src, dst, USE_VECTORS, done, &a, UNMIXED);
   else
     MAP_REGION (src, dst, USE_VECTORS, done, &a, MIXED);
+#endif
 }

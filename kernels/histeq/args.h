@@ -14,9 +14,13 @@
 
 #define CLF_MAX_LEVELS 65536
 
-/* A work-group takes a block of this many levels. */
+/* A work-group takes a block of this many levels, or else a small one. */
 #define CLF_BLOCK_LEVELS 1024
-#define CLF_MAX_BLOCKS (CLF_MAX_LEVELS / CLF_BLOCK_LEVELS)
+#define CLF_SMALL_BLOCK_LEVELS 256
+#define CLF_MAX_BLOCKS (CLF_MAX_LEVELS / CLF_SMALL_BLOCK_LEVELS)
+
+/* At most this many work-groups share the counting of a tile. */
+#define CLF_MAX_SLICES 1024
 
 #define CLF_QUANTILES 32
 #define CLF_TILE_BINS 256
@@ -50,9 +54,6 @@ typedef struct {
 
   /* curves.cl explains these. */
   cl_float share[CLF_MAX_LEVELS], stretch[CLF_MAX_LEVELS];
-
-  /* This is where each edge of a bin lies among the previous frame's edges. */
-  cl_float past_edges[CLF_TILE_EDGES];
 } ClfSurvey;
 
 /* What has two copies is written to them in turn, so that the other one holds
@@ -64,11 +65,11 @@ typedef struct {
   /* This is the same before rounding, which smoothing works on. */
   cl_float curves[2][CLF_MAX_LEVELS];
   cl_int edges[2][CLF_TILE_EDGES]; /* the first level of each bin */
+  cl_uint bins[CLF_MAX_LEVELS / 4]; /* CLAHE's, in a byte for each level */
   cl_int quantiles[2][CLF_QUANTILES];
   cl_uint has_uneven_bins;
   cl_int next_slice; /* of the frame, while a CPU counts it */
   ClfSurvey survey;
-  cl_int padding[3]; /* to a whole float4 */
 } ClfHisteqMapping;
 
 /* CLAHE's tiles follow. Each has a float for each edge of a bin: the level that
@@ -92,6 +93,7 @@ typedef struct {
   cl_int left, top; /* of the first tile; the global method has only one */
   cl_int tile_width, tile_height, tiles_x, tiles_y;
   cl_int n_copies; /* of the counts of all levels, which add up */
+  cl_int n_bands; /* of levels, if a work-group counts only one; or else 1 */
   cl_int region_height; /* that a work-group maps */
   cl_uint is_surveyed, makes_curves;
   cl_uint is_clahe, use_cdf, scales_chroma;

@@ -20,8 +20,6 @@ count_levels (const global uchar *restrict src, global uint *restrict counts,
   VISIT_FRAME (src, mapping, &a, COUNT_LEVEL);
 }
 #elif N_BLOCKS > 1
-/* Local memory has a word for each level of one band. */
-#define BAND (LOCAL_LEVELS < N_LEVELS ? LOCAL_LEVELS : N_LEVELS)
 #define PACKED_PASSES DIV_UP (N_LEVELS / BAND - 1, 4)
 
 /* Counts a level in one of four bands, which each have one byte of the words. A
@@ -62,10 +60,25 @@ flush_bands (local uint *counters, global uint *counts, uint lowest,
   }
 }
 
+/* Returns the first level of the band around one of the work-group's pixels. */
+INLINE uint
+typical_band (const global uchar *src, const ClfHisteqArgs *a)
+{
+  const int row = a->tile_height * (uint) get_group_id (0) /
+      (uint) get_num_groups (0);
+  const Pixel typical =
+      load_pixel (src, a->left + a->tile_width / 2, a->top + row, &a->planes);
+
+  /* The band starts at a whole line of the cache. */
+  return (level_of (typical, a) - BAND / 2) & ~31;
+}
+
 /* A work-group first counts the band around one of its own pixels, and most
  * deep cameras use no other. Each further pass over its slice takes four bands,
  * whose counts are smaller. The levels wrap around from the last to the first.
- */
+ *
+ * On a small frame those passes would take longer than the pixels do. There
+ * each slice has a work-group for every band, which counts nothing else. */
 KERNEL (LARGE_GROUP, 1)
 void
 count_levels (const global uchar *restrict src, global uint *counts,
@@ -73,18 +86,16 @@ count_levels (const global uchar *restrict src, global uint *counts,
 {
   local uint counters[BAND];
   local uint is_wide;
-  const int row = a.tile_height * (uint) get_group_id (0) /
-      (uint) get_num_groups (0);
-  const Pixel typical =
-      load_pixel (src, a.left + a.tile_width / 2, a.top + row, &a.planes);
+  const uint slice = (uint) get_group_id (0) / a.n_bands;
+  const uint n_slices = (uint) get_num_groups (0) / a.n_bands;
+  const uint lowest = a.n_bands > 1 ? (uint) get_group_id (0) % a.n_bands * BAND
+                                    : typical_band (src, &a);
   uint farthest = 0;
 
   if (get_local_id (0) == 0)
     is_wide = false;
   clear_counters (counters, BAND);
 
-  /* The band starts at a whole line of the cache. */
-  const uint lowest = (level_of (typical, &a) - BAND / 2) & ~31;
 #define COUNT_FIRST_BAND(level, i) \
   do { \
     const uint above = ((level) -lowest) % N_LEVELS; \
@@ -92,8 +103,8 @@ count_levels (const global uchar *restrict src, global uint *counts,
     if (above < BAND) \
       atomic_inc (&counters[above]); \
   } while (0)
-  VISIT_FRAME (src, mapping, &a, COUNT_FIRST_BAND);
-  if (farthest >= BAND)
+  VISIT_SLICE (src, slice, n_slices, &a, SAME_LEVEL, COUNT_FIRST_BAND);
+  if (farthest >= BAND && a.n_bands == 1)
     atomic_or (&is_wide, true);
   GROUP_SYNC ();
   flush_bands (counters, counts, lowest, 1);
@@ -110,7 +121,7 @@ count_levels (const global uchar *restrict src, global uint *counts,
 
     GROUP_SYNC ();
     if (farthest >= start)
-      VISIT_FRAME (src, mapping, &a, COUNT_FOUR_BANDS);
+      VISIT_SLICE (src, slice, n_slices, &a, SAME_LEVEL, COUNT_FOUR_BANDS);
     GROUP_SYNC ();
     flush_bands (counters, counts, lowest + start, 4);
   }

@@ -15,8 +15,11 @@
  *   ALIGNED_SPANS   whether a span is 4 or 16 bytes, and aligned to that
  *   CHANNEL_PLACES  each channel's place in such a span's pixel, in two bits
  *   ITEMS_X         the number of work-items that share a row
- *   LOCAL_LEVELS    the number of words that local memory has room for
- *   MOVING_BINS     whether CLAHE's bins follow the levels in use */
+ *   BAND            the number of levels that local memory has words for
+ *   MOVING_BINS     whether CLAHE's bins follow the levels in use
+ *   BLOCK           the number of levels that a work-group takes
+ *   CELLS_BY_PIXELS whether CLAHE maps single pixels, and not spans
+ *   ONE_LAUNCH      whether one kernel both counts a frame and maps it */
 
 #include "histeq/histogram.cl"
 #include "histeq/deep_histogram.cl"
@@ -27,6 +30,7 @@
 #include "histeq/clahe/moving_bins.cl"
 #include "histeq/clahe/table.cl"
 #include "histeq/apply.cl"
+#include "histeq/one_launch.cl"
 
 #if N_BLOCKS == 1
 /* The last work-group to finish counting makes the global method's table,
@@ -86,12 +90,11 @@ make_curves (global ClfHisteqMapping *mapping, ClfHisteqArgs a)
 {
   local uint scratch[GROUP];
   local BlockStarts starts[2];
-  local BlockBins bins;
   Curves curves;
 
   store_curves (&curves, starts, scratch, &mapping->survey, &a);
   if (MOVING_BINS && a.is_clahe)
-    place_bins (mapping, &curves, &bins, &a);
+    place_bins (mapping, &curves, &a);
   else if (DEEP && !a.is_clahe && a.clip_limit)
     clip_counts (&mapping->survey, &curves, scratch, &a);
 }
@@ -117,18 +120,24 @@ count_tiles (const global uchar *restrict src, global uint *counts,
   local float past[CLF_TILE_EDGES];
   const bool is_uneven = has_uneven_bins (mapping);
   uint own[OWN_BINS];
+  float shares[OWN_BINS + 1];
 
+  /* These loads overlap with those of the pixels. */
+  for (int i = 0; i <= OWN_BINS; i++)
+    shares[i] = share_below (FIRST_OWN_BIN + i, mapping, &a);
   clear_counters (counters, COUNTERS (CLF_TILE_BINS));
-#define COUNT_EVEN_BIN(level, i) \
-  count_in_bin (counters, CLF_TILE_BINS, (uint) (level) / FIXED_BIN_LEVELS, i)
-#define COUNT_UNEVEN_BIN(level, i) \
-  count_in_bin (counters, CLF_TILE_BINS, TABLE (mapping)[level] >> 8, i)
+#define EVEN_BIN(level) ((uint) (level) / FIXED_BIN_LEVELS)
+#define UNEVEN_BIN(level) BINS (mapping)[level]
+#define COUNT_BIN(bin, i) count_in_bin (counters, CLF_TILE_BINS, bin, i)
   if (is_uneven)
-    VISIT_SLICE (src, get_group_id (0), get_num_groups (0), &a,
-        COUNT_UNEVEN_BIN);
+    VISIT_SLICE (src, get_group_id (0), get_num_groups (0), &a, UNEVEN_BIN,
+        COUNT_BIN);
   else
-    VISIT_SLICE (src, get_group_id (0), get_num_groups (0), &a, COUNT_EVEN_BIN);
+    VISIT_SLICE (src, get_group_id (0), get_num_groups (0), &a, EVEN_BIN,
+        COUNT_BIN);
 
+  if (is_uneven)
+    fill_places (mapping, &a);
   if (gather_counts (counters, CLF_TILE_BINS, counts, own))
-    make_cells (mapping, OWN_TILE, own, past, scratch, &a);
+    make_cells (mapping, OWN_TILE, own, shares, past, scratch, &a);
 }

@@ -36,6 +36,14 @@ equalised (int level, uint cumulative, Totals totals, const ClfHisteqArgs *a)
   return a->black + small_quotient (above, span, rest / 2, rest);
 }
 
+INLINE Entry
+table_entry (int level, float target, const ClfHisteqArgs *a)
+{
+  return is_valid_level (level, a)
+      ? (int) (blend (target, level, a->input_weight) + 0.5f)
+      : level;
+}
+
 INLINE void
 set_level (global ClfHisteqMapping *mapping, int level, float target, int shift,
     const ClfHisteqArgs *a)
@@ -45,11 +53,8 @@ set_level (global ClfHisteqMapping *mapping, int level, float target, int shift,
         blend (target, stretched (&mapping->survey, level, a), a->linearity);
   target = smoothed (mapping, level, target, shift, a);
   mapping->curves[a->turn][level] = target;
-
   global Entry *table = TABLE (mapping);
-  table[level] = is_valid_level (level, a)
-      ? (int) (blend (target, level, a->input_weight) + 0.5f)
-      : level;
+  table[level] = table_entry (level, target, a);
 }
 
 /* A deep frame uses few of its levels, so each has a limit by its share. */
@@ -68,10 +73,10 @@ clip_counts (global ClfSurvey *survey, const Curves *curves,
 
   for (int i = 0; !is_empty && i < OWN_LEVELS; i++) {
     const int level = FIRST_OWN_LEVEL + i;
-    const float share = survey->share[level] - share_below;
+    const float share = curves->own_share[i] - share_below;
     sum += kept[i] = min (counts->running[level] - sum_below (counts, level),
         (uint) clamp (all_limits * share, 1.0f, 0x1p30f));
-    share_below = survey->share[level];
+    share_below = curves->own_share[i];
   }
   store_sums (&survey->clipped_counts, scratch, kept, sum);
 }
@@ -134,13 +139,11 @@ table_from_counts (global ClfHisteqMapping *mapping, uint *own,
   table_from_survey (mapping, scratch, a);
 }
 #else
-/* Makes the whole table from each work-item's `own` counts. The levels from
+/* Turns each work-item's `own` counts into cumulative ones. The levels from
  * black to white share what is clipped. */
-ALWAYS_INLINE void
-table_from_counts (global ClfHisteqMapping *mapping, uint *own,
-    local uint *scratch, const ClfHisteqArgs *a)
+ALWAYS_INLINE Totals
+accumulate_counts (uint *own, local uint *scratch, const ClfHisteqArgs *a)
 {
-  const int shift = scene_shift (&mapping->survey, a);
   const uint n_sharers = a->white - a->black + 1;
   local uint *first_count = &scratch[GROUP];
   local uint *flat = &scratch[GROUP + 1];
@@ -163,7 +166,6 @@ table_from_counts (global ClfHisteqMapping *mapping, uint *own,
     kept_before = group_scan (scratch, kept, &all_kept);
   }
 
-  /* The cumulative counts replace the plain ones. */
   const uint excess = total - all_kept;
   uint cumulative = kept_before +
       part_of (excess, clamp (FIRST_OWN_LEVEL - a->black, 0, (int) n_sharers),
@@ -182,8 +184,17 @@ table_from_counts (global ClfHisteqMapping *mapping, uint *own,
     own[i] = cumulative;
   }
   GROUP_SYNC ();
+  return (Totals){ *first_count, total, *flat };
+}
 
-  const Totals totals = { *first_count, total, *flat };
+/* Makes the whole table from each work-item's `own` counts. */
+ALWAYS_INLINE void
+table_from_counts (global ClfHisteqMapping *mapping, uint *own,
+    local uint *scratch, const ClfHisteqArgs *a)
+{
+  const int shift = scene_shift (&mapping->survey, a);
+  const Totals totals = accumulate_counts (own, scratch, a);
+
   for (int i = 0; i < OWN_LEVELS; i++) {
     const int level = FIRST_OWN_LEVEL + i;
     set_level (mapping, level, equalised (level, own[i], totals, a), shift, a);

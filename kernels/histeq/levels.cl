@@ -10,7 +10,6 @@
 #define DEEP (SAMPLE_BYTES > 1)
 #define LEVEL_BITS (IS_FLOAT ? 16 : DEPTH)
 #define N_LEVELS (1 << LEVEL_BITS)
-#define BLOCK (N_LEVELS < CLF_BLOCK_LEVELS ? N_LEVELS : CLF_BLOCK_LEVELS)
 #define N_BLOCKS (N_LEVELS / BLOCK)
 
 /* A kernel that runs over the levels has a work-group for each block. Each

@@ -60,22 +60,18 @@ store_pixel (global uchar *dst, int x, int y, Pixel pixel,
     store_sample (ROW (dst, planes->dst[c], y), x * STEP, pixel.channel[c]);
 }
 
-INLINE Span
-load_span (const global uchar *src, int x, int y, const ClfChannels *planes)
+/* Starts to load a span. Nothing here waits for the memory, as unpack_span()
+ * does. */
+INLINE void
+fetch_span (Span *span, const global uchar *src, int x, int y,
+    const ClfChannels *planes)
 {
-  Span span;
 #if ALIGNED_SPANS
   UNROLL
-  for (int c = 0; c < CHANNELS; c++) {
-    if (c < SPAN_LOADS)
-      span.loads[c].bits =
-          *(const global span_bits *) (ROW (src, planes->src[c], y) +
-              (x * STEP - PLACE (c)) * SAMPLE_BYTES);
-    UNROLL
-    for (int i = 0; i < SPAN; i++)
-      span.pixel[i].channel[c] = SPAN_PART (span, i, c) >>
-          SPAN_PART_SHIFT (i, c);
-  }
+  for (int c = 0; c < SPAN_LOADS; c++)
+    span->loads[c].bits =
+        *(const global span_bits *) (ROW (src, planes->src[c], y) +
+            (x * STEP - PLACE (c)) * SAMPLE_BYTES);
 #elif CPU_SHAPE
   /* With one base address, the others are constant offsets from it. */
   UNROLL
@@ -84,13 +80,36 @@ load_span (const global uchar *src, int x, int y, const ClfChannels *planes)
         (size_t) x * STEP * SAMPLE_BYTES;
     UNROLL
     for (int i = 0; i < SPAN; i++)
-      span.pixel[i].channel[c] = load_sample (first, i * STEP);
+      span->pixel[i].channel[c] = load_sample (first, i * STEP);
   }
 #else
   UNROLL
   for (int i = 0; i < SPAN; i++)
-    span.pixel[i] = load_pixel (src, x + i, y, planes);
+    span->pixel[i] = load_pixel (src, x + i, y, planes);
 #endif
+}
+
+INLINE void
+unpack_span (Span *span)
+{
+#if ALIGNED_SPANS
+  UNROLL
+  for (int c = 0; c < CHANNELS; c++) {
+    UNROLL
+    for (int i = 0; i < SPAN; i++)
+      span->pixel[i].channel[c] = SPAN_PART (*span, i, c) >>
+          SPAN_PART_SHIFT (i, c);
+  }
+#endif
+}
+
+INLINE Span
+load_span (const global uchar *src, int x, int y, const ClfChannels *planes)
+{
+  Span span;
+
+  fetch_span (&span, src, x, y, planes);
+  unpack_span (&span);
   return span;
 }
 

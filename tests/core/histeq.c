@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "check.h"
+#include "runtime/stream.h"
 
 static void
 choose_histeq (Setup *setup, const ClfFrame *probe, GRand *rand)
@@ -247,6 +248,102 @@ test_shared_counts (Trial *trial)
     for (guint pattern = 0; pattern < (TINY ? 2 : N_PATTERNS); pattern++) {
       picture_fill (&src, pattern, trial->rand);
       assert_as_reference (trial, &src, params);
+    }
+  }
+}
+
+/* These take one launch where work-groups can wait for each other. */
+static void
+test_one_launch (Trial *trial)
+{
+  static const gchar *const layouts[] = { "GRAY8", "NV12", "YUY2" };
+
+  for (guint round = 0; round < scaled_rounds (TINY ? 1 : 6); round++) {
+    Setup setup = { layout_find (layouts[round % G_N_ELEMENTS (layouts)]) };
+    g_auto (ClfFrame) probe = picture_new (setup.layout, 2, 2, setup.packing);
+
+    choose_histeq (&setup, &probe, trial->rand);
+    setup.filter.histeq.method = CLF_HISTEQ_GLOBAL;
+    setup.filter.histeq.linearity = 0;
+    check_sizes (trial, &setup);
+    check_size (trial, &setup, TINY ? 61 : 1283, TINY ? 41 : 722);
+  }
+}
+
+/* Smoothing goes on from the mapping of a frame that had none. */
+static void
+test_smoothing_starts (Trial *trial)
+{
+  g_auto (ClfFrame) first = new_picture ("GRAY8");
+  g_auto (ClfFrame) second = new_picture ("GRAY8");
+
+  picture_fill (&first, PATTERN_SMOOTH, trial->rand);
+  picture_fill (&second, PATTERN_RANDOM, trial->rand);
+  for (guint x = 0; x < 64; x++)
+    picture_set (&second, 0, x, 0, picture_get (&first, 0, x, 0));
+
+  g_auto (ClfFrame) before = equalise (trial, &first, (ClfHisteqParams){ 0 });
+  g_auto (ClfFrame) after =
+      equalise (trial, &second, (ClfHisteqParams){ .history_weight = 1 });
+  g_assert_cmpmem (after.data, 64, before.data, 64);
+}
+
+static gpointer
+equalise_many_frames (gpointer data)
+{
+  const Trial *shared = data;
+  g_autoptr (ClfStream) stream = clf_stream_new (test_device ());
+  g_autoptr (GRand) rand = g_rand_new_with_seed (1);
+  Trial trial = { shared->variant, stream };
+  g_auto (ClfFrame)
+      src = picture_new (layout_find ("GRAY8"), 1920, 1080, (Packing){ 0 });
+
+  stream->capabilities = shared->stream->capabilities;
+  stream->load = shared->stream->load;
+  picture_fill (&src, PATTERN_SMOOTH, rand);
+  assert_as_reference (&trial, &src, (ClfHisteqParams){ 0 });
+
+  g_auto (ClfFrame) expected = equalise (&trial, &src, (ClfHisteqParams){ 0 });
+  for (guint i = 0; i < scaled_rounds (10); i++) {
+    g_auto (ClfFrame) dst = equalise (&trial, &src, (ClfHisteqParams){ 0 });
+    g_assert_cmpmem (dst.data, dst.size, expected.data, expected.size);
+  }
+  return NULL;
+}
+
+/* Streams that share a device keep some of each other's work-groups from
+ * starting, and the others must not wait for those. */
+static void
+test_crowded_device (Trial *trial)
+{
+  GThread *threads[8];
+
+  if (TINY) {
+    g_test_skip ("Oclgrind runs one kernel at a time");
+    return;
+  }
+  /* The threads share the program that this builds. */
+  equalise_many_frames (trial);
+  for (guint i = 0; i < G_N_ELEMENTS (threads); i++)
+    threads[i] = g_thread_new (NULL, equalise_many_frames, trial);
+  for (guint i = 0; i < G_N_ELEMENTS (threads); i++)
+    g_thread_join (threads[i]);
+}
+
+/* A GPU counts a small frame's bands of levels at once, and a larger one's in
+ * passes. With 12 bits, even a device of few compute units does both. */
+static void
+test_bands (Trial *trial)
+{
+  for (guint i = 0; i < (TINY ? 1 : 8); i++) {
+    g_auto (ClfFrame) src = picture_new (layout_find ("GRAY16_LE"),
+        i / 2 % 2 ? 640 : 46, i / 2 % 2 ? 511 : 13, (Packing){ 0 });
+
+    src.format.depth = i % 2 ? 16 : 12;
+    trial->stream->capabilities.bands_at_once = i < 4;
+    for (guint pattern = 0; pattern < N_PATTERNS; pattern++) {
+      picture_fill (&src, pattern, trial->rand);
+      assert_as_reference (trial, &src, (ClfHisteqParams){ 0 });
     }
   }
 }
@@ -498,6 +595,12 @@ main (int argc, char **argv)
   add_variant_tests ("/histeq/narrow", "cpu,gpu-small", test_narrow_scenes);
   add_variant_tests ("/histeq/shared-counts", "cpu,gpu-general,gpu-small",
       test_shared_counts);
+  add_variant_tests ("/histeq/one-launch",
+      "gpu-waiting,gpu-small-waiting,gpu-portable", test_one_launch);
+  add_variant_tests ("/histeq/smoothing-starts", "cpu,gpu-waiting",
+      test_smoothing_starts);
+  add_variant_tests ("/histeq/crowded", "gpu-waiting", test_crowded_device);
+  add_variant_tests ("/histeq/bands", "gpu-general,gpu-small", test_bands);
   add_variant_tests ("/histeq/overflow", "gpu-general,gpu-small",
       test_counters_overflow);
   add_variant_tests ("/histeq/even-bins", "cpu,gpu-general",

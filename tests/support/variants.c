@@ -13,6 +13,8 @@ static const Variant all_variants[] = {
   { "gpu-general", "gpu-shape,general" },
   { "gpu-portable", "gpu-shape,specialised,portable,few-registers" },
   { "gpu-paired", "gpu-shape,specialised,paired,many-registers" },
+  { "gpu-waiting", "gpu-shape,general,waiting" },
+  { "gpu-small-waiting", "gpu-shape,general,small,waiting" },
   { "gpu-small-general", "gpu-shape,general,small,short-launches" },
   { "gpu-small",
       "gpu-shape,specialised,paired,many-registers,small,short-launches" },
@@ -95,6 +97,11 @@ run_entry (gconstpointer data)
       stream->capabilities.specialise != CLF_SPECIALISE_NEVER) {
     g_test_skip ("Intel's CPU compiler crashes on some GPU-shaped networks, "
                  "and its users get the CPU shape");
+    return;
+  }
+  if (test_device ()->info.family == CLF_DRIVER_RUSTICL &&
+      stream->capabilities.groups_can_wait) {
+    g_test_skip ("llvmpipe ends loops after 65,535 turns, so it cannot wait");
     return;
   }
   entry->test (&(Trial){ entry->variant, stream, rand,

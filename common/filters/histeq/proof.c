@@ -304,8 +304,9 @@ check_frame (ClfProof *proof, const Model *model, const ClfHisteqParams *params,
   }
 }
 
-/* Each method takes a frame with its defaults. The same frame then comes
- * `shift` bins brighter, with every option on, and smoothing has to follow it.
+/* Each method takes a frame with its defaults, for which the global one has
+ * kernels of its own. Smoothing then starts, and has to follow the frame when
+ * it comes `shift` bins brighter, with every option on.
  */
 static void
 check_methods (ClfProof *proof, Model model, gint shift)
@@ -322,8 +323,13 @@ check_methods (ClfProof *proof, Model model, gint shift)
     const gboolean clahe = method == CLF_HISTEQ_CLAHE;
     ClfHisteqParams params = { method,
       .clip_limit = clahe ? CLAHE_CLIP_LIMIT : 0, .tiles_x = TILES,
-      .tiles_y = TILES, .valid = valid, .history_weight = 0.5 };
+      .tiles_y = TILES, .valid = valid };
 
+    if (!clahe)
+      check_frame (proof, &model, &params, 0);
+    /* The two methods share the counting, so each tries one way to do it. */
+    proof->stream->capabilities.bands_at_once = clahe;
+    params.history_weight = 0.5;
     clf_stream_reset (proof->stream);
     check_frame (proof, &model, &params, 0);
     model.first_bin += shift;

@@ -15,16 +15,13 @@
 #define OWN_BINS (CLF_TILE_BINS / GROUP)
 #define FIRST_OWN_BIN ((int) get_local_id (0) * OWN_BINS)
 
-/* The two forms of equalise_bins() take this work-item's `counts`, and give
- * what the edge before each of its bins maps to, and the edge after the last.
- */
-#if DEEP
 /* Returns the share of the levels below an edge. In an ordinary picture all
  * levels share evenly, and this goes on beyond black and white. */
 INLINE float
-share_below (int edge, const global ClfSurvey *survey,
-    const global ClfHisteqMapping *mapping, const ClfHisteqArgs *a)
+share_below (int edge, const global ClfHisteqMapping *mapping,
+    const ClfHisteqArgs *a)
 {
+  const global ClfSurvey *survey = &mapping->survey;
   const int level = edge_level (edge, mapping, a);
   const float even = (level - a->black) * (1.0f / (a->white + 1 - a->black));
 
@@ -33,21 +30,21 @@ share_below (int edge, const global ClfSurvey *survey,
   return blend (even, level ? survey->share[level - 1] : 0, survey->narrowness);
 }
 
+/* The two forms of equalise_bins() take this work-item's `counts`, and give
+ * what the edge before each of its bins maps to, and the edge after the last.
+ * Only the deep one needs the `shares` below those edges. */
+#if DEEP
 /* Counts become fractions of the tile. Whole numbers would make the limit of a
  * small tile jump. */
 ALWAYS_INLINE void
 equalise_bins (uint *counts, uint total, float *targets, local uint *scratch,
-    const global ClfSurvey *survey, const global ClfHisteqMapping *mapping,
-    const ClfHisteqArgs *a)
+    const float *shares, const ClfHisteqArgs *a)
 {
   const float whole = 0x1p30f;
   const float per_pixel = 1.0f / max (total, 1u);
-  float shares[OWN_BINS + 1];
   uint sum = 0;
   uint kept;
 
-  for (int i = 0; i <= OWN_BINS; i++)
-    shares[i] = share_below (FIRST_OWN_BIN + i, survey, mapping, a);
   for (int i = 0; i < OWN_BINS; i++) {
     const float limit =
         a->clip_limit ? clip_limit (a) * (shares[i + 1] - shares[i]) : 1.0f;
@@ -65,8 +62,7 @@ equalise_bins (uint *counts, uint total, float *targets, local uint *scratch,
 /* This clips and rounds as OpenCV does. */
 ALWAYS_INLINE void
 equalise_bins (uint *counts, uint total, float *targets, local uint *scratch,
-    const global ClfSurvey *survey, const global ClfHisteqMapping *mapping,
-    const ClfHisteqArgs *a)
+    const float *shares, const ClfHisteqArgs *a)
 {
   const int n_bins = a->white - a->black + 1;
   const uint limit = bin_limit (total, n_bins, a);
@@ -108,7 +104,7 @@ set_edge (global ClfHisteqMapping *mapping, const global ClfSurvey *survey,
         stretched (survey, max (edge_level (edge, mapping, a) - 1, 0), a),
         a->linearity);
   if (a->history_weight > 0) {
-    const float position = past_edge (edge, survey, a);
+    const float position = past_edge (edge, mapping, a);
     const int bin = min ((int) position, CLF_TILE_BINS - 1);
     value = blend (value, blend (past[bin], past[bin + 1], position - bin),
         a->history_weight);
@@ -136,7 +132,8 @@ set_edge (global ClfHisteqMapping *mapping, const global ClfSurvey *survey,
  * `counts` of its own bins. `past` has room for a value at each edge. */
 ALWAYS_INLINE void
 make_cells (global ClfHisteqMapping *mapping, int2 tile, uint *counts,
-    local float *past, local uint *scratch, const ClfHisteqArgs *a)
+    const float *shares, local float *past, local uint *scratch,
+    const ClfHisteqArgs *a)
 {
   const global ClfSurvey *survey = &mapping->survey;
   float targets[OWN_BINS + 1];
@@ -151,7 +148,7 @@ make_cells (global ClfHisteqMapping *mapping, int2 tile, uint *counts,
     sum += counts[i];
   group_scan (scratch, sum, &total);
 
-  equalise_bins (counts, total, targets, scratch, survey, mapping, a);
+  equalise_bins (counts, total, targets, scratch, shares, a);
   if (FIRST_OWN_BIN == 0)
     set_edge (mapping, survey, past, tile, 0, targets[0], a);
   for (int i = 1; i <= OWN_BINS; i++)

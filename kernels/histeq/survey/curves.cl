@@ -143,6 +143,9 @@ typedef struct {
   Scale share, stretch;
   bool is_flat;
   float per_level;
+  float narrowness;
+  /* Reading these back from the survey would wait for the stores. */
+  float own_share[OWN_LEVELS], own_stretch[OWN_LEVELS];
 } Curves;
 
 INLINE float
@@ -173,6 +176,7 @@ store_curves (Curves *curves, local BlockStarts *starts, local uint *scratch,
 {
   const int darkest = survey->first_level;
 
+  curves->narrowness = survey->narrowness;
   sum_blocks (starts[0], &survey->share_steps, scratch);
   sum_blocks (starts[1], &survey->stretch_steps, scratch);
   curves->share_starts = starts[0];
@@ -186,10 +190,16 @@ store_curves (Curves *curves, local BlockStarts *starts, local uint *scratch,
       FEWEST_STRETCHED_LEVELS * STEP_PARTS,
       clamp ((darkest - a->black) * curves->per_level, 0.0f, 1.0f));
 
-  FOR_OWN_LEVELS (level)
-    survey->share[level] = share_at (survey, curves, OWN_BLOCK, level);
-  FOR_OWN_LEVELS (level)
-    survey->stretch[level] = stretch_at (survey, curves, OWN_BLOCK, level, a);
+  for (int i = 0; i < OWN_LEVELS; i++)
+    curves->own_share[i] =
+        share_at (survey, curves, OWN_BLOCK, FIRST_OWN_LEVEL + i);
+  for (int i = 0; i < OWN_LEVELS; i++)
+    curves->own_stretch[i] =
+        stretch_at (survey, curves, OWN_BLOCK, FIRST_OWN_LEVEL + i, a);
+  for (int i = 0; i < OWN_LEVELS; i++) {
+    survey->share[FIRST_OWN_LEVEL + i] = curves->own_share[i];
+    survey->stretch[FIRST_OWN_LEVEL + i] = curves->own_stretch[i];
+  }
 }
 
 /* Returns where the plain stretch takes `level`. */

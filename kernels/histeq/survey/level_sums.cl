@@ -100,7 +100,7 @@ level_of_rank (const global ClfLevelSums *counts, const local uint *starts,
   int level = block * BLOCK;
 
   *rank -= starts[block];
-  for (int step = CLF_BLOCK_LEVELS / ways; step > 0; step /= ways) {
+  for (int step = (BLOCK > 256 ? 1024 : 256) / ways; step > 0; step /= ways) {
     const int from = level - 1;
     for (int i = 1; i < ways; i++)
       level += counts->running[min (from + i * step, N_LEVELS - 1)] <= *rank

@@ -170,18 +170,18 @@ measure_scene (local Scene *scene, local uint *scratch,
   FOR_OWN_QUANTILES (i)
     quantiles[i] = total ? find_quantile (&survey->counts, scene->starts, i)
                          : -1;
-  GROUP_SYNC ();
-  FOR_OWN_QUANTILES (i) {
-    values[i] = spacing_after (quantiles, i);
-    if (MOVING_BINS)
-      atomic_add (&scene->all_closeness, closeness (quantiles, i));
-  }
   /* The last work-item has the least to do. */
   const bool is_writer = get_local_id (0) == GROUP - 1;
   if (is_writer && OWN_BLOCK == 0) {
     survey->first_level = total > 0 ? first_level (survey, scene->starts) : 0;
     survey->n_pixels = total;
     mapping->has_uneven_bins = false;
+  }
+  GROUP_SYNC ();
+  FOR_OWN_QUANTILES (i) {
+    values[i] = spacing_after (quantiles, i);
+    if (MOVING_BINS)
+      atomic_add (&scene->all_closeness, closeness (quantiles, i));
   }
 
   const int spacing = select_value (values, 3, 1);
