@@ -54,6 +54,9 @@ typedef struct {
 
   /* curves.cl explains these. */
   cl_float share[CLF_MAX_LEVELS], stretch[CLF_MAX_LEVELS];
+
+  /* This is where each edge of a bin lies among the previous frame's edges. */
+  cl_float past_edges[CLF_TILE_EDGES];
 } ClfSurvey;
 
 /* What has two copies is written to them in turn, so that the other one holds
@@ -70,6 +73,7 @@ typedef struct {
   cl_uint has_uneven_bins;
   cl_int next_slice; /* of the frame, while a CPU counts it */
   ClfSurvey survey;
+  cl_int padding[3]; /* to a whole float4 */
 } ClfHisteqMapping;
 
 /* CLAHE's tiles follow. Each has a float for each edge of a bin: the level that

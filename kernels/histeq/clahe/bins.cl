@@ -29,28 +29,12 @@ edge_level (int edge, const global ClfHisteqMapping *mapping,
   return MOVING_BINS ? mapping->edges[a->turn][edge] : edge * FIXED_BIN_LEVELS;
 }
 
+/* Returns where that level lay among the previous frame's edges. */
 INLINE float
-find_among_edges (const global int *edges, int level)
+past_edge (int edge, const global ClfSurvey *survey, const ClfHisteqArgs *a)
 {
-  int bin = 0;
-
-  level = clamp (level, 0, N_LEVELS);
-  for (int step = CLF_TILE_BINS / 2; step > 0; step /= 2)
-    bin += edges[bin + step] <= level ? step : 0;
-  return bin +
-      (float) (level - edges[bin]) / max (edges[bin + 1] - edges[bin], 1);
-}
-
-/* Returns where the level of an edge lay among the previous frame's edges. */
-INLINE float
-past_edge (int edge, const global ClfHisteqMapping *mapping,
-    const ClfHisteqArgs *a)
-{
-  const int shift = scene_shift (&mapping->survey, a);
-
   if (MOVING_BINS)
-    return find_among_edges (mapping->edges[!a->turn],
-        edge_level (edge, mapping, a) - shift);
-  return clamp (edge - shift * (1.0f / FIXED_BIN_LEVELS), 0.0f,
-      (float) CLF_TILE_BINS);
+    return survey->past_edges[edge];
+  return clamp (edge - scene_shift (survey, a) * (1.0f / FIXED_BIN_LEVELS),
+      0.0f, (float) CLF_TILE_BINS);
 }

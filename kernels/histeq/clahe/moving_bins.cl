@@ -44,6 +44,36 @@ find_bin (const global ClfHisteqMapping *mapping, const Curves *curves,
   return level > 0 ? bin_after (height) : 0;
 }
 
+/* Returns the bin that holds `level`, plus the part of it that lies below. */
+INLINE float
+find_among_edges (const global int *edges, int level)
+{
+  int bin = 0;
+
+  level = clamp (level, 0, N_LEVELS);
+  for (int step = CLF_TILE_BINS / 2; step > 0; step /= 2)
+    bin += edges[bin + step] <= level ? step : 0;
+  return bin +
+      (float) (level - edges[bin]) / max (edges[bin + 1] - edges[bin], 1);
+}
+
+/* Puts the edges from `first` to `last` at one level. */
+INLINE void
+store_edges (global ClfHisteqMapping *mapping, int first, int last, int level,
+    int shift, const ClfHisteqArgs *a)
+{
+  if (last > first || level != last * FIXED_BIN_LEVELS)
+    atomic_or (&mapping->has_uneven_bins, true);
+  for (int edge = first; edge <= last; edge++)
+    mapping->edges[a->turn][edge] = level;
+  if (a->history_weight > 0) {
+    const float past =
+        find_among_edges (mapping->edges[!a->turn], level - shift);
+    for (int edge = first; edge <= last; edge++)
+      mapping->survey.past_edges[edge] = past;
+  }
+}
+
 /* Stores this work-item's levels of the curve, their bins, and the edges that
  * follow them. */
 INLINE void
@@ -51,7 +81,6 @@ place_bins (global ClfHisteqMapping *mapping, const Curves *curves,
     const ClfHisteqArgs *a)
 {
   const int shift = scene_shift (&mapping->survey, a);
-  global int *edges = mapping->edges[a->turn];
   int bin = find_bin (mapping, curves, FIRST_OWN_LEVEL, shift, a);
   float heights[OWN_LEVELS];
 
@@ -61,17 +90,17 @@ place_bins (global ClfHisteqMapping *mapping, const Curves *curves,
   for (int i = 0; i < OWN_LEVELS; i++)
     mapping->curves[a->turn][FIRST_OWN_LEVEL + i] = heights[i];
   if (FIRST_OWN_LEVEL == 0)
-    edges[0] = 0;
+    store_edges (mapping, 0, 0, 0, shift, a);
 
   for (int i = 0; i < OWN_LEVELS; i++) {
     const int above = FIRST_OWN_LEVEL + i + 1;
     const int next = above < N_LEVELS ? bin_after (heights[i]) : CLF_TILE_BINS;
 
     BINS (mapping)[above - 1] = bin;
-    if (next > bin + 1 || (next > bin && above != next * FIXED_BIN_LEVELS))
-      atomic_or (&mapping->has_uneven_bins, true);
-    while (bin < next)
-      edges[++bin] = above;
+    if (next > bin) {
+      store_edges (mapping, bin + 1, next, above, shift, a);
+      bin = next;
+    }
   }
 }
 

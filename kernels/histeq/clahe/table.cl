@@ -104,7 +104,7 @@ set_edge (global ClfHisteqMapping *mapping, const global ClfSurvey *survey,
         stretched (survey, max (edge_level (edge, mapping, a) - 1, 0), a),
         a->linearity);
   if (a->history_weight > 0) {
-    const float position = past_edge (edge, mapping, a);
+    const float position = past_edge (edge, survey, a);
     const int bin = min ((int) position, CLF_TILE_BINS - 1);
     value = blend (value, blend (past[bin], past[bin + 1], position - bin),
         a->history_weight);
