@@ -14,7 +14,8 @@
 
 #define CLF_MAX_LEVELS 65536
 
-/* A work-group takes a block of this many levels, or else a small one. */
+/* A work-group takes a block of levels. The block is small where that gives
+ * each work-item one level. */
 #define CLF_BLOCK_LEVELS 1024
 #define CLF_SMALL_BLOCK_LEVELS 256
 #define CLF_MAX_BLOCKS (CLF_MAX_LEVELS / CLF_SMALL_BLOCK_LEVELS)
@@ -97,7 +98,8 @@ typedef struct {
   cl_int left, top; /* of the first tile; the global method has only one */
   cl_int tile_width, tile_height, tiles_x, tiles_y;
   cl_int n_copies; /* of the counts of all levels, which add up */
-  cl_int n_bands; /* of levels, if a work-group counts only one; or else 1 */
+  cl_int
+      n_bands; /* that have work-groups of their own; see deep_histogram.cl */
   cl_int region_height; /* that a work-group maps */
   cl_uint is_surveyed, makes_curves;
   cl_uint is_clahe, use_cdf, scales_chroma;

@@ -60,8 +60,7 @@ store_pixel (global uchar *dst, int x, int y, Pixel pixel,
     store_sample (ROW (dst, planes->dst[c], y), x * STEP, pixel.channel[c]);
 }
 
-/* Starts to load a span. Nothing here waits for the memory, as unpack_span()
- * does. */
+/* Starts to load a span. A GPU goes on until unpack_span() needs the data. */
 INLINE void
 fetch_span (Span *span, const global uchar *src, int x, int y,
     const ClfChannels *planes)

@@ -215,12 +215,14 @@ survey (ClfEqualiser *eq, gboolean with_curves)
 {
   ClfHisteqArgs *args = &eq->args;
   const guint n_blocks = eq->n_levels / eq->block;
-  guint groups = count_slices (eq, eq->group);
+  guint groups;
 
   if (eq->job->stream->capabilities.cpu_shape)
     groups = count_cpu_groups (eq);
   else if (n_blocks > 1)
     groups = plan_deep_count (eq);
+  else
+    groups = count_slices (eq, eq->group);
   args->n_copies = (cl_int) groups;
   args->is_surveyed = with_curves || eq->smooths;
   args->makes_curves = with_curves;

@@ -327,7 +327,8 @@ check_methods (ClfProof *proof, Model model, gint shift)
 
     if (!clahe)
       check_frame (proof, &model, &params, 0);
-    /* The two methods share the counting, so each tries one way to do it. */
+    /* Both methods count levels with one kernel. The global one tests its path
+     * for large frames, and CLAHE its path for small ones. */
     proof->stream->capabilities.bands_at_once = clahe;
     params.history_weight = 0.5;
     clf_stream_reset (proof->stream);

@@ -96,11 +96,14 @@ level_of_rank (const global ClfLevelSums *counts, const local uint *starts,
 {
   /* On a GPU each step waits for memory, so it tries several levels at once. */
   const int ways = CPU_SHAPE ? 2 : 4;
+  /* This is a power of four, which a block of 512 levels is not. */
+  const int range = BLOCK > CLF_SMALL_BLOCK_LEVELS ? CLF_BLOCK_LEVELS
+                                                   : CLF_SMALL_BLOCK_LEVELS;
   const int block = block_of_rank (starts, *rank);
   int level = block * BLOCK;
 
   *rank -= starts[block];
-  for (int step = (BLOCK > 256 ? 1024 : 256) / ways; step > 0; step /= ways) {
+  for (int step = range / ways; step > 0; step /= ways) {
     const int from = level - 1;
     for (int i = 1; i < ways; i++)
       level += counts->running[min (from + i * step, N_LEVELS - 1)] <= *rank
