@@ -8,6 +8,7 @@ support = static_library('support',
   'support/check.c',
   'support/child.c',
   'support/description.c',
+  'support/equalise.c',
   'support/log.c',
   'support/film.c',
   'support/photo.c',
@@ -33,7 +34,7 @@ bad_driver = shared_module('bad-driver', 'support/bad-driver.c',
 programs = {}
 foreach name, more : {
   'core/bilateral': [], 'core/histeq': [], 'core/stray-bits': [],
-  'elements/smoothing': [],
+  'core/histeq-counting': [], 'elements/smoothing': [],
   'core/cameras': [], 'core/denoise': [], 'core/footprints': [], 'core/rank': [], 'core/refine': [], 'core/dispatch': [],
   'core/builds': [], 'core/devices': [], 'core/test-frames': [],
   'core/library': [], 'core/queues': [], 'core/noise': [],
@@ -90,6 +91,7 @@ foreach entry : [
   ['refine', 'core/refine', '', {}, []],
   ['bilateral', 'core/bilateral', '', {}, []],
   ['histeq', 'core/histeq', '', {}, []],
+  ['histeq counting', 'core/histeq-counting', '', {}, []],
   ['stray bits', 'core/stray-bits', '', {}, []],
   ['footprints', 'core/footprints', '', {}, []],
   ['dispatch', 'core/dispatch', '', {}, []],
@@ -151,7 +153,7 @@ if examples.length() > 0
     depends: [plugin, precompiler, examples], suite: 'scripts', kwargs: script)
 endif
 if find_program('oclgrind', required: false).found()
-  foreach name : ['histeq', 'rank', 'refine', 'denoise', 'bilateral']
+  foreach name : ['histeq', 'histeq-counting', 'rank', 'refine', 'denoise', 'bilateral']
     test('oclgrind, ' + name, find_program('scripts/oclgrind'),
       args: programs['core/' + name], suite: 'slow', kwargs: script)
   endforeach

@@ -1,39 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Checks every kernel variant of equalising against the reference. */
+/* Checks the results of equalising: each kernel variant against the reference,
+ * and what the settings promise. */
 
 #include <math.h>
 
-#include "check.h"
-#include "runtime/stream.h"
-
-static void
-choose_histeq (Setup *setup, const ClfFrame *probe, GRand *rand)
-{
-  static const gdouble limits[] = { 0, 0, 1, 2, 3.5, 40 };
-  static const gdouble linearities[] = { 0, 0, 0.4, 1 };
-  static const guint tiles[] = { 1, 2, 3, 8, 8, CLF_MAX_TILES };
-  ClfHisteqParams params = {
-    .method = g_rand_boolean (rand),
-    .mapping = g_rand_boolean (rand),
-    .clip_limit = PICK (rand, limits),
-    .tiles_x = PICK (rand, tiles),
-    .tiles_y = PICK (rand, tiles),
-    .input_weight = one_in (rand, 4) ? 0.3 : 0,
-    .valid = choose_valid_range (probe, rand),
-    .linearity = PICK (rand, linearities),
-  };
-
-  params.valid.enabled &= probe->format.type != CLF_SAMPLE_F32;
-  /* Scaling magnifies the rounding that CLAHE and a blend are allowed. */
-  if (params.method == CLF_HISTEQ_GLOBAL && params.input_weight == 0)
-    params.chroma = g_rand_boolean (rand);
-  if (one_in (rand, 3))
-    params.region = (ClfRegion){ g_rand_int_range (rand, 0, 40),
-      g_rand_int_range (rand, 0, 20), g_rand_int_range (rand, 0, 90),
-      g_rand_int_range (rand, 0, 50) };
-  setup->filter = (Filter){ FILTER_HISTEQ, .histeq = params };
-}
+#include "equalise.h"
 
 static void
 test_random (Trial *trial)
@@ -61,27 +33,6 @@ static ClfFrame
 new_picture (const gchar *layout)
 {
   return picture_new (layout_find (layout), 64, 48, (Packing){ 0 });
-}
-
-static ClfFrame
-equalise (Trial *trial, const ClfFrame *src, ClfHisteqParams params)
-{
-  ClfFrame dst = *src;
-  g_autoptr (GError) error = NULL;
-
-  dst.data = g_malloc0 (dst.size);
-  clf_histeq (trial->stream, src, &dst, &params, &error);
-  g_assert_no_error (error);
-  return dst;
-}
-
-static void
-assert_alike (const ClfFrame *actual, const ClfFrame *expected,
-    gdouble tolerance)
-{
-  g_autofree gchar *difference = pictures_differ (actual, expected, tolerance);
-
-  g_assert_cmpstr (difference, ==, NULL);
 }
 
 /* Maps each float from 0 to 1 onto `low` to `high`, or back. */
@@ -201,19 +152,6 @@ thermal_picture (guint width, guint height, Outliers kind, gdouble share,
   return picture;
 }
 
-static void
-assert_as_reference (Trial *trial, const ClfFrame *src, ClfHisteqParams params)
-{
-  const Filter filter = { FILTER_HISTEQ, .histeq = params };
-  g_auto (ClfFrame)
-      actual = equalise (trial, src, filter_for_library (&filter).histeq);
-  g_auto (ClfFrame) expected = *src;
-
-  expected.data = g_malloc0 (src->size);
-  reference_run (&filter, src, &expected);
-  assert_alike (&actual, &expected, filter_tolerance (&filter, src));
-}
-
 /* Each frame comes twice, as smoothing from the same frame must change nothing.
  * The last is tall enough for CLAHE's survey to skip rows. */
 static void
@@ -229,44 +167,6 @@ test_narrow_scenes (Trial *trial)
     clf_stream_reset (trial->stream);
     assert_as_reference (trial, &src, params);
     assert_as_reference (trial, &src, params);
-  }
-}
-
-/* Several work-groups count each of these frames and tiles, and the last one
- * has to leave the counts at zero for the next frame. */
-static void
-test_shared_counts (Trial *trial)
-{
-  static const gchar *const layouts[] = { "GRAY8", "P010_10LE", "GRAY16_LE" };
-
-  for (guint i = 0; i < (TINY ? 2 : 2 * G_N_ELEMENTS (layouts)); i++) {
-    const ClfHisteqParams params = { i % 2, .clip_limit = i % 2 * 2,
-      .tiles_x = TINY ? 1 : 2, .tiles_y = 1 };
-    g_auto (ClfFrame) src = picture_new (layout_find (layouts[i / 2]),
-        TINY ? 96 : 784, TINY ? 48 : 403, (Packing){ 0 });
-
-    for (guint pattern = 0; pattern < (TINY ? 2 : N_PATTERNS); pattern++) {
-      picture_fill (&src, pattern, trial->rand);
-      assert_as_reference (trial, &src, params);
-    }
-  }
-}
-
-/* These take one launch where work-groups can wait for each other. */
-static void
-test_one_launch (Trial *trial)
-{
-  static const gchar *const layouts[] = { "GRAY8", "NV12", "YUY2" };
-
-  for (guint round = 0; round < scaled_rounds (TINY ? 1 : 6); round++) {
-    Setup setup = { layout_find (layouts[round % G_N_ELEMENTS (layouts)]) };
-    g_auto (ClfFrame) probe = picture_new (setup.layout, 2, 2, setup.packing);
-
-    choose_histeq (&setup, &probe, trial->rand);
-    setup.filter.histeq.method = CLF_HISTEQ_GLOBAL;
-    setup.filter.histeq.linearity = 0;
-    check_sizes (trial, &setup);
-    check_size (trial, &setup, TINY ? 61 : 1283, TINY ? 41 : 722);
   }
 }
 
@@ -286,83 +186,6 @@ test_smoothing_starts (Trial *trial)
   g_auto (ClfFrame) after =
       equalise (trial, &second, (ClfHisteqParams){ .history_weight = 1 });
   g_assert_cmpmem (after.data, 64, before.data, 64);
-}
-
-static gpointer
-equalise_many_frames (gpointer data)
-{
-  const Trial *shared = data;
-  g_autoptr (ClfStream) stream = clf_stream_new (test_device ());
-  g_autoptr (GRand) rand = g_rand_new_with_seed (1);
-  Trial trial = { shared->variant, stream };
-  g_auto (ClfFrame)
-      src = picture_new (layout_find ("GRAY8"), 1920, 1080, (Packing){ 0 });
-
-  stream->capabilities = shared->stream->capabilities;
-  stream->load = shared->stream->load;
-  picture_fill (&src, PATTERN_SMOOTH, rand);
-  assert_as_reference (&trial, &src, (ClfHisteqParams){ 0 });
-
-  g_auto (ClfFrame) expected = equalise (&trial, &src, (ClfHisteqParams){ 0 });
-  for (guint i = 0; i < scaled_rounds (10); i++) {
-    g_auto (ClfFrame) dst = equalise (&trial, &src, (ClfHisteqParams){ 0 });
-    g_assert_cmpmem (dst.data, dst.size, expected.data, expected.size);
-  }
-  return NULL;
-}
-
-/* Streams that share a device keep some of each other's work-groups from
- * starting, and the others must not wait for those. */
-static void
-test_crowded_device (Trial *trial)
-{
-  GThread *threads[8];
-
-  if (TINY) {
-    g_test_skip ("Oclgrind runs one kernel at a time");
-    return;
-  }
-  /* The threads share the program that this builds. */
-  equalise_many_frames (trial);
-  for (guint i = 0; i < G_N_ELEMENTS (threads); i++)
-    threads[i] = g_thread_new (NULL, equalise_many_frames, trial);
-  for (guint i = 0; i < G_N_ELEMENTS (threads); i++)
-    g_thread_join (threads[i]);
-}
-
-/* A GPU counts a small frame's bands of levels at once, and a larger one's in
- * passes. With 12 bits, even a device of few compute units does both. */
-static void
-test_bands (Trial *trial)
-{
-  for (guint i = 0; i < (TINY ? 1 : 8); i++) {
-    g_auto (ClfFrame) src = picture_new (layout_find ("GRAY16_LE"),
-        i / 2 % 2 ? 640 : 46, i / 2 % 2 ? 511 : 13, (Packing){ 0 });
-
-    src.format.depth = i % 2 ? 16 : 12;
-    trial->stream->capabilities.bands_at_once = i < 4;
-    for (guint pattern = 0; pattern < N_PATTERNS; pattern++) {
-      picture_fill (&src, pattern, trial->rand);
-      assert_as_reference (trial, &src, (ClfHisteqParams){ 0 });
-    }
-  }
-}
-
-/* A GPU counts levels that lie 2,048 or 8,192 apart in the bytes of one word.
- * These pixels make each byte overflow many times. */
-static void
-test_counters_overflow (Trial *trial)
-{
-  const guint height = TINY ? 4 : 700;
-  g_auto (ClfFrame) src =
-      picture_new (layout_find ("GRAY16_LE"), 1024, height, (Packing){ 0 });
-
-  for (gint gap = 2048; gap <= (TINY ? 2048 : 8192); gap *= 4) {
-    for (guint i = 0; i < 1024 * height; i++)
-      picture_set (&src, 0, i % 1024, i / 1024,
-          5 + gap * g_rand_int_range (trial->rand, 0, 8));
-    assert_as_reference (trial, &src, (ClfHisteqParams){ 0 });
-  }
 }
 
 /* CLAHE's bins are even in a wide scene, and are then found without a table. */
@@ -593,16 +416,8 @@ main (int argc, char **argv)
       test_float_range_ends);
   add_variant_tests ("/histeq/large-counts", "default", test_large_counts);
   add_variant_tests ("/histeq/narrow", "cpu,gpu-small", test_narrow_scenes);
-  add_variant_tests ("/histeq/shared-counts", "cpu,gpu-general,gpu-small",
-      test_shared_counts);
-  add_variant_tests ("/histeq/one-launch",
-      "gpu-waiting,gpu-small-waiting,gpu-portable", test_one_launch);
   add_variant_tests ("/histeq/smoothing-starts", "cpu,gpu-waiting",
       test_smoothing_starts);
-  add_variant_tests ("/histeq/crowded", "gpu-waiting", test_crowded_device);
-  add_variant_tests ("/histeq/bands", "gpu-general,gpu-small", test_bands);
-  add_variant_tests ("/histeq/overflow", "gpu-general,gpu-small",
-      test_counters_overflow);
   add_variant_tests ("/histeq/even-bins", "cpu,gpu-general",
       test_bins_turn_even_and_back);
   add_variant_tests ("/histeq/outliers", "default",
