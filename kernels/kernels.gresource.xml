@@ -60,6 +60,11 @@
     <file>noise/probe.cl</file>
     <file>noise/reduce.cl</file>
     <file>noise/weights.cl</file>
+    <file>noise_level/args.h</file>
+    <file>noise_level/grid.cl</file>
+    <file>noise_level/noise_level.cl</file>
+    <file>noise_level/patches.cl</file>
+    <file>noise_level/pool.cl</file>
     <file>rank/args.h</file>
     <file>rank/cpu/column_histograms.cl</file>
     <file>rank/cpu/minmax.cl</file>

@@ -23,7 +23,7 @@ typedef struct {
   ClfWindowArgs window;
   cl_float space_x, space_y; /* log2 of the weight one pixel away */
   cl_float sigma_range;
-  cl_int first_model; /* If this is not negative, the noise scales the range. */
+  cl_int first_level; /* If this is not negative, the noise scales the range. */
   cl_uint has_holes, fill_holes;
 
   /* On a GPU, a launch starts at this pixel. */

@@ -105,7 +105,7 @@ filter_pixels (const global float *centre, const Tap *taps, int n_taps,
 KERNEL (1, 1)
 void
 filter (const global uchar *restrict src, global uchar *restrict dst,
-    const global ClfNoise *noise, global uchar *all_scratch,
+    const global ClfNoiseLevel *noise, global uchar *all_scratch,
     global int *next_tile, ClfBilateralArgs args)
 {
   const ClfBilateralArgs *a = &args;

@@ -303,7 +303,7 @@ finish_column (const global uchar *src, global uchar *dst, int2 at,
 KERNEL (GROUP, 1)
 void
 filter (const global uchar *restrict src, global uchar *restrict dst,
-    const global ClfNoise *noise, ClfBilateralArgs args)
+    const global ClfNoiseLevel *noise, ClfBilateralArgs args)
 {
   const ClfBilateralArgs *a = &args;
   const Scaling scaling = find_scaling (noise, a);

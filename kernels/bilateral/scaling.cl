@@ -7,7 +7,7 @@
 
 #include "lib/prelude.cl"
 #include "bilateral/args.h"
-#include "noise/args.h"
+#include "noise_level/args.h"
 
 #define HOLE 1e15f
 #define MAX_SCALED 1e14f
@@ -21,7 +21,7 @@
 #define SHAPE FIXED_SHAPE
 #else
 #define HOLES ((CHANNELS == 1 || IS_FLOAT) && a->has_holes)
-#define AUTOMATIC (a->first_model >= 0)
+#define AUTOMATIC (a->first_level >= 0)
 #define RX (a->window.rx)
 #define RY (a->window.ry)
 #define SHAPE (a->window.shape)
@@ -47,36 +47,36 @@ typedef struct {
 typedef struct {
   float scale, unscale; /* from sample units, and back */
   float gain; /* from the weighted differences to sample units */
-  const global ClfNoise *noise; /* for an automatic range */
+  const global ClfNoiseLevel *noise; /* for an automatic range */
 } Scaling;
 
 /* A picture that is full of detail loses more than it gains by a wide range. */
 INLINE float
-automatic_sigma (const global ClfNoise *noise)
+automatic_sigma (const global ClfNoiseLevel *noise)
 {
   const float first = noise->sigma;
   float squares = 0;
-  float smoothing = 0;
+  float noise_share = 0;
 
   /* The squares of float samples could overflow, so these are relative. */
   UNROLL
   for (int c = 0; c < CHANNELS; c++) {
     const float share = c > 0 && first > 0 ? noise[c].sigma / first : 1;
     squares += share * share / CHANNELS;
-    smoothing += noise[c].smoothing / CHANNELS;
+    noise_share += noise[c].noise_share / CHANNELS;
   }
-  return first * sqrt (squares) * smoothing;
+  return first * sqrt (squares * noise_share);
 }
 
 /* An automatic range follows the noise level by level: the filter works on
  * values that are bent so that all their levels are equally noisy. */
 INLINE real
-bend (real value, const global ClfBend *by)
+bend (real value, const global ClfLevelMap *by)
 {
   real sum = value;
 
   UNROLL
-  for (int i = 0; i < 4; i++) {
+  for (int i = 0; i < CLF_NOISE_BANDS; i++) {
     real part = value - by->starts[i];
     part = part > 0.0f ? part : 0.0f;
     part = part < by->widths[i] ? part : by->widths[i];
@@ -86,12 +86,12 @@ bend (real value, const global ClfBend *by)
 }
 
 INLINE Scaling
-find_scaling (const global ClfNoise *noise, const ClfBilateralArgs *a)
+find_scaling (const global ClfNoiseLevel *noise, const ClfBilateralArgs *a)
 {
   const float sigma = a->sigma_range *
-      (AUTOMATIC ? automatic_sigma (noise + a->first_model) : 1.0f);
+      (AUTOMATIC ? automatic_sigma (noise + a->first_level) : 1.0f);
 
-  noise += AUTOMATIC ? a->first_model + CHANNELS / 2 : 0;
+  noise += AUTOMATIC ? a->first_level + CHANNELS / 2 : 0;
 
   /* Without noise there is nothing to smooth, but holes are still filled. This
    * scale keeps the most values exact for that. */

@@ -9,7 +9,7 @@
 #include "bilateral/args.h"
 #include "filters/copy/copy.h"
 #include "filters/filters.h"
-#include "filters/noise/noise.h"
+#include "filters/noise-level/noise-level.h"
 #include "filters/refine/refine.h"
 #include "filters/window.h"
 #include "runtime/channel-sets.h"
@@ -101,7 +101,7 @@ make_source (const ClfJob *job, const ClfChannelSet *set, guint group,
   clf_source_define (&source, "FIXED_SHAPE", fixed ? fixed->window.shape : 0);
   clf_source_define (&source, "FIXED_HOLES", fixed && fixed->has_holes);
   clf_source_define (&source, "FIXED_AUTOMATIC",
-      fixed && fixed->first_model >= 0);
+      fixed && fixed->first_level >= 0);
   return source;
 }
 
@@ -129,7 +129,7 @@ prefer_specialised (const ClfJob *job, const ClfChannelSet *set,
   const ClfWindowArgs *window = &args->window;
   const ClfCapabilities *capabilities = &job->stream->capabilities;
   const guint planes =
-      packs_bytes (job, set) && args->first_model < 0 ? 1 : set->count;
+      packs_bytes (job, set) && args->first_level < 0 ? 1 : set->count;
   const gsize row_bytes = (CLF_BILATERAL_TILE_WIDTH + 2 * (gsize) window->rx) *
       planes * sizeof (cl_float);
   const guint columns = columns_per_item (capabilities, set, args);
@@ -227,7 +227,7 @@ space_exponent (gdouble sigma, guint log2_sub)
 
 static void
 filter_set (const ClfJob *job, const ClfChannelSet *set,
-    const ClfBilateralParams *params, cl_mem noise, gint first_model)
+    const ClfBilateralParams *params, cl_mem noise, gint first_level)
 {
   const gboolean automatic = params->sigma_range == 0;
   ClfBilateralArgs args = {
@@ -237,7 +237,7 @@ filter_set (const ClfJob *job, const ClfChannelSet *set,
     .sigma_range = (gfloat) (automatic
             ? clf_bilateral_range_per_noise (set->count)
             : fmin (params->sigma_range, 1e30)),
-    .first_model = automatic ? first_model : -1,
+    .first_level = automatic ? first_level : -1,
     .has_holes = params->window.valid.enabled ||
         job->format.type == CLF_SAMPLE_F32,
     .fill_holes = params->window.fill_holes,
@@ -272,17 +272,17 @@ filter_sets (const ClfJob *job, gconstpointer data)
   if (n_sets == 0)
     return;
 
-  ClfMix mixes[CLF_MAX_PLANES];
-  const guint n_mixes =
-      clf_noise_mixes (job, planes, FALSE, &params->window.valid, mixes);
-  cl_mem noise =
-      clf_noise_measure (job, mixes, params->sigma_range == 0 ? n_mixes : 0, 0);
-  const ClfMix *mix = mixes;
-  for (guint i = 0; i < n_sets; i++) {
-    /* A change of settings should never have to wait for a build. */
+  /* A change of settings should never have to wait for a build. */
+  for (guint i = 0; i < n_sets; i++)
     require_general (job, &sets[i]);
-    if (sets[i].planes & planes)
-      filter_set (job, &sets[i], params, noise, (mix++)->first_model);
+
+  const guint n_filtered = clf_channel_sets (job, planes, sets);
+  cl_mem noise = clf_noise_level_measure (job, sets,
+      params->sigma_range == 0 ? n_filtered : 0, &params->window.valid);
+  guint first_level = 0;
+  for (guint i = 0; i < n_filtered; i++) {
+    filter_set (job, &sets[i], params, noise, (gint) first_level);
+    first_level += sets[i].count;
   }
 }
 

@@ -4,7 +4,7 @@
 
 #include "filters/bilateral/bilateral.h"
 #include "filters/filters.h"
-#include "filters/noise/noise.h"
+#include "filters/noise-level/proof.h"
 #include "filters/refine/refine.h"
 #include "filters/window.h"
 #include "proof/proof.h"
@@ -20,6 +20,7 @@ typedef struct {
   const ClfPlane *first;
   ClfWindowArgs window;
   gdouble sigma_range;
+  ClfLevelMap bend, unbend; /* These change nothing if the range is stated. */
 } Set;
 
 /* The border has to be a mirror or a replica. */
@@ -43,7 +44,7 @@ value_at (const Set *set, guint channel, gint x, gint y)
   return isnan (value) ||
           (valid->enabled && (value < valid->min || value > valid->max))
       ? HOLE
-      : value;
+      : clf_level_map_apply (&set->bend, value);
 }
 
 /* Returns the highest of the nearest valid samples, or HOLE. */
@@ -70,11 +71,9 @@ nearest_valid (const Set *set, gint x, gint y)
 static void
 check_pixel (ClfProof *proof, const Set *set, gint x, gint y)
 {
-  /* OpenCL leaves the precision of native_exp2() to the driver, and an
-   * automatic range is only as exact as the measurement of the noise. */
+  /* OpenCL leaves the precision of native_exp2() to the driver. */
   const gdouble tolerance = (set->src->format.type != CLF_SAMPLE_F32) +
-      (set->params->sigma_range == 0 ? clf_noise_test_sigma (set->src) * 0.75
-                                     : clf_test_frame_peak (set->src) / 8192);
+      clf_test_frame_peak (set->src) / 8192;
   gdouble centre[CLF_MAX_PLANES] = { 0 };
   gdouble sums[CLF_MAX_PLANES] = { 0 };
   gdouble weights = 0;
@@ -104,8 +103,9 @@ check_pixel (ClfProof *proof, const Set *set, gint x, gint y)
   }
   for (guint c = 0; c < set->count; c++)
     clf_proof_expect_sample (proof, set->planes[c], x, y,
-        centre[c] == HOLE ? clf_test_frame_get (set->src, set->planes[c], x, y)
-                          : sums[c] / weights,
+        centre[c] == HOLE
+            ? clf_test_frame_get (set->src, set->planes[c], x, y)
+            : clf_level_map_apply (&set->unbend, sums[c] / weights),
         tolerance);
 }
 
@@ -131,18 +131,39 @@ find_set (const ClfFrame *src, guint index, const ClfBilateralParams *params)
   return set;
 }
 
+/* The automatic range follows the RMS of the channels' noise, and the middle
+ * channel's noise by brightness. */
 static void
-check_filter (ClfProof *proof, const ClfBilateralParams *params)
+follow_noise (Set *set, const ClfNoiseReference *noise)
 {
-  clf_proof_run (proof, &clf_bilateral_filter, params);
+  const ClfNoiseLevel *middle = &noise[set->planes[set->count / 2]].level;
+  gdouble variance = 0;
+  gdouble noise_share = 0;
+
+  for (guint c = 0; c < set->count; c++) {
+    const ClfNoiseLevel *level = &noise[set->planes[c]].level;
+    variance += pow (level->sigma, 2) / set->count;
+    noise_share += (gdouble) level->noise_share / set->count;
+  }
+  set->sigma_range = fmax (clf_bilateral_range_per_noise (set->count) *
+          sqrt (variance * noise_share),
+      G_MINFLOAT);
+  set->bend = middle->bend;
+  set->unbend = middle->unbend;
+}
+
+/* `noise` has each plane's reference, if the range is automatic. */
+static void
+check_output (ClfProof *proof, const ClfBilateralParams *params,
+    const ClfNoiseReference *noise)
+{
   for (guint i = 0; i < proof->src.n_planes; i++) {
     Set set = find_set (&proof->src, i, params);
     if (set.count == 0)
       continue;
 
-    if (params->sigma_range == 0)
-      set.sigma_range = clf_noise_test_sigma (&proof->src) *
-          clf_bilateral_range_per_noise (set.count);
+    if (noise)
+      follow_noise (&set, noise);
     for (gint y = 0; y < (gint) set.first->height; y++) {
       for (gint x = 0; x < (gint) set.first->width; x++)
         check_pixel (proof, &set, x, y);
@@ -151,19 +172,19 @@ check_filter (ClfProof *proof, const ClfBilateralParams *params)
 }
 
 static void
-draw_noisy_ramp (ClfProof *proof)
+prove_automatic (ClfProof *proof)
 {
-  const ClfFrame *src = &proof->src;
+  const ClfBilateralParams params = { { 1, 1 }, 2 };
+  g_autofree ClfNoiseReference *noise =
+      g_new0 (ClfNoiseReference, proof->src.n_planes);
 
-  for (guint i = 0; i < src->n_planes; i++) {
-    const ClfPlane *plane = &src->planes[i];
-    for (guint y = 0; y < plane->height; y++) {
-      for (guint x = 0; x < plane->width; x++)
-        clf_test_frame_set (src, i, x, y,
-            clf_test_frame_peak (src) * (0.3 + 0.4 * x / plane->width));
-    }
+  clf_stream_reset (proof->stream);
+  for (guint frame = 0; frame < CLF_NOISE_LEVEL_FRAMES; frame++) {
+    clf_noise_level_draw (proof, frame, &params.window.valid);
+    clf_proof_run (proof, &clf_bilateral_filter, &params);
+    clf_noise_level_expect (proof, noise, &params.window.valid);
   }
-  clf_noise_add_to_test_frame (proof);
+  check_output (proof, &params, noise);
 }
 
 void
@@ -171,26 +192,19 @@ clf_bilateral_prove (ClfProof *proof)
 {
   const ClfFrame *src = &proof->src;
   const gdouble peak = clf_test_frame_peak (src);
-  const ClfBilateralParams automatic = { { 1, 1 }, 2 };
   ClfValidRange valid = { TRUE, peak / 8, peak * 7 / 8 };
 
   for (guint i = 0; i < src->n_planes; i++)
     valid.enabled &= src->planes[i].role == CLF_ROLE_GRAY;
 
-  /* The noise model is unsure of a single picture, so it sees three. */
-  for (guint frame = 0; frame < 2; frame++) {
-    draw_noisy_ramp (proof);
-    clf_proof_run (proof, &clf_bilateral_filter, &automatic);
-  }
-  draw_noisy_ramp (proof);
-  check_filter (proof, &automatic);
-  clf_noise_expect (proof);
+  const ClfBilateralParams stated = { { 2, 2, CLF_SHAPE_DISK, CLF_BORDER_MIRROR,
+                                          .valid = valid, .fill_holes = TRUE },
+    2, peak / 8 };
 
+  prove_automatic (proof);
   clf_test_frame_draw (src, &valid, proof->rand);
-  check_filter (proof,
-      &(const ClfBilateralParams){ { 2, 2, CLF_SHAPE_DISK, CLF_BORDER_MIRROR,
-                                       .valid = valid, .fill_holes = TRUE },
-          2, peak / 8 });
+  clf_proof_run (proof, &clf_bilateral_filter, &stated);
+  check_output (proof, &stated, NULL);
   clf_prove_refinement (proof, &clf_bilateral_filter,
       &(ClfBilateralParams){ .sigma_space = 2, .sigma_range = 1 }.window);
 }

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "runtime/channel-sets.h"
+#include "runtime/noise-reader.h"
 
 #define GPU_GROUP 256
 #define PROBE_GROUP 32
@@ -95,6 +96,28 @@ count_channels (const ClfMix *mixes, guint count)
   return count ? mixes[count - 1].first_model + mixes[count - 1].count : 0;
 }
 
+static gboolean
+read_sigma (ClfStream *stream, gdouble *sigma, GError **error)
+{
+  const ClfNoiseState *state = clf_stream_state (stream, &clf_noise_state_kind);
+  gdouble variance = 0;
+
+  for (guint i = 0; i < state->first_channels && state->models[0].mem; i++) {
+    cl_float value;
+
+    if (!clf_check (clEnqueueReadBuffer (stream->queues.compute,
+                        state->models[0].mem, CL_TRUE,
+                        i * sizeof (ClfNoise) +
+                            G_STRUCT_OFFSET (ClfNoise, sigma),
+                        sizeof (value), &value, 0, NULL, NULL),
+            "read the noise", error))
+      return FALSE;
+    variance += (gdouble) value * value / state->first_channels;
+  }
+  *sigma = sqrt (variance);
+  return TRUE;
+}
+
 cl_mem
 clf_noise_measure (const ClfJob *job, const ClfMix *mixes, guint count,
     gdouble sigma)
@@ -123,6 +146,7 @@ clf_noise_measure (const ClfJob *job, const ClfMix *mixes, guint count,
   /* The second field must not resume a past that other frames interrupted. */
   if (!job->interlaced)
     state->history[1] = (ClfHistory){ 0 };
+  clf_stream_set_noise_reader (stream, read_sigma);
   state->first_channels = mixes[0].count;
   while (measured < count && sigma == 0 &&
       MIN (mixes[measured].widths[0], mixes[measured].heights[0]) >= LEAST_SIZE)
@@ -146,30 +170,4 @@ clf_noise_measure (const ClfJob *job, const ClfMix *mixes, guint count,
       CLF_BUFFERS (probes, models), &args,
       CLF_GROUPS (1, 1, count_channels (mixes, measured)));
   return models;
-}
-
-gboolean
-clf_stream_read_noise (ClfStream *stream, gdouble *sigma, GError **error)
-{
-  if (!clf_check_given (stream, "stream", error) ||
-      !clf_check_given (sigma, "place for the sigma", error))
-    return FALSE;
-
-  const ClfNoiseState *state = clf_stream_state (stream, &clf_noise_state_kind);
-  gdouble variance = 0;
-
-  for (guint i = 0; i < state->first_channels && state->models[0].mem; i++) {
-    cl_float value;
-
-    if (!clf_check (clEnqueueReadBuffer (stream->queues.compute,
-                        state->models[0].mem, CL_TRUE,
-                        i * sizeof (ClfNoise) +
-                            G_STRUCT_OFFSET (ClfNoise, sigma),
-                        sizeof (value), &value, 0, NULL, NULL),
-            "read the noise", error))
-      return FALSE;
-    variance += (gdouble) value * value / state->first_channels;
-  }
-  *sigma = sqrt (variance);
-  return TRUE;
 }

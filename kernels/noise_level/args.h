@@ -1,0 +1,115 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* The host and the kernels share these layouts and thresholds for measuring the
+ * noise level. */
+
+#pragma once
+
+#include "lib/args.h"
+
+#define CLF_PATCH_SIZE 16
+#define CLF_MAX_PATCHES 512
+
+/* Samples are multiplied by this, so that no sum over a patch overflows. */
+#define CLF_PATCH_SCALE 0x1p-12f
+/* A float of a larger magnitude marks missing data, and counts as a hole. */
+#define CLF_PATCH_MAX_VALUE 1e38f
+
+/* A camera's own processing makes noise alike in adjacent samples, but hardly
+ * in those that are this far apart. */
+#define CLF_PATCH_LAG 3
+
+/* These turn the mean magnitude of a second difference into the sigma of white
+ * Gaussian noise. Each is sqrt (pi / 2) over the norm of its weights. */
+#define CLF_SIGMA_PER_FINE 0.20888569f /* along both axes at once */
+#define CLF_SIGMA_PER_COARSE 0.51166335f
+#define CLF_SIGMA_PER_CHANGE 0.36180063f /* of the difference of two frames */
+
+/* A mean of fewer second differences says too little. */
+#define CLF_PATCH_MIN_TERMS 24
+/* A patch is held while fewer of its samples than this have changed. */
+#define CLF_PATCH_MIN_CHANGED 32
+/* A patch whose mean moves by more sigmas of its change shows something new. */
+#define CLF_PATCH_MAX_JUMP 4.0f
+/* A patch has moved if its change correlates more with its gradient. */
+#define CLF_PATCH_MAX_CORRELATION 0.38f
+/* A patch is white if its coarse sigma is within this factor of the fine. */
+#define CLF_PATCH_WHITE_RATIO 1.2f
+/* Detail has stayed if two frames' sum is this much rougher than their change.
+ */
+#define CLF_PATCH_MATCH_RATIO 1.25f
+/* Noise changes nearly every sample, and text that moves does not. */
+#define CLF_PATCH_DENSE_SHARE 0.9f
+
+/* The bound that one patch in five stays below is taken for the noise. */
+#define CLF_NOISE_QUANTILE 5
+/* On white noise that quantile is too low by this factor. */
+#define CLF_NOISE_BIAS 1.06f
+/* Of `n` patches, this many have to confirm the noise for it to count in full.
+ */
+#define CLF_NOISE_QUORUM(n) (0.125f * (n) + 6)
+/* A patch confirms a quantile if its bound is less than this many times it. */
+#define CLF_NOISE_AGREEMENT 2.0f
+
+/* The range of the patches' means is split into bands. This is the share of it
+ * below a band. Dark bands are narrower, as shot noise changes fastest there.
+ */
+#define CLF_NOISE_BANDS 4
+#define CLF_NOISE_BAND_START(band) (0.0625f * (band) * (band))
+/* The first and the last band reach this share beyond that range. */
+#define CLF_NOISE_BAND_MARGIN 0.25f
+#define CLF_NOISE_MAX_SLOPE 16.0f
+/* A wider range of scaled means would overflow on that slope, and is one band.
+ */
+#define CLF_NOISE_MAX_RANGE 0x1p110f
+
+/* A patch is a fixed square of one plane. Its numbers are in scaled samples. */
+typedef struct {
+  cl_float mean;
+  cl_float detail; /* the sigma of noise that would be as rough as the patch */
+  cl_float bound; /* The noise's sigma is no higher. */
+  cl_uint is_usable; /* It is neither blank nor full of holes. */
+  cl_uint shows_noise; /* The bound is that of noise, and not of the scene. */
+  cl_uint has_changed; /* in the latest frame */
+  cl_uint is_clean; /* It lies in a still part, and counts with a bound of 0. */
+} ClfPatch;
+
+/* This is what a plane keeps from frame to frame. */
+typedef struct {
+  /* These are the samples when each patch last changed, with NaN for holes. */
+  cl_float samples[CLF_MAX_PATCHES][CLF_PATCH_SIZE * CLF_PATCH_SIZE];
+  ClfPatch patches[CLF_MAX_PATCHES];
+} ClfPatches;
+
+/* A piecewise linear function adds to a value, for each band, its gain times as
+ * much of the value as lies in that band. */
+typedef struct {
+  cl_float starts[CLF_NOISE_BANDS], widths[CLF_NOISE_BANDS];
+  cl_float gains[CLF_NOISE_BANDS];
+} ClfLevelMap;
+
+/* This is the noise of one plane, in sample units. */
+typedef struct {
+  ClfLevelMap bend, unbend; /* to values whose noise is even, and back */
+  cl_float sigmas[CLF_NOISE_BANDS]; /* in the bands of `bend` */
+  cl_float sigma; /* their mean over the patches */
+  cl_float noise_share; /* of the patches' detail, on average */
+  cl_uint is_repeated; /* No patch has changed. */
+} ClfNoiseLevel;
+
+typedef struct {
+  ClfRows rows;
+  cl_int width, height, step;
+  cl_int across, down; /* in patches */
+  cl_uint has_bands; /* Chroma's value does not tell its noise. */
+} ClfPatchGrid;
+
+typedef struct {
+  ClfPatchGrid grids[4];
+  cl_float valid_min, valid_max;
+  cl_uint has_past;
+} ClfNoiseLevelArgs;
+
+/* Returns where patch `i` of `count` starts, on an axis of `size` samples. */
+#define CLF_PATCH_START(i, count, size) \
+  ((count) > 1 ? (i) * ((size) -CLF_PATCH_SIZE) / ((count) -1) : 0)
