@@ -17,7 +17,7 @@
 
 /* A camera's own processing makes noise alike in adjacent samples, but hardly
  * in those that are this far apart. */
-#define CLF_PATCH_LAG 3
+#define CLF_PATCH_LAG 4
 
 /* These turn the mean magnitude of a second difference into the sigma of white
  * Gaussian noise. Each is sqrt (pi / 2) over the norm of its weights. */
@@ -33,23 +33,31 @@
 #define CLF_PATCH_MAX_JUMP 4.0f
 /* A patch has moved if its change correlates more with its gradient. */
 #define CLF_PATCH_MAX_CORRELATION 0.38f
-/* A patch is white if its coarse sigma is within this factor of the fine. */
-#define CLF_PATCH_WHITE_RATIO 1.2f
+/* A patch is white if its sigmas by direction and scale agree this well. */
+#define CLF_PATCH_WHITE_RATIO 1.35f
 /* Detail has stayed if two frames' sum is this much rougher than their change.
  */
 #define CLF_PATCH_MATCH_RATIO 1.25f
 /* Noise changes nearly every sample, and text that moves does not. */
 #define CLF_PATCH_DENSE_SHARE 0.9f
+/* A frame with a valid range is usually depth, which has no texture to match.
+ * There a change is noise if it is below this share of the distance. */
+#define CLF_PATCH_DEPTH_NOISE 0.015625f
 
-/* The bound that one patch in five stays below is taken for the noise. */
+/* The low quantile is the bound that one patch in this many stays below. */
 #define CLF_NOISE_QUANTILE 5
-/* On white noise that quantile is too low by this factor. */
-#define CLF_NOISE_BIAS 1.06f
-/* Of `n` patches, this many have to confirm the noise for it to count in full.
+/* Bounds scatter, so the noise may exceed that quantile by this factor. */
+#define CLF_NOISE_SLACK 1.4f
+/* A noise counts once this share of the patches confirms it, which is more than
+ * do so by chance. It counts in full with half as many again, and some spare.
  */
-#define CLF_NOISE_QUORUM(n) (0.125f * (n) + 6)
+#define CLF_NOISE_QUORUM 0.0625f
+#define CLF_NOISE_SPARE 4
+/* One texture can fill a band of brightness, so a band needs a larger share to
+ * depart from the noise of the whole plane. */
+#define CLF_NOISE_BAND_QUORUM 0.25f
 /* A patch confirms a quantile if its bound is less than this many times it. */
-#define CLF_NOISE_AGREEMENT 2.0f
+#define CLF_NOISE_AGREEMENT 1.6f
 
 /* The range of the patches' means is split into bands. This is the share of it
  * below a band. Dark bands are narrower, as shot noise changes fastest there.
@@ -107,7 +115,7 @@ typedef struct {
 typedef struct {
   ClfPatchGrid grids[4];
   cl_float valid_min, valid_max;
-  cl_uint has_past;
+  cl_uint has_valid_range, has_past;
 } ClfNoiseLevelArgs;
 
 /* Returns where patch `i` of `count` starts, on an axis of `size` samples. */

@@ -37,7 +37,18 @@ enum { NOW = 0, CHANGE = AREA, SUM = 2 * AREA, CURVATURE = 3 * AREA };
 
 /* Each roughness has three totals: the sum of its terms, the number of those
  * that are not flat, and the number of those that touch no hole. */
-enum { NOW_X, NOW_Y, CHANGE_X, CHANGE_Y, SUM_X, SUM_Y, FINE, N_ROUGHNESSES };
+enum {
+  NOW_X,
+  NOW_Y,
+  CHANGE_X,
+  CHANGE_Y,
+  SUM_X,
+  SUM_Y,
+  FINE,
+  FALLING,
+  RISING,
+  N_ROUGHNESSES
+};
 enum {
   VALUES = 3 * N_ROUGHNESSES,
   N_VALUES,
@@ -48,6 +59,19 @@ enum {
   ALONG_Y,
   MAGNITUDES, /* of those changes */
   N_TOTALS
+};
+
+/* These are each roughness's image, and its step along x and y. */
+constant short stencils[N_ROUGHNESSES][3] = {
+  [NOW_X] = { NOW, CLF_PATCH_LAG, 0 },
+  [NOW_Y] = { NOW, 0, CLF_PATCH_LAG },
+  [CHANGE_X] = { CHANGE, CLF_PATCH_LAG, 0 },
+  [CHANGE_Y] = { CHANGE, 0, CLF_PATCH_LAG },
+  [SUM_X] = { SUM, CLF_PATCH_LAG, 0 },
+  [SUM_Y] = { SUM, 0, CLF_PATCH_LAG },
+  [FINE] = { CURVATURE, 0, 1 },
+  [FALLING] = { NOW, 1, 1 },
+  [RISING] = { NOW, -1, 1 },
 };
 
 INLINE real
@@ -87,10 +111,11 @@ add_up_roughness (const local float *image, int dx, int dy, local float *parts)
 
 #pragma unroll 2
   for (int y = 0; y < SIZE - 2 * dy; y++) {
-    const local float *row = image + y * SIZE;
+    const local float *row = image + y * SIZE + max (-2 * dx, 0);
     const real before = GET (row) - GET (row + step);
     const real after = GET (row + 2 * step) - GET (row + step);
-    const real term = COLUMN < SIZE - 2.0f * dx ? fabs (before + after) : NAN;
+    const real term = COLUMN < SIZE - 2.0f * abs (dx) ? fabs (before + after)
+                                                      : NAN;
 
     sum += term == term ? term : 0;
     uneven += ONE_IF (term == term && (before != 0 || after != 0));
@@ -146,8 +171,21 @@ has_stayed (const local float *totals, int sum, int change)
       CLF_PATCH_MATCH_RATIO * MEAN (tally (totals, change));
 }
 
+INLINE bool
+is_flat_spectrum (const local float *totals, float fine)
+{
+  const float4 others = CLF_SIGMA_PER_COARSE *
+      (float4) (MEAN (tally (totals, NOW_X)), MEAN (tally (totals, NOW_Y)),
+          MEAN (tally (totals, FALLING)), MEAN (tally (totals, RISING)));
+  const float2 lows = fmin (fmin (others.lo, others.hi), fine);
+  const float2 highs = fmax (fmax (others.lo, others.hi), fine);
+
+  return fmax (highs.x, highs.y) <
+      CLF_PATCH_WHITE_RATIO * fmin (lows.x, lows.y);
+}
+
 INLINE void
-judge_patch (global ClfPatch *patch, const local float *totals)
+judge_patch (global ClfPatch *patch, const local float *totals, bool is_depth)
 {
   const float3 fines = tally (totals, FINE);
   const float3 changes = tally (totals, CHANGE_X) + tally (totals, CHANGE_Y);
@@ -155,6 +193,7 @@ judge_patch (global ClfPatch *patch, const local float *totals)
   const float coarse = MEAN (tally (totals, NOW_X) + tally (totals, NOW_Y)) *
       CLF_SIGMA_PER_COARSE;
   const float change = MEAN (changes) * CLF_SIGMA_PER_CHANGE;
+  const float mean = totals[VALUES] * inverse_of_count (totals[N_VALUES]);
   const float jump = totals[CHANGES] * inverse_of_count (totals[N_CHANGES]);
 
   const bool is_comparable = changes.y >= CLF_PATCH_MIN_TERMS &&
@@ -162,18 +201,20 @@ judge_patch (global ClfPatch *patch, const local float *totals)
   const bool has_moved = is_comparable &&
       fabs (totals[ALONG_X]) + fabs (totals[ALONG_Y]) >
           CLF_PATCH_MAX_CORRELATION * totals[MAGNITUDES];
-  const bool is_white = coarse < CLF_PATCH_WHITE_RATIO * fine;
+  const bool is_white = is_flat_spectrum (totals, fine);
   const bool is_matched = is_comparable &&
       changes.y > CLF_PATCH_DENSE_SHARE * changes.z &&
       has_stayed (totals, SUM_X, CHANGE_X) &&
       has_stayed (totals, SUM_Y, CHANGE_Y);
-  const float in_space = is_white ? fine : coarse;
+  const bool is_depth_noise = is_depth && is_comparable &&
+      change < CLF_PATCH_DEPTH_NOISE * mean;
+  const float in_space = is_white ? fmin (fine, coarse) : coarse;
 
-  patch->mean = totals[VALUES] * inverse_of_count (totals[N_VALUES]);
+  patch->mean = mean;
   patch->detail = coarse;
   patch->bound = is_comparable ? fmin (in_space, change) : in_space;
   patch->is_usable = fines.y >= CLF_PATCH_MIN_TERMS && 2 * fines.y >= fines.z;
-  patch->shows_noise = (is_white || is_matched) && !has_moved;
+  patch->shows_noise = (is_white || is_matched || is_depth_noise) && !has_moved;
 }
 
 /* One work-group takes each patch, plane after plane. */
@@ -236,11 +277,9 @@ measure_patches (const global uchar *restrict src,
 
   add_up_motion (images, parts);
 #pragma unroll 1
-  for (int i = 0; i < N_ROUGHNESSES; i++) {
-    const int lag = i == FINE ? 1 : CLF_PATCH_LAG;
-    const int dy = i == FINE || i % 2 ? lag : 0;
-    add_up_roughness (images + i / 2 * AREA, lag - dy, dy, parts[3 * i]);
-  }
+  for (int i = 0; i < N_ROUGHNESSES; i++)
+    add_up_roughness (images + stencils[i][0], stencils[i][1], stencils[i][2],
+        parts[3 * i]);
   GROUP_SYNC ();
 
   FOR_EACH (i, N_TOTALS) {
@@ -258,6 +297,6 @@ measure_patches (const global uchar *restrict src,
   if (get_local_id (0) == 0) {
     plane->patches[index].has_changed = has_changed;
     if (has_changed)
-      judge_patch (&plane->patches[index], totals);
+      judge_patch (&plane->patches[index], totals, a.has_valid_range);
   }
 }

@@ -96,13 +96,14 @@ confirm (local Pool *pool, float bound)
 
 /* The fewer patches confirm a pool's noise, the more it is the `fallback`. */
 INLINE float
-pool_sigma (const local Pool *pool, float fallback)
+pool_sigma (const local Pool *pool, float quorum, float fallback)
 {
-  const float quantile = as_float (pool->quantile) * CLF_NOISE_BIAS;
+  const float quantile = as_float (pool->quantile) * CLF_NOISE_SLACK;
   const float own = fmin (quantile, as_float (pool->median));
+  const float needed = quorum * USABLE (pool->counts);
   const float trust =
-      fmin (pool->confirmations / CLF_NOISE_QUORUM (USABLE (pool->counts)),
-          1.0f);
+      clamp ((pool->confirmations - needed) / (needed / 2 + CLF_NOISE_SPARE),
+          0.0f, 1.0f);
 
   return pool->counts ? fmin (quantile, fallback + (own - fallback) * trust)
                       : fallback;
@@ -111,8 +112,8 @@ pool_sigma (const local Pool *pool, float fallback)
 INLINE float
 band_sigma (const local Shared *shared, int band)
 {
-  return pool_sigma (&shared->pools[band],
-      pool_sigma (&shared->pools[WHOLE], 0));
+  return pool_sigma (&shared->pools[band], CLF_NOISE_BAND_QUORUM,
+      pool_sigma (&shared->pools[WHOLE], CLF_NOISE_QUORUM, 0));
 }
 
 /* Each band gets the slope that brings its noise to the mean sigma. */

@@ -1,12 +1,15 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Checks the measured noise against the sigma that was added to photographs. */
+/* Checks the measured noise against its reference, against the sigma that was
+ * added to photographs, and on scenes that have none. */
 
 #include <gst/gst.h>
 #include <math.h>
 
+#include "check.h"
+#include "filters/noise-level/proof.h"
 #include "photo.h"
-#include "variants.h"
+#include "proof/proof.h"
 
 #define WIDTH 451
 #define HEIGHT 300
@@ -184,11 +187,192 @@ test_chroma_apart (Trial *trial)
   g_assert_cmpfloat (roughness (&dst, 1), <, 0.35 * roughness (&src, 1));
 }
 
+static ClfFrame
+field_of (const ClfFrame *frame, guint field)
+{
+  ClfFrame part = *frame;
+
+  for (guint i = 0; i < frame->n_planes && frame->interlaced; i++) {
+    part.planes[i].offset += field * frame->planes[i].stride;
+    part.planes[i].stride *= 2;
+    part.planes[i].height = (frame->planes[i].height + 1 - field) / 2;
+  }
+  return part;
+}
+
+/* `references` has one for each plane of each field. */
+static void
+check_next (Trial *trial, const ClfFrame *src, ClfValidRange valid,
+    ClfNoiseReference *references)
+{
+  measure_next (trial, src, valid);
+  for (guint field = 0; field <= (src->interlaced ? 1 : 0); field++) {
+    const ClfFrame part = field_of (src, field);
+
+    for (guint i = 0; i < src->n_planes; i++) {
+      ClfNoiseReference *reference = &references[field * CLF_MAX_PLANES + i];
+      ClfProof proof = { 0 };
+      ClfNoiseLevel level;
+
+      if (part.planes[i].role == CLF_ROLE_COPY || part.planes[i].height == 0)
+        continue;
+      clf_noise_reference_update (reference, &part, i, &valid);
+      g_assert_true (clf_noise_level_read (trial->stream, field, i, &level,
+          NULL));
+      clf_noise_level_compare (&proof, &level, &reference->level);
+      g_assert_no_error (proof.error);
+    }
+  }
+}
+
+/* The proofs' scene meets each rule. Its last frame comes twice, and then each
+ * pattern does, with new noise. */
+static void
+check_stream (Trial *trial, const Layout *layout, guint width, guint height)
+{
+  GRand *rand = trial->rand;
+  const Packing packing = { 4 * g_rand_int_range (rand, 0, 3), one_in (rand, 6),
+    one_in (rand, 4) };
+  g_auto (ClfFrame) src = picture_new (layout, width, height, packing);
+  g_autofree ClfNoiseReference *references =
+      g_new0 (ClfNoiseReference, 2 * CLF_MAX_PLANES);
+  const ClfValidRange valid = { src.planes[0].role == CLF_ROLE_GRAY &&
+        one_in (rand, 2),
+    picture_peak (&src) / 8, picture_peak (&src) };
+
+  src.interlaced = one_in (rand, 4);
+  clf_stream_reset (trial->stream);
+  for (guint frame = 0; frame < CLF_NOISE_LEVEL_FRAMES; frame++) {
+    clf_noise_level_draw (&(ClfProof){ src, .rand = rand }, frame, &valid);
+    check_next (trial, &src, valid, references);
+  }
+  check_next (trial, &src, valid, references);
+  for (guint i = 0; i < (TINY ? 1 : 2 * N_PATTERNS); i++) {
+    picture_fill (&src, i / 2, rand);
+    check_next (trial, &src, valid, references);
+  }
+}
+
+static void
+test_reference (Trial *trial)
+{
+  static const gchar *const layouts[] = { "GRAY8", "F32", "NV12", "GRAY16_BE",
+    "RGBA", "bayer14le", "P010_10LE" };
+  static const gint limits[] = { 20, 50, 200, 200, 600 };
+
+  for (guint round = 0; round < scaled_rounds (14); round++) {
+    const gint widest = TINY ? 50 : PICK (trial->rand, limits);
+    const gint tallest = TINY ? 36 : PICK (trial->rand, limits);
+
+    check_stream (trial, layout_find (layouts[round % G_N_ELEMENTS (layouts)]),
+        g_rand_int_range (trial->rand, 2, widest),
+        g_rand_int_range (trial->rand, 2, tallest));
+  }
+  /* This has room for more patches than there may be. */
+  if (!TINY)
+    check_stream (trial, layout_find ("GRAY8"), 701, 403);
+}
+
+/* Draws a texture from column `left` on that is as random as noise, but has
+ * grains of three samples. It has moved by `shift` samples. */
+static void
+draw_texture (const ClfFrame *picture, guint left, guint shift)
+{
+  g_autoptr (GRand) rand = g_rand_new_with_seed (1);
+  g_auto (Grid) white = grid_new (4 * WIDTH, HEIGHT + 2);
+
+  for (gint i = 0; i < white.width * white.height; i++)
+    white.values[i] = random_gaussian (rand);
+  for (guint y = 0; y < HEIGHT; y++) {
+    for (guint x = left; x < WIDTH; x++) {
+      gdouble value = 120;
+      for (guint tap = 0; tap < 9; tap++)
+        value += 7 * GRID_AT (&white, x + shift + tap % 3, y + tap / 3);
+      picture_set (picture, 0, x, y, value);
+    }
+  }
+}
+
+static gdouble
+rms_change (Trial *trial, const ClfFrame *src, guint left)
+{
+  g_auto (ClfFrame) dst = smooth (trial, src, (ClfBilateralParams){ 0 });
+  gdouble squares = 0;
+
+  for (guint y = 0; y < HEIGHT; y++) {
+    for (guint x = left; x < WIDTH; x++)
+      squares +=
+          pow (picture_get (&dst, 0, x, y) - picture_get (src, 0, x, y), 2);
+  }
+  return sqrt (squares / HEIGHT / (WIDTH - left));
+}
+
+/* A clean texture stays as it is at any speed, from the very frame that cuts to
+ * it from a noisy scene. */
+static void
+test_moving_texture (Trial *trial)
+{
+  static const guint speeds[] = { 0, 1, 2, 5, 48, 128 };
+
+  for (guint i = 0; i < G_N_ELEMENTS (speeds); i++) {
+    g_auto (ClfFrame) src = noisy_photo (trial, "cat.png", "GRAY8", 12);
+
+    g_assert_cmpfloat (rms_change (trial, &src, 0), >, 6);
+    for (guint frame = 0; frame < 6; frame++) {
+      draw_texture (&src, 0, speeds[i] * frame);
+      g_assert_cmpfloat (rms_change (trial, &src, 0), <, 1);
+    }
+  }
+}
+
+/* One picture cannot show that a part has no noise, but the second does. */
+static void
+test_clean_part (Trial *trial)
+{
+  for (guint frame = 0; frame < 4; frame++) {
+    g_auto (ClfFrame) src = noisy_photo (trial, "cat.png", "GRAY8", 8);
+
+    draw_texture (&src, WIDTH / 2, 0);
+    const gdouble change = rms_change (trial, &src, WIDTH / 2 + 4);
+    if (frame > 0)
+      g_assert_cmpfloat (change, <, 1);
+  }
+}
+
+/* Noise with the grains of that texture is found where the scene stands still,
+ * and a repeated frame changes nothing. */
+static void
+test_coarse_noise (Trial *trial)
+{
+  g_auto (ClfFrame) clean = noisy_photo (trial, "coffee.png", "GRAY8", 0);
+  g_auto (ClfFrame) src = noisy_photo (trial, "coffee.png", "GRAY8", 0);
+  const ClfValidRange all = { 0 };
+  gdouble sigma = 0;
+
+  for (guint frame = 0; frame < 3; frame++) {
+    draw_texture (&src, 0, frame * WIDTH);
+    for (guint y = 0; y < HEIGHT; y++) {
+      for (guint x = 0; x < WIDTH; x++)
+        picture_set (&src, 0, x, y,
+            0.75 * picture_get (&clean, 0, x, y) +
+                picture_get (&src, 0, x, y) / 3);
+    }
+    sigma = measure_next (trial, &src, all);
+  }
+  g_assert_cmpfloat_with_epsilon (sigma, 7, 7 * TOLERANCE);
+  g_assert_cmpfloat (measure_next (trial, &src, all), ==, sigma);
+}
+
 int
 main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
   gst_init (NULL, NULL);
+  add_variant_tests ("/noise/reference",
+      "cpu-general,gpu-general,gpu-small-general", test_reference);
+  add_variant_tests ("/noise/moving-texture", "default", test_moving_texture);
+  add_variant_tests ("/noise/clean-part", "default", test_clean_part);
+  add_variant_tests ("/noise/coarse", "default", test_coarse_noise);
   add_variant_tests ("/noise/levels", "cpu-general,gpu-general", test_levels);
   add_variant_tests ("/noise/distractions", "cpu-general,gpu-general",
       test_distractions);

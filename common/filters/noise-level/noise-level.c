@@ -101,6 +101,7 @@ clf_noise_level_measure (const ClfJob *job, const ClfChannelSet *sets,
   ClfNoiseLevelArgs args = {
     .valid_min = fmaxf (first.valid_min, -CLF_PATCH_MAX_VALUE),
     .valid_max = fminf (first.valid_max, CLF_PATCH_MAX_VALUE),
+    .has_valid_range = valid->enabled,
   };
   guint64 layout = (job->format.depth * 4 + job->format.type) * 2 +
       job->interlaced;

@@ -43,7 +43,7 @@ clf_noise_level_draw (ClfProof *proof, guint number, const ClfValidRange *valid)
             g_rand_double (proof->rand) < 0.03;
 
         clf_test_frame_set (src, i, x, y,
-            is_hole ? valid->min / 2
+            is_hole ? valid->min - 1
                     : clf_test_frame_peak (src) *
                     scene (plane, x, y, number, proof->rand));
       }

@@ -95,9 +95,11 @@ roughness (const Image *image, gint dx, gint dy)
   gint flat = 0;
 
   FOR_XY (x, y) {
-    terms.at[y][x] = fabsf (second_difference (image, x, y, dx, dy));
+    const gint start = x + MAX (-2 * dx, 0);
+
+    terms.at[y][x] = fabsf (second_difference (image, start, y, dx, dy));
     flat += terms.at[y][x] == 0 &&
-        get (image, x, y) == get (image, x + dx, y + dy);
+        get (image, start, y) == get (image, start + dx, y + dy);
   }
 
   Tally tally = add_up (&terms);
@@ -121,6 +123,24 @@ fine_roughness (const Image *image)
   FOR_XY (x, y)
     along_x.at[y][x] = second_difference (image, x, y, 1, 0);
   return roughness (&along_x, 0, 1);
+}
+
+/* White noise is equally rough at every scale and in every direction. */
+static gboolean
+is_flat_spectrum (const Image *image, gfloat fine)
+{
+  static const gint steps[][2] = { { LAG, 0 }, { 0, LAG }, { 1, 1 },
+    { -1, 1 } };
+  gfloat lowest = fine;
+  gfloat highest = fine;
+
+  for (guint i = 0; i < G_N_ELEMENTS (steps); i++) {
+    const gfloat sigma = CLF_SIGMA_PER_COARSE *
+        mean (roughness (image, steps[i][0], steps[i][1]));
+    lowest = fminf (lowest, sigma);
+    highest = fmaxf (highest, sigma);
+  }
+  return highest < CLF_PATCH_WHITE_RATIO * lowest;
 }
 
 static gfloat
@@ -158,7 +178,7 @@ has_stayed (const Image *change, const Image *sum, gint dx, gint dy)
 }
 
 static ClfPatch
-judge_patch (const Image *now, const Image *before)
+judge_patch (const Image *now, const Image *before, gboolean is_depth)
 {
   Image difference;
   Image sum;
@@ -173,10 +193,10 @@ judge_patch (const Image *now, const Image *before)
   const gfloat fine = mean (fines) * CLF_SIGMA_PER_FINE;
   const gfloat coarse = mean (coarse_roughness (now)) * CLF_SIGMA_PER_COARSE;
   const gfloat change = mean (changes) * CLF_SIGMA_PER_CHANGE;
-  const gboolean is_white = coarse < CLF_PATCH_WHITE_RATIO * fine;
+  const gboolean is_white = is_flat_spectrum (now, fine);
   ClfPatch patch = { .mean = mean (add_up (now)),
     .detail = coarse,
-    .bound = is_white ? fine : coarse,
+    .bound = is_white ? fminf (fine, coarse) : coarse,
     .is_usable = fines.count >= CLF_PATCH_MIN_TERMS &&
         2 * fines.count >= fines.valid,
     .shows_noise = is_white,
@@ -190,8 +210,10 @@ judge_patch (const Image *now, const Image *before)
           CLF_PATCH_DENSE_SHARE * (gfloat) changes.valid &&
       has_stayed (&difference, &sum, LAG, 0) &&
       has_stayed (&difference, &sum, 0, LAG);
+  const gboolean is_depth_noise = is_depth &&
+      change < CLF_PATCH_DEPTH_NOISE * patch.mean;
   patch.bound = fminf (patch.bound, change);
-  patch.shows_noise = (is_white || is_matched) &&
+  patch.shows_noise = (is_white || is_matched || is_depth_noise) &&
       !follows_gradient (&difference, &sum);
   return patch;
 }
@@ -220,7 +242,8 @@ read_patch (const ClfFrame *frame, guint plane, const ClfPatchGrid *grid,
 
 /* A patch that has hardly changed keeps its samples and its verdict. */
 static void
-update_patch (ClfNoiseReference *reference, gint index, const Image *now)
+update_patch (ClfNoiseReference *reference, gint index, const Image *now,
+    gboolean is_depth)
 {
   ClfPatch *patch = &reference->past.patches[index];
   gfloat *samples = reference->past.samples[index];
@@ -234,7 +257,7 @@ update_patch (ClfNoiseReference *reference, gint index, const Image *now)
   }
   patch->has_changed = !reference->has_past || changed >= CLF_PATCH_MIN_CHANGED;
   if (patch->has_changed) {
-    *patch = judge_patch (now, &before);
+    *patch = judge_patch (now, &before, is_depth);
     memcpy (samples, now, sizeof (*now));
   }
 }
@@ -269,7 +292,7 @@ compare_bounds (const void *a, const void *b)
 }
 
 static gdouble
-pool_sigma (Pool *pool, gdouble fallback)
+pool_sigma (Pool *pool, gdouble quorum, gdouble fallback)
 {
   gfloat noisy[CLF_MAX_PATCHES] = { 0 };
   gint n_noisy = 0;
@@ -287,11 +310,12 @@ pool_sigma (Pool *pool, gdouble fallback)
     }
   }
 
-  const gdouble quantile = (gdouble) low * CLF_NOISE_BIAS;
+  const gdouble quantile = (gdouble) low * CLF_NOISE_SLACK;
   const gdouble own = fmin (quantile, noisy[n_noisy / 2]);
-  const gdouble trust =
-      fmin (confirmations / CLF_NOISE_QUORUM ((gdouble) pool->count), 1);
-  return fmin (quantile, fallback + (own - fallback) * trust);
+  const gdouble needed = quorum * pool->count;
+  const gdouble trust = (confirmations - needed) /
+      (needed / 2 + CLF_NOISE_SPARE);
+  return fmin (quantile, fallback + (own - fallback) * CLAMP (trust, 0, 1));
 }
 
 /* Gives each band the slope that brings its noise to the mean sigma. */
@@ -354,11 +378,12 @@ pool_patches (const ClfPatch *patches, gint count, gboolean has_bands)
     bands[band].patches[bands[band].count++] = whole->patches[i];
   }
 
-  const gdouble overall = pool_sigma (whole, 0);
+  const gdouble overall = pool_sigma (whole, CLF_NOISE_QUORUM, 0);
   gdouble mean_sigma = 0;
   gdouble noise_share = 0;
   for (gint band = 0; band < CLF_NOISE_BANDS; band++) {
-    const gdouble sigma = pool_sigma (&bands[band], overall);
+    const gdouble sigma =
+        pool_sigma (&bands[band], CLF_NOISE_BAND_QUORUM, overall);
 
     level.sigmas[band] = (gfloat) (sigma / CLF_PATCH_SCALE);
     for (gint i = 0; i < bands[band].count; i++) {
@@ -385,7 +410,7 @@ clf_noise_reference_update (ClfNoiseReference *reference, const ClfFrame *frame,
   for (gint i = 0; i < count; i++) {
     const Image now = read_patch (frame, plane, &grid, i, valid);
 
-    update_patch (reference, i, &now);
+    update_patch (reference, i, &now, valid->enabled);
     is_repeated &= !patches[i].has_changed;
   }
   /* A part that stands still beside others that change has no noise, unless it
