@@ -26,6 +26,8 @@
     <file>denoise/network/weights_fast.cl</file>
     <file>denoise/spectrum.cl</file>
     <file>denoise/work_planes.cl</file>
+    <file>denoise_holes/args.h</file>
+    <file>denoise_holes/average.cl</file>
     <file>histeq/apply.cl</file>
     <file>histeq/apply_cpu.cl</file>
     <file>histeq/args.h</file>

@@ -34,7 +34,7 @@ bad_driver = shared_module('bad-driver', 'support/bad-driver.c',
 programs = {}
 foreach name, more : {
   'core/bilateral': [], 'core/histeq': [], 'core/stray-bits': [],
-  'core/histeq-counting': [], 'elements/smoothing': [],
+  'core/denoise-holes': [], 'core/histeq-counting': [], 'elements/smoothing': [],
   'core/cameras': [], 'core/denoise': [], 'core/footprints': [], 'core/rank': [], 'core/refine': [], 'core/dispatch': [],
   'core/builds': [], 'core/devices': [], 'core/test-frames': [],
   'core/library': [], 'core/queues': [], 'core/noise': [],
@@ -97,6 +97,7 @@ foreach entry : [
   ['dispatch', 'core/dispatch', '', {}, []],
   ['rank proofs', 'core/rank', '/rank-proofs', {}, []],
   ['denoise', 'core/denoise', '', {}, []],
+  ['denoise, holes', 'core/denoise-holes', '', {}, []],
   ['cameras', 'core/cameras', '', {}, []],
   ['cameras, best', 'core/cameras', '', {'CLFILTERS_TEST_BEST': '1'}, []],
   ['noise', 'core/noise', '', {}, []],
@@ -153,7 +154,7 @@ if examples.length() > 0
     depends: [plugin, precompiler, examples], suite: 'scripts', kwargs: script)
 endif
 if find_program('oclgrind', required: false).found()
-  foreach name : ['histeq', 'histeq-counting', 'rank', 'refine', 'denoise', 'bilateral']
+  foreach name : ['histeq', 'histeq-counting', 'rank', 'refine', 'denoise', 'denoise-holes', 'bilateral', 'noise']
     test('oclgrind, ' + name, find_program('scripts/oclgrind'),
       args: programs['core/' + name], suite: 'slow', kwargs: script)
   endforeach
