@@ -45,7 +45,7 @@ enum {
   SUM_X,
   SUM_Y,
   FINE,
-  FALLING,
+  FALLING, /* along the two diagonals */
   RISING,
   N_ROUGHNESSES
 };
@@ -213,7 +213,7 @@ judge_patch (global ClfPatch *patch, const local float *totals, bool is_depth)
   patch->mean = mean;
   patch->detail = coarse;
   patch->bound = is_comparable ? fmin (in_space, change) : in_space;
-  patch->is_usable = fines.y >= CLF_PATCH_MIN_TERMS && 2 * fines.y >= fines.z;
+  patch->is_usable = fines.y >= CLF_PATCH_MIN_TERMS;
   patch->shows_noise = (is_white || is_matched || is_depth_noise) && !has_moved;
 }
 

@@ -197,8 +197,7 @@ judge_patch (const Image *now, const Image *before, gboolean is_depth)
   ClfPatch patch = { .mean = mean (add_up (now)),
     .detail = coarse,
     .bound = is_white ? fminf (fine, coarse) : coarse,
-    .is_usable = fines.count >= CLF_PATCH_MIN_TERMS &&
-        2 * fines.count >= fines.valid,
+    .is_usable = fines.count >= CLF_PATCH_MIN_TERMS,
     .shows_noise = is_white,
     .has_changed = TRUE };
 
