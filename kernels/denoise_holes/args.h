@@ -21,7 +21,11 @@
 #define CLF_TRACK_HOLE_DRIFT 0.02f
 #define CLF_TRACK_MAX_VARIANCE 1.49f
 /* This is added to the sigma, in sample units, so that steps stay finite. */
-#define CLF_TRACK_MIN_SIGMA 1e-3f
+#define CLF_TRACK_MIN_SIGMA 0.0625f
+
+/* A track keeps its variance and its lag as integers, times these. */
+#define CLF_TRACK_VARIANCE_SCALE 32768.0f
+#define CLF_TRACK_LAG_SCALE 4096.0f
 
 /* Each sample has this history. */
 typedef struct {

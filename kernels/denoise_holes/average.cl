@@ -10,9 +10,6 @@
 #include "denoise_holes/args.h"
 #include "noise_level/args.h"
 
-#define VARIANCE_UNIT 32768.0f
-#define LAG_UNIT 4096.0f
-
 INLINE float
 sigma_at (const global ClfNoiseLevel *level, float value)
 {
@@ -46,8 +43,8 @@ average_around_holes (const global uchar *restrict src,
     const bool valid = is_valid (value, plane);
     const uint state = a.has_past ? tracks[x].state : 0;
     float average = state ? tracks[x].average : value;
-    float variance = (state >> 16) * (1 / VARIANCE_UNIT);
-    float lag = (short) state * (1 / LAG_UNIT);
+    float variance = (state >> 16) * (1 / CLF_TRACK_VARIANCE_SCALE);
+    float lag = (short) state * (1 / CLF_TRACK_LAG_SCALE);
 
     const float sigma = CLF_TRACK_MIN_SIGMA +
         a.strength * (a.sigma > 0 ? a.sigma : sigma_at (level, value));
@@ -76,8 +73,8 @@ average_around_holes (const global uchar *restrict src,
     tracks[x].average = average;
     tracks[x].state = variance > CLF_TRACK_MAX_VARIANCE
         ? 0
-        : (uint) (variance * VARIANCE_UNIT + 0.5f) << 16 |
-            (ushort) (int) (lag * LAG_UNIT);
+        : (uint) (variance * CLF_TRACK_VARIANCE_SCALE + 0.5f) << 16 |
+            (ushort) (int) (lag * CLF_TRACK_LAG_SCALE);
     store_sample (ROW (dst, plane->dst[0], y), x * plane->step,
         from_value (valid ? clamp (average, plane->valid_min, plane->valid_max)
                           : value,

@@ -18,8 +18,8 @@ check_plane (const Film *film, guint index, ClfTrackReference *tracks)
 {
   const ClfPlane *plane = &film->noisy.planes[index];
   const guint fields = film->noisy.interlaced ? 2 : 1;
-  /* The kernel keeps 16 bits of each gain and of each lag. */
-  const gdouble tolerance = 0.6 + picture_peak (&film->noisy) / 2048;
+  /* The output is rounded to a code, and the gain has 16 bits. */
+  const gdouble tolerance = 0.6 + picture_peak (&film->noisy) / 8192;
   ClfNoiseLevel levels[2];
   guint ambiguous = 0;
 

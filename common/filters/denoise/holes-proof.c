@@ -13,7 +13,7 @@ check_plane (ClfProof *proof, guint index, ClfTrackReference *tracks,
     const ClfDenoiseParams *params)
 {
   const ClfPlane *plane = &proof->src.planes[index];
-  /* The kernel keeps 16 bits of each gain. */
+  /* The output is rounded to a code, and the gain has 16 bits. */
   const gdouble tolerance = 0.6 + clf_test_frame_peak (&proof->src) / 8192;
   ClfNoiseLevel level;
 

@@ -12,9 +12,19 @@
 
 #include "denoise_holes/args.h"
 
-/* The kernel keeps 16 bits of the variance, which moves the threshold of a jump
- * by far less than this share. */
-#define AMBIGUITY 0.002
+/* A device's rounding moves the threshold of a jump by less than the first
+ * share of it, and the average by less than the second. */
+#define JUMP_ROUNDING 5e-4
+#define AVERAGE_ROUNDING 1e-6
+
+/* Rounds a track to the bits that it has on a device. */
+static void
+store (ClfTrackReference *track)
+{
+  track->variance = round (track->variance * CLF_TRACK_VARIANCE_SCALE) /
+      CLF_TRACK_VARIANCE_SCALE;
+  track->lag = trunc (track->lag * CLF_TRACK_LAG_SCALE) / CLF_TRACK_LAG_SCALE;
+}
 
 static gdouble
 sigma_at (const ClfNoiseLevel *level, gdouble value)
@@ -40,6 +50,7 @@ clf_track_reference_update (ClfTrackReference *track, gdouble value,
       track->variance += CLF_TRACK_HOLE_DRIFT;
     if (track->variance > CLF_TRACK_MAX_VARIANCE)
       track->variance = 0;
+    store (track);
     return value;
   }
   if (track->variance == 0) {
@@ -55,7 +66,8 @@ clf_track_reference_update (ClfTrackReference *track, gdouble value,
   const gdouble jump = fabs (step) /
       (CLF_TRACK_JUMP * sqrt (1 + track->variance));
 
-  track->is_ambiguous |= fabs (jump - 1) < AMBIGUITY;
+  track->is_ambiguous |= fabs (jump - 1) <
+      JUMP_ROUNDING + AVERAGE_ROUNDING * value / (CLF_TRACK_JUMP * sigma);
   if (jump > 1 || !is_repeated)
     track->lag += (CLAMP (step, -CLF_TRACK_JUMP, CLF_TRACK_JUMP) - track->lag) /
         CLF_TRACK_LAG_FRAMES;
@@ -74,5 +86,6 @@ clf_track_reference_update (ClfTrackReference *track, gdouble value,
     track->variance = prior / (1 + prior);
     track->average += track->variance * (value - track->average);
   }
+  store (track);
   return CLAMP (track->average, min, max);
 }
