@@ -16,7 +16,6 @@
     <file>denoise/dct_filter.cl</file>
     <file>denoise/denoise.cl</file>
     <file>denoise/frame_io.cl</file>
-    <file>denoise/holes.cl</file>
     <file>denoise/motion_compensate.cl</file>
     <file>denoise/motion_search.cl</file>
     <file>denoise/network/half_units.cl</file>

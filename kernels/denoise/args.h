@@ -21,12 +21,6 @@ typedef struct {
   cl_float change; /* the mean squared difference from the last frame */
 } ClfCell;
 
-/* A sample of a frame with holes has this history. */
-typedef struct {
-  cl_float average;
-  cl_uint state; /* its uncertainty and its lag, in 16 bits each; 0: none */
-} ClfTrack;
-
 /* The offsets are bytes into the denoiser's memory. */
 typedef struct {
   cl_int across, down; /* in cells */
@@ -50,7 +44,7 @@ typedef struct {
 } ClfDenoiseArgs;
 
 /* A GPU idles while a launch starts and ends, so one takes two mixes. The
- * motion search and the averaging around holes use only the first. */
+ * motion search uses only the first. */
 typedef struct {
   ClfDenoiseArgs first, second;
 } ClfDenoisePair;

@@ -12,4 +12,3 @@
 #include "denoise/motion_search.cl"
 #include "denoise/motion_compensate.cl"
 #include "denoise/dct_filter.cl"
-#include "denoise/holes.cl"

@@ -6,6 +6,7 @@
 
 #include "denoise/args.h"
 #include "filters/copy/copy.h"
+#include "filters/denoise/holes.h"
 #include "filters/filters.h"
 #include "filters/noise/noise.h"
 
@@ -216,17 +217,6 @@ denoise_pair (const Denoiser *denoiser, ClfDenoisePair pair)
       CLF_BUFFERS (denoiser->memory, job->dst.mem, denoiser->noise), &pair);
 }
 
-static guint64
-lay_out_tracks (ClfDenoiseArgs *args, guint count)
-{
-  guint64 used = 0;
-
-  for (guint i = 0; i < count; i++)
-    args[i].average = reserve (&used,
-        sizeof (ClfTrack) * args[i].mix.widths[0] * args[i].mix.heights[0]);
-  return used;
-}
-
 static gboolean
 wants_best (const ClfJob *job, ClfDenoiseQuality quality)
 {
@@ -243,11 +233,9 @@ denoise_field (const ClfJob *job, gconstpointer data)
   ClfStream *stream = job->stream;
   const ClfCapabilities *capabilities = &stream->capabilities;
   const guint planes = clf_job_filtered_planes (job, &(const ClfWindow){ 0 });
-  const gboolean has_holes = params->valid.enabled;
   const gboolean best = wants_best (job, params->quality);
   ClfMix mixes[CLF_MAX_PLANES];
-  const guint count =
-      clf_noise_mixes (job, planes, !has_holes, &params->valid, mixes);
+  const guint count = clf_noise_mixes (job, planes, TRUE, NULL, mixes);
 
   clf_copy_planes (job, &job->dst, ~planes);
   if (count == 0)
@@ -271,6 +259,18 @@ denoise_field (const ClfJob *job, gconstpointer data)
     .best = best || seen == 0 };
   ClfDenoiseArgs args[CLF_MAX_PLANES + 1] = { 0 };
 
+  ClfSource source = clf_job_source (job, &kind);
+  clf_source_define (&source, "GROUP", denoiser.group);
+  clf_source_define (&source, "HALF_UNITS",
+      capabilities->ptx && !capabilities->cpu_shape);
+  denoiser.program = clf_stream_require (stream, &source);
+  clf_denoise_require_holes (job);
+  if (params->valid.enabled) {
+    state->history[job->field] = (ClfHistory){ 0 };
+    clf_denoise_around_holes (job, params);
+    return;
+  }
+
   for (guint i = 0; i < count; i++) {
     args[i] = (ClfDenoiseArgs){ .mix = mixes[i],
       .log2_sub_x = mixes[i].log2_sub_x - mixes[0].log2_sub_x,
@@ -279,28 +279,15 @@ denoise_field (const ClfJob *job, gconstpointer data)
       .past_frames = MIN (seen, 2) };
   }
 
-  const guint64 bytes = has_holes ? lay_out_tracks (args, count)
-                                  : lay_out (&denoiser, args, count, seen % 2);
+  const guint64 bytes = lay_out (&denoiser, args, count, seen % 2);
   if (!stream->error && bytes > G_MAXUINT32)
     (void) clf_invalid (&stream->error, "The frame is too large to denoise");
 
-  ClfSource source = clf_job_source (job, &kind);
-  clf_source_define (&source, "GROUP", denoiser.group);
-  clf_source_define (&source, "HALF_UNITS",
-      capabilities->ptx && !capabilities->cpu_shape);
-  denoiser.program = clf_stream_require (stream, &source);
   denoiser.memory =
       clf_stream_scratch (stream, &state->memory[job->field], bytes);
   denoiser.noise = clf_noise_measure (job, mixes, count, params->sigma);
-  for (guint i = 0; i < count; i++) {
-    if (has_holes)
-      launch_rows (&denoiser, "average_around_holes",
-          CLF_BUFFERS (job->src.mem, job->dst.mem, denoiser.memory,
-              denoiser.noise),
-          &args[i], mixes[i].widths[0], mixes[i].heights[0], 1);
-    else if (i % 2 == 0)
-      denoise_pair (&denoiser, (ClfDenoisePair){ args[i], args[i + 1] });
-  }
+  for (guint i = 0; i < count; i += 2)
+    denoise_pair (&denoiser, (ClfDenoisePair){ args[i], args[i + 1] });
 }
 
 const ClfFilter clf_denoise_filter = { "denoising", sizeof (ClfDenoiseParams),

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "filters/denoise/denoise.h"
+#include "filters/denoise/holes.h"
 #include "filters/filters.h"
 #include "filters/noise/noise.h"
 #include "proof/proof.h"
@@ -105,34 +106,11 @@ prove_measuring (ClfProof *proof)
   clf_noise_expect (proof);
 }
 
-/* The mean of two frames has 71% of their noise, and a hole stays. */
-static void
-prove_holes (ClfProof *proof)
-{
-  const ClfDenoiseParams params = { 1, clf_noise_test_sigma (&proof->src),
-    { TRUE, 1, clf_test_frame_peak (&proof->src) } };
-
-  for (guint frame = 0; frame < 2; frame++) {
-    draw (proof, 0);
-    clf_proof_run (proof, &clf_denoise_filter, &params);
-  }
-  clf_proof_expect (proof, "the share of the noise that is left",
-      check_plane (proof, 0, 0), G_SQRT2 / 2, 0.05);
-  clf_test_frame_set (&proof->src, 0, 0, 0, 0);
-  clf_proof_run (proof, &clf_denoise_filter, &params);
-  clf_proof_expect_sample (proof, 0, 0, 0, 0, 0);
-}
-
 void
 clf_denoise_prove (ClfProof *proof)
 {
-  gboolean is_gray = TRUE;
-
   prove_measuring (proof);
   prove_quality (proof, CLF_DENOISE_BEST);
   prove_quality (proof, CLF_DENOISE_FAST);
-  for (guint i = 0; i < proof->src.n_planes; i++)
-    is_gray &= proof->src.planes[i].role == CLF_ROLE_GRAY;
-  if (is_gray)
-    prove_holes (proof);
+  clf_denoise_prove_holes (proof);
 }
