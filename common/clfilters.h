@@ -364,12 +364,16 @@ typedef enum {
   CLF_DENOISE_BEST,
 } ClfDenoiseQuality;
 
+/* This strength removes nothing. */
+#define CLF_STRENGTH_NONE (-1.0)
+
 typedef struct {
   gdouble strength; /* scales the noise; 0: 1 */
   gdouble sigma; /* of white noise, in sample units; 0: measure the noise */
   ClfValidRange valid; /* With this, samples are averaged only over time. */
   ClfDenoiseQuality quality;
-  guint64 reserved[7];
+  gdouble chroma_strength; /* for the noise in colours; 0: as `strength` */
+  guint64 reserved[6];
 } ClfDenoiseParams;
 
 /* This filter takes integer samples only. */

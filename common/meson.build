@@ -2,6 +2,15 @@ common_include = include_directories('.')
 core_deps = [glib_dep, gio_dep, opencl_dep, math_dep, dependency('dl')]
 helper_dir = get_option('libexecdir') / meson.project_name()
 
+denoise_steps = files(
+  'filters/denoise/reference/bound.c',
+  'filters/denoise/reference/channel.c',
+  'filters/denoise/reference/dct.c',
+  'filters/denoise/reference/filter.c',
+  'filters/denoise/reference/motion.c',
+  'filters/denoise/reference/noise.c',
+)
+
 # The helper and the tests link this, to reach the library's internals.
 core = static_library('clfilters-core',
   'device-check.c',
@@ -19,7 +28,10 @@ core = static_library('clfilters-core',
   'filters/denoise/holes-proof.c',
   'filters/denoise/holes-reference.c',
   'filters/denoise/holes.c',
+  'filters/denoise/memory.c',
+  'filters/denoise/mixes.c',
   'filters/denoise/proof.c',
+  'filters/denoise/reference/frame.c',
   'filters/filters.c',
   'filters/histeq/chroma.c',
   'filters/histeq/equaliser.c',
@@ -28,8 +40,6 @@ core = static_library('clfilters-core',
   'filters/noise-level/noise-level.c',
   'filters/noise-level/proof.c',
   'filters/noise-level/reference.c',
-  'filters/noise/noise.c',
-  'filters/noise/proof.c',
   'filters/rank/algorithms/median-columns.c',
   'filters/rank/algorithms/median-histogram.c',
   'filters/rank/algorithms/median-radix.c',
@@ -72,6 +82,7 @@ core = static_library('clfilters-core',
   'runtime/transfer.c',
   'runtime/validate.c',
   'version.c',
+  denoise_steps,
   kernel_resources,
   c_args: [
     '-DG_LOG_DOMAIN="clfilters"',

@@ -12,18 +12,26 @@
     <file>copy/copy.cl</file>
     <file>denoise/args.h</file>
     <file>denoise/block.cl</file>
+    <file>denoise/bound.cl</file>
+    <file>denoise/constants.h</file>
     <file>denoise/dct.cl</file>
     <file>denoise/dct_filter.cl</file>
     <file>denoise/denoise.cl</file>
     <file>denoise/frame_io.cl</file>
+    <file>denoise/gains/half_units.cl</file>
+    <file>denoise/gains/network.cl</file>
+    <file>denoise/gains/unit.cl</file>
+    <file>denoise/mixings.h</file>
     <file>denoise/motion_compensate.cl</file>
     <file>denoise/motion_search.cl</file>
-    <file>denoise/network/half_units.cl</file>
-    <file>denoise/network/layer.cl</file>
-    <file>denoise/network/unit.cl</file>
-    <file>denoise/network/weights_best.cl</file>
-    <file>denoise/network/weights_fast.cl</file>
+    <file>denoise/noise/decide.cl</file>
+    <file>denoise/noise/describe.cl</file>
+    <file>denoise/noise/layer.cl</file>
+    <file>denoise/noise/survey.cl</file>
+    <file>denoise/rough_log.cl</file>
     <file>denoise/spectrum.cl</file>
+    <file>denoise/tile.cl</file>
+    <file>denoise/weights/gains.h</file>
     <file>denoise/work_planes.cl</file>
     <file>denoise_holes/args.h</file>
     <file>denoise_holes/average.cl</file>
@@ -52,15 +60,6 @@
     <file>lib/float_samples.cl</file>
     <file>lib/prelude.cl</file>
     <file>lib/scan.cl</file>
-    <file>noise/args.h</file>
-    <file>noise/doubt.cl</file>
-    <file>noise/estimate.cl</file>
-    <file>noise/layers.cl</file>
-    <file>noise/mix.cl</file>
-    <file>noise/model.cl</file>
-    <file>noise/probe.cl</file>
-    <file>noise/reduce.cl</file>
-    <file>noise/weights.cl</file>
     <file>noise_level/args.h</file>
     <file>noise_level/grid.cl</file>
     <file>noise_level/noise_level.cl</file>

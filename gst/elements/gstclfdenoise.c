@@ -19,7 +19,7 @@ G_DECLARE_FINAL_TYPE (GstClfDenoise, gst_clf_denoise, GST, CLF_DENOISE,
 
 struct _GstClfDenoise {
   GstClfFilter parent;
-  gdouble strength, sigma;
+  gdouble strength, chroma_strength, sigma;
   ClfDenoiseQuality quality;
   GstClfValidRange valid;
   gdouble noise; /* This is the latest reading, under the object lock. */
@@ -36,12 +36,15 @@ gst_clf_denoise_prepare (GstClfFilter *filter, gpointer data)
 {
   const GstClfDenoise *self = GST_CLF_DENOISE (filter);
   ClfDenoiseParams *params = data;
+  const gdouble chroma = self->chroma_strength < 0 ? self->strength
+                                                   : self->chroma_strength;
 
-  params->strength = self->strength;
+  params->strength = self->strength > 0 ? self->strength : CLF_STRENGTH_NONE;
+  params->chroma_strength = chroma > 0 ? chroma : CLF_STRENGTH_NONE;
   params->sigma = self->sigma;
   params->valid = gst_clf_valid_range (&self->valid);
   params->quality = self->quality;
-  return self->strength > 0;
+  return self->strength > 0 || chroma > 0;
 }
 
 static gboolean
@@ -102,8 +105,12 @@ gst_clf_denoise_class_init (GstClfDenoiseClass *klass)
   gst_clf_install_setting (klass, offsetof (GstClfDenoise, strength),
       g_param_spec_double ("strength", "Strength",
           "The noise to remove, in multiples of the measured noise (0 = "
-          "passthrough)",
+          "none)",
           0, CLF_MAX_DENOISE_STRENGTH, 1, GST_CLF_SETTING));
+  gst_clf_install_setting (klass, offsetof (GstClfDenoise, chroma_strength),
+      g_param_spec_double ("chroma-strength", "Chroma strength",
+          "The strength for noise in the colours (-1 = as strength)", -1,
+          CLF_MAX_DENOISE_STRENGTH, -1, GST_CLF_SETTING));
   gst_clf_install_setting (klass, offsetof (GstClfDenoise, quality),
       g_param_spec_enum ("quality", "Quality",
           "How much work to spend on a frame",

@@ -12,7 +12,10 @@
 
 #pragma once
 
-#include "noise/mix.cl"
+#include "lib/prelude.cl"
+
+/* This program has no variants that must round alike. */
+#pragma OPENCL FP_CONTRACT ON
 
 typedef local float4 *Exchange;
 
@@ -130,6 +133,15 @@ gather (twin row, Exchange exchange)
   return (float16) (block[0], block[1], block[GROUP / 4], block[GROUP / 4 + 1]);
 }
 #endif
+
+INLINE float
+sum_of (float8 v)
+{
+  const float4 four = v.lo + v.hi;
+  const float2 two = four.lo + four.hi;
+
+  return two.x + two.y;
+}
 
 /* Returns the sum over a row of each block. */
 ALWAYS_INLINE float2

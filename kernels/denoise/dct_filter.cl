@@ -3,43 +3,35 @@
 /* Filters the DCT of overlapping 8x8 blocks, over time and then in space.
  *
  * Each coefficient of the running average moves towards the frame's by a Kalman
- * gain, which rises to 1 where the two differ by more than noise explains. The
- * gain is also the share of the noise that the average then holds, and a Wiener
- * filter takes that out of the output. The average itself is never filtered in
- * space, so a still scene converges on its true detail. A network sets each of
- * the two gains. tools/fit_denoiser.py has the same filter in PyTorch. */
+ * gain, which rises to 1 where the two differ by more than noise explains. A
+ * Wiener filter then takes the noise that the average still holds out of the
+ * output. The average itself is never filtered in space, so a still scene
+ * converges on its true detail. A network adjusts each of the two gains. */
 
 #pragma once
 
 #include "denoise/dct.cl"
-#include "denoise/motion_compensate.cl"
-#include "denoise/network/layer.cl"
+#include "denoise/gains/network.cl"
+#include "denoise/work_planes.cl"
 
-#define LEAST_PRIOR \
-  0.002f /* This lets the average follow the slowest change. */
-/* A speck's squared step is this far above the noise and its block's mean. */
-#define SPECK_OVER_NOISE 19.0f
-#define SPECK_OVER_BLOCK 9.0f
-
-/* These describe a block. Powers are in variances of the noise. */
 typedef struct {
-  float uncertainty; /* the share of a frame's noise that the average has */
-  float change; /* the power of the difference from the last frame */
-  float speed;
-  float peak, surprise; /* the levels of the difference from the average */
-  bool is_new, is_repeated;
+  const global ClfTile *tile;
+  float variance; /* the share of a frame's noise that the average has */
+  /* These are levels of powers relative to the noise: of the difference from
+   * the last frame, and of the step's largest sample and mean coefficient. */
+  float change, peak, surprise;
 } Block;
 
-/* Gives the levels of each power, of its neighbours, and of theirs. */
+/* Gives the levels of each ratio, of its neighbours, and of theirs. */
 ALWAYS_INLINE void
-describe_powers (strip features[][STRIPS], const strip *power, const bool best,
+describe_ratios (strip features[][STRIPS], const strip *ratios, const bool best,
     Exchange exchange)
 {
   strip near[STRIPS], far[STRIPS];
 
-  blur (near, power, exchange);
+  blur (near, ratios, exchange);
   FOR_STRIPS (i) {
-    features[0][i] = levels (power[i]);
+    features[0][i] = levels (ratios[i]);
     features[1][i] = levels (near[i]);
   }
   if (best) {
@@ -49,80 +41,73 @@ describe_powers (strip features[][STRIPS], const strip *power, const bool best,
   }
 }
 
-/* Moves `average` by a share of `step`, which it leaves holding those shares.
- */
+/* Moves `average` by a share of `step`. It leaves in `step` the share of the
+ * noise that each coefficient then has. */
 ALWAYS_INLINE void
 filter_in_time (strip *average, strip *step, const strip *per_noise,
-    Block *block, const bool best, Exchange exchange)
+    Block *block, float least_prior, const bool best, Exchange exchange)
 {
-  const float per_expected = native_recip (1 + block->uncertainty);
-  strip features[OWN_FEATURES][STRIPS];
-  strip power[STRIPS];
+  const float per_expected = native_recip (1 + block->variance);
+  strip features[4][STRIPS];
+  strip ratios[STRIPS], factors[STRIPS];
 
+  /* A block's mean is no detail, so it counts as if it were noise. */
   FOR_STRIPS (i)
-    power[i] = AT_MOST (average[i] * average[i] * per_noise[i], MAX_POWER);
-  power[0] = FREQUENCY (0) == 0 ? 1.0f : power[0];
-  blur (features[2], power, exchange);
+    ratios[i] = AT_MOST (average[i] * average[i] * per_noise[i], CLF_MAX_RATIO);
+  ratios[0] = FREQUENCY (0) == 0 ? 1.0f : ratios[0];
+  blur (features[2], ratios, exchange);
   FOR_STRIPS (i) {
     features[2][i] = levels (features[2][i]);
-    power[i] =
-        AT_MOST (step[i] * step[i] * per_noise[i] * per_expected, MAX_POWER);
+    ratios[i] = AT_MOST (step[i] * step[i] * per_noise[i] * per_expected,
+        CLF_MAX_RATIO);
   }
-  describe_powers (features, power, best, exchange);
-  block->surprise = level (mean_of (power, 32, exchange));
+  describe_ratios (features, ratios, best, exchange);
+  block->surprise = level (mean_of (ratios, 32, exchange));
 
-  const float shared[] = { block->surprise, level (block->change), block->peak,
-    level (block->uncertainty), block->speed * FEATURE_SCALE };
-  const float learns = !block->is_new && !block->is_repeated;
-  const float kept = !block->is_new && block->is_repeated ? block->uncertainty
-                                                          : 0;
-  apply_network (power, false, best, features, shared);
+  const float shared[] = { block->surprise, block->peak,
+    level (16 * block->variance), block->change };
+  apply_network (factors, block->tile->temporal_bias, false, best, features,
+      shared);
   FOR_STRIPS (i) {
-    /* No network may hold back a difference that is far beyond the noise, or a
-     * clear one in the coarsest coefficients, which would show as a trail. */
-    const strip surprise =
-        AT_MOST (step[i] * step[i] * per_noise[i] * per_expected, 1e8f);
-    const strip excess = FREQUENCY (i) < 2
-        ? AT_LEAST (surprise - 4, 0.0f) * 0.2f
-        : surprise * (1 / 128.0f);
-    const strip prior = block->uncertainty * power[i] + LEAST_PRIOR +
-        excess * excess;
-    const strip gain = prior * native_recip (1 + prior) * learns +
-        block->is_new;
+    const strip excess = ratios[i] * (1 / CLF_SURE_STEP);
+    const strip prior = (block->variance + CLF_LEAST_VARIANCE) * factors[i] +
+        (excess * excess + least_prior);
+    const strip rest = native_recip (1 + prior);
+    const strip gain = 1 - rest;
+
     average[i] += gain * step[i];
-    step[i] = gain + kept;
+    step[i] = rest * rest * block->variance + gain * gain;
   }
-  block->uncertainty = mean_of (step, 1, exchange);
+  block->variance = mean_of (step, 1, exchange);
 }
 
-/* Turns `gains` into the output's coefficients. */
+/* Turns `variances` into the output's coefficients. */
 ALWAYS_INLINE void
-filter_in_space (strip *gains, const strip *average, const strip *per_noise,
+filter_in_space (strip *variances, const strip *average, const strip *per_noise,
     const Block *block, const bool best, Exchange exchange)
 {
-  strip features[OWN_FEATURES][STRIPS];
-  strip power[STRIPS];
+  strip features[4][STRIPS];
+  strip ratios[STRIPS], details[STRIPS], factors[STRIPS];
 
   FOR_STRIPS (i) {
-    const strip ratio = average[i] * average[i] * per_noise[i] *
-        native_recip (gains[i]);
-    features[2][i] = levels (gains[i]);
-    gains[i] = AT_MOST (ratio, 1e20f);
-    power[i] = AT_MOST (ratio, MAX_POWER);
+    features[2][i] = levels (16 * variances[i]);
+    ratios[i] = AT_MOST (average[i] * average[i] * per_noise[i] *
+            native_recip (variances[i]),
+        1e12f);
+    details[i] = AT_MOST (ratios[i], CLF_MAX_RATIO);
   }
-  power[0] = FREQUENCY (0) == 0 ? 1.0f : power[0];
-  describe_powers (features, power, best, exchange);
+  details[0] = FREQUENCY (0) == 0 ? 1.0f : details[0];
+  describe_ratios (features, details, best, exchange);
 
-  const float seen = !block->is_new;
-  const float shared[] = { seen * block->surprise, seen * level (block->change),
-    seen * block->peak, level (block->uncertainty),
-    level (mean_of (power, 32, exchange)) };
-  apply_network (power, true, best, features, shared);
+  const float shared[] = { block->surprise, block->peak,
+    level (16 * block->variance), level (mean_of (details, 32, exchange)) };
+  apply_network (factors, block->tile->spatial_bias, true, best, features,
+      shared);
   FOR_STRIPS (i) {
-    const strip odds = (gains[i] + 1 / 32.0f) * power[i];
-    gains[i] = average[i] * (odds * native_recip (1 + odds));
+    const strip odds = (ratios[i] + 1 / 32.0f) * factors[i];
+    variances[i] = average[i] - average[i] * native_recip (1 + odds);
   }
-  gains[0] = FREQUENCY (0) == 0 ? average[0] : gains[0];
+  variances[0] = FREQUENCY (0) == 0 ? average[0] : variances[0];
 }
 
 /* Returns a block's weight in the blend, along one axis. The weights of two
@@ -168,135 +153,84 @@ blend_blocks (global precise *average, global precise *output, int pitch,
     store_twin (average + i * pitch, output + i * pitch, rows[i]);
 }
 
-/* A DCT spreads a speck over so many coefficients that each looks like noise.
- * So where a sample's step stands far out of its block, this puts the frame's
- * sample back into the output. */
-INLINE void
-restore_specks (global precise *output, const global precise *now,
-    const global precise *past, int pitch, float threshold)
+/* Returns the mean change and past variance of the cells that a block overlaps.
+ */
+INLINE float2
+mean_of_cells (const global ClfCell *cell, int2 shift, int across)
 {
-#pragma unroll 1
-  for (int i = 0; i < 8 * pitch; i += pitch) {
-    const slice value = load_slice (now + i);
-    const slice step = value - load_slice (past + i);
-    const slice filtered = load_slice (output + i);
-    const slice share =
-        AT_MOST (AT_LEAST (3 * (step * step / threshold - 1), 0.0f), 1.0f);
-    store_slice (output + i, filtered + (value - filtered) * share);
-  }
-}
+  const global ClfCell *below = cell + shift.y * across;
 
-INLINE global ushort *
-uncertainties (global uchar *memory, uint offset, const ClfDenoiseArgs *a)
-{
-  return (global ushort *) (memory + offset) +
-      (a->grid * a->mix.count + a->channel) * a->across * a->down;
-}
-
-/* Returns the mean of the cells that a block overlaps. */
-INLINE ClfCell
-mean_cell (const global ClfCell *cells, int x, int y, int2 shift, int across)
-{
-  const global float *row = &cells[y * across + x].brightness;
-  const float3 sum = vload3 (0, row) + vload3 (shift.x, row) +
-      vload3 (shift.y * across, row) + vload3 (shift.y * across + shift.x, row);
-  const ClfCell mean = { sum.x / 4, sum.y / 4, sum.z / 4 };
-
-  return mean;
+  return (vload2 (0, &cell->change) + vload2 (0, &cell[shift.x].change) +
+             vload2 (0, &below->change) + vload2 (0, &below[shift.x].change)) /
+      4;
 }
 
 /* Filters one grid of blocks. The second lies 4 samples down and to the right,
  * the third only to the right, and the fourth only down. */
 ALWAYS_INLINE void
-filter_grid (global uchar *restrict memory,
-    const global ClfNoise *restrict models, const ClfDenoiseArgs *a,
+filter_grid (global uchar *restrict memory, const ClfDenoiseArgs *a,
     const bool best, Exchange exchange)
 {
-  const int channel = a->channel;
-  const global ClfNoise *noise = models + a->mix.first_model + channel;
   const int2 shift = (int2) (a->grid == 1 || a->grid == 2, a->grid % 2);
-  const int2 blocks = (int2) (a->across, a->down) - shift;
   const int pitch = 8 * a->across;
   const int y = a->row;
+  const Plane now = own_plane (memory, a->current, a);
+  const Plane past = own_plane (memory, a->past, a);
+  const Plane averages = own_plane (memory, a->average, a);
+  const Plane output = own_plane (memory, a->output, a);
+  global ClfCell *cells = cells_of (memory, a->channel, a) + y * a->across;
+  const global ClfTile *tiles = tiles_of (memory, a->channel, a) +
+      (y + shift.y) / 2 * (a->across / 2);
+  const global float *per_shape = overview_of (memory, a)->per_shape;
+  const float strength = max (own_strength (a), 1e-4f);
+  const float scale = native_recip (strength * strength * UNIT * UNIT);
+  const bool stores = a->is_news &&
+      IS_WANTED (a->row_group, a->across - shift.x);
   slice shares[4];
 
   find_shares (shares, a->grid);
-  FOR_EACH_BLOCK (x, a->row_group, blocks.x) {
-    const int2 at = 8 * (int2) (x, y) + 4 * shift;
-    const int corner = at.y * pitch + at.x;
-    const float brightness =
-        mean_cell (cells_of (memory, brightness_channel (&a->mix, channel), a),
-            x, y, shift, a->across)
-            .brightness;
-    const float per_variance =
-        native_recip (variance_at (noise, brightness, at.x + 4, at.y + 4, a));
-    Block block = { 1, .is_new = true };
+  FOR_EACH_BLOCK (x, a->row_group, a->across - shift.x) {
+    const int corner = (8 * y + 4 * shift.y) * pitch + 8 * x + 4 * shift.x;
+    const float2 means = mean_of_cells (cells + x, shift, a->across);
+    Block block = { tiles + (x + shift.x) / 2, means.y };
+    const float per_mean_noise = scale * native_recip (block.tile->mean_noise);
+    twin rows[8];
+    slice peaks = 0;
 
-    if (a->past_frames && !models->cut) {
-      const float2 vector = cell_vector (memory, x + shift.x, y + shift.y, a);
-      const int2 from =
-          clamp ((int2) (x, y) + nearest (vector / 8), (int2) 0, blocks - 1);
-      const float change = per_variance *
-          mean_cell (cells_of (memory, channel, a), x, y, shift, a->across)
-              .change;
-      const float speed = 4 * (fabs (vector.x) + fabs (vector.y));
-      const int stored = uncertainties (memory, a->uncertainty[0],
-          a)[from.y * a->across + from.x];
-
-      /* A repeated block is no news, so it is filtered as it was before. */
-      block.uncertainty = stored / 65535.0f;
-      block.is_repeated = change == 0;
-      block.is_new = block.is_repeated && stored == 65535;
-      block.change = change == 0 ? 2 : change < 16 ? change : 16;
-      block.speed = speed < 4 ? speed : 4;
-    }
-
-    const Plane now = own_plane (memory, a->current, a);
-    const Plane past = own_plane (memory,
-        a->past_frames && !models->cut ? a->warped : a->current, a);
-    const Plane averages = own_plane (memory, a->average, a);
-    const Plane output = own_plane (memory, a->output, a);
     prefetch_next_row (now, x, y + shift.y);
     prefetch_next_row (past, x, y + shift.y);
     prefetch_next_row (averages, x, y + shift.y);
     prefetch_next_row (output, x, y + shift.y);
-
-    twin rows[8];
-    slice squares = 0;
-    slice peaks = 0;
     FOR_ROWS (i) {
       rows[i] = load_twin (past.samples + corner + i * pitch,
           now.samples + corner + i * pitch);
       rows[i].hi -= rows[i].lo;
-      squares += rows[i].hi * rows[i].hi;
       peaks = AT_LEAST (rows[i].hi * rows[i].hi, peaks);
     }
 
-    const float16 all = gather ((twin) (peaks, squares), exchange);
-    const float peak = highest_of (all.lo);
-    const float speck = max (SPECK_OVER_BLOCK / 64 * sum_of (all.hi),
-        SPECK_OVER_NOISE * (1 + block.uncertainty) / per_variance);
+    const float peak = highest_of (gather ((twin) (peaks, peaks), exchange).lo);
     strip average[STRIPS], step[STRIPS], per_noise[STRIPS];
-    block.peak = level (min (peak * per_variance, MAX_POWER));
+    block.peak = level (AT_MOST (peak * per_mean_noise, CLF_MAX_RATIO));
+    block.change =
+        level (AT_MOST (means.x * UNIT * UNIT * per_mean_noise, 16.0f));
     forward_dct (rows, exchange);
     split_twins (average, step, rows);
+    spread_bands (per_noise, block.tile->per_noise);
     FOR_STRIPS (i)
-      per_noise[i] = per_variance * LOAD_STRIP (noise->per_spectrum, i);
-    filter_in_time (average, step, per_noise, &block, best, exchange);
+      per_noise[i] *= scale * LOAD_STRIP (per_shape, i);
+    /* A first frame has a gain of 1. */
+    filter_in_time (average, step, per_noise, &block,
+        a->past_frames ? 0 : 1e18f, best, exchange);
     filter_in_space (step, average, per_noise, &block, best, exchange);
     join_twins (rows, average, step);
     inverse_dct (rows, exchange);
 
-    if (!IS_WANTED (a->row_group, blocks.x))
+    if (!stores)
       continue;
     blend_blocks (averages.samples + corner, output.samples + corner, pitch,
         rows, shares, a->grid);
-    if (peak > speck && a->grid == (best ? 3 : 1))
-      restore_specks (output.samples + corner, now.samples + corner,
-          past.samples + corner, pitch, speck);
-    if (FIRST_COLUMN == 0)
-      uncertainties (memory, a->uncertainty[1], a)[y * a->across + x] =
-          (int) (block.uncertainty * 65535.25f);
+    if (FIRST_COLUMN == 0 && a->grid == 0)
+      cells[x].variance = block.variance;
   }
 }
 
@@ -304,22 +238,20 @@ filter_grid (global uchar *restrict memory,
  */
 KERNEL (GROUP, 1)
 void
-filter_fast (global uchar *restrict memory,
-    const global ClfNoise *restrict models, ClfDenoisePair pair)
+filter_fast (global uchar *restrict memory, ClfDenoisePair pair)
 {
   DECLARE_EXCHANGE;
-  const ClfDenoiseArgs a = own_args (&pair);
+  const ClfDenoiseArgs a = frame_args (memory, &pair);
 
-  filter_grid (memory, models, &a, false, exchange);
+  filter_grid (memory, &a, false, exchange);
 }
 
 KERNEL (GROUP, 1)
 void
-filter_best (global uchar *restrict memory,
-    const global ClfNoise *restrict models, ClfDenoisePair pair)
+filter_best (global uchar *restrict memory, ClfDenoisePair pair)
 {
   DECLARE_EXCHANGE;
-  const ClfDenoiseArgs a = own_args (&pair);
+  const ClfDenoiseArgs a = frame_args (memory, &pair);
 
-  filter_grid (memory, models, &a, true, exchange);
+  filter_grid (memory, &a, true, exchange);
 }

@@ -1,14 +1,21 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
 /* This program is the denoiser. Its kernels import a frame, find its motion,
- * move the running average along that, and filter the two together.
+ * move the running average along that, estimate the noise, filter the two
+ * pictures together, and bound what that removes. docs/denoiser.md explains
+ * them, and common/filters/denoise/reference/ defines their results.
  *
  * The host defines the parameters of lib/prelude.cl, and:
- *   HALF_UNITS  whether it has their newer instructions for half floats
+ *   HALF_UNITS  whether the device has NVIDIA's newer instructions for half
+ *               floats
  *   GROUP       the number of work-items in a work-group: 1 on a CPU, and
- *               otherwise a multiple of 8 */
+ *               otherwise 32 or 64 */
 
 #include "denoise/frame_io.cl"
 #include "denoise/motion_search.cl"
 #include "denoise/motion_compensate.cl"
+#include "denoise/noise/describe.cl"
+#include "denoise/noise/survey.cl"
+#include "denoise/noise/decide.cl"
 #include "denoise/dct_filter.cl"
+#include "denoise/bound.cl"

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "denoise/work_planes.cl"
+#include "lib/float_samples.cl"
 
 /* Indexing the arguments by a variable would copy them out of the registers. */
 #define PICK(array, i) \
@@ -13,7 +14,35 @@
           : (i) == 2 ? (array)[2] \
                      : (array)[3])
 
+INLINE int
+mirror (int i, int size)
+{
+  return clamp (min (max (i, -1 - i), 2 * size - 1 - i), 0, size - 1);
+}
+
 #if CPU_SHAPE
+/* This may read up to the sample after the last. */
+INLINE slice
+load_inside (const global uchar *row, int x, int step)
+{
+  float values[8];
+
+#if !UNALIGNED
+  typedef sample run __attribute__ ((ext_vector_type (8), aligned (1)));
+  const global run *from =
+      (const global run *) ((const global sample *) row + x * step);
+  if (step <= 2) {
+    const run stored = step == 1 ? from[0] : (run) (from[0].even, from[1].even);
+    return __builtin_convertvector((SWAP (stored) & SAMPLE_MASK) >> SHIFT,
+        float8);
+  }
+#endif
+  UNROLL
+  for (int i = 0; i < 8; i++)
+    values[i] = to_value (load_sample (row, (x + i) * step));
+  return vload8 (0, values);
+}
+
 OUTLINE slice
 load_mirrored (const global uchar *row, int x, int width, int step)
 {
@@ -37,7 +66,7 @@ load_block (slice *block, const global uchar *src, const ClfMix *mix,
     block[i] = 0;
 #pragma unroll 1
   for (int plane = 0; plane < mix->count; plane++) {
-    const float weight = mixings[mix->mixing][channel][plane];
+    const float weight = clf_mixings[mix->mixing][channel][plane];
     if (weight == 0)
       continue;
 
@@ -47,8 +76,7 @@ load_block (slice *block, const global uchar *src, const ClfMix *mix,
 #if CPU_SHAPE
     if (x >= 0 && y >= 0 && x + 10 <= width && y + 8 <= height) {
       FOR_ROWS (i)
-        block[i] += weight *
-            load_eight_values (ROW (src, rows, y + i), x, mix->step);
+        block[i] += weight * load_inside (ROW (src, rows, y + i), x, mix->step);
       continue;
     }
 #endif
@@ -77,22 +105,23 @@ import_frame (const global uchar *restrict src, global uchar *restrict memory,
   const int y = a.row;
   const Plane current = own_plane (memory, a.current, &a);
 
+  bool has_changed = a.past_frames == 0;
+
   FOR_EACH_BLOCK (x, a.row_group, a.across) {
     global precise *to = current.samples + 8 * (y * current.width + x);
+    const bool compares = a.past_frames && IS_WANTED (a.row_group, a.across);
     slice block[8];
     twin sums = 0;
-    slice change = 0;
 
     load_block (block, src, &a.mix, channel, 8 * x - CLF_MARGIN,
         8 * y - CLF_MARGIN);
     FOR_ROWS (i) {
-      sums += (twin) (block[i], block[i] * block[i]);
-      block[i] = AS_STORED (block[i] * UNIT + ZERO);
+      const slice stored = AS_STORED (block[i] * UNIT + ZERO);
+      const slice difference =
+          compares ? stored - load_slice (to + i * current.width) : 0;
 
-      const slice difference = IS_WANTED (a.row_group, a.across)
-          ? block[i] - load_slice (to + i * current.width)
-          : 0;
-      change += difference * difference;
+      sums += (twin) (block[i], difference * difference);
+      block[i] = stored;
     }
     if (IS_WANTED (a.row_group, a.across)) {
       FOR_ROWS (i)
@@ -100,14 +129,17 @@ import_frame (const global uchar *restrict src, global uchar *restrict memory,
     }
 
     const float2 means = add_up (sums, exchange) / 64;
-    const float mean_change = add_up ((twin) (change, change), exchange).x / 64;
     global ClfCell *cell = cells_of (memory, channel, &a) + y * a.across + x;
     if (FIRST_COLUMN == 0 && IS_WANTED (a.row_group, a.across)) {
       cell->brightness = means.x;
-      cell->variance = fabs (means.y - means.x * means.x);
-      cell->change = mean_change;
+      cell->change = means.y / (UNIT * UNIT);
+      cell->past_variance = 1;
     }
+    has_changed |= means.y > 0;
   }
+  /* All who store here store the same number. */
+  if (has_changed && FIRST_COLUMN == 0)
+    *(global uint *) AT (memory, a.last_change) = a.frame_number;
 }
 
 /* Stores the values that fall within a row of `width` samples. */
@@ -144,31 +176,10 @@ store_samples (global uchar *row, int x, int width, slice values,
 INLINE slice
 clipping_bias (slice distance)
 {
-  const slice nearness = AT_LEAST (1 - distance * (1 / 2.2f), 0.0f);
+  const slice nearness =
+      AT_LEAST (1 - distance * (1 / CLF_CLIPPING_REACH), 0.0f);
 
   return (nearness * nearness) * (nearness * nearness);
-}
-
-/* Returns the sigma that clipping can have acted on in a cell of the frame. A
- * flat bar has none, whatever the noise around it. */
-INLINE float
-clipped_sigma (global uchar *memory, const global ClfNoise *models, int x,
-    int y, const ClfDenoiseArgs *a)
-{
-  int channel = 0;
-
-  /* The first channel that a plane is made of holds its brightness. */
-  while (unmixings[a->mix.mixing][a->channel][channel] == 0)
-    channel++;
-
-  const global ClfNoise *noise = models + a->mix.first_model + channel;
-  const global ClfCell *cell = cells_of (memory, channel, a) +
-      (y + 1) * a->across + x + 1;
-  const float sigma = (a->strength < 1 ? a->strength : 1) *
-      sigma_at (noise, cell->brightness, 8 * x + 4, 8 * y + 4);
-  const float most = 1.5f * native_sqrt (cell->variance);
-
-  return (sigma < most ? sigma : most) * noise->gain + 1e-6f;
 }
 
 /* Unmixes the output planes into the frame. Here a channel is one of its
@@ -176,7 +187,7 @@ clipped_sigma (global uchar *memory, const global ClfNoise *models, int x,
 KERNEL (GROUP, 1)
 void
 export_frame (global uchar *restrict memory, global uchar *restrict dst,
-    const global ClfNoise *restrict models, ClfDenoisePair pair)
+    ClfDenoisePair pair)
 {
   const ClfDenoiseArgs a = own_args (&pair);
   const int plane = a.channel;
@@ -186,25 +197,31 @@ export_frame (global uchar *restrict memory, global uchar *restrict dst,
   const int height = min (8, PICK (a.mix.heights, plane) - 8 * y);
 
   FOR_EACH_BLOCK (x, a.row_group, DIV_UP (width, 8)) {
-    const float sigma = clipped_sigma (memory, models, x, y, &a);
-    const float per_sigma = native_recip (sigma);
+    const int tile = (y + 1) / 2 * (a.across / 2) + (x + 1) / 2;
+    float removed = 1e-12f;
     slice block[8] = { 0 };
 
 #pragma unroll 1
     for (int channel = 0; channel < a.mix.count; channel++) {
       const Plane output =
           plane_of (memory, a.output, a.across, a.down, channel);
-      const float weight = unmixings[a.mix.mixing][plane][channel] / UNIT;
+      const float weight = clf_unmixings[a.mix.mixing][plane][channel];
       if (weight == 0)
         continue;
+      removed += weight * weight * tiles_of (memory, channel, &a)[tile].removed;
       prefetch_next_row (output, x, y + 1);
       FOR_ROWS (i)
-        block[i] += weight *
+        block[i] += weight / UNIT *
             (load_slice (output.samples +
                  (8 * y + min (i, height) + CLF_MARGIN) * output.width + 8 * x +
                  CLF_MARGIN) -
                 ZERO);
     }
+
+    /* The shifts from the two ends must not meet in the middle. */
+    const float sigma = AT_MOST (native_sqrt (removed),
+        a.mix.max_code / (2 * CLF_CLIPPING_REACH));
+    const float per_sigma = native_recip (sigma);
     UNROLL_ON_GPU
     for (int i = 0; i < 8; i++) {
       const slice room = a.mix.max_code - block[i];

@@ -1,24 +1,33 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Resamples the running average along the motion. */
+/* Resamples the running average, and its variance, along the motion. */
 
 #pragma once
 
 #include "denoise/motion_search.cl"
 
-/* Returns the vector of cell (x, y) of this plane, in its own samples. */
+/* Returns the cell of the first channel that cell (x, y) of this one lies in.
+ */
+INLINE int
+guide_cell (int x, int y, const ClfDenoiseArgs *a)
+{
+  const int2 centre = max (8 * (int2) (x, y) + 4 - CLF_MARGIN, 0);
+  const int2 cell =
+      ((centre << (int2) (a->log2_sub_x, a->log2_sub_y)) + CLF_MARGIN) / 8;
+
+  return min (cell.y, a->full.down - 1) * a->full.across +
+      min (cell.x, a->full.across - 1);
+}
+
+/* Returns the vector of cell (x, y) of this channel, in its own samples. */
 INLINE float2
 cell_vector (global uchar *memory, int x, int y, const ClfDenoiseArgs *a)
 {
-  const int2 sub = (int2) (a->log2_sub_x, a->log2_sub_y);
-  const int2 centre = max (8 * (int2) (x, y) + 4 - CLF_MARGIN, 0);
-  const int2 cell = ((centre << sub) + CLF_MARGIN) / 8;
-
   /* A cell that is repeated exactly has not moved, whatever the search says. */
   if (cells_of (memory, a->channel, a)[y * a->across + x].change == 0)
     return 0;
-  return vector_near (memory, a->full, cell.x, cell.y) /
-      convert_float2 ((int2) 1 << sub);
+  return vectors_of (memory, a->full)[guide_cell (x, y, a)] /
+      convert_float2 ((int2) 1 << (int2) (a->log2_sub_x, a->log2_sub_y));
 }
 
 #define TAPS 6
@@ -41,27 +50,36 @@ KERNEL (GROUP, 1)
 void
 warp (global uchar *memory, ClfDenoisePair pair)
 {
-  const ClfDenoiseArgs a = own_args (&pair);
+  const ClfDenoiseArgs a = frame_args (memory, &pair);
   const Plane average = own_plane (memory, a.average, &a);
-  const Plane warped = own_plane (memory, a.warped, &a);
+  const Plane past = own_plane (memory, a.past, &a);
+  global ClfCell *cells = cells_of (memory, a.channel, &a);
   const int y = a.row;
 
   FOR_EACH_BLOCK (x, a.row_group, a.across) {
-    const int corner = 8 * y * warped.width + 8 * x;
+    const int corner = 8 * y * past.width + 8 * x;
     const float2 vector = cell_vector (memory, x, y, &a);
     const int2 whole = nearest (vector - 0.5f);
     const int2 from = 8 * (int2) (x, y) + whole - (TAPS / 2 - 1);
     float2 taps[TAPS];
     slice rows[8 + TAPS - 1];
 
+    if (!IS_WANTED (a.row_group, a.across) || !a.past_frames)
+      continue;
+    if (FIRST_COLUMN == 0) {
+      const int2 cell = clamp ((int2) (x, y) + nearest (vector / 8), (int2) 0,
+          (int2) (a.across, a.down) - 1);
+      cells[y * a.across + x].past_variance =
+          cells[cell.y * a.across + cell.x].variance;
+    }
     prefetch_next_row (average, x, y + 1);
-    prefetch_next_row (warped, x, y);
+    prefetch_next_row (past, x, y);
     if (vector.x == 0 && vector.y == 0) {
       stored_slice same[8];
       FOR_ROWS (i)
-        same[i] = SLICE_AT (average.samples + corner + i * warped.width);
+        same[i] = SLICE_AT (average.samples + corner + i * past.width);
       FOR_ROWS (i)
-        SLICE_AT (warped.samples + corner + i * warped.width) = same[i];
+        SLICE_AT (past.samples + corner + i * past.width) = same[i];
       continue;
     }
 
@@ -82,7 +100,7 @@ warp (global uchar *memory, ClfDenoisePair pair)
       UNROLL
       for (int tap = 0; tap < TAPS; tap++)
         sum += rows[i + tap] * taps[tap].y;
-      store_slice (warped.samples + corner + i * warped.width, sum);
+      store_slice (past.samples + corner + i * past.width, sum);
     }
   }
 }

@@ -2,36 +2,17 @@
 
 /* Finds where each 8x8 cell of the frame was in the last output.
  *
- * A full search at a quarter of the size gives the first guess. At each level a
- * cell then tries the guesses around it, and takes a Lucas-Kanade step from the
- * best. Noise would drive such small cells apart, so each pools its equations
- * with the neighbours that its own samples do not contradict. */
+ * Full searches on small levels of a pyramid give the first guesses. At each
+ * level a cell tries the guesses around it, and takes a Lucas-Kanade step from
+ * the best. Noise would drive such small cells apart, so each pools its
+ * equations with the neighbours that its own samples do not contradict. */
 
 #pragma once
 
 #include "denoise/work_planes.cl"
 
-#define REACH 8
-#define SPAN (2 * REACH)
-#define WINDOW (SPAN + 8)
+#define WINDOW_ROWS (2 * CLF_FAR_REACH + 8)
 #define WINDOW_PITCH 48 /* Two rows of shifts then lie in different banks. */
-
-/* These are what a match has to gain, in variances of the noise: for each
- * sample that the full search moves, and for leaving the parent's vector. */
-#define DISTANCE_COST 5.0f
-#define DISSENT_COST 3.0f
-
-#define DAMPING 2.0f /* This holds a flat cell at its guess. */
-#define MISMATCH_AS_NOISE 0.3f /* This share of a mismatch counts as noise. */
-/* A central difference would be 0.5, but it understates fine texture. */
-#define GRADIENT 0.6f
-
-/* A neighbour's weight falls with its distance, and with how much worse its
- * vector fits. */
-#define DISTANCE_FALLOFF 0.3f
-#define TOLERANCE 16.0f
-
-#define STILLNESS 3.0f /* Motion that noise explains would only blur. */
 
 INLINE Plane
 level_plane (global uchar *memory, uint offset, ClfLevel level)
@@ -42,7 +23,7 @@ level_plane (global uchar *memory, uint offset, ClfLevel level)
 INLINE global float2 *
 vectors_of (global uchar *memory, ClfLevel level)
 {
-  return (global float2 *) (memory + level.vectors);
+  return (global float2 *) AT (memory, level.vectors);
 }
 
 INLINE float2
@@ -53,7 +34,38 @@ vector_near (global uchar *memory, ClfLevel level, int x, int y)
       clamp (x, 0, level.across - 1)];
 }
 
-/* Halves `parent` into `level`. The third axis is the frame or the output. */
+#if CPU_SHAPE
+OUTLINE twin
+load_clamped (const global precise *row, int x, int width)
+{
+  twin values = 0;
+
+#pragma unroll 1
+  for (int i = 0; i < 16; i++)
+    values = (twin) (values.s12345678, values.s9abc, values.sdef,
+        (float) row[clamp (x + i, 0, width - 1)]);
+  return values;
+}
+#endif
+
+/* Returns the even and the odd ones of 16 samples from `x` on. */
+INLINE twin
+load_pairs (const global precise *row, int x, int width)
+{
+#if CPU_SHAPE
+  const twin values = x >= 0 && x + 16 <= width
+      ? load_twin (row + x, row + x + 8)
+      : load_clamped (row, x, width);
+
+  return (twin) (values.even, values.odd);
+#else
+  x += 2 * FIRST_COLUMN;
+  return (twin) (row[clamp (x, 0, width - 1)], row[min (x + 1, width - 1)]);
+#endif
+}
+
+/* Halves `parent` into `level`, with the weights 1, 3, 3, 1 along each axis.
+ * The third axis of the launch is the frame or the output. */
 KERNEL (GROUP, 1)
 void
 shrink (global uchar *memory, ClfDenoisePair pair)
@@ -67,84 +79,65 @@ shrink (global uchar *memory, ClfDenoisePair pair)
   const int top = 8 * get_group_id (1);
 
   FOR_EACH_BLOCK (x, get_group_id (0), a.level.across) {
-    slice sums[8];
+    slice rows[18];
 
-    /* A store would hold up the loads after it, so all loads come first. */
-    FOR_ROWS (y) {
-      const global precise *above = large.samples +
-          min (2 * (top + y), large.height - 2) * large.width;
-      const global precise *below = above + large.width;
-#if CPU_SHAPE
-      const int next = min (16 * x + 8, large.width - 8);
-      const float16 pairs =
-          (float16) (load_slice (above + 16 * x) + load_slice (below + 16 * x),
-              load_slice (above + next) + load_slice (below + next));
-      sums[y] = pairs.even + pairs.odd;
-#else
-      const int i = min (16 * x + FIRST_COLUMN / 4 * 8, large.width - 8) +
-          FIRST_COLUMN % 4 * 2;
-      sums[y] = (float) above[i] + below[i] + above[i + 1] + below[i + 1];
-#endif
+    UNROLL_ON_GPU
+    for (int i = 0; i < 18; i++) {
+      const global precise *row = large.samples +
+          clamp (2 * top - 1 + i, 0, large.height - 1) * large.width;
+      const twin left = load_pairs (row, 16 * x - 1, large.width);
+      const twin right = load_pairs (row, 16 * x + 1, large.width);
+      rows[i] = left.lo + 3 * (left.hi + right.lo) + right.hi;
     }
-    FOR_ROWS (y)
+    if (!IS_WANTED (get_group_id (0), a.level.across))
+      continue;
+    FOR_ROWS (y) {
+      const slice *four = rows + 2 * y;
       store_slice (small.samples + (top + y) * small.width + 8 * x,
-          sums[y] / 4);
+          (four[0] + 3 * (four[1] + four[2]) + four[3]) / 64);
+    }
   }
 }
 
-/* Returns the variance of the noise that misleads a search at this level. */
-INLINE float
-level_variance (global uchar *memory, const global ClfNoise *noise, int x,
-    int y, const ClfDenoiseArgs *a)
-{
-  const int2 at = min ((8 * (int2) (x, y) + 4) << a->log2_scale,
-      8 * (int2) (a->across, a->down) - 1);
-  const float brightness =
-      cells_of (memory, 0, a)[at.y / 8 * a->across + at.x / 8].brightness;
+#define MISMATCH(squares, sum) \
+  ((squares) -CLF_LIGHT_DISCOUNT / 64 * (sum) * (sum) + \
+      CLF_LEAST_MISMATCH * UNIT * UNIT)
 
-  return (variance_at (noise, brightness, at.x, at.y, a) /
-                 noise->per_spectrum[9] +
-             0.1f * UNIT * UNIT) /
-      (1 << 2 * a->log2_scale);
-}
-
-/* Most of a change in brightness does not count as a mismatch. */
-#define MISMATCH(squares, sum) ((squares) -0.75f / 64 * (sum) * (sum))
-
-/* One work-group takes each cell of the smallest level. */
+/* One work-group takes each cell, and tries every shift within reach. */
 KERNEL (GROUP, 1)
 void
-search_widely (global uchar *memory, const global ClfNoise *noise,
-    ClfDenoisePair pair)
+search_widely (global uchar *memory, ClfDenoisePair pair)
 {
   local float block[64] __attribute__ ((aligned (16)));
-  local float window[WINDOW * WINDOW_PITCH];
+  local float window[WINDOW_ROWS * WINDOW_PITCH];
   local uint best;
   const ClfDenoiseArgs a = pair.first;
   const Plane current = level_plane (memory, a.level.current, a.level);
   const Plane reference = level_plane (memory, a.level.reference, a.level);
   const int2 cell = (int2) (get_group_id (0), get_group_id (1));
   const int item = get_local_id (0);
-  const float step_cost = DISTANCE_COST *
-      level_variance (memory, noise, cell.x, cell.y, &a);
+  const int reach = a.log2_scale == CLF_NEAR_LEVEL ? CLF_NEAR_REACH
+                                                   : CLF_FAR_REACH;
+  const int span = 2 * reach;
   slice least = INFINITY;
 
   for (int i = item / ITEMS_A_ROW; i < 8; i += GROUP / ITEMS_A_ROW)
     STORE_LOCAL (block + 8 * i,
         load_slice (row_near (current, 8 * cell.x, 8 * cell.y + i, 8)));
-  for (int i = item / ITEMS_A_ROW; i < WINDOW * WINDOW / 8;
-       i += GROUP / ITEMS_A_ROW)
-    STORE_LOCAL (window + i / 3 * WINDOW_PITCH + i % 3 * 8,
-        load_slice (row_near (reference, 8 * (cell.x + i % 3) - REACH,
-            8 * cell.y + i / 3 - REACH, 8)));
+  for (int y = item / ITEMS_A_ROW; y < span + 8; y += GROUP / ITEMS_A_ROW) {
+    for (int x = 0; x < span + 8; x += 8)
+      STORE_LOCAL (window + y * WINDOW_PITCH + x,
+          load_slice (row_near (reference, 8 * cell.x + x - reach,
+              8 * cell.y + y - reach, 8)));
+  }
   if (item == 0)
     best = ~0u;
   GROUP_SYNC ();
 
   /* A slice holds the costs of shifts that lie side by side. */
-  for (int i = item / ITEMS_A_ROW; i < SPAN * SPAN / 8;
+  for (int i = item / ITEMS_A_ROW; i < span * span / 8;
        i += GROUP / ITEMS_A_ROW) {
-    const int2 shift = (int2) (8 * i % SPAN, 8 * i / SPAN);
+    const int2 shift = (int2) (8 * i % span, 8 * i / span);
     const local float *corner = window + shift.y * WINDOW_PITCH + shift.x;
     slice sums[2] = { 0 };
     slice squares[4] = { 0 };
@@ -162,15 +155,15 @@ search_widely (global uchar *memory, const global ClfNoise *noise,
         squares[x % 4] += difference * difference;
       }
     }
-    const slice distance = fabs (COLUMN + (shift.x - REACH)) +
-        abs (shift.y - REACH);
-    const slice cost = step_cost * distance +
+    const slice distance = fabs (COLUMN + (shift.x - reach)) +
+        abs (shift.y - reach);
+    const slice cost = (1 + CLF_STEP_COST (reach) * distance) *
         MISMATCH (squares[0] + squares[1] + squares[2] + squares[3],
             sums[0] + sums[1]);
     /* The index takes the place of the cost's lowest bits. */
-    const slice tagged = BITS_AS ((BITS_AS (cost + 1e-6f, int) & ~0xff) |
-            CONVERT (COLUMN + 8 * i, int),
-        float);
+    const slice tagged =
+        BITS_AS ((BITS_AS (cost, int) & ~0x3ff) | CONVERT (COLUMN + 8 * i, int),
+            float);
     least = AT_MOST (least, tagged);
   }
   /* Positive floats order as their bits do. */
@@ -178,7 +171,7 @@ search_widely (global uchar *memory, const global ClfNoise *noise,
   GROUP_SYNC ();
   if (item == 0)
     vectors_of (memory, a.level)[cell.y * a.level.across + cell.x] =
-        (float2) ((best & 0xff) % SPAN, (best & 0xff) / SPAN) - REACH;
+        (float2) ((best & 0x3ff) % span, (best & 0x3ff) / span) - reach;
 }
 
 /* The matrix is symmetric, and given as xx, xy and yy. */
@@ -194,37 +187,33 @@ solve (float4 m, float2 v)
   return (m.zx * v - m.y * v.yx) * native_recip (m.x * m.z - m.y * m.y);
 }
 
-INLINE float
-inner (float2 a, float2 b)
-{
-  return a.x * b.x + a.y * b.y;
-}
-
 INLINE int2
 nearest (float2 v)
 {
   return (int2) ((int) (v.x + 1024.5f), (int) (v.y + 1024.5f)) - 1024;
 }
 
-#define GUESSES 7
+#define GUESSES 8
 
-/* The guesses are the parent's vector, those of its four neighbours, the last
- * frame's, and none. */
+/* The guesses are the parent's vector, none, those of the parent's four
+ * neighbours, the last frame's, and the result of the nearer full search. */
 INLINE float2
 guess (global uchar *memory, int i, int x, int y, const ClfDenoiseArgs *a)
 {
   const int up = a->log2_parent_scale - a->log2_scale;
   const int down = a->log2_scale;
 
-  if (i < 5)
-    return vector_near (memory, a->parent, (x >> up) + (i == 1) - (i == 2),
-               (y >> up) + (i == 3) - (i == 4)) *
-        (1 << up);
-  if (i == 5 && a->past_frames > 1)
+  if (i == 7)
+    return vector_near (memory, a->level, x, y);
+  if (i == 1 || (i == 6 && a->past_frames < 2))
+    return 0;
+  if (i == 6)
     return vector_near (memory, a->full, (2 * x + 1) << down >> 1,
                (2 * y + 1) << down >> 1) /
         (1 << down);
-  return 0;
+  return vector_near (memory, a->parent, (x >> up) + (i == 2) - (i == 3),
+             (y >> up) + (i == 4) - (i == 5)) *
+      (1 << up);
 }
 
 /* A match is a cell's equations for its vector, and then their solution: xx,
@@ -232,13 +221,12 @@ guess (global uchar *memory, int i, int x, int y, const ClfDenoiseArgs *a)
 INLINE global float8 *
 matches_of (global uchar *memory, const ClfDenoiseArgs *a)
 {
-  return (global float8 *) (memory + a->matches);
+  return (global float8 *) AT (memory, a->matches);
 }
 
 KERNEL (GROUP, 1)
 void
-match_cells (global uchar *memory, const global ClfNoise *noise,
-    ClfDenoisePair pair)
+match_cells (global uchar *memory, ClfDenoisePair pair)
 {
   DECLARE_EXCHANGE;
   const ClfDenoiseArgs a = pair.first;
@@ -247,7 +235,6 @@ match_cells (global uchar *memory, const global ClfNoise *noise,
   const int y = get_group_id (1);
 
   FOR_EACH_BLOCK (x, get_group_id (0), a.level.across) {
-    const float variance = level_variance (memory, noise, x, y, &a);
     slice block[8];
     float2 vector = 0;
     float least = INFINITY;
@@ -259,6 +246,9 @@ match_cells (global uchar *memory, const global ClfNoise *noise,
           load_slice (current.samples + (8 * y + i) * current.width + 8 * x);
     UNROLL_ON_GPU
     for (int n = 0; n < GUESSES; n++) {
+      if (n == GUESSES - 1 && a.log2_scale != CLF_NEAR_LEVEL)
+        break;
+
       const float2 tried = guess (memory, n, x, y, &a);
       const int2 at = 8 * (int2) (x, y) + nearest (tried);
       slice sum = 0;
@@ -278,8 +268,8 @@ match_cells (global uchar *memory, const global ClfNoise *noise,
         }
       }
       const float2 totals = add_up ((twin) (squares, sum), exchange);
-      const float cost = MISMATCH (totals.x, totals.y) +
-          (n > 0) * DISSENT_COST * variance;
+      const float cost = MISMATCH (totals.x, totals.y) *
+          (1 + CLF_GUESS_COST (n));
       if (!is_known && cost < least) {
         vector = tried;
         least = cost;
@@ -293,10 +283,11 @@ match_cells (global uchar *memory, const global ClfNoise *noise,
     const global precise *row = row_near (reference, at.x - 1, at.y, 10);
     slice middle = load_slice (row + 1);
     FOR_ROWS (i) {
-      const slice across = (load_slice (row + 2) - load_slice (row)) * GRADIENT;
+      const slice across = (load_slice (row + 2) - load_slice (row)) *
+          CLF_GRADIENT;
       row = row_near (reference, at.x - 1, at.y + i + 1, 10);
       const slice below = load_slice (row + 1);
-      const slice down = (below - above) * GRADIENT;
+      const slice down = (below - above) * CLF_GRADIENT;
       const slice difference = block[i] - middle;
       sums[0] += across * across;
       sums[1] += across * down;
@@ -315,17 +306,16 @@ match_cells (global uchar *memory, const global ClfNoise *noise,
         add_up ((twin) (sums[2], sums[3]), exchange),
         add_up ((twin) (sums[4], sums[5]), exchange),
         add_up ((twin) (sums[6], sums[7]), exchange));
-    const float weight =
-        native_recip (variance + least * (MISMATCH_AS_NOISE / 64));
-    const float2 slope = s.s67 * (0.75f / 64);
+    const float weight = CLF_MATCH_WEIGHT * native_recip (least);
+    const float2 slope = s.s67 * (CLF_LIGHT_DISCOUNT / 64);
     float4 matrix = (float4) (s.s012 - slope.xxy * s.s677, 0) * weight;
-    const float damping = DAMPING + 1e-3f * (matrix.x + matrix.z);
+    const float damping = CLF_DAMPING + 1e-3f * (matrix.x + matrix.z);
     matrix.xz += damping;
     const float2 step = solve (matrix,
         (s.s45 - slope * s.s3) * weight +
             damping * (vector - convert_float2 (whole)));
     vector = convert_float2 (whole) + clamp (step, -1.0f, 1.0f);
-    vector = clamp (vector, -200.0f, 200.0f);
+    vector = clamp (vector, -CLF_MAX_SPEED, CLF_MAX_SPEED);
     if (FIRST_COLUMN == 0 && IS_WANTED (get_group_id (0), a.level.across))
       matches_of (memory, &a)[y * a.level.across + x] =
           (float8) (matrix, multiply (matrix, vector), vector);
@@ -356,8 +346,8 @@ pool_matches (global uchar *memory, ClfDenoisePair pair)
           continue;
         const float8 near = row[clamp (x + dx, 0, a.level.across - 1)];
         const float2 apart = near.s67 - own.s67;
-        const float spread = 1 + DISTANCE_FALLOFF * (dx * dx + dy * dy) +
-            inner (apart, multiply (own.lo, apart)) / TOLERANCE;
+        const float spread = 1 + CLF_NEIGHBOUR_FALLOFF * (dx * dx + dy * dy) +
+            inner (apart, multiply (own.lo, apart)) / CLF_NEIGHBOUR_TOLERANCE;
         sum += near * native_recip (spread * spread);
       }
     }
@@ -365,7 +355,7 @@ pool_matches (global uchar *memory, ClfDenoisePair pair)
     float2 vector = solve (sum.lo, sum.s45);
     if (a.log2_scale == 0) {
       const float evidence = inner (vector, sum.s45);
-      vector *= evidence > STILLNESS ? 1 - STILLNESS / evidence : 0;
+      vector *= evidence > CLF_STILLNESS ? 1 - CLF_STILLNESS / evidence : 0;
     }
     vectors_of (memory, a.level)[y * a.level.across + x] = vector;
   }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "denoise/block.cl"
+#include "denoise/constants.h"
 
 #if CPU_SHAPE
 typedef float16 strip;
@@ -14,6 +15,7 @@ typedef float16 strip;
 #define STRIP_AS(v, type) as_##type##16(v)
 #define CONVERT_STRIP(v, type) __builtin_convertvector(v, type##16)
 #define LOAD_STRIP(from, i) vload16 (i, from)
+#define STORE_STRIP(to, i, v) vstore16 (v, i, to)
 #else
 typedef float strip;
 #define STRIPS 8
@@ -21,6 +23,7 @@ typedef float strip;
 #define STRIP_AS BITS_AS
 #define CONVERT_STRIP CONVERT
 #define LOAD_STRIP(from, i) LOAD_FLOATS ((from) + 8 * (i))
+#define STORE_STRIP(to, i, v) STORE_LOCAL ((to) + 8 * (i), v)
 #endif
 
 #define FOR_STRIPS(i) \
@@ -52,6 +55,26 @@ join_twins (twin *rows, const strip *first, const strip *second)
     rows[i] = (twin) (first[i], second[i]);
 #endif
   }
+}
+
+/* Gives each coefficient the value of its band. This may read two values after
+ * the last band's. */
+INLINE void
+spread_bands (strip *values, const global float *bands)
+{
+#if CPU_SHAPE
+  const float8 all = vload8 (0, bands);
+
+  values[0] = all.s0122333412233344;
+  values[1] = all.s2233344423334445;
+  values[2] = all.s3334445533444555;
+  values[3] = all.s3444555544455555;
+#else
+  const uint own = (uint) (CLF_BAND_DIGITS >> 4 * FIRST_COLUMN);
+
+  FOR_STRIPS (i)
+    values[i] = bands[own >> 4 * i & 15];
+#endif
 }
 
 /* Gives the mean of each value's four neighbours, which are reflected at the

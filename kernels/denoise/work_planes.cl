@@ -7,7 +7,7 @@
 
 #include "denoise/args.h"
 #include "denoise/block.cl"
-#include "noise/model.cl"
+#include "denoise/mixings.h"
 
 #if SAMPLE_BYTES == 1
 /* This fixed point has room for differences of colours, and for ringing. */
@@ -30,6 +30,8 @@ typedef precise stored_twin __attribute__ ((ext_vector_type (16)));
 typedef precise stored_slice;
 #endif
 
+#define AT(memory, offset) ((memory) + (size_t) (offset) *CLF_OFFSET_UNIT)
+
 #define SLICE_AT(samples) (*(global stored_slice *) ((samples) + FIRST_COLUMN))
 
 /* Returns the arguments of this work-group's mix, with its place in that. The
@@ -43,7 +45,11 @@ own_args (const ClfDenoisePair *pair)
   ClfDenoiseArgs a = is_first ? pair->first : pair->second;
 
   /* The mixes agree on these, which then take no registers. */
-  a.strength = pair->first.strength;
+  a.has_new_settings = pair->first.has_new_settings;
+  a.sigma = pair->first.sigma;
+  a.frame_number = pair->first.frame_number;
+  a.last_change = pair->first.last_change;
+  a.guide = pair->first.guide;
   a.past_frames = pair->first.past_frames;
   a.grid = pair->first.grid;
   a.full = pair->first.full;
@@ -62,7 +68,7 @@ typedef struct {
 INLINE Plane
 plane_of (global uchar *memory, uint offset, int across, int down, int channel)
 {
-  const Plane plane = { (global precise *) (memory + offset) +
+  const Plane plane = { (global precise *) AT (memory, offset) +
         channel * across * down * 64,
     8 * across, 8 * down };
   return plane;
@@ -155,20 +161,69 @@ row_near (Plane plane, int x, int y, int count)
   return plane.samples + min (max (y * plane.width + x, max (x, 0)), last);
 }
 
+INLINE float
+inner (float2 a, float2 b)
+{
+  return a.x * b.x + a.y * b.y;
+}
+
 INLINE global ClfCell *
 cells_of (global uchar *memory, int channel, const ClfDenoiseArgs *a)
 {
-  return (global ClfCell *) (memory + a->cells) + channel * a->across * a->down;
+  return (global ClfCell *) AT (memory, a->cells) +
+      channel * a->across * a->down;
 }
 
-/* Returns the variance to remove at (x, y) of a working plane, in the squares
- * of its units. */
-INLINE float
-variance_at (const global ClfNoise *noise, float brightness, int x, int y,
-    const ClfDenoiseArgs *a)
+INLINE global ClfTile *
+tiles_of (global uchar *memory, int channel, const ClfDenoiseArgs *a)
 {
-  const float sigma = a->strength *
-      sigma_at (noise, brightness, x - CLF_MARGIN, y - CLF_MARGIN);
+  return (global ClfTile *) AT (memory, a->tiles) +
+      channel * (a->across / 2) * (a->down / 2);
+}
 
-  return (sigma * sigma + 1e-4f) * (UNIT * UNIT);
+INLINE global ClfOverview *
+overview_of (global uchar *memory, const ClfDenoiseArgs *a)
+{
+  return (global ClfOverview *) AT (memory, a->overviews) + a->channel;
+}
+
+INLINE bool
+is_colour (const ClfDenoiseArgs *a)
+{
+  return a->channel >= a->mix.first_colour;
+}
+
+INLINE float
+own_strength (const ClfDenoiseArgs *a)
+{
+  return is_colour (a) ? a->chroma_strength : a->strength;
+}
+
+/* Returns the power of the channel's noise, if the user has stated the sigma.
+ */
+INLINE float
+stated_power (const ClfDenoiseArgs *a)
+{
+  return AT_LEAST (a->sigma * a->sigma, 1e-6f) *
+      CLF_MIXED_POWER (a->mix.mixing, a->channel);
+}
+
+/* Returns own_args() for the kernels that run after the frame is imported.
+ *
+ * A frame that repeats the last one exactly is no news. The kernels then store
+ * nothing that lasts, so the same output comes out again. If a setting has
+ * changed, they take such a frame for a first one instead. */
+INLINE ClfDenoiseArgs
+frame_args (global uchar *memory, const ClfDenoisePair *pair)
+{
+  ClfDenoiseArgs a = own_args (pair);
+  const bool is_repeated = *(global uint *) AT (memory, a.last_change) !=
+      a.frame_number;
+
+  a.is_news = !is_repeated || a.has_new_settings;
+  if (is_repeated && a.has_new_settings) {
+    a.past_frames = 0;
+    a.past = a.current;
+  }
+  return a;
 }

@@ -49,24 +49,6 @@ add_white_noise (Film *film, gdouble sigma)
             sigma * random_gaussian (film->trial->rand));
 }
 
-/* Returns a field with a sigma of 1, whose grains are `size` samples wide. */
-static Grid
-make_grain (GRand *rand, gint width, gint size)
-{
-  g_auto (Grid) white = grid_new (width + size, HEIGHT + size);
-  Grid grain = grid_new (width, HEIGHT);
-
-  for (gint i = 0; i < white.width * white.height; i++)
-    white.values[i] = random_gaussian (rand) / size;
-  for (gint i = 0; i < width * HEIGHT; i++) {
-    grain.values[i] = 0;
-    for (gint tap = 0; tap < size * size; tap++)
-      grain.values[i] +=
-          GRID_AT (&white, i % width + tap % size, i / width + tap / size);
-  }
-  return grain;
-}
-
 /* Returns the dB by which the output is better than the input. */
 static gdouble
 gain (const Film *film)
@@ -82,7 +64,7 @@ test_coarse_noise (Trial *trial)
   g_auto (Film) film = still_film (trial, "GRAY8");
 
   for (guint frame = 0; frame < 10; frame++) {
-    g_auto (Grid) grain = make_grain (trial->rand, WIDTH, 3);
+    g_auto (Grid) grain = grid_of_grain (trial->rand, WIDTH, HEIGHT, 3);
     FOR_EACH_PIXEL (x, y)
       picture_set (&film.noisy, 0, x, y,
           picture_get (&film.clean, 0, x, y) + SIGMA * GRID_AT (&grain, x, y));
@@ -296,7 +278,7 @@ static void
 test_scrolling_text (Trial *trial)
 {
   g_auto (Film) film = still_film (trial, "GRAY8");
-  g_auto (Grid) page = make_grain (trial->rand, WIDTH, 2);
+  g_auto (Grid) page = grid_of_grain (trial->rand, WIDTH, HEIGHT, 2);
 
   for (guint frame = 0; frame < 8; frame++) {
     FOR_EACH_PIXEL (x, y) {
@@ -318,7 +300,7 @@ static void
 test_lingering_noise (Trial *trial)
 {
   g_auto (Film) film = still_film (trial, "GRAY8");
-  g_auto (Grid) noise = make_grain (trial->rand, WIDTH, 1);
+  g_auto (Grid) noise = grid_of_grain (trial->rand, WIDTH, HEIGHT, 1);
 
   for (guint frame = 0; frame < 16; frame++) {
     FOR_EACH_PIXEL (x, y) {
@@ -343,7 +325,7 @@ test_panned_texture (Trial *trial)
     gdouble least_gain;
   } pans[] = { { 3, 0, -0.4 }, { 18, 0, -0.4 }, { 38, 0, -0.4 },
     { 29, 4, -2 } };
-  g_auto (Grid) texture = make_grain (trial->rand, 2 * WIDTH, 3);
+  g_auto (Grid) texture = grid_of_grain (trial->rand, 2 * WIDTH, HEIGHT, 3);
 
   for (guint i = 0; i < G_N_ELEMENTS (pans); i++) {
     g_auto (Film) film = still_film (trial, "GRAY8");
@@ -370,10 +352,10 @@ test_water (Trial *trial)
 {
   g_auto (Film) film = still_film (trial, "GRAY8");
   g_auto (Grid) bank = grid_from_picture (&film.clean, 0, 0);
-  g_auto (Grid) water = make_grain (trial->rand, WIDTH, 5);
+  g_auto (Grid) water = grid_of_grain (trial->rand, WIDTH, HEIGHT, 5);
 
   for (guint frame = 0; frame < 8; frame++) {
-    g_auto (Grid) fresh = make_grain (trial->rand, WIDTH, 5);
+    g_auto (Grid) fresh = grid_of_grain (trial->rand, WIDTH, HEIGHT, 5);
     FOR_EACH_PIXEL (x, y) {
       GRID_AT (&water, x, y) = 0.9 * GRID_AT (&water, x, y) +
           0.44 * GRID_AT (&fresh, x, y);

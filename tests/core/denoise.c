@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Tests the denoiser on white noise, its settings, and that devices agree.
- * cameras.c has the other kinds of noise. */
+/* Tests the denoiser on white noise, and its settings. cameras.c has the other
+ * kinds of noise. */
 
 #include <gst/gst.h>
 #include <math.h>
@@ -17,61 +17,6 @@ static Film
 new_film (Trial *trial, const gchar *layout)
 {
   return film_new (trial, layout, WIDTH, HEIGHT);
-}
-
-/* Rounding can tip the choice between two equal matches, but no more. */
-static void
-assert_alike (const ClfFrame *a, const ClfFrame *b)
-{
-  for (guint i = 0; i < a->n_planes; i++) {
-    const ClfPlane *plane = &a->planes[i];
-    for (guint y = 0; y < plane->height; y++) {
-      for (guint x = 0; x < plane->width; x++)
-        g_assert_cmpfloat_with_epsilon (picture_get (a, i, x, y),
-            picture_get (b, i, x, y), picture_peak (a) / 100);
-    }
-    g_assert_cmpfloat (picture_psnr (a, b, i), >, 58);
-  }
-}
-
-static void
-compare_shapes (Trial *trial, const gchar *layout, guint width, guint height,
-    ClfDenoiseParams params)
-{
-  g_auto (ClfFrame) photo = test_photo ("coffee.png", width + 24, height + 12);
-  g_auto (Film) film = film_new (trial, layout, width, height);
-  g_autoptr (ClfStream) stream = clf_stream_new (test_device ());
-  ClfFrame usual = film.out;
-  g_autofree gpointer data = usual.data = g_malloc (usual.size);
-
-  film.params = params;
-  for (guint frame = 0; frame < 3; frame++) {
-    film_shoot (&film, &photo, frame * 7, frame * 3, 8);
-    if (g_getenv ("CLFILTERS_TEST_TINY"))
-      continue;
-    g_assert_true (clf_denoise (stream, &film.noisy, &usual, &params, NULL));
-    assert_alike (&film.out, &usual);
-  }
-}
-
-/* The portable GPU kernels give what the device's usual ones do. */
-static void
-test_shapes_agree (Trial *trial)
-{
-  const ClfDenoiseParams fast = { .quality = CLF_DENOISE_FAST };
-  const ClfDenoiseParams best = { .quality = CLF_DENOISE_BEST };
-
-  clf_capabilities_impose (&trial->stream->capabilities, "portable");
-  compare_shapes (trial, "GRAY8", 21, 17, fast);
-  compare_shapes (trial, "GRAY8", 9, 8,
-      (ClfDenoiseParams){ .valid = { TRUE, 40, 200 } });
-  if (g_getenv ("CLFILTERS_TEST_TINY"))
-    return;
-  compare_shapes (trial, "YUY2", 131, 75, fast);
-  compare_shapes (trial, "RGBA", 70, 50, best);
-  compare_shapes (trial, "bayer8", 67, 45, fast);
-  compare_shapes (trial, "GRAY16_BE", 131, 75, best);
-  compare_shapes (trial, "GRAY8", 70, 3, (ClfDenoiseParams){ .sigma = 8 });
 }
 
 /* No size or content disturbs what comes after it: a flat frame stays flat. */
@@ -204,6 +149,80 @@ test_strength (Trial *trial)
     g_assert_cmpfloat (picture_psnr (&film.out, &film.noisy, 0), <, likeness);
     likeness = picture_psnr (&film.out, &film.noisy, 0);
   }
+}
+
+/* Either strength can be none, and its planes then pass unchanged. */
+static void
+test_chroma_strength (Trial *trial)
+{
+  g_auto (ClfFrame) photo = test_photo ("cat.png", WIDTH, HEIGHT);
+
+  for (guint keeps_grain = 0; keeps_grain < 2; keeps_grain++) {
+    g_auto (Film) film = new_film (trial, "NV12");
+
+    film.params.strength = keeps_grain ? CLF_STRENGTH_NONE : 1;
+    film.params.chroma_strength = keeps_grain ? 1 : CLF_STRENGTH_NONE;
+    for (guint frame = 0; frame < 5; frame++)
+      film_shoot (&film, &photo, 0, 0, 10);
+    for (guint i = 0; i < 3; i++) {
+      if ((i == 0) == keeps_grain)
+        g_assert_cmpfloat (picture_psnr (&film.out, &film.noisy, i), >, 100);
+      else
+        g_assert_cmpfloat (picture_psnr (&film.out, &film.clean, i), >,
+            picture_psnr (&film.noisy, &film.clean, i) + 6);
+    }
+  }
+}
+
+/* Without luma's strength, R, G and B keep their mean and lose the rest. */
+static void
+test_grain_in_rgb (Trial *trial)
+{
+  g_auto (Film) film = new_film (trial, "RGBA");
+  gdouble colour = 0;
+
+  film.params = (ClfDenoiseParams){ CLF_STRENGTH_NONE, .chroma_strength = 1 };
+  for (guint frame = 0; frame < 5; frame++) {
+    for (guint i = 0; i < 3 * WIDTH * HEIGHT; i++)
+      picture_set (&film.noisy, i % 3, i / 3 % WIDTH, i / 3 / WIDTH,
+          128 + 10 * random_gaussian (trial->rand));
+    film_denoise (&film);
+  }
+  for (guint i = 0; i < WIDTH * HEIGHT; i++) {
+    gdouble out[3];
+    gdouble moved = 0;
+
+    for (guint plane = 0; plane < 3; plane++) {
+      out[plane] = picture_get (&film.out, plane, i % WIDTH, i / WIDTH);
+      moved += out[plane] -
+          picture_get (&film.noisy, plane, i % WIDTH, i / WIDTH);
+    }
+    g_assert_cmpfloat (fabs (moved / 3), <, 0.7);
+    colour += pow (out[0] - out[2], 2) / WIDTH / HEIGHT;
+  }
+  g_assert_cmpfloat (sqrt (colour), <, 3); /* It was 14. */
+}
+
+/* A repeated frame gives the same bytes, until a setting changes. */
+static void
+test_setting_on_frozen_frame (Trial *trial)
+{
+  g_auto (ClfFrame) photo = test_photo ("cat.png", WIDTH, HEIGHT);
+  g_auto (Film) film = new_film (trial, "NV12");
+
+  film_shoot (&film, &photo, 0, 0, 10);
+  film_shoot (&film, &photo, 0, 0, 10);
+  g_autofree gpointer before = g_memdup2 (film.out.data, film.out.size);
+  film_denoise (&film);
+  g_assert_cmpmem (film.out.data, film.out.size, before, film.out.size);
+  film.params.strength = CLF_STRENGTH_NONE;
+  film_denoise (&film);
+  g_assert_cmpmem (film.out.data, film.out.size, film.noisy.data,
+      film.out.size);
+  film.params.strength = 1;
+  film_denoise (&film);
+  g_assert_cmpfloat (picture_psnr (&film.out, &film.clean, 0), >,
+      picture_psnr (&film.noisy, &film.clean, 0) + 3);
 }
 
 /* The second field must not resume a past from before a progressive frame. */
@@ -359,14 +378,17 @@ main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
   gst_init (NULL, NULL);
-  add_variant_tests ("/denoise/shapes-agree", "gpu-small-general",
-      test_shapes_agree);
   add_variant_tests ("/denoise/extremes", "default", test_extremes);
   add_variant_tests ("/denoise/panning", "default", test_panning);
   add_variant_tests ("/denoise/clean-footage", "default", test_clean_footage);
   add_variant_tests ("/denoise/cut", "default", test_cut);
   add_variant_tests ("/denoise/no-trail", "default", test_no_trail);
   add_variant_tests ("/denoise/strength", "default", test_strength);
+  add_variant_tests ("/denoise/chroma-strength", "default",
+      test_chroma_strength);
+  add_variant_tests ("/denoise/grain-in-rgb", "default", test_grain_in_rgb);
+  add_variant_tests ("/denoise/frozen", "default",
+      test_setting_on_frozen_frame);
   add_variant_tests ("/denoise/mixed-interlacing", "default",
       test_mixed_interlacing);
   add_variant_tests ("/denoise/quality", "default", test_quality);

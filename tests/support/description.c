@@ -113,8 +113,8 @@ description_filter (const gchar *text)
   if (g_str_has_prefix (text, "cameradenoise"))
     return (Filter){ FILTER_DENOISE,
       .denoise = { NUMBER ("strength", 1), NUMBER ("sigma", 0),
-          parse_valid_range (text),
-          choice (text, "quality", "auto fast best") } };
+          parse_valid_range (text), choice (text, "quality", "auto fast best"),
+          NUMBER ("chroma-strength", 0) } };
   /* Only the library can take both extremes at once. */
   if (g_str_has_prefix (text, "extrema"))
     return (Filter){ FILTER_MINMAX,

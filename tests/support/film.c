@@ -64,3 +64,20 @@ picture_psnr (const ClfFrame *a, const ClfFrame *b, guint plane)
 {
   return picture_psnr_left (a, b, plane, a->planes[plane].width);
 }
+
+Grid
+grid_of_grain (GRand *rand, gint width, gint height, gint size)
+{
+  g_auto (Grid) white = grid_new (width + size, height + size);
+  Grid grain = grid_new (width, height);
+
+  for (gint i = 0; i < white.width * white.height; i++)
+    white.values[i] = random_gaussian (rand) / size;
+  for (gint i = 0; i < width * height; i++) {
+    grain.values[i] = 0;
+    for (gint tap = 0; tap < size * size; tap++)
+      grain.values[i] +=
+          GRID_AT (&white, i % width + tap % size, i / width + tap / size);
+  }
+  return grain;
+}

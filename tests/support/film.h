@@ -24,6 +24,9 @@ void film_denoise (Film *film);
 void film_shoot (Film *film, const ClfFrame *photo, guint left, guint top,
     gdouble sigma);
 
+/* Returns noise with a sigma of 1, whose grains are `size` samples wide. */
+Grid grid_of_grain (GRand *rand, gint width, gint height, gint size);
+
 gdouble picture_psnr (const ClfFrame *a, const ClfFrame *b, guint plane);
 
 /* Returns the same for the first `width` columns. */

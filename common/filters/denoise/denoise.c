@@ -1,28 +1,36 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Lays out the denoiser's memory and runs its kernels. */
+/* Keeps the denoiser's state and runs its kernels. */
 
 #include "filters/denoise/denoise.h"
 
 #include "denoise/args.h"
+#include "denoise/weights/noise.h"
 #include "filters/copy/copy.h"
 #include "filters/denoise/holes.h"
+#include "filters/denoise/memory.h"
 #include "filters/filters.h"
-#include "filters/noise/noise.h"
+#include "runtime/noise-reader.h"
 
 #define GPU_GROUP 64
 #define NVIDIA_GROUP 32 /* A single warp passes its barriers at once. */
 #define CELL 8
 #define FAST_GRIDS 2
 #define BEST_GRIDS 4
-#define MATCH_BYTES (8 * sizeof (cl_float))
 
 static const ClfSourceKind kind = { "denoise/denoise.cl",
   sizeof (ClfDenoisePair), NULL };
 
 typedef struct {
-  ClfScratch memory[2]; /* for each field */
-  ClfHistory history[2];
+  ClfScratch memory;
+  ClfHistory history;
+  ClfDenoiseParams params; /* of the latest frame */
+  ClfDenoiseArgs first_mix;
+} Field;
+
+typedef struct {
+  Field fields[2];
+  ClfScratch weights;
 } State;
 
 static const ClfStateKind state_kind = { sizeof (State) };
@@ -33,89 +41,12 @@ typedef struct {
   const ClfProgram *program;
   guint group;
   gboolean best;
-  cl_mem memory, noise;
+  cl_mem memory, weights;
   ClfLevel levels[CLF_MOTION_LEVELS];
 } Denoiser;
 
-/* Takes `bytes` more of a memory of which `*used` are taken. */
-static cl_uint
-reserve (guint64 *used, guint64 bytes)
-{
-  const guint64 offset = *used;
-
-  *used += clf_round_up (bytes, 128);
-  return (cl_uint) offset;
-}
-
-/* A working sample is twice as wide as the frame's. */
-static guint64
-cell_bytes (const ClfJob *job)
-{
-  return (guint64) clf_sample_bytes (&job->format) * 2 * CELL * CELL;
-}
-
-static cl_int
-cells_for (cl_int size)
-{
-  return (cl_int) clf_div_up (CLF_MARGIN + size + CLF_LEAST_MARGIN, CELL);
-}
-
-/* Reserves what one mix keeps from frame to frame. */
-static void
-lay_out_history (ClfDenoiseArgs *args, const Denoiser *denoiser, guint parity,
-    guint64 *used)
-{
-  args->across = cells_for (args->mix.widths[0]);
-  args->down = cells_for (args->mix.heights[0]);
-
-  const guint64 cells = (guint64) args->across * args->down * args->mix.count;
-  args->current = reserve (used, cells * cell_bytes (denoiser->job));
-  args->average = reserve (used, cells * cell_bytes (denoiser->job));
-  args->output = reserve (used, cells * cell_bytes (denoiser->job));
-  args->cells = reserve (used, cells * sizeof (ClfCell));
-  for (guint i = 0; i < 2; i++)
-    args->uncertainty[i ^ parity] =
-        reserve (used, cells * BEST_GRIDS * sizeof (cl_ushort));
-}
-
-/* The motion search is over before any plane is warped, so the two share their
- * memory, and so do the pairs of mixes. Returns the size of the whole. */
-static guint64
-lay_out (Denoiser *denoiser, ClfDenoiseArgs *args, guint count, guint parity)
-{
-  const guint64 bytes = cell_bytes (denoiser->job);
-  ClfLevel *levels = denoiser->levels;
-  guint64 used = 0;
-
-  for (guint i = 0; i < count; i++)
-    lay_out_history (&args[i], denoiser, parity, &used);
-
-  const guint64 full_cells = (guint64) args->across * args->down;
-  levels[0] = (ClfLevel){ args->across, args->down, args->current, args->output,
-    reserve (&used, full_cells * sizeof (cl_float2)) };
-
-  const guint64 lasting = used;
-  args->matches = reserve (&used, full_cells * MATCH_BYTES);
-  for (guint i = 1; i < CLF_MOTION_LEVELS; i++) {
-    levels[i].across = (levels[i - 1].across + 1) / 2;
-    levels[i].down = (levels[i - 1].down + 1) / 2;
-
-    const guint64 cells = (guint64) levels[i].across * levels[i].down;
-    levels[i].current = reserve (&used, cells * bytes);
-    levels[i].reference = reserve (&used, cells * bytes);
-    levels[i].vectors = reserve (&used, cells * sizeof (cl_float2));
-  }
-
-  guint64 end = 0;
-  for (guint i = 0; i < count; i++) {
-    end = i % 2 ? end : lasting;
-    args[i].full = levels[0];
-    args[i].warped = reserve (&end,
-        bytes * args[i].across * args[i].down * args[i].mix.count);
-    used = MAX (used, end);
-  }
-  return used;
-}
+/* These are the ways in which a kernel's work-groups share out a channel. */
+typedef enum { BLOCKS, TILES, OVERVIEW, FRAME } Division;
 
 /* On a CPU one work-item takes a whole row, however many `items` it has. */
 static guint
@@ -125,173 +56,252 @@ groups_in_row (const Denoiser *denoiser, guint items)
 }
 
 static void
-launch_rows (const Denoiser *denoiser, const gchar *name, const cl_mem *buffers,
-    const ClfDenoiseArgs *args, guint items, guint rows, guint planes)
+divide (const Denoiser *denoiser, Division division, ClfDenoiseArgs *args)
 {
-  clf_stream_launch (denoiser->job->stream, denoiser->program, name, buffers,
-      &(const ClfDenoisePair){ *args },
-      CLF_GROUPS (groups_in_row (denoiser, items), rows, planes));
+  const guint sizes[][2] = {
+    [BLOCKS] = { groups_in_row (denoiser, CELL * args->across),
+        args->down - args->grid % 2 },
+    [TILES] = { denoiser->group > 1 ? args->across / 2 : 1, args->down / 2 },
+    [OVERVIEW] = { CLF_OVERVIEW_PARTS + 1, 1 },
+    [FRAME] = { groups_in_row (denoiser, args->mix.widths[0]),
+        clf_div_up (args->mix.heights[0], CELL) },
+  };
+
+  args->row_groups = sizes[division][0];
+  args->rows = sizes[division][1];
 }
 
 static void
-launch_pair (const Denoiser *denoiser, const gchar *name, const cl_mem *buffers,
-    const ClfDenoisePair *pair)
+launch_pair (const Denoiser *denoiser, const gchar *name, Division division,
+    const cl_mem *buffers, ClfDenoisePair pair)
 {
+  divide (denoiser, division, &pair.first);
+  divide (denoiser, division, &pair.second);
   clf_stream_launch (denoiser->job->stream, denoiser->program, name, buffers,
-      pair,
-      CLF_GROUPS (CLF_DENOISE_GROUPS (pair->first) +
-              CLF_DENOISE_GROUPS (pair->second),
+      &pair,
+      CLF_GROUPS (CLF_DENOISE_GROUPS (pair.first) +
+              CLF_DENOISE_GROUPS (pair.second),
           1, 1));
+}
+
+static void
+launch_on_level (const Denoiser *denoiser, const gchar *name,
+    const ClfDenoiseArgs *args, guint row_groups, guint planes)
+{
+  clf_stream_launch (denoiser->job->stream, denoiser->program, name,
+      &denoiser->memory, &(const ClfDenoisePair){ *args },
+      CLF_GROUPS (row_groups, args->level.down, planes));
 }
 
 static void
 find_motion (const Denoiser *denoiser, ClfDenoiseArgs args)
 {
-  const cl_mem buffers[] = { denoiser->memory, denoiser->noise };
   const gint smallest = CLF_MOTION_LEVELS - 1;
   const ClfLevel *level = &args.level;
 
   for (gint i = 1; i <= smallest; i++) {
     args.parent = denoiser->levels[i - 1];
     args.level = denoiser->levels[i];
-    launch_rows (denoiser, "shrink", buffers, &args, CELL * level->across,
-        level->down, 2);
+    launch_on_level (denoiser, "shrink", &args,
+        groups_in_row (denoiser, CELL * level->across), 2);
   }
+  /* The smallest level is its own parent, through its full search. */
   args.log2_scale = smallest;
-  clf_stream_launch (denoiser->job->stream, denoiser->program, "search_widely",
-      buffers, &(const ClfDenoisePair){ args },
-      CLF_GROUPS (level->across, level->down, 1));
   for (gint i = smallest; i >= 0; i--) {
     args.log2_parent_scale = args.log2_scale;
     args.parent = args.level;
     args.log2_scale = i;
     args.level = denoiser->levels[i];
-    launch_rows (denoiser, "match_cells", buffers, &args, CELL * level->across,
-        level->down, 1);
-    launch_rows (denoiser, "pool_matches", buffers, &args, level->across,
-        level->down, 1);
+    if (i == smallest || i == CLF_NEAR_LEVEL)
+      launch_on_level (denoiser, "search_widely", &args, level->across, 1);
+    launch_on_level (denoiser, "match_cells", &args,
+        groups_in_row (denoiser, CELL * level->across), 1);
+    launch_on_level (denoiser, "pool_matches", &args,
+        groups_in_row (denoiser, level->across), 1);
   }
-}
-
-/* Spreads the work-groups over a grid of blocks. Grid 0 is the cells. */
-static void
-cover_grid (const Denoiser *denoiser, ClfDenoiseArgs *args, gint grid)
-{
-  args->grid = grid;
-  args->row_groups = groups_in_row (denoiser, CELL * args->across);
-  args->rows = args->down - grid % 2;
-}
-
-static void
-cover_frame (const Denoiser *denoiser, ClfDenoiseArgs *args)
-{
-  args->row_groups = groups_in_row (denoiser, args->mix.widths[0]);
-  args->rows = clf_div_up (args->mix.heights[0], CELL);
 }
 
 /* The second mix may have no channels. */
 static void
-denoise_pair (const Denoiser *denoiser, ClfDenoisePair pair)
+denoise_pair (const Denoiser *denoiser, ClfDenoisePair pair, gboolean leads)
 {
   const ClfJob *job = denoiser->job;
-  const cl_mem buffers[] = { denoiser->memory, denoiser->noise };
+  const cl_mem buffers[] = { denoiser->memory, denoiser->weights };
 
-  cover_grid (denoiser, &pair.first, 0);
-  cover_grid (denoiser, &pair.second, 0);
-  launch_pair (denoiser, "import_frame",
-      CLF_BUFFERS (job->src.mem, denoiser->memory), &pair);
-  if (pair.first.past_frames && pair.first.mix.first_model == 0)
+  launch_pair (denoiser, "import_frame", BLOCKS,
+      CLF_BUFFERS (job->src.mem, denoiser->memory), pair);
+  if (pair.first.past_frames && leads)
     find_motion (denoiser, pair.first);
   if (pair.first.past_frames)
-    launch_pair (denoiser, "warp", buffers, &pair);
+    launch_pair (denoiser, "warp", BLOCKS, buffers, pair);
+  launch_pair (denoiser, "describe_tiles", TILES, buffers, pair);
+  launch_pair (denoiser, "survey_tiles", OVERVIEW, buffers, pair);
+  launch_pair (denoiser, "decide_tiles", TILES, buffers, pair);
   for (gint grid = 0; grid < (denoiser->best ? BEST_GRIDS : FAST_GRIDS);
        grid++) {
-    cover_grid (denoiser, &pair.first, grid);
-    cover_grid (denoiser, &pair.second, grid);
+    pair.first.grid = pair.second.grid = grid;
     launch_pair (denoiser, denoiser->best ? "filter_best" : "filter_fast",
-        buffers, &pair);
+        BLOCKS, buffers, pair);
   }
-  cover_frame (denoiser, &pair.first);
-  cover_frame (denoiser, &pair.second);
-  launch_pair (denoiser, "export_frame",
-      CLF_BUFFERS (denoiser->memory, job->dst.mem, denoiser->noise), &pair);
+  launch_pair (denoiser, "bound_tiles", TILES, buffers, pair);
+  launch_pair (denoiser, "export_frame", FRAME,
+      CLF_BUFFERS (denoiser->memory, job->dst.mem), pair);
+}
+
+/* Each work-item of a GPU needs other weights, which constant memory serves
+ * slowly. So they are a buffer, and not a part of the program. */
+static cl_mem
+upload_weights (ClfStream *stream, ClfScratch *scratch)
+{
+  static const struct {
+    const float (*rows)[CLF_UNITS];
+    gsize size, first_row;
+  } layers[] = {
+    { clf_describe_1, sizeof (clf_describe_1), CLF_DESCRIBE_1 },
+    { clf_describe_2, sizeof (clf_describe_2), CLF_DESCRIBE_2 },
+    { clf_decide_1, sizeof (clf_decide_1), CLF_DECIDE_1 },
+    { clf_decide_2, sizeof (clf_decide_2), CLF_DECIDE_2 },
+    { clf_decide_3, sizeof (clf_decide_3), CLF_DECIDE_3 },
+  };
+  const gsize row_bytes = sizeof (layers->rows[0]);
+  const gboolean is_new = !scratch->mem;
+  cl_mem weights =
+      clf_stream_scratch (stream, scratch, CLF_LAYER_ROWS * row_bytes);
+
+  for (guint i = 0; is_new && !stream->error && i < G_N_ELEMENTS (layers); i++)
+    clf_check (clEnqueueWriteBuffer (stream->queues.compute, weights, CL_FALSE,
+                   layers[i].first_row * row_bytes, layers[i].size,
+                   layers[i].rows, 0, NULL, NULL),
+        "upload the denoiser's weights", &stream->error);
+  return weights;
 }
 
 static gboolean
-wants_best (const ClfJob *job, ClfDenoiseQuality quality)
+read_noise (ClfStream *stream, gdouble *sigma, GError **error)
 {
-  const ClfDeviceInfo *info = &job->stream->device->info;
+  const State *state = clf_stream_state (stream, &state_kind);
 
-  return quality == CLF_DENOISE_AUTO ? info->is_gpu && !info->unified_memory
-                                     : quality == CLF_DENOISE_BEST;
+  return clf_denoise_read_sigma (stream, state->fields->memory.mem,
+      &state->fields->first_mix, sigma, error);
+}
+
+gfloat *
+clf_denoise_read_motion (ClfStream *stream, GError **error)
+{
+  const State *state = clf_stream_state (stream, &state_kind);
+  const ClfLevel *level = &state->fields->first_mix.full;
+  const gsize size = sizeof (cl_float2) * level->across * level->down;
+  gfloat *vectors = g_malloc0 (size);
+
+  if (size > 0)
+    clf_check (clEnqueueReadBuffer (stream->queues.compute,
+                   state->fields->memory.mem, CL_TRUE,
+                   (gsize) level->vectors * CLF_OFFSET_UNIT, size, vectors, 0,
+                   NULL, NULL),
+        "read the motion", error);
+  return vectors;
+}
+
+/* Returns a number that changes with whatever makes the past useless. */
+static guint64
+identify_layout (const ClfJob *job, const ClfMixes *mixes, gboolean best)
+{
+  guint64 layout =
+      ((job->format.depth * 4 + job->format.type) * 2 + job->interlaced) * 2 +
+      best;
+
+  for (guint i = 0; i < mixes->count; i++) {
+    const ClfMix *mix = &mixes->args[i].mix;
+    const gint parts[] = { mix->widths[0], mix->heights[0], mix->count,
+      (gint) mix->mixing };
+    for (guint part = 0; part < G_N_ELEMENTS (parts); part++)
+      layout = layout * 65521 + parts[part];
+  }
+  return layout;
+}
+
+static void
+denoise_mixes (Denoiser *denoiser, State *state, ClfMixes *mixes,
+    const ClfDenoiseParams *params)
+{
+  const ClfJob *job = denoiser->job;
+  ClfStream *stream = job->stream;
+  Field *field = &state->fields[job->field];
+  const ClfDeviceInfo *info = &stream->device->info;
+  const gboolean best = params->quality == CLF_DENOISE_AUTO
+      ? info->is_gpu && !info->unified_memory
+      : params->quality == CLF_DENOISE_BEST;
+  const guint seen = clf_stream_remember (stream, &field->history,
+      identify_layout (job, mixes, best));
+
+  /* A single picture has only its space to go by, and takes no time for motion.
+   * So it always gets the best. */
+  denoiser->best = best || seen == 0;
+  denoiser->weights = upload_weights (stream, &state->weights);
+  denoiser->memory = clf_stream_scratch (stream, &field->memory,
+      clf_denoise_lay_out (&job->format, mixes, denoiser->levels));
+  for (guint i = 0; i < mixes->count; i++) {
+    ClfDenoiseArgs *args = &mixes->args[i];
+
+    args->past_frames = MIN (seen, 2);
+    args->frame_number = seen;
+    args->has_new_settings = !clf_denoise_is_set_alike (params, &field->params);
+    args->past = seen ? args->past : args->current;
+  }
+  field->params = *params;
+  field->first_mix = mixes->args[0];
+  clf_stream_set_noise_reader (stream, read_noise);
+  for (guint i = 0; i < mixes->count; i += 2)
+    denoise_pair (denoiser,
+        (ClfDenoisePair){ mixes->args[i], mixes->args[i + 1] }, i == 0);
 }
 
 static void
 denoise_field (const ClfJob *job, gconstpointer data)
 {
   const ClfDenoiseParams *params = data;
-  ClfStream *stream = job->stream;
-  const ClfCapabilities *capabilities = &stream->capabilities;
-  const guint planes = clf_job_filtered_planes (job, &(const ClfWindow){ 0 });
-  const gboolean best = wants_best (job, params->quality);
-  ClfMix mixes[CLF_MAX_PLANES];
-  const guint count = clf_noise_mixes (job, planes, TRUE, NULL, mixes);
-
-  clf_copy_planes (job, &job->dst, ~planes);
-  if (count == 0)
-    return;
-
-  State *state = clf_stream_state (stream, &state_kind);
-  /* A stream can mix progressive and interlaced frames, and the second field
-   * must not resume a past that they have interrupted. */
-  if (!job->interlaced)
-    state->history[1] = (ClfHistory){ 0 };
-
-  const guint seen = clf_stream_remember (stream, &state->history[job->field],
-      2 * clf_noise_layout (job, mixes, count) + best);
+  const ClfCapabilities *capabilities = &job->stream->capabilities;
+  State *state = clf_stream_state (job->stream, &state_kind);
+  ClfMixes mixes = clf_denoise_mixes (job, params);
+  ClfSource source = clf_job_source (job, &kind);
   Denoiser denoiser = { .job = job,
     .group = capabilities->cpu_shape
         ? 1
         : MIN (capabilities->nvidia ? NVIDIA_GROUP : GPU_GROUP,
-              capabilities->group_size),
-    /* A single picture has only its space to go by, and takes no time for
-     * motion. So it always gets the best. */
-    .best = best || seen == 0 };
-  ClfDenoiseArgs args[CLF_MAX_PLANES + 1] = { 0 };
+              capabilities->group_size) };
 
-  ClfSource source = clf_job_source (job, &kind);
+  clf_copy_planes (job, &job->dst,
+      ~clf_job_filtered_planes (job, &(const ClfWindow){ 0 }));
+  if (mixes.count == 0)
+    return;
+
+  /* A change of settings should never have to wait for a build. */
   clf_source_define (&source, "GROUP", denoiser.group);
   clf_source_define (&source, "HALF_UNITS",
       capabilities->ptx && !capabilities->cpu_shape);
-  denoiser.program = clf_stream_require (stream, &source);
+  denoiser.program = clf_stream_require (job->stream, &source);
   clf_denoise_require_holes (job);
+
+  /* A stream can mix progressive and interlaced frames, and the second field
+   * must not resume a past that they have interrupted. */
+  if (!job->interlaced)
+    state->fields[1].history = (ClfHistory){ 0 };
   if (params->valid.enabled) {
-    state->history[job->field] = (ClfHistory){ 0 };
+    state->fields[job->field].history = (ClfHistory){ 0 };
     clf_denoise_around_holes (job, params);
-    return;
+  } else {
+    denoise_mixes (&denoiser, state, &mixes, params);
   }
-
-  for (guint i = 0; i < count; i++) {
-    args[i] = (ClfDenoiseArgs){ .mix = mixes[i],
-      .log2_sub_x = mixes[i].log2_sub_x - mixes[0].log2_sub_x,
-      .log2_sub_y = mixes[i].log2_sub_y - mixes[0].log2_sub_y,
-      .strength = (gfloat) params->strength,
-      .past_frames = MIN (seen, 2) };
-  }
-
-  const guint64 bytes = lay_out (&denoiser, args, count, seen % 2);
-  if (!stream->error && bytes > G_MAXUINT32)
-    (void) clf_invalid (&stream->error, "The frame is too large to denoise");
-
-  denoiser.memory =
-      clf_stream_scratch (stream, &state->memory[job->field], bytes);
-  denoiser.noise = clf_noise_measure (job, mixes, count, params->sigma);
-  for (guint i = 0; i < count; i += 2)
-    denoise_pair (&denoiser, (ClfDenoisePair){ args[i], args[i + 1] });
 }
 
 const ClfFilter clf_denoise_filter = { "denoising", sizeof (ClfDenoiseParams),
   .run = denoise_field, .prove = clf_denoise_prove };
+
+static gdouble
+resolve_strength (gdouble given, gdouble otherwise)
+{
+  return given == CLF_STRENGTH_NONE ? 0 : given == 0 ? otherwise : given;
+}
 
 gboolean
 clf_denoise (ClfStream *stream, const ClfFrame *src, const ClfFrame *dst,
@@ -299,12 +309,15 @@ clf_denoise (ClfStream *stream, const ClfFrame *src, const ClfFrame *dst,
 {
   ClfDenoiseParams params = given ? *given : (ClfDenoiseParams){ 0 };
 
-  if (params.strength == 0)
-    params.strength = 1;
+  params.strength = resolve_strength (params.strength, 1);
+  params.chroma_strength =
+      resolve_strength (params.chroma_strength, params.strength);
   if (src && src->format.type == CLF_SAMPLE_F32)
     return clf_invalid (error, "Denoising needs integer samples");
   return clf_check_range ("The strength", params.strength, 0,
              CLF_MAX_DENOISE_STRENGTH, error) &&
+      clf_check_range ("The chroma strength", params.chroma_strength, 0,
+          CLF_MAX_DENOISE_STRENGTH, error) &&
       clf_check_range ("sigma", params.sigma, 0, CLF_MAX_DENOISE_SIGMA,
           error) &&
       clf_check_range ("The quality", params.quality, CLF_DENOISE_AUTO,

@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Runs a network's units on pairs of half floats, which NVIDIA's newer GPUs do
- * twice as fast. A gain needs no more precision. */
+/* Runs a network's rectifying units on pairs of half floats, which NVIDIA's
+ * newer GPUs do twice as fast. A gain needs no more precision. */
 
 #pragma once
 
-#include "denoise/spectrum.cl"
-#include "denoise/network/unit.cl"
+#include "denoise/gains/unit.cl"
 
 #if HALF_UNITS
 INLINE uint
@@ -34,7 +33,7 @@ twice_as_half (float weight)
       : "r"(value), "r"(twice_as_half (weight)))
 
 INLINE void
-add_half_units (float *sums, constant Unit *units, const int count,
+add_half_units (float *sums, Units units, const int count,
     const float *coarseness, const float own[][8], const int features,
     const float *shared)
 {
@@ -42,17 +41,17 @@ add_half_units (float *sums, constant Unit *units, const int count,
 
   UNROLL
   for (int u = 1; u < count; u++) {
-    const float bias = bias_of (units + u, shared);
+    const float bias = bias_of (units[u], shared);
     UNROLL
     for (int i = 0; i < 8; i += 2) {
       uint sum = pack_halves (bias, bias);
       UNROLL
       for (int n = 0; n < features; n++)
-        HALF_FMA ("", sum, units[u].own[1 + n],
+        HALF_FMA ("", sum, units[u][CLF_OWN + n],
             pack_halves (own[n][i], own[n][i + 1]));
-      HALF_FMA (".relu", sum, units[u].own[0],
+      HALF_FMA (".relu", sum, units[u][CLF_COARSENESS],
           pack_halves (coarseness[i], coarseness[i + 1]));
-      HALF_FMA ("", totals[i / 2], units[u].out, sum);
+      HALF_FMA ("", totals[i / 2], units[u][CLF_FACTOR], sum);
     }
   }
   UNROLL

@@ -1,0 +1,145 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Limits what the filter may remove from each tile. Nothing here is learned;
+ * see "The bound" in docs/denoiser.md. */
+
+#pragma once
+
+#include "denoise/tile.cl"
+
+#define SQUARE_SIDE (2 * CLF_BOUND_REACH + 1)
+#define SQUARE_TILES (SQUARE_SIDE * SQUARE_SIDE)
+
+/* Returns tile `i` of the square around tile `x` of the work-group's row. */
+INLINE const global ClfTile *
+in_square (const global ClfTile *tiles, int i, int x, const ClfDenoiseArgs *a)
+{
+  return tiles +
+      tile_near (x + i % SQUARE_SIDE - CLF_BOUND_REACH,
+          a->row + i / SQUARE_SIDE - CLF_BOUND_REACH, a);
+}
+
+/* Gives the steps that may be noise, in the square around a tile. */
+INLINE void
+gather_steps (local float *steps, const global ClfTile *tiles, int x,
+    const ClfDenoiseArgs *a)
+{
+  FOR_OWN_ITEMS (i, SQUARE_TILES)
+  {
+    const global ClfTile *tile = in_square (tiles, i, x, a);
+    steps[i] = tile->is_followed ? tile->step
+                                 : AT_MOST (tile->step, tile->white);
+  }
+}
+
+/* Noise is even and water is not, so the least step counts for less the further
+ * it lies below the mean. */
+INLINE float
+even_step (const local float *steps)
+{
+  float least = INFINITY;
+  float sum = 1e-6f;
+
+  UNROLL
+  for (int i = 0; i < SQUARE_TILES; i++) {
+    least = AT_MOST (steps[i], least);
+    sum += steps[i];
+  }
+
+  const float evenness = native_divide (least * SQUARE_TILES, sum);
+  return least * evenness * evenness;
+}
+
+/* Returns the most power that a tile may lose at a strength of 1. */
+INLINE float
+find_bound (const global ClfTile *tile, const global ClfOverview *overview,
+    float even, const ClfDenoiseArgs *a)
+{
+  /* Shot noise grows in proportion to the light. */
+  const float light =
+      native_divide (tile->summary[CLF_BRIGHTNESS] - overview->darkest,
+          overview->summary[CLF_BRIGHTNESS] - overview->darkest + 0.1f);
+  const float typical = overview->typical_step * AT_LEAST (light, 1.0f);
+
+  return CLF_BOUND_SLACK +
+      CLF_BOUND_ROOM *
+      (a->sigma > 0 ? stated_power (a) : AT_LEAST (typical, even));
+}
+
+/* Leaves only `share` of what the filter did to a cell. A DCT spreads a speck
+ * over so many coefficients that each looks like noise, so a sample that has
+ * moved very far is put back. */
+INLINE void
+take_back (global precise *output, const global precise *now, int pitch,
+    float share, float per_speck)
+{
+#pragma unroll 1
+  for (int i = 0; i < 8 * pitch; i += pitch) {
+    const slice value = load_slice (now + i);
+    const slice moved = (load_slice (output + i) - value) * share;
+    const slice kept = AT_LEAST (4 - 3 * moved * moved * per_speck, 0.0f);
+
+    store_slice (output + i, value + moved * AT_MOST (kept, 1.0f));
+  }
+}
+
+KERNEL (TILE_ITEMS, 1)
+void
+bound_tiles (global uchar *restrict memory, ClfDenoisePair pair)
+{
+  local float sums[32], peaks[32], evens[32];
+  const ClfDenoiseArgs a = frame_args (memory, &pair);
+  const Plane now = own_plane (memory, a.current, &a);
+  const Plane output = own_plane (memory, a.output, &a);
+  global ClfTile *tiles = tiles_of (memory, a.channel, &a);
+  const float scale = own_strength (&a) * own_strength (&a);
+
+  FOR_OWN_TILES (x, a)
+  {
+    global ClfTile *tile = tiles + a.row * (a.across / 2) + x;
+
+    FOR_OWN_ITEMS (i, 32)
+    evens[i] = i < SQUARE_TILES ? in_square (tiles, i, x, &a)->even_step : 0;
+    FOR_OWN_CELLS (cell)
+    {
+      const int corner = cell_corner (x, a.row, cell, &a);
+      slice sum = 0;
+      slice peak = 0;
+
+      prefetch_next_row (now, 2 * x + cell % 2, 2 * a.row + 1 + cell / 2);
+      prefetch_next_row (output, 2 * x + cell % 2, 2 * a.row + 1 + cell / 2);
+      FOR_ROWS (i) {
+        const twin both = load_twin (now.samples + corner + i * now.width,
+            output.samples + corner + i * now.width);
+        const slice square = (both.hi - both.lo) * (both.hi - both.lo);
+
+        sum += square;
+        peak = AT_LEAST (square, peak);
+      }
+      STORE_LOCAL (sums + 8 * cell, sum);
+      STORE_LOCAL (peaks + 8 * cell, peak);
+    }
+    TILE_SYNC ();
+
+    const float most = find_bound (tile, overview_of (memory, &a),
+        highest_in_tile (evens), &a);
+    const float bound = scale * most;
+    const float removed = sum_over_tile (sums) / (256 * UNIT * UNIT);
+    const float speck = CLF_SPECK * UNIT * UNIT *
+        (scale * AT_MOST (tile->mean_noise, most) + CLF_LEAST_POWER);
+
+    if (!a.is_news)
+      continue;
+    if (IS_FIRST_ITEM)
+      tile->removed = AT_MOST (removed, bound);
+    if (removed <= bound && highest_in_tile (peaks) <= speck)
+      continue;
+    FOR_OWN_CELLS (cell)
+    {
+      const int corner = cell_corner (x, a.row, cell, &a);
+      take_back (output.samples + corner, now.samples + corner, now.width,
+          removed > bound ? native_sqrt (bound / removed) : 1,
+          native_recip (speck));
+    }
+  }
+}

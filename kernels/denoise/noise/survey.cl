@@ -1,0 +1,162 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* This is the second step of the noise estimate. It sums up a sample of a
+ * channel's tiles in a ClfOverview, so that a tile which is unsure can learn
+ * from the rest of the frame. */
+
+#pragma once
+
+#include "denoise/noise/layer.cl"
+
+#define KNOTS ((float16) (0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15))
+
+/* These are the first parts of the overview that hold each thing. */
+enum { SUMMARY_PART, AMOUNTS_PART = 2, WEIGHTS_PART, SHAPE_PART };
+
+#define FOR_OWN_SAMPLES(i, count) \
+  _Pragma ("unroll 4") for (int i = get_local_id (0); i < (count); \
+                            i += TILE_ITEMS)
+
+typedef struct {
+  float darkest, brightest;
+  float weight; /* the sum of the tiles' weights */
+  float filled, followed; /* These count the tiles that are not blank. */
+} Census;
+
+INLINE Census
+merge (Census a, Census b)
+{
+  const Census both = { AT_MOST (a.darkest, b.darkest),
+    AT_LEAST (a.brightest, b.brightest), a.weight + b.weight,
+    a.filled + b.filled, a.followed + b.followed };
+
+  return both;
+}
+
+ALWAYS_INLINE Census
+take_census (local Census *parts, const global ClfTile *tiles, int stride,
+    int count)
+{
+  Census census = { INFINITY, -INFINITY, 0, 0, 0 };
+
+  FOR_OWN_SAMPLES (i, count)
+  {
+    const global ClfTile *tile = tiles + i * stride;
+    const float filled = tile->white > 0;
+    const Census one = { tile->summary[CLF_BRIGHTNESS],
+      tile->summary[CLF_BRIGHTNESS], tile->summary[CLF_WEIGHT], filled,
+      filled * tile->is_followed };
+    census = merge (census, one);
+  }
+  parts[get_local_id (0)] = census;
+  TILE_SYNC ();
+  census = parts[0];
+#pragma unroll 4
+  for (int i = 1; i < TILE_ITEMS; i++)
+    census = merge (census, parts[i]);
+  return census;
+}
+
+/* Returns what a tile adds to one part of the overview. */
+INLINE float16
+contribution (int part, const global float *summary,
+    const global float *spectrum, const Census *census)
+{
+  if (part < AMOUNTS_PART)
+    return vload16 (part, summary);
+  if (part >= SHAPE_PART)
+    return vload16 (part - SHAPE_PART, spectrum) * summary[CLF_WEIGHT];
+
+  const float16 distance = KNOTS -
+      knot_position (summary[CLF_BRIGHTNESS], census->darkest,
+          census->brightest - census->darkest);
+  const float16 root = native_recip (1 + distance * distance);
+  return (root * root * root + CLF_LEAST_NEARNESS) *
+      (part == AMOUNTS_PART ? MEAN_OF_BANDS (summary + CLF_PROPOSAL)
+                            : summary[CLF_WEIGHT]);
+}
+
+/* Counts the steps of the tiles that are not blank, for the bound. In a frame
+ * that was not followed, a step counts for no more than `last` or than the
+ * tile's white noise. */
+INLINE void
+count_steps (local int *bins, const global ClfTile *tiles, int stride,
+    int count, bool is_followed, float last)
+{
+  FOR_OWN_SAMPLES (i, count)
+  {
+    const global ClfTile *tile = tiles + i * stride;
+    const float most = AT_LEAST (tile->white, last);
+    const float step = is_followed ? tile->step : AT_MOST (tile->step, most);
+    const float bin = 4 * (rough_log2 (step) - CLF_FIRST_STEP_OCTAVE);
+
+    if (tile->white > 0)
+      atomic_inc (bins + (int) within (bin, 0, CLF_STEP_BINS - 1));
+  }
+}
+
+INLINE float
+lower_quartile (const local int *bins, int total)
+{
+  int below = 0;
+  int bin = 0;
+
+#pragma unroll 8
+  for (int i = 0; i < CLF_STEP_BINS; i++) {
+    below += bins[i];
+    bin += 4 * below < total;
+  }
+  return rough_exp2 ((bin + 0.5f) / 4 + CLF_FIRST_STEP_OCTAVE);
+}
+
+/* One work-group takes each part of each overview, and one more the typical
+ * step. */
+KERNEL (TILE_ITEMS, 1)
+void
+survey_tiles (global uchar *memory, ClfDenoisePair pair)
+{
+  local Census censuses[TILE_ITEMS];
+  local float sums[16 * TILE_ITEMS];
+  local int bins[CLF_STEP_BINS];
+  const ClfDenoiseArgs a = frame_args (memory, &pair);
+  const global ClfTile *tiles = tiles_of (memory, a.channel, &a);
+  const global float *spectra = spectra_of (memory, &a);
+  global ClfOverview *overview = overview_of (memory, &a);
+  const int stride = sampling_stride (&a);
+  const int count = DIV_UP (a.across * a.down / 4, stride);
+  const int part = a.row_group;
+  const bool has_means = part < CLF_OVERVIEW_PARTS;
+  float16 sum = 0;
+
+  FOR_OWN_ITEMS (i, CLF_STEP_BINS)
+  bins[i] = 0;
+
+  const Census census = take_census (censuses, tiles, stride, count);
+  FOR_OWN_SAMPLES (i, has_means ? count : 0)
+  sum +=
+      contribution (part, tiles[i * stride].summary, spectra + 64 * i, &census);
+  vstore16 (sum, get_local_id (0), sums);
+  if (!has_means)
+    count_steps (bins, tiles, stride, count,
+        census.followed >= CLF_FOLLOWED_SHARE * census.filled,
+        a.past_frames ? overview->typical_step : 0);
+  barrier (CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+
+  for (int i = get_local_id (0); has_means && i < 16; i += TILE_ITEMS) {
+    float mean = 0;
+#pragma unroll 8
+    for (int item = 0; item < TILE_ITEMS; item++)
+      mean += sums[16 * item + i];
+    mean /= count;
+    if (part >= SHAPE_PART)
+      mean = a.sigma > 0 ? 1
+                         : (census.weight / count + CLF_FLAT_WEIGHT) /
+              (mean + CLF_FLAT_WEIGHT);
+    ((global float *) overview)[16 * part + i] = mean;
+  }
+  if (!has_means && IS_FIRST_ITEM && a.is_news) {
+    overview->darkest = census.darkest;
+    overview->range = census.brightest - census.darkest;
+    overview->typical_step = lower_quartile (bins, (int) census.filled);
+  }
+}
