@@ -37,5 +37,6 @@ endif
 check_dep = dependency('gstreamer-check-1.0',
   required: get_option('tests').disable_auto_if(meson.is_subproject()))
 if check_dep.found() and get_option('default_library') != 'static'
+  subdir('fitting')
   subdir('tests')
 endif

@@ -1,0 +1,96 @@
+# SPDX-License-Identifier: LGPL-2.1-or-later
+"""Runs the model on a batch of chunks, and scores what comes out."""
+
+from functools import partial
+
+import jax
+import jax.numpy as jnp
+import model
+from clips import CHUNK, UNIT, Reel
+from jax import lax
+from model import Array, Frame, State, Weights
+
+# The batch has this many chunks for each quality. They share the noise estimate.
+STREAMS = {"fast": 40, "best": 16}
+
+# A smaller squared error, in 8-bit codes, gains little.
+INVISIBLE = 0.25
+HARM_WEIGHT = 2.0
+DETAIL_WEIGHT = 0.9
+NOISE_WEIGHT = 0.03
+
+
+def patch_means(values: Array) -> Array:
+    """The outermost samples are margin, which only one grid of blocks covers."""
+    return model.split(jnp.pad(values[4:-4, 4:-4], 4), 32).mean(2)
+
+
+def fine_part(picture: Array) -> Array:
+    around = [jnp.roll(picture, by, axis) for by in (-1, 1) for axis in (0, 1)]
+    return (picture - sum(around) / 4) / 1.25**0.5
+
+
+def score(
+    output: Array, noise: Array, clean: Array, noisy: Array, is_still: Array
+) -> Array:
+    """Returns one frame's loss, its gain in dB, and its worst harm, all in 8-bit codes.
+
+    The errors count by their logarithm, over the frame and over each patch, so a
+    decibel is worth the same at any noise level. Three terms are added:
+
+    - A patch that comes out worse than it went in costs far more.
+    - The least error would leave detail faded. Where the scene is still, the share
+      of its contrast that is lost counts too.
+    - The noise estimate is drawn towards the true noise, which gives `sigma`,
+      `noise` and `strength` their meaning.
+    """
+    error, given = (patch_means((a - clean) ** 2) for a in (output, noisy))
+    harm = jnp.sqrt(error + 0.01) - 1.1 * jnp.sqrt(given + 0.01) - 0.5
+    detail = fine_part(clean) * is_still
+    faded = patch_means(detail * fine_part(clean - output))
+    faded /= patch_means(detail**2) + given / 2 + INVISIBLE
+    spectrum = model.matmul(model.split(noisy - clean, 8), model.DCT.T) ** 2
+    power = model.matmul(model.split(spectrum, 2).mean(2), model.BAND_MEAN)
+    miss = noise - jnp.log2(power + model.LEAST_POWER)
+    loss = (
+        0.6 * jnp.log(error.mean() + INVISIBLE)
+        + 0.4 * jnp.log(error + INVISIBLE).mean()
+        + HARM_WEIGHT * jax.nn.relu(harm).mean()
+        + DETAIL_WEIGHT * jax.nn.relu(faded).mean()
+        + NOISE_WEIGHT * jnp.sqrt(miss**2 + 1).mean()
+    )
+    gain = 10 * jnp.log10((given.mean() + INVISIBLE) / (error.mean() + INVISIBLE))
+    return jnp.stack([loss, gain, harm.max()])
+
+
+def run_batch(weights: Weights, states: State, batch: Reel) -> tuple[State, Array]:
+    """Returns the new states, and the score() of each frame of each chunk."""
+    scale = batch.scale[:, None, None]
+    # A clip's first chunk is too short for detail to emerge.
+    is_still = jnp.ptp(batch.clean, axis=1) < UNIT / 8
+    is_still &= ~batch.starts_clip[:, None, None]
+
+    def advance(states: State, t: Array) -> tuple[State, Array]:
+        clean, noisy = batch.clean[:, t] / UNIT, batch.noisy[:, t] / UNIT
+        frames = Frame(
+            noisy * scale,
+            batch.vectors[:, t],
+            batch.brightness[:, t] * scale,
+            batch.starts_clip & (t == 0),
+            batch.is_colour,
+            (batch.stated_sigma * batch.scale) ** 2,
+        )
+        known, memory = jax.vmap(partial(model.estimate, weights))(states, frames)
+        results, start = [], 0
+        for quality, count in STREAMS.items():
+            part = slice(start, start := start + count)
+            inputs = jax.tree.map(lambda a, part=part: a[part], (frames, known))
+            results += [
+                jax.vmap(partial(model.filter_frame, weights, quality))(*inputs)
+            ]
+        output, average, variance = (jnp.concatenate(a) for a in zip(*results))
+        noise = known.noise - 2 * jnp.log2(scale[..., None])
+        scores = jax.vmap(score)(output / scale, noise, clean, noisy, is_still)
+        return State(frames.samples, average, variance, known.noise, memory), scores
+
+    return lax.scan(advance, states, jnp.arange(CHUNK))
