@@ -34,7 +34,8 @@ bad_driver = shared_module('bad-driver', 'support/bad-driver.c',
 programs = {}
 foreach name, more : {
   'core/bilateral': [], 'core/histeq': [], 'core/stray-bits': [],
-  'core/denoise-holes': [], 'core/histeq-counting': [], 'elements/smoothing': [],
+  'core/denoise-holes': [], 'core/denoise-kernels': [], 'core/denoise-scenes': [],
+  'core/histeq-counting': [], 'elements/smoothing': [],
   'core/cameras': [], 'core/denoise': [], 'core/footprints': [], 'core/rank': [], 'core/refine': [], 'core/dispatch': [],
   'core/builds': [], 'core/devices': [], 'core/test-frames': [],
   'core/library': [], 'core/queues': [], 'core/noise': [],
@@ -98,6 +99,8 @@ foreach entry : [
   ['rank proofs', 'core/rank', '/rank-proofs', {}, []],
   ['denoise', 'core/denoise', '', {}, []],
   ['denoise, holes', 'core/denoise-holes', '', {}, []],
+  ['denoise kernels', 'core/denoise-kernels', '', {}, []],
+  ['denoise scenes', 'core/denoise-scenes', '', {}, []],
   ['cameras', 'core/cameras', '', {}, []],
   ['cameras, best', 'core/cameras', '', {'CLFILTERS_TEST_BEST': '1'}, []],
   ['noise', 'core/noise', '', {}, []],
@@ -153,8 +156,11 @@ if examples.length() > 0
   test('recipes', find_program('scripts/recipes.py'), args: meson.project_build_root(),
     depends: [plugin, precompiler, examples], suite: 'scripts', kwargs: script)
 endif
+test('fitted model', find_program('../fitting/with-jax'),
+  args: [files('../fitting/test_model.py'), reference_module], suite: 'slow',
+  kwargs: script)
 if find_program('oclgrind', required: false).found()
-  foreach name : ['histeq', 'histeq-counting', 'rank', 'refine', 'denoise', 'denoise-holes', 'bilateral', 'noise']
+  foreach name : ['histeq', 'histeq-counting', 'rank', 'refine', 'denoise-kernels', 'denoise-holes', 'bilateral', 'noise']
     test('oclgrind, ' + name, find_program('scripts/oclgrind'),
       args: programs['core/' + name], suite: 'slow', kwargs: script)
   endforeach
@@ -165,6 +171,8 @@ python = find_program('/usr/bin/python3', 'python3')
 if run_command(python, '-c', 'import cv2, scipy', check: false).returncode() == 0
   test('conformance', python, args: files('conformance.py'), depends: plugin,
     suite: 'scripts', kwargs: script)
+  test('harm', python, args: ['-B', files('bench/harm.py'), '--tap'],
+    depends: [plugin, precompiler], suite: 'scripts', kwargs: script)
 else
-  warning('The conformance test needs SciPy and OpenCV for Python')
+  warning('The tests of conformance and harm need SciPy and OpenCV for Python')
 endif
