@@ -11,23 +11,27 @@ int
 main (int argc, char **argv)
 {
   g_auto (Input) input = { 0 };
-  g_autoptr (GstElement) pipeline = NULL;
+  g_autoptr (Player) player = NULL;
   g_autoptr (GError) error = NULL;
 
   (void) setlocale (LC_ALL, "");
   gst_init (NULL, NULL);
+  input.nearest = argc > 1 && g_str_equal (argv[1], "--nearest");
+  argc -= input.nearest;
+  argv += input.nearest;
   g_autoptr (GstCaps)
       caps = argc == 4 || argc == 5 ? gst_caps_from_string (argv[1]) : NULL;
   if (!caps || !gst_caps_is_fixed (caps)) {
-    g_printerr ("Usage: clfilters-play CAMERA-CAPS ELEMENTS INPUT [OUTPUT]\n");
+    g_printerr ("Usage: clfilters-play [--nearest] CAMERA-CAPS ELEMENTS INPUT "
+                "[OUTPUT]\n");
     return EXIT_FAILURE;
   }
 
   if (input_open (&input, argv[3], caps, &error))
-    pipeline = player_new (&input, argv[2], argv[4], &error);
-  if (!pipeline) {
+    player = player_new (&input, argv[2], argv[4], &error);
+  if (!player) {
     g_printerr ("%s\n", error->message);
     return EXIT_FAILURE;
   }
-  return player_run (pipeline) ? EXIT_SUCCESS : EXIT_FAILURE;
+  return player_run (player) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -15,27 +15,43 @@
   "video/x-raw,width=600,height=400,framerate=30/1 ! scene. " \
   "compositor name=scene sink_1::alpha=0.14 ! video/x-raw,format=I420"
 
+/* The gaps after "before" and "after" are filled at the first frame. */
 #define SIDE_BY_SIDE \
   "videoconvert ! tee name=split " \
-  "split. ! queue ! videoconvert ! both.sink_0 " \
-  "split. ! queue ! %s ! queue name=after ! videoconvert ! both.sink_1 " \
-  "compositor name=both background=black ! video/x-raw,format=I420"
+  "split. ! queue name=before " \
+  "split. ! queue ! %s ! queue name=after " \
+  "compositor name=both background=black"
 
-/* Places the filtered frames to the right of the input. */
+/* compositor would relabel the range of gray frames, so they are converted. */
 static GstPadProbeReturn
-place_result (GstPad *pad, GstPadProbeInfo *probe, gpointer pipeline)
+join_half (GstPad *pad, GstPadProbeInfo *probe, gpointer half)
 {
-  g_autoptr (GstCaps) caps = gst_pad_get_current_caps (pad);
-  gint width;
+  GstVideoInfo from;
 
-  gst_structure_get_int (gst_caps_get_structure (caps, 0), "width", &width);
-  gst_child_proxy_set (pipeline, "both::sink_1::xpos", GST_ROUND_UP_2 (width),
-      NULL);
-  return GST_PAD_PROBE_OK;
+  if (convert_get_info (pad, &from)) {
+    const gboolean deep = GST_VIDEO_INFO_COMP_DEPTH (&from, 0) > 8;
+    const GstVideoInfo to = convert_choose (&from,
+        deep ? GST_VIDEO_FORMAT_I420_10LE : GST_VIDEO_FORMAT_I420);
+    g_autofree gchar *elements = convert_describe (&from, &to);
+
+    if (g_str_equal (GST_ELEMENT_NAME (GST_PAD_PARENT (pad)), "after"))
+      g_object_set (half, "xpos", GST_ROUND_UP_2 (from.width), NULL);
+    convert_insert (pad, elements, half);
+  }
+  return GST_PAD_PROBE_REMOVE;
 }
 
-static GstElement *
-make_pipeline (const gchar *name, const gchar *filter, const gchar *output,
+static void
+add_half (Player *player, const gchar *queue)
+{
+  gst_pad_add_probe (player_find (player, queue)->srcpads->data,
+      GST_PAD_PROBE_TYPE_BUFFER, join_half,
+      gst_element_request_pad_simple (player_find (player, "both"), "sink_%u"),
+      gst_object_unref);
+}
+
+static Player *
+make_player (const gchar *name, const gchar *filter, const gchar *output,
     GError **error)
 {
   g_auto (Input) input = { 0 };
@@ -46,15 +62,12 @@ make_pipeline (const gchar *name, const gchar *filter, const gchar *output,
     return NULL;
 
   g_autofree gchar *both = g_strdup_printf (SIDE_BY_SIDE, filter);
-  GstElement *pipeline = player_new (&input, both, output, error);
-  if (!pipeline)
-    return NULL;
-
-  g_autoptr (GstElement)
-      after = gst_bin_get_by_name (GST_BIN (pipeline), "after");
-  gst_pad_add_probe (after->srcpads->data, GST_PAD_PROBE_TYPE_BUFFER,
-      place_result, pipeline, NULL);
-  return pipeline;
+  Player *player = player_new (&input, both, output, error);
+  if (player) {
+    add_half (player, "before");
+    add_half (player, "after");
+  }
+  return player;
 }
 
 int
@@ -87,13 +100,13 @@ main (int argc, char **argv)
   if (!output && !g_getenv ("DISPLAY") && !g_getenv ("WAYLAND_DISPLAY"))
     output = g_strdup ("demo.mkv");
 
-  g_autoptr (GstElement) pipeline = make_pipeline (argv[1],
-      filter ? filter : "cameradenoise", output, &error);
-  if (!pipeline) {
+  g_autoptr (Player) player =
+      make_player (argv[1], filter ? filter : "cameradenoise", output, &error);
+  if (!player) {
     g_printerr ("%s\n", error->message);
     return EXIT_FAILURE;
   }
   if (output)
     g_print ("Writing %s, with the input on the left\n", output);
-  return player_run (pipeline) ? EXIT_SUCCESS : EXIT_FAILURE;
+  return player_run (player) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

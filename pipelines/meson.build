@@ -1,7 +1,9 @@
 app_dep = dependency('gstreamer-app-1.0')
 player = static_library('player',
-  'player/input.c', 'player/output.c', 'player/player.c', 'player/range.c',
-  'player/raw.c',
+  'player/audit.c', 'player/conform.c', 'player/convert.c', 'player/encode.c',
+  'player/freeze.c', 'player/input.c', 'player/mp4.c', 'player/output.c',
+  'player/player.c', 'player/range.c', 'player/raw.c', 'player/recording.c',
+  'player/run.c', 'player/streams.c',
   dependencies: gst_deps)
 examples = [
   executable('clfilters-play', 'clfilters-play.c',
@@ -13,3 +15,15 @@ examples = [
     dependencies: [gst_deps, app_dep]),
   executable('float-depth', 'float-depth.c', dependencies: clfilters_dep),
 ]
+
+# The installed scripts have a prefix to their names, and know the plugin's place.
+foreach name : ['bayer-hot-pixels', 'depth-cleanup', 'low-light', 'thermal-viewer',
+    'webcam-mjpeg', 'webcam-yuy2', 'recipe.sh']
+  custom_target(input: name, output: 'clfilters-' + name, capture: true,
+    command: ['sed', '-e', 's|/recipe[.]sh"|/clfilters-recipe.sh"|',
+      '-e', 's|^plugins=.*|plugins="@0@"|'.format(get_option('prefix') / plugin_dir),
+      '@INPUT@'],
+    install: true,
+    install_dir: get_option('bindir'),
+    install_mode: name == 'recipe.sh' ? 'rw-r--r--' : 'rwxr-xr-x')
+endforeach

@@ -14,7 +14,8 @@ INPUT is a camera such as /dev/video0, a video or picture, a URI such as
 rtsp://camera/stream, a .raw file of frames, or 'test'.
   -o OUTPUT        Write a .mkv, .mp4, .mov, .webm, .png, .jpg or .raw file.
   -s WIDTHxHEIGHT  The frames' size. A .raw file needs it.
-  -r RATE          A camera's or .raw file's frame rate: 9, 8.7 or 30000/1001.${own_help:+
+  -r RATE          The frame rate of a camera, or of a file that has none:
+                   9, 8.7 or 30000/1001.${own_help:+
   $own_help}"
 
 declare -A option=()
@@ -34,6 +35,7 @@ extension=$(tr A-Z a-z <<<"${output##*.}")
 
 fields=
 width=
+nearest=
 number='([1-9][0-9]{0,4})'
 if [[ -v option[s] ]]; then
   [[ ${option[s]} =~ ^${number}[xX]$number$ ]] || fail "Not a size: ${option[s]}"
@@ -53,13 +55,17 @@ if [[ -v option[r] ]]; then
 fi
 
 # The plugin and the player come from the build, or else are the installed ones.
-build=$(dirname "${BASH_SOURCE[0]}")/../build
-export GST_PLUGIN_PATH=${GST_PLUGIN_PATH:-$build/gst}
-PATH=${GST_PLUGIN_PATH%%:*}/../pipelines:$build/pipelines:$PATH
+# Installing this file sets `plugins` to where the plugin is installed.
+here=$(dirname "${BASH_SOURCE[0]}")
+plugins=$here/../build/gst
+export GST_PLUGIN_PATH=${GST_PLUGIN_PATH:+$GST_PLUGIN_PATH:}$plugins
+PATH=${GST_PLUGIN_PATH%%:*}/../pipelines:$plugins/../pipelines:$here:$PATH
 
 # play CAPS ELEMENT... runs frames of the camera's CAPS through the elements.
+# A recipe sets `nearest` if scaling must not mix its samples.
 play() {
   command -v clfilters-play >/dev/null ||
     fail "clfilters-play is not built or installed: run ./demo once"
-  exec clfilters-play "$1$fields" "${*:2}" "$input" ${output:+"$output"}
+  exec clfilters-play ${nearest:+--nearest} "$1$fields" "${*:2}" "$input" \
+    ${output:+"$output"}
 }

@@ -5,19 +5,27 @@
 #include <gst/gst.h>
 
 typedef enum {
-  OUTPUT_SCREEN,
-  OUTPUT_VIDEO,
-  OUTPUT_PICTURE,
-  OUTPUT_RAW,
-} OutputKind;
+  CODEC_SCREEN,
+  CODEC_H264,
+  CODEC_VPX,
+  CODEC_PNG,
+  CODEC_JPEG,
+  CODEC_RAW,
+} Codec;
 
 /* The elements are in gst-launch's syntax. */
 typedef struct {
   const gchar *extension;
-  OutputKind kind;
-  const gchar *video; /* a file's sink is named "sink", and its muxer "mux" */
+  Codec codec;
+  const gchar *sink; /* one is named "sink", and a muxer "mux" */
   const gchar *sound; /* NULL if the output cannot hold any */
 } Output;
 
 /* Chooses by the extension of @path, which is NULL for the screen. */
 const Output *output_find (const gchar *path, GError **error);
+
+static inline gboolean
+output_is_picture (const Output *output)
+{
+  return output->codec == CODEC_PNG || output->codec == CODEC_JPEG;
+}

@@ -4,29 +4,16 @@
 
 #include "player.h"
 
-#include <glib-unix.h>
 #include <glib/gstdio.h>
 
-#include "output.h"
-#include "range.h"
+#include "encode.h"
+#include "mp4.h"
 #include "raw.h"
+#include "recording.h"
+#include "streams.h"
 
-#define SECONDS_TO_FINISH 5
-
-typedef struct {
-  GstElement *pipeline;
-  const Output *output;
-  gchar *location;
-  GMainLoop *loop;
-  gulong hold; /* the probe that holds the video back */
-  gint64 first, last, interrupted;
-  gint frames, percent;
-  gboolean failed;
-} Player;
-
-/* The pipeline keeps the element and its pad alive. */
-static GstElement *
-find_element (Player *player, const gchar *name)
+GstElement *
+player_find (Player *player, const gchar *name)
 {
   g_autoptr (GstElement)
       element = gst_bin_get_by_name (GST_BIN (player->pipeline), name);
@@ -34,91 +21,117 @@ find_element (Player *player, const gchar *name)
   return element;
 }
 
-static GstPad *
-input_pad (Player *player, const gchar *element)
+static GDateTime *
+get_creation_time (GstPad *pad)
 {
-  return find_element (player, element)->sinkpads->data;
+  for (guint i = 0;; i++) {
+    g_autoptr (GstEvent)
+        event = gst_pad_get_sticky_event (pad, GST_EVENT_TAG, i);
+    g_autoptr (GstDateTime) time = NULL;
+    GstTagList *tags;
+
+    if (!event)
+      return NULL;
+    gst_event_parse_tag (event, &tags);
+    if (gst_tag_list_get_date_time (tags, GST_TAG_DATE_TIME, &time) &&
+        gst_date_time_has_second (time))
+      return gst_date_time_to_g_date_time (time);
+  }
 }
 
-static gboolean
-link_sound (Player *player, GstPad *pad)
+/* Gives the duration of the input, if that is more than an estimate. */
+static GstClockTime
+get_certain_duration (Player *player, GstPad *pad)
 {
-  GstElement *mux = find_element (player, "mux");
-  GstElement *sound =
-      gst_parse_bin_from_description (player->output->sound, TRUE, NULL);
+  gint64 duration = -1;
 
-  return sound && gst_bin_add (GST_BIN (player->pipeline), sound) &&
-      (!mux || gst_element_link_pads (sound, "src", mux, "audio_%u")) &&
-      gst_element_sync_state_with_parent (sound) &&
-      gst_pad_link (pad, sound->sinkpads->data) == GST_PAD_LINK_OK;
+  if (player->kind != INPUT_FILE)
+    return GST_CLOCK_TIME_NONE;
+  if (player_find (player, "decoded"))
+    return audit_get_duration (player->audit);
+  gst_pad_query_duration (pad, GST_FORMAT_TIME, &duration);
+  return duration;
+}
+
+/* In a fragmented MP4, every track starts at 0. Sound is padded with silence
+ * from there, so the first frame is shown from there too. */
+static void
+start_at_zero (GstPad *pad, GstPadProbeInfo *probe)
+{
+  GstBuffer *frame = probe->data = gst_buffer_make_writable (probe->data);
+  g_autoptr (GstEvent)
+      event = gst_pad_get_sticky_event (pad, GST_EVENT_SEGMENT, 0);
+  const GstSegment *segment;
+
+  gst_event_parse_segment (event, &segment);
+  GST_BUFFER_DURATION (frame) += GST_BUFFER_PTS (frame) - segment->start;
+  GST_BUFFER_PTS (frame) = segment->start;
 }
 
 static void
-link_stream (GstElement *source, GstPad *pad, Player *player)
+set_up_muxer (Player *player, GstElement *mux, GstPad *pad,
+    GstPadProbeInfo *first)
 {
-  g_autoptr (GstCaps) caps = gst_pad_query_caps (pad, NULL);
-  const gchar *type = gst_structure_get_name (gst_caps_get_structure (caps, 0));
-  const gboolean linked = g_str_has_prefix (type, "audio/")
-      ? player->output->sound && link_sound (player, pad)
-      : gst_pad_link (pad, input_pad (player, "decoded")) == GST_PAD_LINK_OK;
+  g_autoptr (GDateTime) created = get_creation_time (pad);
+  GstVideoInfo info;
 
-  if (!linked)
-    g_printerr ("The output leaves out a stream of %s\n", type);
+  if (g_object_class_find_property (G_OBJECT_GET_CLASS (mux),
+          "creation-time")) {
+    g_object_set (mux, "creation-time", created, NULL);
+    return;
+  }
+
+  const GstClockTime duration = get_certain_duration (player, pad);
+  mp4_keep_playable (mux, duration,
+      convert_get_info (pad, &info) ? info.fps_n / info.fps_d : 0);
+  if (!GST_CLOCK_TIME_IS_VALID (duration) && mux->numsinkpads > 1)
+    start_at_zero (pad, first);
+  if (created)
+    mp4_set_creation_time (mux, created);
 }
 
 static void
-release_video (GstElement *source, Player *player)
+open_file (Player *player)
 {
-  if (!gst_pad_is_linked (input_pad (player, "decoded")))
-    GST_ELEMENT_ERROR (source, STREAM, WRONG_TYPE,
-        ("The input has no video that can be decoded"), (NULL));
-  if (player->hold)
-    gst_pad_remove_probe (input_pad (player, "result"), player->hold);
-  player->hold = 0;
+  GstElement *sink = player_find (player, "sink");
+  g_autofree gchar *path = player->kind == INPUT_FILE
+      ? g_strdup (player->path)
+      : recording_claim_name (player->path);
+  g_autoptr (GString) location = g_string_new (path);
+
+  if (!g_str_equal (path, player->path))
+    g_printerr ("%s exists, so this recording is %s\n", player->path, path);
+  /* multifilesink takes its location as a printf format. */
+  if (output_is_picture (player->output))
+    g_string_replace (location, "%", "%%", 0);
+  g_object_set (sink, "location", location->str, NULL);
+  gst_element_set_locked_state (sink, FALSE);
+  gst_element_set_state (sink, GST_STATE_PLAYING);
+  if (!output_is_picture (player->output))
+    g_atomic_int_set (&player->file, recording_open_to_sync (path));
 }
 
-/* The file is opened for the first frame, so that a run which fails to start
- * does not cost the user an earlier result. */
+/* The output starts with the first frame. That decides on the encoder, and a
+ * run which fails to start does not cost the user an earlier result. */
 static GstPadProbeReturn
-open_file (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
+start_output (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
 {
   Player *player = data;
-  GstElement *sink = find_element (player, "sink");
+  GstElement *mux = player_find (player, "mux");
 
   if (GST_IS_EVENT (probe->data)) {
     if (GST_EVENT_TYPE (probe->data) == GST_EVENT_EOS)
-      GST_ELEMENT_ERROR (sink, STREAM, FAILED, ("The input has no frames"),
-          (NULL));
+      GST_ELEMENT_ERROR (player->pipeline, STREAM, FAILED,
+          ("The input has no frames"), (NULL));
     return GST_PAD_PROBE_OK;
   }
-  g_object_set (sink, "location", player->location, NULL);
-  gst_element_set_locked_state (sink, FALSE);
-  gst_element_set_state (sink, GST_STATE_PLAYING);
+  if (mux)
+    set_up_muxer (player, mux, pad, probe);
+  if (encode_insert (pad, probe->data, &player->conform, player->output->codec,
+          player->encoded_pad) &&
+      player->path)
+    open_file (player);
   return GST_PAD_PROBE_REMOVE;
-}
-
-/* A still picture has no time, and muxers make an unplayable file of that. */
-static GstPadProbeReturn
-time_first_frame (GstPad *pad, GstPadProbeInfo *probe, gpointer unused)
-{
-  GstBuffer *frame = probe->data = gst_buffer_make_writable (probe->data);
-
-  if (!GST_BUFFER_PTS_IS_VALID (frame))
-    GST_BUFFER_PTS (frame) = 0;
-  if (!GST_BUFFER_DURATION_IS_VALID (frame))
-    GST_BUFFER_DURATION (frame) = GST_SECOND / 30;
-  return GST_PAD_PROBE_REMOVE;
-}
-
-static GstPadProbeReturn
-count_frame (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
-{
-  Player *player = data;
-
-  player->last = g_get_monotonic_time ();
-  if (g_atomic_int_add (&player->frames, 1) == 0)
-    player->first = player->last;
-  return GST_PAD_PROBE_OK;
 }
 
 static gboolean
@@ -132,30 +145,47 @@ is_same_file (const gchar *a, const gchar *b)
 }
 
 static void
-set_up_file (Player *player, const gchar *path)
+set_up_input (Player *player, const Input *input)
 {
-  GString *location = g_string_new (path);
+  GstElement *source = player_find (player, "source");
+  GstElement *upright = player_find (player, "upright");
+  GstPad *filter_pad = player_find (player, "input")->sinkpads->data;
 
-  /* multifilesink takes its location as a printf format. */
-  if (player->output->kind == OUTPUT_PICTURE)
-    g_string_replace (location, "%", "%%", 0);
-  player->location = g_string_free (location, FALSE);
-  gst_element_set_locked_state (find_element (player, "sink"), TRUE);
-  gst_pad_add_probe (input_pad (player, "result"),
-      GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM, open_file, player, NULL);
-  if (player->output->kind == OUTPUT_RAW)
-    gst_pad_add_probe (input_pad (player, "sink"), GST_PAD_PROBE_TYPE_BUFFER,
-        raw_remove_padding, NULL, NULL);
+  if (input->property)
+    g_object_set (source, input->property, input->location, NULL);
+  conform_start (&player->conform, input,
+      upright ? upright->srcpads->data : NULL, filter_pad);
+  if (input->frame_size)
+    audit_watch_bytes (player->audit, source->srcpads->data, input->frame_size);
+  if (!upright)
+    return;
+
+  streams_link (player);
+  audit_watch_source (player->audit, source, player->output->sound != NULL);
+  audit_watch_frames (player->audit,
+      player_find (player, "decoded")->sinkpads->data, filter_pad);
 }
 
 static void
-free_player (gpointer player)
+set_up_output (Player *player)
 {
-  g_free (((Player *) player)->location);
-  g_free (player);
+  GstElement *mux = player_find (player, "mux");
+  GstElement *sink = player_find (player, "sink");
+  GstPad *result = player_find (player, "result")->srcpads->data;
+
+  player->encoded_pad = mux ? gst_element_request_pad_simple (mux, "video_%u")
+                            : gst_element_get_static_pad (sink, "sink");
+  gst_pad_add_probe (result, GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM, start_output,
+      player, NULL);
+  gst_element_set_locked_state (sink, player->path != NULL);
+  if (mux)
+    audit_watch_frames (player->audit, result, player->encoded_pad);
+  if (player->output->codec == CODEC_RAW)
+    gst_pad_add_probe (player->encoded_pad, GST_PAD_PROBE_TYPE_BUFFER,
+        raw_remove_padding, NULL, NULL);
 }
 
-GstElement *
+Player *
 player_new (const Input *input, const gchar *filter, const gchar *path,
     GError **error)
 {
@@ -168,152 +198,44 @@ player_new (const Input *input, const gchar *filter, const gchar *path,
     return NULL;
   }
 
-  g_autofree gchar *launch =
-      g_strdup_printf ("%s ! queue name=input max-size-buffers=2 ! %s ! queue "
-                       "name=result ! %s%s",
-          input->elements, filter,
-          input->path ? "progressreport silent=true update-freq=1 ! " : "",
-          output->video);
+  /* The gaps after "upright" and "result" are filled at the first frame. */
+  g_autofree gchar *launch = g_strdup_printf (
+      "%s %s queue name=input max-size-buffers=2 ! %s ! capsfilter "
+      "caps=\"video/x-raw;video/x-bayer\" ! queue name=result %s",
+      input->elements, g_strcmp0 (input->property, "uri") == 0 ? "" : "!",
+      filter, output->sink);
   GstElement *pipeline =
       gst_parse_launch_full (launch, NULL, GST_PARSE_FLAG_FATAL_ERRORS, error);
   if (!pipeline)
     return NULL;
 
   Player *player = g_new (Player, 1);
-  *player = (Player){ pipeline, output };
-  g_object_set_data_full (G_OBJECT (pipeline), "player", player, free_player);
-  GstElement *source = find_element (player, "source");
-  if (input->property)
-    g_object_set (source, input->property, input->location, NULL);
-  gst_pad_add_probe (input_pad (player, "input"), GST_PAD_PROBE_TYPE_BUFFER,
-      time_first_frame, NULL, NULL);
-  if (path)
-    set_up_file (player, path);
-
-  /* A muxer takes no new stream once it has begun, so the video waits until
-   * the source has announced them all. */
-  if (find_element (player, "decoded")) {
-    player->hold = gst_pad_add_probe (input_pad (player, "result"),
-        GST_PAD_PROBE_TYPE_BLOCK | GST_PAD_PROBE_TYPE_BUFFER, NULL, NULL, NULL);
-    g_signal_connect (source, "pad-added", G_CALLBACK (link_stream), player);
-    g_signal_connect (source, "no-more-pads", G_CALLBACK (release_video),
-        player);
-    range_keep_full (source, input_pad (player, "decoded"));
-  }
-  return pipeline;
+  *player = (Player){
+    .pipeline = gst_object_ref_sink (pipeline),
+    .kind = input->kind,
+    .output = output,
+    .path = g_strdup (path),
+    .audit = audit_new (),
+    .file = -1,
+    .sounds = g_ptr_array_new_with_free_func (gst_object_unref),
+  };
+  g_mutex_init (&player->lock);
+  set_up_input (player, input);
+  set_up_output (player);
+  return player;
 }
 
-/* A recording that has begun gets an end of stream, which makes it playable. */
-static void
-finish (Player *player)
+void
+player_free (Player *player)
 {
-  if (player->output->extension && g_atomic_int_get (&player->frames) > 0)
-    gst_element_send_event (player->pipeline, gst_event_new_eos ());
-  else
-    g_main_loop_quit (player->loop);
-}
-
-/* `timeout` signals twice at once, so only a later signal abandons the file. */
-static gboolean
-interrupt (gpointer data)
-{
-  Player *player = data;
-
-  if (!player->interrupted) {
-    player->interrupted = g_get_monotonic_time ();
-    finish (player);
-  } else if (g_get_monotonic_time () - player->interrupted > G_USEC_PER_SEC) {
-    g_printerr ("The output is unfinished\n");
-    player->failed = TRUE;
-    g_main_loop_quit (player->loop);
-  }
-  return G_SOURCE_CONTINUE;
-}
-
-static gboolean
-give_up (gpointer loop)
-{
-  g_main_loop_quit (loop);
-  return G_SOURCE_REMOVE;
-}
-
-static gboolean
-handle_message (GstBus *bus, GstMessage *message, gpointer data)
-{
-  Player *player = data;
-  const gchar *name = GST_MESSAGE_SRC_NAME (message);
-  g_autoptr (GError) error = NULL;
-  g_autofree gchar *detail = NULL;
-  const GValue *value;
-  gint percent;
-
-  switch (GST_MESSAGE_TYPE (message)) {
-    case GST_MESSAGE_PROPERTY_NOTIFY:
-      gst_message_parse_property_notify (message, NULL, NULL, &value);
-      if (g_value_get_string (value))
-        g_print ("%s runs on %s\n", name, g_value_get_string (value));
-      break;
-    case GST_MESSAGE_ELEMENT:
-      if (gst_message_has_name (message, "progress") &&
-          gst_structure_get_int (gst_message_get_structure (message), "percent",
-              &percent) &&
-          percent > player->percent)
-        g_print ("%d%% done\n", player->percent = percent);
-      break;
-    case GST_MESSAGE_LATENCY:
-      gst_bin_recalculate_latency (GST_BIN (player->pipeline));
-      break;
-    case GST_MESSAGE_WARNING:
-      gst_message_parse_warning (message, &error, &detail);
-      break;
-    case GST_MESSAGE_ERROR:
-      /* Later errors only follow from the first. */
-      if (player->failed)
-        break;
-      gst_message_parse_error (message, &error, &detail);
-      player->failed = TRUE;
-      finish (player);
-      g_timeout_add_seconds (SECONDS_TO_FINISH, give_up, player->loop);
-      break;
-    case GST_MESSAGE_EOS:
-      g_main_loop_quit (player->loop);
-      break;
-    default:
-      break;
-  }
-  if (error) {
-    /* The detail's first line is only a place in the source code. */
-    const gchar *cause = detail ? strchr (detail, '\n') : NULL;
-    g_printerr ("%s: %s%s\n", name, error->message, cause ? cause : "");
-  }
-  return G_SOURCE_CONTINUE;
-}
-
-gboolean
-player_run (GstElement *pipeline)
-{
-  Player *player = g_object_get_data (G_OBJECT (pipeline), "player");
-  g_autoptr (GMainLoop) loop = g_main_loop_new (NULL, FALSE);
-
-  player->loop = loop;
-  gst_pad_add_probe (find_element (player, "result")->srcpads->data,
-      GST_PAD_PROBE_TYPE_BUFFER, count_frame, player, NULL);
-  gst_element_add_property_deep_notify_watch (pipeline, "device-name", TRUE);
-  gst_bus_add_watch (GST_ELEMENT_BUS (pipeline), handle_message, player);
-  g_unix_signal_add (SIGINT, interrupt, player);
-  g_unix_signal_add (SIGTERM, interrupt, player);
-  gst_element_set_state (pipeline, GST_STATE_PLAYING);
-  g_main_loop_run (loop);
-  gst_element_set_state (pipeline, GST_STATE_NULL);
-
-  if (player->frames == 0 && !player->failed)
-    g_printerr ("No frame came through\n");
-  if (player->frames > 1) {
-    g_print ("%d frames at %.1f frames a second%s\n", player->frames,
-        (player->frames - 1.0) * G_USEC_PER_SEC /
-            (gdouble) (player->last - player->first),
-        player->output->kind == OUTPUT_PICTURE ? "; the picture is the last"
-                                               : "");
-  }
-  return player->frames > 0 && !player->failed;
+  g_ptr_array_unref (player->sounds);
+  gst_object_unref (player->encoded_pad);
+  gst_object_unref (player->pipeline);
+  if (player->file >= 0)
+    g_close (player->file, NULL);
+  conform_clear (&player->conform);
+  audit_free (player->audit);
+  g_mutex_clear (&player->lock);
+  g_free (player->path);
+  g_free (player);
 }

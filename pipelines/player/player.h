@@ -2,12 +2,39 @@
 
 #pragma once
 
-#include "input.h"
+#include "audit.h"
+#include "conform.h"
+#include "output.h"
+
+/* Streaming threads set the members that are marked as atomic. */
+typedef struct {
+  GstElement *pipeline;
+  InputKind kind;
+  const Output *output;
+  gchar *path;
+  Conform conform;
+  Audit *audit;
+  GstPad *encoded_pad; /* the muxer's or the sink's pad for the video */
+  gint file; /* atomic: the output's descriptor, or -1 */
+
+  GMutex lock; /* for the rest */
+  GPtrArray *sounds; /* the queue at the start of each sound track's elements */
+  gulong hold; /* the probe that holds the video back */
+} Player;
 
 /* Makes a pipeline that runs @input through @filter, which is in gst-launch's
  * syntax, to the file at @path, or to the screen if that is NULL. */
-GstElement *player_new (const Input *input, const gchar *filter,
-    const gchar *path, GError **error);
+Player *player_new (const Input *input, const gchar *filter, const gchar *path,
+    GError **error);
 
-/* Plays until the end, an error or Ctrl-C, and prints what happens. */
-gboolean player_run (GstElement *pipeline);
+void player_free (Player *player);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (Player, player_free)
+
+/* The pipeline keeps the element alive. Every pipeline has the queues "input"
+ * and "result", before and after the filter. */
+GstElement *player_find (Player *player, const gchar *name);
+
+/* Plays until the end, an error or Ctrl-C, and prints what happens. Returns
+ * whether the output is complete. */
+gboolean player_run (Player *player);

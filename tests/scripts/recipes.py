@@ -136,7 +136,7 @@ def test_depth_cleanup():
     picture = ffmpeg("-i depths.png -pix_fmt gray16le -f rawvideo -")
     assert np.array_equal(np.frombuffer(picture, "<u2"), np.full(21 * 37, 2313))
     recipe("depth-cleanup", "-o", "o.mkv", "depths.png")
-    assert decode("o.mkv").shape == (1, 20, 36, 3)
+    assert decode("o.mkv").shape == (1, 22, 38, 3)
 
 
 def test_thermal_viewer():
@@ -282,7 +282,7 @@ def test_rtsp_until_ctrl_c():
     seen.touch()
     with network_camera() as uri:
         player = subprocess.Popen(
-            [*PLAY[:2], spy, uri, "o.mp4"], stdout=subprocess.DEVNULL
+            [*PLAY[:2], spy, uri, "rtsp.mp4"], stdout=subprocess.DEVNULL
         )
         deadline = time.monotonic() + 120
         while seen.stat().st_size < 10 * 64 * 48 * 2:
@@ -296,10 +296,10 @@ def test_rtsp_until_ctrl_c():
         finally:
             player.kill()
         assert "Not found" in run(*PLAY, uri + "-2", "o.mp4", succeeds=False)
-    frames = decode("o.mp4")
+    frames = decode("rtsp.mp4")
     assert len(frames) >= 10
     assert_colours(frames[-1], np.array([[(255, 0, 0)]]))
-    assert_tone("o.mp4", 0.2)
+    assert_tone("rtsp.mp4", 0.2)
 
 
 def test_demo_of_a_file():

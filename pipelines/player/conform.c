@@ -1,0 +1,146 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Gives the filters one format, one size and rising times, whatever the input
+ * does, because a file's header cannot change once it is written. */
+
+#include "conform.h"
+
+#define DEFAULT_RATE 30
+
+static void
+choose_target (Conform *conform, const GstVideoInfo *from)
+{
+  GstVideoFormat format = conform->format ? conform->format
+                                          : GST_VIDEO_INFO_FORMAT (from);
+  const GstVideoFormatInfo *asked = gst_video_format_get_info (format);
+  GstVideoInfo *to = &conform->target;
+
+  /* A recipe for 16-bit gray makes a view of its samples, in the usual 8 bits.
+   * Any other recipe keeps the input's depth. */
+  if (!conform->format || !GST_VIDEO_FORMAT_INFO_IS_GRAY (asked))
+    conform->depth = GST_VIDEO_INFO_COMP_DEPTH (from, 0);
+  if (conform->depth > asked->depth[0]) {
+    format = GST_VIDEO_INFO_IS_YUV (from) ? GST_VIDEO_INFO_FORMAT (from)
+                                          : GST_VIDEO_FORMAT_I422_10LE;
+  }
+
+  *to = convert_choose (from, format);
+  if (conform->width) {
+    to->width = conform->width;
+    to->height = conform->height;
+    gst_util_fraction_multiply (from->par_n, from->par_d,
+        from->width * to->height, from->height * to->width, &to->par_n,
+        &to->par_d);
+  }
+}
+
+static GstPadProbeReturn
+convert_frame (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
+{
+  Conform *conform = data;
+  const GstVideoInfo *to = &conform->target;
+  GstElement *element = GST_PAD_PARENT (pad);
+  GstVideoInfo from;
+
+  if (!convert_get_info (pad, &from))
+    return GST_PAD_PROBE_OK;
+  if (!conform->elements && conform->fps_n && from.fps_n) {
+    GST_ELEMENT_ERROR (element, STREAM, FORMAT,
+        ("This input has its own frame rate, which -r cannot change"), (NULL));
+    return GST_PAD_PROBE_REMOVE;
+  }
+  if (!conform->elements)
+    choose_target (conform, &from);
+  if (!conform->width && !conform->resized &&
+      (from.width != to->width || from.height != to->height)) {
+    g_printerr ("The size changes to %dx%d; those frames are scaled to %dx%d\n",
+        from.width, from.height, to->width, to->height);
+    conform->resized = TRUE;
+  }
+
+  g_autofree gchar *conversion = convert_describe (&from, to);
+  g_autofree gchar *elements = g_strdup_printf (
+      "%s ! videoscale method=%s ! capsfilter "
+      "caps=video/x-raw,width=%d,height=%d,pixel-aspect-ratio=%d/%d",
+      conversion, conform->nearest ? "nearest-neighbour" : "bilinear",
+      to->width, to->height, to->par_n, to->par_d);
+  if (g_strcmp0 (elements, conform->elements) == 0)
+    return GST_PAD_PROBE_OK;
+
+  if (conform->converter) {
+    gst_element_set_state (conform->converter, GST_STATE_NULL);
+    gst_bin_remove (GST_BIN (GST_ELEMENT_PARENT (element)), conform->converter);
+  }
+  conform->converter = convert_insert (pad, elements, conform->filter_pad);
+  g_free (conform->elements);
+  conform->elements = g_steal_pointer (&elements);
+  return GST_PAD_PROBE_OK;
+}
+
+/* Pictures and bare streams have no times, and joined files may have times that
+ * jump back. Muxers drop such frames, so they follow on from the last one. */
+static GstPadProbeReturn
+time_frame (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
+{
+  Conform *conform = data;
+  GstBuffer *frame = probe->data = gst_buffer_make_writable (probe->data);
+  g_autoptr (GstEvent)
+      event = gst_pad_get_sticky_event (pad, GST_EVENT_SEGMENT, 0);
+  const GstSegment *segment;
+  GstVideoInfo info;
+
+  if (!GST_BUFFER_DURATION_IS_VALID (frame)) {
+    if (!convert_get_info (pad, &info) || !info.fps_n) {
+      info.fps_n = conform->fps_n ? conform->fps_n : DEFAULT_RATE;
+      info.fps_d = conform->fps_n ? conform->fps_d : 1;
+    }
+    GST_BUFFER_DURATION (frame) =
+        gst_util_uint64_scale_int (GST_SECOND, info.fps_d, info.fps_n);
+  }
+
+  gst_event_parse_segment (event, &segment);
+  GstClockTime time = gst_segment_to_running_time (segment, GST_FORMAT_TIME,
+      GST_BUFFER_PTS (frame));
+  if (!GST_CLOCK_TIME_IS_VALID (time) ||
+      (GST_CLOCK_TIME_IS_VALID (conform->last) && time <= conform->last)) {
+    time = MAX (conform->next, segment->base);
+    GST_BUFFER_PTS (frame) =
+        gst_segment_position_from_running_time (segment, GST_FORMAT_TIME, time);
+  }
+  conform->last = time;
+  conform->next = time + GST_BUFFER_DURATION (frame);
+  return GST_PAD_PROBE_OK;
+}
+
+void
+conform_start (Conform *conform, const Input *input, GstPad *decoded_pad,
+    GstPad *filter_pad)
+{
+  *conform = (Conform){
+    .nearest = input->nearest,
+    .filter_pad = filter_pad,
+    .last = GST_CLOCK_TIME_NONE,
+  };
+  if (input->caps) {
+    const GstStructure *asked = gst_caps_get_structure (input->caps, 0);
+    const gchar *format = gst_structure_get_string (asked, "format");
+
+    if (format)
+      conform->format = gst_video_format_from_string (format);
+    gst_structure_get_int (asked, "width", &conform->width);
+    gst_structure_get_int (asked, "height", &conform->height);
+    gst_structure_get_fraction (asked, "framerate", &conform->fps_n,
+        &conform->fps_d);
+  }
+  gst_pad_add_probe (filter_pad, GST_PAD_PROBE_TYPE_BUFFER, time_frame, conform,
+      NULL);
+  if (decoded_pad)
+    gst_pad_add_probe (decoded_pad, GST_PAD_PROBE_TYPE_BUFFER, convert_frame,
+        conform, NULL);
+}
+
+void
+conform_clear (Conform *conform)
+{
+  g_free (conform->elements);
+}
