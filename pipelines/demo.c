@@ -20,7 +20,26 @@
   "videoconvert ! tee name=split " \
   "split. ! queue name=before " \
   "split. ! queue ! %s ! queue name=after " \
-  "compositor name=both background=black"
+  "compositor name=both background=black ! capsfilter name=size"
+
+/* Places the filtered frames to the right of the input. The size is fixed
+ * because, with a camera, compositor starts before both halves have arrived. */
+static GstPadProbeReturn
+lay_out (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
+{
+  Player *player = data;
+  GstVideoInfo info;
+
+  if (convert_get_info (pad, &info)) {
+    const gint half = GST_ROUND_UP_2 (info.width);
+    g_autoptr (GstCaps) size = gst_caps_new_simple ("video/x-raw", "width",
+        G_TYPE_INT, half + info.width, "height", G_TYPE_INT, info.height, NULL);
+
+    gst_child_proxy_set (GST_CHILD_PROXY (player->pipeline),
+        "both::sink_1::xpos", half, "size::caps", size, NULL);
+  }
+  return GST_PAD_PROBE_REMOVE;
+}
 
 /* compositor would relabel the range of gray frames, so they are converted. */
 static GstPadProbeReturn
@@ -34,8 +53,6 @@ join_half (GstPad *pad, GstPadProbeInfo *probe, gpointer half)
         deep ? GST_VIDEO_FORMAT_I420_10LE : GST_VIDEO_FORMAT_I420);
     g_autofree gchar *elements = convert_describe (&from, &to);
 
-    if (g_str_equal (GST_ELEMENT_NAME (GST_PAD_PARENT (pad)), "after"))
-      g_object_set (half, "xpos", GST_ROUND_UP_2 (from.width), NULL);
     convert_insert (pad, elements, half);
   }
   return GST_PAD_PROBE_REMOVE;
@@ -64,6 +81,8 @@ make_player (const gchar *name, const gchar *filter, const gchar *output,
   g_autofree gchar *both = g_strdup_printf (SIDE_BY_SIDE, filter);
   Player *player = player_new (&input, both, output, error);
   if (player) {
+    gst_pad_add_probe (player_find (player, "input")->srcpads->data,
+        GST_PAD_PROBE_TYPE_BUFFER, lay_out, player, NULL);
     add_half (player, "before");
     add_half (player, "after");
   }

@@ -149,8 +149,15 @@ test('packaging', find_program('scripts/packaging'), suite: 'slow', kwargs: scri
 if examples.length() > 0
   test('pipelines', find_program('scripts/pipelines'), args: meson.project_build_root(),
     depends: [plugin, examples, list_devices], suite: 'scripts', kwargs: script)
-  test('recipes', find_program('scripts/recipes.py'), args: meson.project_build_root(),
-    depends: [plugin, precompiler, examples], suite: 'scripts', kwargs: script)
+  camera = shared_module('stand-in-camera', 'scripts/stand-in-camera.c',
+    dependencies: gst_deps)
+  foreach name, suite : {
+    'recipes': 'scripts', 'files': 'scripts', 'recordings': 'scripts', 'live': 'scripts',
+    'freezes': 'slow',
+  }
+    test(name, find_program('scripts' / name + '.py'), args: meson.project_build_root(),
+      depends: [plugin, precompiler, examples, camera], suite: suite, kwargs: script)
+  endforeach
 endif
 if find_program('oclgrind', required: false).found()
   foreach name : ['histeq', 'histeq-counting', 'rank', 'refine', 'denoise', 'bilateral']

@@ -29,7 +29,8 @@ typedef struct {
   GstClockTimeDiff slack;
   GArray *pending; /* the times of the packets that are in the decoder */
   GstClockTimeDiff first_key, last_decoded, first_lost;
-  guint lost;
+  guint64 packets, results;
+  gboolean lost;
 } Decoder;
 
 typedef struct {
@@ -47,7 +48,6 @@ struct _Audit {
   gboolean with_sound;
   GPtrArray *tracks, *decoders, *stages;
   GstClockTime duration; /* of the whole container, or 0 */
-  gint cut_short;
   Tally raw;
   gsize frame_size;
   GString *losses;
@@ -183,19 +183,6 @@ watch_track (GstElement *demuxer, GstPad *pad, Audit *audit)
   gst_pad_add_probe (pad, GST_PAD_PROBE_TYPE_BUFFER, see_packet, track, NULL);
 }
 
-/* qtdemux reads each sample by its size in the index, so a short read shows a
- * cut however near the end it is. Reads of 16 bytes look for a next box. */
-static GstPadProbeReturn
-see_read (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
-{
-  Audit *audit = data;
-
-  if (probe->size > 16 && gst_buffer_get_size (probe->data) < probe->size &&
-      GST_PAD_PARENT (pad)->numsrcpads > 0)
-    g_atomic_int_set (&audit->cut_short, TRUE);
-  return GST_PAD_PROBE_OK;
-}
-
 /* A stream may start with packets that refer to frames from before its start.
  * Nothing can decode those, so they do not count. */
 static GstPadProbeReturn
@@ -209,8 +196,11 @@ see_coded (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
   if (decoder->first_key < 0 &&
       !GST_BUFFER_FLAG_IS_SET (probe->data, GST_BUFFER_FLAG_DELTA_UNIT))
     decoder->first_key = MAX (time, 0);
-  if (decoder->first_key >= 0 && time >= decoder->first_key &&
-      time > decoder->last_decoded + decoder->slack)
+  if (decoder->first_key < 0 || (time >= 0 && time < decoder->first_key))
+    return GST_PAD_PROBE_OK;
+
+  decoder->packets++;
+  if (time >= 0 && time > decoder->last_decoded + decoder->slack)
     g_array_append_val (decoder->pending, time);
   return GST_PAD_PROBE_OK;
 }
@@ -228,7 +218,7 @@ settle_packets (Decoder *decoder, GstClockTimeDiff time)
       continue;
     if (packet + decoder->slack < time) {
       decoder->first_lost = MIN (decoder->first_lost, packet);
-      decoder->lost++;
+      decoder->lost = TRUE;
     }
     g_array_remove_index_fast (decoder->pending, i);
   }
@@ -242,6 +232,7 @@ see_decoded (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
       get_running_time (pad, GST_BUFFER_PTS (probe->data));
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&decoder->audit->lock);
 
+  decoder->results++;
   if (time >= 0) {
     settle_packets (decoder, time);
     decoder->last_decoded = time;
@@ -286,10 +277,6 @@ watch_element (GstBin *bin, GstBin *parent, GstElement *element, Audit *audit)
 
   if (declares_duration (element))
     g_signal_connect (element, "pad-added", G_CALLBACK (watch_track), audit);
-  if (is_a (element, "GstQTDemux"))
-    gst_pad_add_probe (element->sinkpads->data,
-        GST_PAD_PROBE_TYPE_PULL | GST_PAD_PROBE_TYPE_BUFFER, see_read, audit,
-        NULL);
 
   if (!class || !strstr (class, "Decoder") || GST_IS_BIN (element) ||
       element->numsinkpads != 1 || element->numsrcpads != 1)
@@ -372,8 +359,6 @@ check_input (Audit *audit)
 {
   GstClockTime reached = 0;
 
-  if (audit->cut_short)
-    audit_add_loss (audit, "The input is truncated");
   for (guint i = 0; i < audit->tracks->len; i++) {
     const Track *track = audit->tracks->pdata[i];
 
@@ -393,10 +378,11 @@ check_input (Audit *audit)
     Decoder *decoder = audit->decoders->pdata[i];
 
     settle_packets (decoder, G_MAXINT64);
-    if (decoder->lost)
+    /* Some decoders make up times of their own, so the count must agree. */
+    if (decoder->lost && decoder->results < decoder->packets)
       audit_add_loss (audit,
-          "%u packets of the %s could not be decoded, from %.2f s on",
-          decoder->lost, decoder->name, SECONDS (decoder->first_lost));
+          "A part of the %s could not be decoded, first at %.2f s",
+          decoder->name, SECONDS (decoder->first_lost));
   }
 }
 

@@ -71,7 +71,8 @@ convert_frame (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
     gst_element_set_state (conform->converter, GST_STATE_NULL);
     gst_bin_remove (GST_BIN (GST_ELEMENT_PARENT (element)), conform->converter);
   }
-  conform->converter = convert_insert (pad, elements, conform->filter_pad);
+  conform->converter =
+      convert_insert (pad, elements, conform->timeline->sinkpads->data);
   g_free (conform->elements);
   conform->elements = g_steal_pointer (&elements);
   return GST_PAD_PROBE_OK;
@@ -84,9 +85,6 @@ time_frame (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
 {
   Conform *conform = data;
   GstBuffer *frame = probe->data = gst_buffer_make_writable (probe->data);
-  g_autoptr (GstEvent)
-      event = gst_pad_get_sticky_event (pad, GST_EVENT_SEGMENT, 0);
-  const GstSegment *segment;
   GstVideoInfo info;
 
   if (!GST_BUFFER_DURATION_IS_VALID (frame)) {
@@ -98,29 +96,19 @@ time_frame (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
         gst_util_uint64_scale_int (GST_SECOND, info.fps_d, info.fps_n);
   }
 
-  gst_event_parse_segment (event, &segment);
-  GstClockTime time = gst_segment_to_running_time (segment, GST_FORMAT_TIME,
-      GST_BUFFER_PTS (frame));
-  if (!GST_CLOCK_TIME_IS_VALID (time) ||
-      (GST_CLOCK_TIME_IS_VALID (conform->last) && time <= conform->last)) {
-    time = MAX (conform->next, segment->base);
-    GST_BUFFER_PTS (frame) =
-        gst_segment_position_from_running_time (segment, GST_FORMAT_TIME, time);
-  }
-  conform->last = time;
-  conform->next = time + GST_BUFFER_DURATION (frame);
+  if (!GST_BUFFER_PTS_IS_VALID (frame) ||
+      (conform->next && GST_BUFFER_PTS (frame) <= conform->last))
+    GST_BUFFER_PTS (frame) = conform->next;
+  conform->last = GST_BUFFER_PTS (frame);
+  conform->next = conform->last + GST_BUFFER_DURATION (frame);
   return GST_PAD_PROBE_OK;
 }
 
 void
 conform_start (Conform *conform, const Input *input, GstPad *decoded_pad,
-    GstPad *filter_pad)
+    GstElement *timeline)
 {
-  *conform = (Conform){
-    .nearest = input->nearest,
-    .filter_pad = filter_pad,
-    .last = GST_CLOCK_TIME_NONE,
-  };
+  *conform = (Conform){ .nearest = input->nearest, .timeline = timeline };
   if (input->caps) {
     const GstStructure *asked = gst_caps_get_structure (input->caps, 0);
     const gchar *format = gst_structure_get_string (asked, "format");
@@ -132,8 +120,8 @@ conform_start (Conform *conform, const Input *input, GstPad *decoded_pad,
     gst_structure_get_fraction (asked, "framerate", &conform->fps_n,
         &conform->fps_d);
   }
-  gst_pad_add_probe (filter_pad, GST_PAD_PROBE_TYPE_BUFFER, time_frame, conform,
-      NULL);
+  gst_pad_add_probe (timeline->srcpads->data, GST_PAD_PROBE_TYPE_BUFFER,
+      time_frame, conform, NULL);
   if (decoded_pad)
     gst_pad_add_probe (decoded_pad, GST_PAD_PROBE_TYPE_BUFFER, convert_frame,
         conform, NULL);

@@ -14,17 +14,18 @@ typedef struct {
   /* The bits of the input's samples, if the output should keep them, or 0. */
   guint depth;
 
-  GstPad *filter_pad;
+  GstElement *timeline;
   GstVideoInfo target;
   GstElement *converter;
   gchar *elements; /* the converter's description */
   gboolean resized;
-  GstClockTime last, next; /* the running times of the last frame and its end */
+  GstClockTime last, next; /* the start and the end of the last frame */
 } Conform;
 
-/* Makes every frame that reaches @filter_pad have a time. If @decoded_pad is
- * not NULL, its frames are converted for @input's recipe and passed there. */
+/* @timeline is an identity element that counts all times from 0. Every frame
+ * that leaves it gets a time. If @decoded_pad is not NULL, its frames are
+ * converted for @input's recipe and passed to @timeline. */
 void conform_start (Conform *conform, const Input *input, GstPad *decoded_pad,
-    GstPad *filter_pad);
+    GstElement *timeline);
 
 void conform_clear (Conform *conform);

@@ -50,21 +50,26 @@ is_full_range (const GstVideoInfo *info)
   return info->colorimetry.range == GST_VIDEO_COLOR_RANGE_0_255;
 }
 
+#define THROUGH(format) \
+  "videoconvert dither=none ! video/x-raw,format=" format " ! "
+
 /* videoconvert changes the range only along with the matrix, and otherwise just
  * relabels it. So such frames go through RGB, whose matrix always differs. */
 static const gchar *
 describe_detour (const GstVideoInfo *from, const GstVideoInfo *to)
 {
-#define THROUGH(format) \
-  "videoconvert dither=none ! video/x-raw,format=" format " ! "
+  const gboolean same_range = is_full_range (from) == is_full_range (to);
 
-  /* From 8-bit RGB on, gray takes the same way as a picture in colour. */
-  if (GST_VIDEO_INFO_FORMAT (from) == GST_VIDEO_FORMAT_GRAY8 &&
-      !GST_VIDEO_INFO_IS_GRAY (to))
-    return THROUGH ("ARGB64") THROUGH ("RGB");
   if (GST_VIDEO_INFO_IS_RGB (from) ||
-      is_full_range (from) == is_full_range (to))
+      (same_range && COLOUR_MODEL (from) == COLOUR_MODEL (to)))
     return "";
+  /* From 8-bit RGB on, gray takes the same way as a picture in colour. */
+  if (GST_VIDEO_INFO_FORMAT (from) == GST_VIDEO_FORMAT_GRAY8)
+    return THROUGH ("RGB");
+  /* The direct ways from 8-bit YUV to RGB darken it by two levels, or tint
+   * gray. The way through v210 does neither, but it has no room for 4:4:4. */
+  if (GST_VIDEO_INFO_COMP_DEPTH (from, 0) == 8 && from->finfo->w_sub[1])
+    return THROUGH ("v210") THROUGH ("ARGB64");
   return THROUGH ("ARGB64");
 }
 

@@ -153,9 +153,18 @@ static gboolean
 insert_video_encoder (GstPad *from, GstBuffer *first, const gchar *conversion,
     const GstVideoInfo *frames, Codec codec, GstPad *to)
 {
+  /* The muxers need sides of 16, so the pixels of tiny frames are repeated. */
+  const gint zoom = 1 + 15 / MIN (frames->width, frames->height);
+  const gint width = frames->width * zoom;
+  const gint height = frames->height * zoom;
   GstVideoInfo coded = *frames;
 
+  coded.width = width;
+  coded.height = height;
   set_field_order (&coded, first);
+  if (codec == CODEC_VPX &&
+      GST_BUFFER_FLAG_IS_SET (first, GST_VIDEO_BUFFER_FLAG_INTERLACED))
+    g_printerr ("WebM cannot hold the order of interlaced fields\n");
   /* H.264 in 4:2:0 needs even sides, and so does each of its fields. */
   if (codec == CODEC_H264) {
     coded.width = GST_ROUND_UP_2 (coded.width);
@@ -178,11 +187,13 @@ insert_video_encoder (GstPad *from, GstBuffer *first, const gchar *conversion,
                 : "vp8enc" VPX_OPTIONS);
   g_autofree gchar *fixed = gst_caps_to_string (caps);
   g_autofree gchar *elements = g_strdup_printf (
-      "%s ! capssetter name=fixed join=false replace=true caps=\"%s\" ! %s",
-      conversion, fixed, encoder);
+      "%s ! videoscale method=nearest-neighbour ! "
+      "video/x-raw,width=%d,height=%d ! "
+      "capssetter name=fixed join=false replace=true caps=\"%s\" ! %s",
+      conversion, width, height, fixed, encoder);
   GstElement *bin = convert_insert (from, elements, to);
 
-  if (bin && (coded.width != frames->width || coded.height != frames->height)) {
+  if (bin && (coded.width != width || coded.height != height)) {
     g_autoptr (GstElement)
         setter = gst_bin_get_by_name (GST_BIN (bin), "fixed");
 

@@ -6,7 +6,9 @@
 
 #include <glib/gstdio.h>
 
+#include "container.h"
 #include "encode.h"
+#include "matroska.h"
 #include "mp4.h"
 #include "raw.h"
 #include "recording.h"
@@ -56,16 +58,12 @@ get_certain_duration (Player *player, GstPad *pad)
 /* In a fragmented MP4, every track starts at 0. Sound is padded with silence
  * from there, so the first frame is shown from there too. */
 static void
-start_at_zero (GstPad *pad, GstPadProbeInfo *probe)
+start_at_zero (GstPadProbeInfo *probe)
 {
   GstBuffer *frame = probe->data = gst_buffer_make_writable (probe->data);
-  g_autoptr (GstEvent)
-      event = gst_pad_get_sticky_event (pad, GST_EVENT_SEGMENT, 0);
-  const GstSegment *segment;
 
-  gst_event_parse_segment (event, &segment);
-  GST_BUFFER_DURATION (frame) += GST_BUFFER_PTS (frame) - segment->start;
-  GST_BUFFER_PTS (frame) = segment->start;
+  GST_BUFFER_DURATION (frame) += GST_BUFFER_PTS (frame);
+  GST_BUFFER_PTS (frame) = 0;
 }
 
 static void
@@ -75,8 +73,10 @@ set_up_muxer (Player *player, GstElement *mux, GstPad *pad,
   g_autoptr (GDateTime) created = get_creation_time (pad);
   GstVideoInfo info;
 
-  if (g_object_class_find_property (G_OBJECT_GET_CLASS (mux),
-          "creation-time")) {
+  if (g_type_is_a (G_OBJECT_TYPE (mux), g_type_from_name ("GstMatroskaMux"))) {
+    g_autoptr (GstCaps) caps = gst_pad_get_current_caps (pad);
+
+    matroska_keep_luminance (mux, caps);
     g_object_set (mux, "creation-time", created, NULL);
     return;
   }
@@ -85,7 +85,7 @@ set_up_muxer (Player *player, GstElement *mux, GstPad *pad,
   mp4_keep_playable (mux, duration,
       convert_get_info (pad, &info) ? info.fps_n / info.fps_d : 0);
   if (!GST_CLOCK_TIME_IS_VALID (duration) && mux->numsinkpads > 1)
-    start_at_zero (pad, first);
+    start_at_zero (first);
   if (created)
     mp4_set_creation_time (mux, created);
 }
@@ -149,21 +149,23 @@ set_up_input (Player *player, const Input *input)
 {
   GstElement *source = player_find (player, "source");
   GstElement *upright = player_find (player, "upright");
-  GstPad *filter_pad = player_find (player, "input")->sinkpads->data;
+  GstElement *timeline = player_find (player, "timeline");
 
   if (input->property)
     g_object_set (source, input->property, input->location, NULL);
   conform_start (&player->conform, input,
-      upright ? upright->srcpads->data : NULL, filter_pad);
+      upright ? upright->srcpads->data : NULL, timeline);
   if (input->frame_size)
     audit_watch_bytes (player->audit, source->srcpads->data, input->frame_size);
   if (!upright)
     return;
 
+  if (input->kind == INPUT_FILE && container_is_truncated (input->path))
+    audit_add_loss (player->audit, "The input is truncated");
   streams_link (player);
   audit_watch_source (player->audit, source, player->output->sound != NULL);
   audit_watch_frames (player->audit,
-      player_find (player, "decoded")->sinkpads->data, filter_pad);
+      player_find (player, "decoded")->sinkpads->data, timeline->srcpads->data);
 }
 
 static void
@@ -200,7 +202,8 @@ player_new (const Input *input, const gchar *filter, const gchar *path,
 
   /* The gaps after "upright" and "result" are filled at the first frame. */
   g_autofree gchar *launch = g_strdup_printf (
-      "%s %s queue name=input max-size-buffers=2 ! %s ! capsfilter "
+      "%s %s identity name=timeline single-segment=true ! "
+      "queue name=input max-size-buffers=2 ! %s ! capsfilter "
       "caps=\"video/x-raw;video/x-bayer\" ! queue name=result %s",
       input->elements, g_strcmp0 (input->property, "uri") == 0 ? "" : "!",
       filter, output->sink);

@@ -29,17 +29,11 @@ get_duration (Player *player)
 }
 
 static void
-show_progress (Player *player, GstPad *pad, GstBuffer *frame)
+show_progress (Player *player, GstClockTime time)
 {
-  g_autoptr (GstEvent)
-      event = gst_pad_get_sticky_event (pad, GST_EVENT_SEGMENT, 0);
   const gint64 duration = get_duration (player);
-  const GstSegment *segment;
 
-  gst_event_parse_segment (event, &segment);
-  const gint64 time = (gint64) gst_segment_to_running_time (segment,
-      GST_FORMAT_TIME, GST_BUFFER_PTS (frame));
-  if (time >= 0 && time < duration)
+  if (duration > 0 && time < (GstClockTime) duration)
     g_print ("%d%% done\n", (gint) gst_util_uint64_scale (time, 100, duration));
 }
 
@@ -54,7 +48,7 @@ count_frame (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
   if (run->player->kind == INPUT_FILE &&
       run->last - run->progress_shown > G_USEC_PER_SEC) {
     run->progress_shown = run->last;
-    show_progress (run->player, pad, probe->data);
+    show_progress (run->player, GST_BUFFER_PTS (probe->data));
   }
   return GST_PAD_PROBE_OK;
 }

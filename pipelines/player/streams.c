@@ -7,10 +7,11 @@
 #include "mp4.h"
 #include "range.h"
 
-/* audiorate fills gaps with silence, which keeps the sound in step. */
+/* audiorate fills gaps with silence, which keeps the sound in step. It starts
+ * afresh with each segment, so it is given only one. */
 #define SOUND \
   "queue name=sound ! audioconvert ! audioresample ! capsfilter name=format " \
-  "! audiorate ! %s"
+  "! identity single-segment=true ! audiorate ! %s"
 
 static GstPad *
 video_pad (Player *player)
@@ -147,10 +148,46 @@ finish_linking (GstElement *source, Player *player)
     continue;
 }
 
-static void
-prepare_demuxer (GstBin *bin, GstBin *parent, GstElement *element,
-    gpointer unused)
+typedef struct {
+  GstBus *own, *pipeline;
+} Buses;
+
+static GstBusSyncReply
+route_message (GstBus *bus, GstMessage *message, gpointer data)
 {
+  const Buses *buses = data;
+
+  gst_bus_post (GST_MESSAGE_TYPE (message) == GST_MESSAGE_ERROR
+          ? buses->pipeline
+          : buses->own,
+      message);
+  return GST_BUS_DROP;
+}
+
+/* decodebin discards the errors of an element until it has finished adding it.
+ * A demuxer's own thread may fail sooner, and the pipeline would then wait for
+ * ever. So these errors go straight to the pipeline's bus. */
+static void
+bypass_error_filter (GstElement *element, GstElement *pipeline)
+{
+  g_autoptr (GstBus) bus = gst_bus_new ();
+  Buses *buses = g_new (Buses, 1);
+
+  *buses = (Buses){ GST_ELEMENT_BUS (element), GST_ELEMENT_BUS (pipeline) };
+  gst_bus_set_sync_handler (bus, route_message, buses, g_free);
+  gst_element_set_bus (element, bus);
+}
+
+static void
+prepare_reader (GstBin *bin, GstBin *parent, GstElement *element,
+    Player *player)
+{
+  const gchar *class =
+      gst_element_get_metadata (element, GST_ELEMENT_METADATA_KLASS);
+
+  if (class && !GST_IS_BIN (element) &&
+      (strstr (class, "Demux") || strstr (class, "Parser")))
+    bypass_error_filter (element, player->pipeline);
   if (g_str_equal (G_OBJECT_TYPE_NAME (element), "GstQTDemux"))
     mp4_read_whole_tracks (element);
 }
@@ -170,7 +207,7 @@ streams_link (Player *player)
   g_signal_connect (source, "unknown-type", G_CALLBACK (leave_out), player);
   g_signal_connect (source, "no-more-pads", G_CALLBACK (finish_linking),
       player);
-  g_signal_connect (source, "deep-element-added", G_CALLBACK (prepare_demuxer),
-      NULL);
+  g_signal_connect (source, "deep-element-added", G_CALLBACK (prepare_reader),
+      player);
   range_keep_full (source, video_pad (player));
 }

@@ -1,102 +1,27 @@
-#!/usr/bin/python3
+#!/usr/bin/python3 -B
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Runs the recipes and the demo, and has FFmpeg decode what they write. Prints TAP.
+"""Runs each recipe and the demo, with each kind of input and output."""
 
-Tests of inputs and outputs use the player with no filter, which builds no kernel.
-"""
-
-import contextlib
-import os
-import signal
-import subprocess
-import sys
-import tempfile
-import threading
-import time
-import traceback
 from pathlib import Path
 
-import gi
 import numpy as np
-
-gi.require_version("Gst", "1.0")
-gi.require_version("GstRtsp", "1.0")
-gi.require_version("GstRtspServer", "1.0")
-from gi.repository import GLib, Gst, GstRtsp, GstRtspServer  # noqa: E402
-
-RECIPES = Path(__file__).resolve().parents[2] / "pipelines"
-PROGRAMS = Path(sys.argv[1]).resolve() / "pipelines"
-PLAY = [PROGRAMS / "clfilters-play", "video/x-raw,format=YUY2", "identity"]
-# A wrong range or matrix shifts these colours, and any turn or flip moves them.
-COLOURS = np.array([[(0, 0, 0), (255, 255, 255)], [(192, 48, 32), (30, 30, 30)]], "u1")
-CARD = COLOURS.repeat(24, 0).repeat(32, 1)
-random = np.random.default_rng(1)
-
-
-def run(*command, succeeds=True):
-    done = subprocess.run(command, capture_output=True, text=True, timeout=300)
-    said = done.stdout + done.stderr
-    assert done.returncode in ((0,) if succeeds else (1, 2)), (done.returncode, said)
-    assert "CRITICAL" not in said, said
-    return said
-
-
-def recipe(name, *arguments, succeeds=True):
-    return run(RECIPES / name, *arguments, succeeds=succeeds)
-
-
-def ffmpeg(arguments, given=b""):
-    command = ["ffmpeg", "-v", "error", "-y", *arguments.split()]
-    done = subprocess.run(command, input=given, capture_output=True, timeout=300)
-    assert done.returncode == 0 and not done.stderr, done.stderr
-    return done.stdout
-
-
-def encode(path, options="", frames=5):
-    source = "-f rawvideo -pix_fmt rgb24 -s 64x48 -r 10 -i -"
-    ffmpeg(f"{source} {options} {path}", given=CARD.tobytes() * frames)
-    return path
-
-
-def decode(path):
-    options = "-vf setpts=N/TB -vsync 0 -pix_fmt rgb24 -c:v ppm -f image2pipe -"
-    # FFmpeg would read a pattern into some names.
-    Path("copy").write_bytes(Path(path).read_bytes())
-    data = ffmpeg(f"-i copy {options}")
-    width, height = map(int, data.split(b"\n", 2)[1].split())
-    header = len(f"P6\n{width} {height}\n255\n")
-    frames = np.frombuffer(data, "u1").reshape(-1, header + height * width * 3)
-    return frames[:, header:].reshape(-1, height, width, 3).astype(int)
-
-
-def probe(path, entries):
-    return run(
-        "ffprobe", "-v", "error", "-show_entries", entries, "-of", "csv=p=0", path
-    )
-
-
-def assert_colours(frame, colours=COLOURS, tolerance=5):
-    rows, columns = (size // n for size, n in zip(frame.shape, colours.shape[:2]))
-    centres = frame[rows // 2 :: rows, columns // 2 :: columns]
-    assert np.abs(centres - colours).max() <= tolerance, centres
-
-
-def assert_tone(path, seconds):
-    sound = np.frombuffer(ffmpeg(f"-i {path} -ar 8000 -ac 1 -f s16le -"), "<i2")
-    assert len(sound) >= seconds * 8000, len(sound)
-    pitch = np.abs(np.fft.rfft(sound)).argmax() * 8000 / len(sound)
-    assert abs(pitch - 440) < 10, pitch
-
-
-def phone_clip():
-    if not Path("phone.mp4").exists():
-        encode("flat.mp4", "-f lavfi -i sine=440:d=0.5 -pix_fmt yuv420p")
-        ffmpeg("-i flat.mp4 -c copy -metadata:s:v rotate=90 phone.mp4")
-    return "phone.mp4"
-
-
-def yuy2(luma):
-    return np.stack([luma, np.full(luma.shape, 128)], -1).round().astype("u1")
+from harness import (
+    COLOURS,
+    PLAY,
+    PROGRAMS,
+    assert_colours,
+    assert_tone,
+    decode,
+    encode,
+    ffmpeg,
+    main,
+    phone_clip,
+    probe,
+    random,
+    recipe,
+    run,
+    yuy2,
+)
 
 
 def test_webcam_yuy2():
@@ -254,54 +179,6 @@ def test_refusals_keep_the_files():
     assert "Failed after" in said and Path("kept.mkv").read_text() == "kept"
 
 
-@contextlib.contextmanager
-def network_camera():
-    """Yields the URI of an endless red picture with a tone, on loopback."""
-    Gst.init(None)
-    factory = GstRtspServer.RTSPMediaFactory()
-    factory.set_launch(
-        "videotestsrc is-live=true pattern=red ! "
-        "video/x-raw,format=I420,width=64,height=48,framerate=10/1 ! "
-        "x264enc tune=zerolatency key-int-max=2 ! rtph264pay name=pay0 "
-        "audiotestsrc is-live=true ! mulawenc ! rtppcmupay name=pay1"
-    )
-    factory.set_protocols(GstRtsp.RTSPLowerTrans.TCP)
-    server = GstRtspServer.RTSPServer(address="127.0.0.1", service="0")
-    server.get_mount_points().add_factory("/camera", factory)
-    server.attach(None)
-    loop = GLib.MainLoop()
-    threading.Thread(target=loop.run, daemon=True).start()
-    yield f"rtsp://127.0.0.1:{server.get_bound_port()}/camera"
-    loop.quit()
-
-
-def test_rtsp_until_ctrl_c():
-    # The filter passes on the frames, and copies them to where the test can count.
-    spy = "tee name=t ! queue ! filesink location=seen buffer-mode=unbuffered t."
-    seen = Path("seen")
-    seen.touch()
-    with network_camera() as uri:
-        player = subprocess.Popen(
-            [*PLAY[:2], spy, uri, "rtsp.mp4"], stdout=subprocess.DEVNULL
-        )
-        deadline = time.monotonic() + 120
-        while seen.stat().st_size < 10 * 64 * 48 * 2:
-            if player.poll() is not None or time.monotonic() > deadline:
-                break
-            time.sleep(0.1)
-        player.send_signal(signal.SIGINT)
-        player.send_signal(signal.SIGTERM)
-        try:
-            assert player.wait(60) == 0
-        finally:
-            player.kill()
-        assert "Not found" in run(*PLAY, uri + "-2", "o.mp4", succeeds=False)
-    frames = decode("rtsp.mp4")
-    assert len(frames) >= 10
-    assert_colours(frames[-1], np.array([[(255, 0, 0)]]))
-    assert_tone("rtsp.mp4", 0.2)
-
-
 def test_demo_of_a_file():
     said = run(PROGRAMS / "demo", "-o", "o.mp4", phone_clip())
     frames = decode("o.mp4")
@@ -318,23 +195,5 @@ def test_demo_of_its_own_clip():
     assert before > 50 and after < 3, (before, after)
 
 
-def main():
-    tests = {name: test for name, test in globals().items() if name.startswith("test_")}
-    failures = 0
-    print(f"1..{len(tests)}")
-    with tempfile.TemporaryDirectory() as directory:
-        os.chdir(directory)
-        for number, (name, test) in enumerate(tests.items(), 1):
-            title = f"{number} {name[5:].replace('_', ' ')}"
-            try:
-                test()
-                print("ok", title, flush=True)
-            except Exception:
-                failures += 1
-                print("not ok", title)
-                print("#", traceback.format_exc().replace("\n", "\n# "), flush=True)
-    return failures > 0
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    main(globals())

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* The demuxers play what is left of a truncated AVI or fragmented MP4, and give
+ * that as its duration. Only the sizes in the file show that there was more. */
+
+#include "container.h"
+
+#include <fcntl.h>
+#include <glib/gstdio.h>
+#include <gst/gst.h>
+#include <unistd.h>
+
+/* An MP4 is a row of boxes. Each starts with its size and its type, and a size
+ * of 1 means that a longer size follows. Some cameras append other data, so
+ * only a box of samples or an index counts as cut. */
+static gboolean
+has_cut_box (gint fd, off_t file_size)
+{
+  guint8 box[16];
+  off_t at = 0;
+
+  while (pread (fd, box, sizeof box, at) == sizeof box) {
+    const guint64 size = GST_READ_UINT32_BE (box) == 1
+        ? GST_READ_UINT64_BE (box + 8)
+        : GST_READ_UINT32_BE (box);
+
+    if (size < 8)
+      return FALSE;
+    if (size > (guint64) (file_size - at))
+      return memcmp (box + 4, "mdat", 4) == 0 ||
+          memcmp (box + 4, "moof", 4) == 0 || memcmp (box + 4, "moov", 4) == 0;
+    at += (off_t) size;
+  }
+  return FALSE;
+}
+
+gboolean
+container_is_truncated (const gchar *path)
+{
+  const gint fd = g_open (path, O_RDONLY, 0);
+  gboolean truncated = FALSE;
+  guint8 start[8];
+
+  if (fd < 0)
+    return FALSE;
+
+  const off_t size = lseek (fd, 0, SEEK_END);
+  if (pread (fd, start, sizeof start, 0) == sizeof start) {
+    /* An AVI that was written to a pipe has all ones in place of its size. */
+    const guint32 riff_size = GST_READ_UINT32_LE (start + 4);
+
+    truncated = memcmp (start, "RIFF", 4) == 0
+        ? riff_size != G_MAXUINT32 && riff_size > size - 8
+        : has_cut_box (fd, size);
+  }
+  close (fd);
+  return truncated;
+}
