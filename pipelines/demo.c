@@ -35,6 +35,13 @@ lay_out (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
     g_autoptr (GstCaps) size = gst_caps_new_simple ("video/x-raw", "width",
         G_TYPE_INT, half + info.width, "height", G_TYPE_INT, info.height, NULL);
 
+    /* Without a rate, compositor would take 25 and drop frames. */
+    if (!info.fps_n)
+      gst_video_guess_framerate (GST_BUFFER_DURATION (probe->data), &info.fps_n,
+          &info.fps_d);
+    if (info.fps_n)
+      gst_caps_set_simple (size, "framerate", GST_TYPE_FRACTION, info.fps_n,
+          info.fps_d, NULL);
     gst_child_proxy_set (GST_CHILD_PROXY (player->pipeline),
         "both::sink_1::xpos", half, "size::caps", size, NULL);
   }

@@ -66,22 +66,26 @@ mp4_read_whole_tracks (GstElement *qtdemux)
       hide_duration, NULL, NULL);
 }
 
-/* Editors prefer an ordinary file, with one index. Room for that can be set
- * aside only if the duration is known. Otherwise the file is fragmented. */
-void
+/* Editors prefer an ordinary file, with one index. Room for that has to be set
+ * aside at the start, and more than a day's would waste too much. */
+gboolean
 mp4_keep_playable (GstElement *mux, GstClockTime duration, gint rate)
 {
-  if (!GST_CLOCK_TIME_IS_VALID (duration)) {
+  if (duration > GST_SECOND * 3600 * 24) {
     g_object_set (mux, "fragment-duration", 500, NULL);
-    return;
+    return TRUE;
   }
 
   /* The muxer allows at most 10,000 bytes a second, so the room is asked for as
-   * a time. It covers a frame rate that varies up to twice the stated one. */
-  const guint64 frames_a_second = 2 * (guint64) MAX (rate ? rate : 120, 25);
+   * a time. It covers sound, and twice the stated rate. Beyond 240, a rate is
+   * either false or so steady that its index is small. */
+  const guint64 frames_a_second = 2 *
+      (guint64) CLAMP (rate ? rate : 120, 25, 240);
+  /* Each update writes the whole index, so a long file gets only a hundred. */
   g_object_set (mux, "reserved-bytes-per-sec", INDEX_BYTES_PER_FRAME,
       "reserved-max-duration", (duration + GST_SECOND) * frames_a_second,
-      "reserved-moov-update-period", (guint64) GST_SECOND, NULL);
+      "reserved-moov-update-period", MAX (duration / 100, GST_SECOND), NULL);
+  return FALSE;
 }
 
 static GstPadProbeReturn

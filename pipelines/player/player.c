@@ -81,10 +81,10 @@ set_up_muxer (Player *player, GstElement *mux, GstPad *pad,
     return;
   }
 
-  const GstClockTime duration = get_certain_duration (player, pad);
-  mp4_keep_playable (mux, duration,
+  const gboolean fragmented = mp4_keep_playable (mux,
+      get_certain_duration (player, pad),
       convert_get_info (pad, &info) ? info.fps_n / info.fps_d : 0);
-  if (!GST_CLOCK_TIME_IS_VALID (duration) && mux->numsinkpads > 1)
+  if (fragmented && mux->numsinkpads > 1)
     start_at_zero (first);
   if (created)
     mp4_set_creation_time (mux, created);

@@ -110,6 +110,8 @@ def test_streams_without_times():
     for path, output in ("bare.mjpeg", "o.mkv"), ("bare.h264", "o.mp4"):
         run(*PLAY, path, output)
         assert count_frames(output) == 20
+    run(PROGRAMS / "demo", "-f", "identity", "-o", "o.mkv", "bare.mjpeg")
+    assert count_frames("o.mkv") == 20
     run(PLAY[0], "image/jpeg,framerate=10/1", "identity", "bare.mjpeg", "o.mp4")
     assert probe("o.mp4", "stream=duration") == "2.000000\n"
 

@@ -5,7 +5,7 @@
 import contextlib
 import os
 from pathlib import Path
-from signal import SIGHUP, SIGINT, SIGKILL, SIGTERM
+from signal import SIG_DFL, SIGHUP, SIGINT, SIGKILL, SIGTERM, signal
 
 import numpy as np
 from cameras import (
@@ -86,10 +86,10 @@ def test_killed_recording_plays():
 def test_stopped_conversion_plays_and_fails():
     encode("long.mkv", "-f lavfi -i sine=440:d=60 -pix_fmt yuv420p -c:a mp2", 600)
     slowly = [*PLAY[:2], "identity sleep-time=50000", "long.mkv"]
-    for path, signal, status in ("a.mp4", SIGKILL, -SIGKILL), ("b.mp4", SIGTERM, 1):
+    for path, stop, status in ("a.mp4", SIGKILL, -SIGKILL), ("b.mp4", SIGTERM, 1):
         with started(*slowly, path) as player:
             wait_until(lambda path=path: count_frames(path) >= 5, player)
-            said = end(player, signal, status)
+            said = end(player, stop, status)
         assert count_frames(path) >= 5
     assert "Stopped before the end" in said
 
@@ -155,4 +155,6 @@ def test_lost_connection_is_a_failure():
 
 
 if __name__ == "__main__":
+    # The players must not inherit it if the tests themselves run under nohup.
+    signal(SIGHUP, SIG_DFL)
     main(globals())
