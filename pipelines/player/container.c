@@ -13,46 +13,52 @@
 /* An MP4 is a row of boxes. Each starts with its size and its type, and a size
  * of 1 means that a longer size follows. Some cameras append other data, so
  * only a box of samples or an index counts as cut. */
-static gboolean
-has_cut_box (gint fd, off_t file_size)
+static Container
+inspect_boxes (gint fd, off_t file_size)
 {
+  Container found = { 0 };
   guint8 box[16];
   off_t at = 0;
 
   while (pread (fd, box, sizeof box, at) == sizeof box) {
+    const gboolean is_fragment = memcmp (box + 4, "moof", 4) == 0;
     const guint64 size = GST_READ_UINT32_BE (box) == 1
         ? GST_READ_UINT64_BE (box + 8)
         : GST_READ_UINT32_BE (box);
 
     if (size < 8)
-      return FALSE;
-    if (size > (guint64) (file_size - at))
-      return memcmp (box + 4, "mdat", 4) == 0 ||
-          memcmp (box + 4, "moof", 4) == 0 || memcmp (box + 4, "moov", 4) == 0;
+      break;
+    found.fragmented |= is_fragment;
+    if (size > (guint64) (file_size - at)) {
+      found.truncated = is_fragment || memcmp (box + 4, "mdat", 4) == 0 ||
+          memcmp (box + 4, "moov", 4) == 0;
+      break;
+    }
     at += (off_t) size;
   }
-  return FALSE;
+  return found;
 }
 
-gboolean
-container_is_truncated (const gchar *path)
+Container
+container_inspect (const gchar *path)
 {
   const gint fd = g_open (path, O_RDONLY, 0);
-  gboolean truncated = FALSE;
+  Container found = { 0 };
   guint8 start[8];
 
   if (fd < 0)
-    return FALSE;
+    return found;
 
   const off_t size = lseek (fd, 0, SEEK_END);
-  if (pread (fd, start, sizeof start, 0) == sizeof start) {
+  if (pread (fd, start, sizeof start, 0) == sizeof start &&
+      memcmp (start, "RIFF", 4) == 0) {
     /* An AVI that was written to a pipe has all ones in place of its size. */
     const guint32 riff_size = GST_READ_UINT32_LE (start + 4);
 
-    truncated = memcmp (start, "RIFF", 4) == 0
-        ? riff_size != G_MAXUINT32 && riff_size > size - 8
-        : has_cut_box (fd, size);
+    found.truncated = riff_size != G_MAXUINT32 && riff_size > size - 8;
+  } else {
+    found = inspect_boxes (fd, size);
   }
   close (fd);
-  return truncated;
+  return found;
 }

@@ -4,5 +4,10 @@
 
 #include <glib.h>
 
-/* Tells whether an AVI, MP4 or QuickTime file is shorter than it says. */
-gboolean container_is_truncated (const gchar *path);
+typedef struct {
+  gboolean truncated; /* it is shorter than it says */
+  gboolean fragmented; /* it may be longer than its header says */
+} Container;
+
+/* Looks at an AVI, MP4 or QuickTime file. For any other, all is FALSE. */
+Container container_inspect (const gchar *path);

@@ -6,7 +6,6 @@
 
 #include <glib/gstdio.h>
 
-#include "container.h"
 #include "encode.h"
 #include "matroska.h"
 #include "mp4.h"
@@ -47,7 +46,7 @@ get_certain_duration (Player *player, GstPad *pad)
 {
   gint64 duration = -1;
 
-  if (player->kind != INPUT_FILE)
+  if (player->kind != INPUT_FILE || player->container.fragmented)
     return GST_CLOCK_TIME_NONE;
   if (player_find (player, "decoded"))
     return audit_get_duration (player->audit);
@@ -160,7 +159,9 @@ set_up_input (Player *player, const Input *input)
   if (!upright)
     return;
 
-  if (input->kind == INPUT_FILE && container_is_truncated (input->path))
+  if (input->kind == INPUT_FILE)
+    player->container = container_inspect (input->path);
+  if (player->container.truncated)
     audit_add_loss (player->audit, "The input is truncated");
   streams_link (player);
   audit_watch_source (player->audit, source, player->output->sound != NULL);

@@ -4,12 +4,14 @@
 
 #include "audit.h"
 #include "conform.h"
+#include "container.h"
 #include "output.h"
 
 /* Streaming threads set the members that are marked as atomic. */
 typedef struct {
   GstElement *pipeline;
   InputKind kind;
+  Container container;
   const Output *output;
   gchar *path;
   Conform conform;

@@ -91,6 +91,13 @@ def test_short_tracks():
         assert_tone("o.mkv", sound)
 
 
+def test_mp4_that_is_longer_than_its_header_says():
+    """The header covers only the first fragment, and no index follows the last."""
+    fragments = "-s 16x16 -g 10 -movflags frag_keyframe+skip_trailer"
+    run(*PLAY, moving("a.mp4", 40, f"{tone(40)} {H264} {fragments} -ar 8000"), "o.mp4")
+    assert count_frames("o.mp4") == 1000
+
+
 def test_sound_stays_in_step():
     """A pipe has no duration, so its MP4 is fragmented, and has no edit list."""
     moving("late.mkv", 2, f"-itsoffset 1 {tone(1)} {H264} -c:a pcm_s16le")

@@ -68,16 +68,19 @@ def watch_pipewire_camera(command, environment):
     def ports():
         return subprocess.run(["pw-link", "-io"], env=environment, capture_output=True)
 
-    watch = "gst-launch-1.0 pipewiresrc client-name=viewer ! video/x-raw"
+    watch = "gst-launch-1.0 pipewiresrc client-name={} ! video/x-raw"
     watch += " ! filesink location=seen sync=false buffer-mode=unbuffered"
-    Path("seen").unlink(missing_ok=True)
     with started("sh", "-c", f"exec {command}", env=environment) as camera:
         wait_until(lambda: b"denoised:out_0" in ports().stdout, camera)
-        with started(*watch.split(), env=environment) as viewer:
-            wait_until(lambda: b"viewer:in_0" in ports().stdout, viewer)
-            link = ["pw-link", "denoised:out_0", "viewer:in_0"]
-            subprocess.run(link, env=environment, check=True, timeout=120)
-            wait_until(lambda: size("seen") >= 5 * FRAME_BYTES, viewer)
+        # The camera must outlast its first viewer.
+        for name in "first", "second":
+            Path("seen").unlink(missing_ok=True)
+            port = f"{name}:in_0"
+            with started(*watch.format(name).split(), env=environment) as viewer:
+                wait_until(lambda port=port: port.encode() in ports().stdout, viewer)
+                link = ["pw-link", "denoised:out_0", port]
+                subprocess.run(link, env=environment, check=True, timeout=120)
+                wait_until(lambda: size("seen") >= 5 * FRAME_BYTES, viewer)
 
 
 def test_pipewire_camera():
