@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+#pragma once
+
+#include "convert.h"
+#include "input.h"
+
+typedef struct {
+  /* What the recipe asks for. A zero leaves that as the input has it. */
+  GstVideoFormat format;
+  gint width, height, fps_n, fps_d;
+  gboolean nearest;
+
+  /* The bits of the input's samples, if the output should keep them, or 0. */
+  guint depth;
+
+  GstElement *timeline;
+  GstVideoInfo target;
+  GstElement *converter;
+  gchar *elements; /* the converter's description */
+  gboolean resized;
+  GstClockTime last, next; /* the start and the end of the last frame */
+} Conform;
+
+/* @timeline is an identity element that counts all times from 0. Every frame
+ * that leaves it gets a time. If @decoded_pad is not NULL, its frames are
+ * converted for @input's recipe and passed to @timeline. */
+void conform_start (Conform *conform, const Input *input, GstPad *decoded_pad,
+    GstElement *timeline);
+
+void conform_clear (Conform *conform);
