@@ -11,7 +11,7 @@
 INLINE int
 guide_cell (int x, int y, const ClfDenoiseArgs *a)
 {
-  const int2 centre = max (8 * (int2) (x, y) + 4 - CLF_MARGIN, 0);
+  const int2 centre = max (8 * (int2) (x, y) + 4 - CLF_MARGIN, (int2) 0);
   const int2 cell =
       ((centre << (int2) (a->log2_sub_x, a->log2_sub_y)) + CLF_MARGIN) / 8;
 

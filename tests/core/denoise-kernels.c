@@ -156,13 +156,11 @@ test_patterns (Trial *trial)
 int
 main (int argc, char **argv)
 {
-  const gchar *variants = "default,gpu-small";
+  const gchar *variants = "default,gpu-general";
 
   g_test_init (&argc, &argv, NULL);
   gst_init (NULL, NULL);
-  add_variant_tests ("/denoise-kernels/layouts", variants, test_layouts);
-  if (TINY)
-    return g_test_run ();
+  add_variant_tests ("/denoise-kernels/layouts", "default,gpu-small", test_layouts);
   add_variant_tests ("/denoise-kernels/motion", variants, test_motion);
   add_variant_tests ("/denoise-kernels/patterns", variants, test_patterns);
   return g_test_run ();
