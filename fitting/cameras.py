@@ -49,8 +49,8 @@ def unevenness(dice: Dice, luma: np.ndarray) -> np.ndarray:
         gain = gain * np.exp(curve).astype("f4")[luma.astype("u1")]
     if dice.chance(0.15):
         gain = gain * np.exp(dice.blobs(dice.pick([2, 3, 16])) * dice.uniform(0.1, 0.4))
-    if dice.chance(0.07):
-        gain[dice.integers(len(luma)) :] *= dice.spread(0.25, 3)
+    if dice.chance(0.15):
+        gain[dice.integers(len(luma)) :] *= dice.spread(0.12, 3)
     return gain
 
 
@@ -95,6 +95,18 @@ def skip_blocks(dice: Dice, noise: np.ndarray) -> None:
         noise[:, t] = np.where(renewed, noise[:, t], noise[:, t - 1])
 
 
+def thermal_camera(dice: Dice, scene: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """An uncooled sensor has a strong fixed pattern, which counts as detail. Its
+    noise has columns, and drifts."""
+    frames, sigma = scene.shape[1], dice.spread(1, 5)
+    pattern = dice.grain(1, dice.spread(0.3, 1.2)) + dice.white(SIDE) * dice.random()
+    clean = (scene * 0.8 + 25 + pattern * sigma * dice.spread(1, 3)).clip(0, 255)
+    noise = dice.grain(frames, dice.spread(0.2, 0.7))
+    noise += dice.white(frames, 1, SIDE) * dice.random()
+    linger(noise, 1 - dice.spread(0.03, 0.7))
+    return clean, (clean + noise * sigma).clip(0, 255)
+
+
 def shoot(
     dice: Dice, clean: np.ndarray, is_noisy: bool
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -103,7 +115,9 @@ def shoot(
         clean = encode(dice, clean) if dice.chance(0.25) else clean.round()
         return clean, clean.copy()
     channels, frames = clean.shape[:2]
-    is_encoded = dice.chance(0.33)
+    if channels == 1 and dice.chance(0.07):
+        return thermal_camera(dice, clean)
+    is_encoded = dice.chance(0.36)
     if dice.chance(0.2 if is_encoded else 0.45):
         sigma = dice.spread(2, 14) if is_encoded else dice.spread(1.2, 32)
         noise = dice.white(*clean.shape)
@@ -114,7 +128,7 @@ def shoot(
         noise[1:] *= dice.spread(0.35, 1.2)
     if not is_encoded and (clean[:, 0] == clean[:, -1]).all() and dice.chance(0.12):
         skip_blocks(dice, noise)
-    if not is_encoded and dice.chance(0.2):
+    if not is_encoded and dice.chance(0.15):
         # Fine detail that stays in place belongs to the scene, however like noise.
         pattern = dice.grain(1, dice.spread(0.2, 0.8))
         pattern += dice.white(SIDE) * dice.uniform(0, 1) * dice.chance(0.3)

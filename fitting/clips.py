@@ -53,15 +53,17 @@ def make_clip(
     """Returns the clean and the noisy clip. Some have a cut or a second scene, which
     the same camera or another may film, and some have a bar."""
     first = scene(dice, footage, channels, frames)
-    is_noisy = dice.chance(0.83)
+    is_noisy = dice.chance(0.82)
     if dice.chance(0.72):
         return shoot(dice, first, is_noisy)
     is_cut = dice.chance(0.45)
     part = np.s_[:, dice.integers(1, frames) :] if is_cut else part_of_frame(dice)
-    if dice.chance(0.25):
+    if dice.chance(0.35):
         # That is a camera's change of mode at a cut, and otherwise a bar.
         second = (first * dice.spread(0.4, 2) * is_cut + 16).clip(0, 255)
         second[1:] = 128
+        if not is_cut and dice.chance(0.5):
+            second[0] += dice.blobs(2).clip(0, 3) * dice.spread(10, 70)
     else:
         second = scene(dice, footage, channels, frames)
     if dice.chance(0.45):

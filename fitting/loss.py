@@ -16,7 +16,7 @@ STREAMS = {"fast": 40, "best": 16}
 # A smaller squared error, in 8-bit codes, gains little.
 INVISIBLE = 0.25
 HARM_WEIGHT = 2.0
-DETAIL_WEIGHT = 0.9
+DETAIL_WEIGHT = 2.0
 NOISE_WEIGHT = 0.03
 
 
@@ -30,10 +30,17 @@ def fine_part(picture: Array) -> Array:
     return (picture - sum(around) / 4) / 1.25**0.5
 
 
+def find_still_cells(first: Array, last: Array) -> Array:
+    change, detail = (
+        model.split(fine_part(a) ** 2, 8).sum(2) for a in (last - first, last)
+    )
+    return model.enlarge(change < detail / 20, 8)
+
+
 def score(
     output: Array, noise: Array, clean: Array, noisy: Array, is_still: Array
 ) -> Array:
-    """Returns one frame's loss, its gain in dB, and its worst harm, all in 8-bit codes.
+    """Returns one frame's loss, its gain in dB, and its worst harm in 8-bit codes.
 
     The errors count by their logarithm, over the frame and over each patch, so a
     decibel is worth the same at any noise level. Three terms are added:
@@ -48,7 +55,7 @@ def score(
     harm = jnp.sqrt(error + 0.01) - 1.1 * jnp.sqrt(given + 0.01) - 0.5
     detail = fine_part(clean) * is_still
     faded = patch_means(detail * fine_part(clean - output))
-    faded /= patch_means(detail**2) + given / 2 + INVISIBLE
+    faded /= patch_means(detail**2) + given + INVISIBLE
     spectrum = model.matmul(model.split(noisy - clean, 8), model.DCT.T) ** 2
     power = model.matmul(model.split(spectrum, 2).mean(2), model.BAND_MEAN)
     miss = noise - jnp.log2(power + model.LEAST_POWER)
@@ -66,8 +73,10 @@ def score(
 def run_batch(weights: Weights, states: State, batch: Reel) -> tuple[State, Array]:
     """Returns the new states, and the score() of each frame of each chunk."""
     scale = batch.scale[:, None, None]
+    is_still = jax.vmap(find_still_cells)(
+        batch.clean[:, 0] / UNIT, batch.clean[:, -1] / UNIT
+    )
     # A clip's first chunk is too short for detail to emerge.
-    is_still = jnp.ptp(batch.clean, axis=1) < UNIT / 8
     is_still &= ~batch.starts_clip[:, None, None]
 
     def advance(states: State, t: Array) -> tuple[State, Array]:

@@ -18,11 +18,12 @@ Weights = dict[str, Array]
 
 # kernels/denoise/constants.h explains these.
 BANDS, WIDTH, FEATURES, MEMORY, KNOTS = 6, 32, 24, 12, 16
-LEAST_POWER, MAX_RATIO, LEAST_VARIANCE, LOG_BIAS = 0.02, 4096.0, 0.002, 126.957
+LEAST_POWER, LEAST_SQUARE = 0.02, 0.1
+MAX_RATIO, LEAST_VARIANCE, LOG_BIAS = 4096.0, 0.002, 126.957
 
 # The last row of a layer is its bias.
 LAYER_INPUTS = {
-    "describe_1": 56,
+    "describe_1": 58,
     "describe_2": WIDTH,
     "decide_1": 93,
     "decide_2": WIDTH,
@@ -204,7 +205,10 @@ def describe(
     """Returns each tile's summary. `moved` is the state along the motion."""
     step, now, before, step_size, now_size = jnp.moveaxis(levels, 2, 0)
     origin = step[..., 1:].mean(2, keepdims=True)
-    peak = split((frame.samples - moved.average) ** 2, 16).max(2)
+    squares = split((frame.samples - moved.average) ** 2, 16)
+    peak = squares.max(2)
+    rows = frame.samples.reshape(-1, 8, frame.samples.shape[1])
+    slopes = (rows - rows[:, abs(EIGHT - 1)]).reshape(frame.samples.shape)
     vectors = split(frame.vectors, 2)
     velocity = vectors.mean(2)
     scalars = [
@@ -214,6 +218,10 @@ def describe(
         octaves(level(abs(velocity).sum(2))),
         octaves(level(abs(vectors - velocity[:, :, None]).sum(3).mean(2))),
         octaves(jnp.minimum(origin[..., 0], 0)),
+        *(
+            octaves(log2(a + LEAST_SQUARE).mean(2) - origin[..., 0])
+            for a in (squares, split(slopes**2, 16))
+        ),
         jnp.full_like(peak, frame.is_first),
         jnp.full_like(peak, frame.is_colour),
     ]

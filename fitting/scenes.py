@@ -14,7 +14,7 @@ CANVAS = 384  # the side of a drawn picture
 
 
 def colourise(dice: Dice, luma: np.ndarray, channels: list[int]) -> np.ndarray:
-    colour = 128 + (luma - luma.mean()) * dice.uniform(-0.4, 0.4)
+    colour = 128 + (luma - luma.mean()) * dice.uniform(-0.5, 0.5)
     return np.array([luma, colour][: len(channels)], "f4")
 
 
@@ -55,6 +55,8 @@ def texture(dice: Dice) -> np.ndarray:
         field = np.fft.irfft2(np.fft.rfft2(dice.white(CANVAS, CANVAS)) * slope)
         field = np.sinh(field / field.std() * dice.spread(0.1, 1)).clip(-20, 20)
     field = (field - field.mean()) / field.std()
+    if dice.chance(0.15):  # print, or a halftone
+        field = np.tanh((field - dice.uniform(0, 1)) * dice.spread(3, 50)) * 1.5
     field *= np.exp(dice.blobs(12, CANVAS) * dice.uniform(0, 0.4))
     return 128 + field * dice.spread(8, 50) + dice.blobs(6, CANVAS) * dice.spread(1, 25)
 
@@ -67,16 +69,18 @@ def specks(dice: Dice, side: int) -> np.ndarray:
     return points / max(points.max(), 1e-3)
 
 
-def film(dice: Dice, picture: np.ndarray, frames: int, speed: float) -> np.ndarray:
+def film(
+    dice: Dice, picture: np.ndarray, frames: int, speed: float, pitch: int = 1
+) -> np.ndarray:
     """A camera pans, turns, zooms or shakes before a picture, and may start, stop
-    or move in jerks."""
+    or move in jerks. Its pixels lie `pitch` of the picture's apart."""
     t, size = np.arange(frames), np.array(picture.shape[:0:-1])
     on = (t >= dice.integers(frames) * dice.chance(0.25)) * 1.0
     on *= t < (dice.integers(frames) if dice.chance(0.25) else frames)
     on *= t % dice.integers(2, 7) == 0 if dice.chance(0.2) and speed > 8 else 1
     heading = np.exp(1j * dice.uniform(0, 2 * np.pi))
     shake = dice.normal(0, 0.5, (frames, 2)) @ [1, 1j] * dice.chance(0.35)
-    path = np.cumsum(on * speed * (heading + shake))
+    path = np.cumsum(on * speed * pitch * (heading + shake))
     path = np.c_[path.real, path.imag] + dice.random(2) * size
     turn = dice.normal() * dice.spread(0.004, 0.1) * dice.chance(0.3)
     zoom = dice.normal() * dice.spread(0.003, 0.04) * dice.chance(0.3)
@@ -87,7 +91,7 @@ def film(dice: Dice, picture: np.ndarray, frames: int, speed: float) -> np.ndarr
     clip = np.empty((len(picture), frames, SIDE, SIDE), "f4")
     flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
     # The picture is mirrored without end, so the path can be folded into one period.
-    for i, (centre, k) in enumerate(zip((path + size / 2) % (2 * size), twist)):
+    for i, (centre, k) in enumerate(zip((path + size / 2) % (2 * size), twist * pitch)):
         matrix = np.array([[k.real, -k.imag, 0], [k.imag, k.real, 0]])
         matrix[:, 2] = centre - size // 2 - matrix[:, :2].sum(1) * SIDE / 2
         for plane, out in zip(picture, clip[:, i]):
@@ -101,10 +105,10 @@ def photo(dice: Dice, footage: Footage, channels: list[int]) -> np.ndarray:
     method = dice.pick([cv2.INTER_AREA, cv2.INTER_CUBIC])
     even = (size // 2 * 2).astype(int).tolist()
     planes = np.array([cv2.resize(p, even, interpolation=method) for p in planes])
-    if dice.chance(0.15):
+    if dice.chance(0.12):
         # In a single picture, sand or a carpet looks just like noise.
         side, part = max(even), np.s_[: even[1], : even[0]]
-        sand = dice.grain(1, dice.spread(0.3, 0.8), side)[0] * dice.patches(side)
+        sand = dice.grain(1, dice.spread(0.4, 0.9), side)[0] * dice.patches(side)
         planes[0] += sand[part] * dice.spread(2, 12)
     return planes
 
@@ -134,13 +138,16 @@ def ripple(dice: Dice, clip: np.ndarray) -> None:
     """Water and leaves move in ways that no search follows."""
     frames = clip.shape[1]
     mask = dice.patches(SIDE)
-    correlation = dice.pick([dice.uniform(0, 0.5), dice.uniform(0.5, 0.95)])
+    correlation = dice.pick([dice.uniform(0, 0.8), dice.uniform(0.8, 0.97)])
     if dice.chance(0.6):
-        # Unlike noise, glitter is patchy and has long tails.
+        # Unlike noise, waves last, or else they are patchy and have long tails.
+        oddness = dice.uniform(0.35, 0.9)
+        if correlation > 0.8 and dice.chance(0.6):
+            oddness, mask = 0.02, (dice.blobs(3) / 2 + 0.3).clip(0, 1)
         waves = linger(dice.grain(frames, dice.spread(0.5, 2.5)), correlation)
-        waves = np.exp(waves * dice.uniform(0.1, 0.9))
+        waves = np.exp(waves * oddness * dice.uniform(0.3, 1))
         waves = (waves - waves.mean()) / waves.std()
-        patchiness = dice.blobs(int(dice.spread(7, 30))) * dice.uniform(0.35, 0.9)
+        patchiness = dice.blobs(int(dice.spread(7, 30))) * oddness
         clip[0] += waves * mask * np.exp(patchiness) * dice.spread(4, 35)
         return
     blur, reach = dice.spread(1.5, 12), dice.spread(0.3, 3)
@@ -177,6 +184,20 @@ def lighting(dice: Dice, frames: int) -> np.ndarray:
     return np.exp(gain).astype("f4")
 
 
+def film_aliased(
+    dice: Dice, picture: np.ndarray, frames: int, speed: float
+) -> np.ndarray:
+    """A site of a mosaic takes every second pixel, and subsampled chroma hardly more.
+    Fine detail then looks like white noise, and changes when it moves."""
+    if dice.chance(0.35):
+        picture = np.array([cv2.blur(plane, (2, 2)) for plane in picture])
+    elif dice.chance(0.25 if len(picture) == 1 else 0.5):
+        # The denoiser takes the mean and the difference of the two greens.
+        a, b = np.roll(picture[0], 1, 0), np.roll(picture[0], 1, 1)
+        picture = np.array([(a + b) / 2, (a - b) / 2 + 128][: len(picture)])
+    return film(dice, picture, frames, speed, 2)
+
+
 def subject(
     dice: Dice, footage: Footage, channels: list[int], frames: int
 ) -> np.ndarray:
@@ -184,18 +205,19 @@ def subject(
     is_still = dice.chance(0.75 if frames > 32 else 0.25)
     speed = 0 if is_still else dice.spread(0.1, 130)
     kind = dice.uniform(0.3 * (frames > 32), 1)
-    if kind < 0.45:
+    if kind < 0.4:
         return video(dice, footage, channels, frames)
-    if kind < 0.5:
-        return film(dice, colourise(dice, page(dice), channels), frames, speed)
     if kind < 0.63:
-        return film(dice, colourise(dice, texture(dice), channels), frames, speed)
+        drawn = page(dice) if kind < 0.48 else texture(dice)
+        camera = film_aliased if dice.chance(0.45) else film
+        return camera(dice, colourise(dice, drawn, channels), frames, speed)
     picture = photo(dice, footage, channels)
-    if kind < (0.75 if is_still else 0.64):
+    if kind < (0.74 if is_still else 0.64):
         picture[0] = cv2.GaussianBlur(picture[0], (0, 0), 6) * 0.15 + 25
         stars = specks(dice, max(picture.shape))[: picture.shape[1], : picture.shape[2]]
         picture[0] += stars * dice.spread(6, 80)
-    return film(dice, picture, frames, speed)
+    camera = film_aliased if dice.chance(0.25) else film
+    return camera(dice, picture, frames, speed)
 
 
 def scene(dice: Dice, footage: Footage, channels: list[int], frames: int) -> np.ndarray:

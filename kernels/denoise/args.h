@@ -11,6 +11,11 @@
  * bits are enough for the largest frame. */
 #define CLF_OFFSET_UNIT 128
 
+/* A work-group that finds a change stores the frame's number in one of this
+ * many places, an offset apart. A GPU would queue the stores to a single one.
+ */
+#define CLF_CHANGE_MARKS 8
+
 /* The rows of the networks' layers lie in one buffer, in this order. */
 enum {
   CLF_DESCRIBE_1,
@@ -28,7 +33,7 @@ typedef struct {
   cl_int widths[4], heights[4];
   cl_int count, step;
   cl_uint mixing;
-  cl_int first_colour; /* The channels from this one on are not luma. */
+  cl_uint colours; /* Each channel that is a difference of colours has a bit. */
   cl_float max_code;
 } ClfMix;
 
@@ -48,6 +53,7 @@ typedef struct {
   cl_float summary[CLF_UNITS];
   cl_float last_noise[CLF_BANDS]; /* log2 of its power, along the motion */
   cl_float step; /* the mean power of the frame minus the past */
+  cl_float peak; /* the largest squared step of a sample */
   cl_float white; /* the white noise that the frame alone may hold; 0: blank */
   cl_uint is_followed;
 
@@ -91,9 +97,9 @@ typedef struct {
   cl_int grid; /* which of the overlapping grids of blocks to filter */
 
   /* These are offsets: of the planes, of the structs above, of the sampled
-   * tiles' spectra, and of the number of the last frame that changed. */
+   * tiles' spectra, and of the marks of change. */
   cl_uint current, past, average, output;
-  cl_uint cells, tiles, overviews, spectra, last_change;
+  cl_uint cells, tiles, overviews, spectra, change_marks;
 
   /* The first channel's motion serves all the others, and its cells give the
    * colours their brightness. */

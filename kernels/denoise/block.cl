@@ -26,6 +26,7 @@ typedef float16 twin;
 #define FIRST_COLUMN 0
 #define CONVERT(v, type) __builtin_convertvector(v, type##8)
 #define BITS_AS(v, type) as_##type##8(v)
+#define TWIN_BITS(v) __builtin_convertvector(as_int16 (v), twin)
 #define ITEMS_A_ROW 1
 #define STORE_LOCAL(to, row) vstore8 (row, 0, to)
 #define LOAD_FLOATS(from) vload8 (0, from)
@@ -45,6 +46,7 @@ typedef float2 twin;
 #define FIRST_COLUMN ((int) (get_local_id (0) % 8))
 #define CONVERT(v, type) convert_##type (v)
 #define BITS_AS(v, type) as_##type (v)
+#define TWIN_BITS(v) convert_float2 (as_int2 (v))
 #define ITEMS_A_ROW 8
 #define STORE_LOCAL(to, row) ((to)[FIRST_COLUMN] = (row))
 #define LOAD_FLOATS(from) ((from)[FIRST_COLUMN])

@@ -24,8 +24,7 @@ INLINE void
 gather_steps (local float *steps, const global ClfTile *tiles, int x,
     const ClfDenoiseArgs *a)
 {
-  FOR_OWN_ITEMS (i, SQUARE_TILES)
-  {
+  FOR_OWN_ITEMS (i, SQUARE_TILES) {
     const global ClfTile *tile = in_square (tiles, i, x, a);
     steps[i] = tile->is_followed ? tile->step
                                  : AT_MOST (tile->step, tile->white);
@@ -67,17 +66,18 @@ find_bound (const global ClfTile *tile, const global ClfOverview *overview,
 }
 
 /* Leaves only `share` of what the filter did to a cell. A DCT spreads a speck
- * over so many coefficients that each looks like noise, so a sample that has
- * moved very far is put back. */
+ * over so many coefficients that each looks like noise, so a sample whose step
+ * stands far out is put back. */
 INLINE void
-take_back (global precise *output, const global precise *now, int pitch,
-    float share, float per_speck)
+take_back (global precise *output, const global precise *now,
+    const global precise *past, int pitch, float share, float per_speck)
 {
 #pragma unroll 1
   for (int i = 0; i < 8 * pitch; i += pitch) {
     const slice value = load_slice (now + i);
+    const slice step = value - load_slice (past + i);
     const slice moved = (load_slice (output + i) - value) * share;
-    const slice kept = AT_LEAST (4 - 3 * moved * moved * per_speck, 0.0f);
+    const slice kept = AT_LEAST (4 - 3 * step * step * per_speck, 0.0f);
 
     store_slice (output + i, value + moved * AT_MOST (kept, 1.0f));
   }
@@ -87,37 +87,31 @@ KERNEL (TILE_ITEMS, 1)
 void
 bound_tiles (global uchar *restrict memory, ClfDenoisePair pair)
 {
-  local float sums[32], peaks[32], evens[32];
+  local float sums[32], evens[32];
   const ClfDenoiseArgs a = frame_args (memory, &pair);
   const Plane now = own_plane (memory, a.current, &a);
+  const Plane past = own_plane (memory, a.past, &a);
   const Plane output = own_plane (memory, a.output, &a);
   global ClfTile *tiles = tiles_of (memory, a.channel, &a);
   const float scale = own_strength (&a) * own_strength (&a);
 
-  FOR_OWN_TILES (x, a)
-  {
+  FOR_OWN_TILES (x, a) {
     global ClfTile *tile = tiles + a.row * (a.across / 2) + x;
 
     FOR_OWN_ITEMS (i, 32)
-    evens[i] = i < SQUARE_TILES ? in_square (tiles, i, x, &a)->even_step : 0;
-    FOR_OWN_CELLS (cell)
-    {
+      evens[i] = i < SQUARE_TILES ? in_square (tiles, i, x, &a)->even_step : 0;
+    FOR_OWN_CELLS (cell) {
       const int corner = cell_corner (x, a.row, cell, &a);
       slice sum = 0;
-      slice peak = 0;
 
       prefetch_next_row (now, 2 * x + cell % 2, 2 * a.row + 1 + cell / 2);
       prefetch_next_row (output, 2 * x + cell % 2, 2 * a.row + 1 + cell / 2);
       FOR_ROWS (i) {
         const twin both = load_twin (now.samples + corner + i * now.width,
             output.samples + corner + i * now.width);
-        const slice square = (both.hi - both.lo) * (both.hi - both.lo);
-
-        sum += square;
-        peak = AT_LEAST (square, peak);
+        sum += (both.hi - both.lo) * (both.hi - both.lo);
       }
       STORE_LOCAL (sums + 8 * cell, sum);
-      STORE_LOCAL (peaks + 8 * cell, peak);
     }
     TILE_SYNC ();
 
@@ -125,21 +119,21 @@ bound_tiles (global uchar *restrict memory, ClfDenoisePair pair)
         highest_in_tile (evens), &a);
     const float bound = scale * most;
     const float removed = sum_over_tile (sums) / (256 * UNIT * UNIT);
-    const float speck = CLF_SPECK * UNIT * UNIT *
-        (scale * AT_MOST (tile->mean_noise, most) + CLF_LEAST_POWER);
+    const float speck = max (CLF_SPECK_OVER_STEP * tile->step,
+        CLF_SPECK_OVER_NOISE * scale * AT_MOST (tile->mean_noise, most));
 
     if (!a.is_news)
       continue;
     if (IS_FIRST_ITEM)
       tile->removed = AT_MOST (removed, bound);
-    if (removed <= bound && highest_in_tile (peaks) <= speck)
+    if (removed <= bound && tile->peak <= speck)
       continue;
-    FOR_OWN_CELLS (cell)
-    {
+    FOR_OWN_CELLS (cell) {
       const int corner = cell_corner (x, a.row, cell, &a);
-      take_back (output.samples + corner, now.samples + corner, now.width,
+      take_back (output.samples + corner, now.samples + corner,
+          past.samples + corner, now.width,
           removed > bound ? native_sqrt (bound / removed) : 1,
-          native_recip (speck));
+          native_recip (speck * UNIT * UNIT));
     }
   }
 }

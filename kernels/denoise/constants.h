@@ -79,10 +79,20 @@ enum {
  * squared mean magnitude. */
 #define CLF_GAUSSIAN_EXCESS 0.65f
 
+/* A tile is also measured by two mean logarithms of its samples: of the squared
+ * step, and of the squared slope, which is the difference from the row above.
+ * Text, edges and glitter leave most samples flat, and noise does not. Each
+ * square has this added to it. */
+#define CLF_LEAST_SQUARE 0.1f
+
+/* The mean log2 of the squared slopes of white noise is this far below log2 of
+ * its power. */
+#define CLF_SLOPE_SHORTFALL 0.83f
+
 /* The first network describes a tile, and the second decides on its noise.
  * Each of their layers has this many outputs. */
 #define CLF_UNITS 32
-#define CLF_DESCRIBE_INPUTS 56
+#define CLF_DESCRIBE_INPUTS 58
 #define CLF_DECIDE_INPUTS 93
 #define CLF_MEMORY 12 /* numbers that a tile hands on to the next frame */
 
@@ -138,7 +148,7 @@ enum {
 /* A tile may lose this many times the power of the steps that count as noise,
  * and this much more, in squared codes. */
 #define CLF_BOUND_ROOM 4.0f
-#define CLF_BOUND_SLACK 0.5f
+#define CLF_BOUND_SLACK 2.0f
 
 /* Noise in one part of a frame has to fill a square of tiles that reaches this
  * far from its centre. */
@@ -155,13 +165,14 @@ enum {
 #define CLF_FOLLOWED_STEP 0.5f
 #define CLF_FOLLOWED_SHARE 0.1f
 
-/* A sample that would move by more than the root of this, in sigmas, is put
- * back. From a third more on, it does not move at all. */
-#define CLF_SPECK 20.0f
+/* A sample is a speck if its squared step is this many times both the noise and
+ * its tile's mean. From a third more on, it passes unchanged. */
+#define CLF_SPECK_OVER_NOISE 28.0f
+#define CLF_SPECK_OVER_STEP 16.0f
 
 /* Noise that is clipped at an end of the range shifts a mean that is up to this
  * many sigmas from that end. */
-#define CLF_CLIPPING_REACH 2.2f
+#define CLF_CLIPPING_REACH 2.5f
 
 /* Tables that the host and the kernels both read are declared with this. */
 #ifdef __OPENCL_VERSION__

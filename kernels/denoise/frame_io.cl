@@ -139,7 +139,8 @@ import_frame (const global uchar *restrict src, global uchar *restrict memory,
   }
   /* All who store here store the same number. */
   if (has_changed && FIRST_COLUMN == 0)
-    *(global uint *) AT (memory, a.last_change) = a.frame_number;
+    *(global uint *) AT (memory, a.change_marks + y % CLF_CHANGE_MARKS) =
+        a.frame_number;
 }
 
 /* Stores the values that fall within a row of `width` samples. */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Says how a frame's planes become channels. R, G and B, or the sites of a
+/* Says how a frame's planes become channels. R, G and B, or the greens of a
  * mosaic, share most of their detail. Their mean and their differences do not,
  * so those are denoised far better. */
 
@@ -19,11 +19,9 @@ CLF_TABLE clf_mixings[4][4][4] = {
   [CLF_MIX_RGB] = {
     { 1 / 3.0f, 1 / 3.0f, 1 / 3.0f }, { 0.5f, 0, -0.5f }, { 0.25f, -0.5f, 0.25f } },
   [CLF_MIX_MOSAIC] = {
-    { 0.25f, 0.25f, 0.25f, 0.25f }, { 0, 0.5f, -0.5f, 0 },
-    { 0.5f, 0, 0, -0.5f }, { 0.25f, -0.25f, -0.25f, 0.25f } },
+    { 0, 0.5f, 0.5f, 0 }, { 0, 0.5f, -0.5f, 0 }, { 1, 0, 0, 0 }, { 0, 0, 0, 1 } },
   [CLF_MIX_GREEN_FIRST] = {
-    { 0.25f, 0.25f, 0.25f, 0.25f }, { 0.5f, 0, 0, -0.5f },
-    { 0, 0.5f, -0.5f, 0 }, { -0.25f, 0.25f, 0.25f, -0.25f } },
+    { 0.5f, 0, 0, 0.5f }, { 0.5f, 0, 0, -0.5f }, { 0, 1, 0, 0 }, { 0, 0, 1, 0 } },
 };
 
 /* A row has each channel's weight in one plane. */
@@ -33,9 +31,9 @@ CLF_TABLE clf_unmixings[4][4][4] = {
   [CLF_MIX_RGB] = {
     { 1, 1, 2 / 3.0f }, { 1, 0, -4 / 3.0f }, { 1, -1, 2 / 3.0f } },
   [CLF_MIX_MOSAIC] = {
-    { 1, 0, 1, 1 }, { 1, 1, 0, -1 }, { 1, -1, 0, -1 }, { 1, 0, -1, 1 } },
+    { 0, 0, 1, 0 }, { 1, 1, 0, 0 }, { 1, -1, 0, 0 }, { 0, 0, 0, 1 } },
   [CLF_MIX_GREEN_FIRST] = {
-    { 1, 1, 0, -1 }, { 1, 0, 1, 1 }, { 1, 0, -1, 1 }, { 1, -1, 0, -1 } },
+    { 1, 1, 0, 0 }, { 0, 0, 1, 0 }, { 0, 0, 0, 1 }, { 1, -1, 0, 0 } },
 };
 
 /* clang-format on */

@@ -103,7 +103,8 @@ shrink (global uchar *memory, ClfDenoisePair pair)
   ((squares) -CLF_LIGHT_DISCOUNT / 64 * (sum) * (sum) + \
       CLF_LEAST_MISMATCH * UNIT * UNIT)
 
-/* One work-group takes each cell, and tries every shift within reach. */
+/* One work-group takes each cell of `parent`, the smallest level, and then each
+ * of `level`, the nearer one. It tries every shift within reach. */
 KERNEL (GROUP, 1)
 void
 search_widely (global uchar *memory, ClfDenoisePair pair)
@@ -112,12 +113,15 @@ search_widely (global uchar *memory, ClfDenoisePair pair)
   local float window[WINDOW_ROWS * WINDOW_PITCH];
   local uint best;
   const ClfDenoiseArgs a = pair.first;
-  const Plane current = level_plane (memory, a.level.current, a.level);
-  const Plane reference = level_plane (memory, a.level.reference, a.level);
-  const int2 cell = (int2) (get_group_id (0), get_group_id (1));
+  const int far_cells = a.parent.across * a.parent.down;
+  const bool is_far = (int) get_group_id (0) < far_cells;
+  const ClfLevel level = is_far ? a.parent : a.level;
+  const Plane current = level_plane (memory, level.current, level);
+  const Plane reference = level_plane (memory, level.reference, level);
+  const int index = get_group_id (0) - (is_far ? 0 : far_cells);
+  const int2 cell = (int2) (index % level.across, index / level.across);
   const int item = get_local_id (0);
-  const int reach = a.log2_scale == CLF_NEAR_LEVEL ? CLF_NEAR_REACH
-                                                   : CLF_FAR_REACH;
+  const int reach = is_far ? CLF_FAR_REACH : CLF_NEAR_REACH;
   const int span = 2 * reach;
   slice least = INFINITY;
 
@@ -170,7 +174,7 @@ search_widely (global uchar *memory, ClfDenoisePair pair)
   atomic_min (&best, as_uint (-highest_of ((float8) -least)));
   GROUP_SYNC ();
   if (item == 0)
-    vectors_of (memory, a.level)[cell.y * a.level.across + cell.x] =
+    vectors_of (memory, level)[index] =
         (float2) ((best & 0x3ff) % span, (best & 0x3ff) / span) - reach;
 }
 

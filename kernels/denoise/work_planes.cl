@@ -48,7 +48,7 @@ own_args (const ClfDenoisePair *pair)
   a.has_new_settings = pair->first.has_new_settings;
   a.sigma = pair->first.sigma;
   a.frame_number = pair->first.frame_number;
-  a.last_change = pair->first.last_change;
+  a.change_marks = pair->first.change_marks;
   a.guide = pair->first.guide;
   a.past_frames = pair->first.past_frames;
   a.grid = pair->first.grid;
@@ -190,7 +190,7 @@ overview_of (global uchar *memory, const ClfDenoiseArgs *a)
 INLINE bool
 is_colour (const ClfDenoiseArgs *a)
 {
-  return a->channel >= a->mix.first_colour;
+  return a->mix.colours >> a->channel & 1;
 }
 
 INLINE float
@@ -217,9 +217,12 @@ INLINE ClfDenoiseArgs
 frame_args (global uchar *memory, const ClfDenoisePair *pair)
 {
   ClfDenoiseArgs a = own_args (pair);
-  const bool is_repeated = *(global uint *) AT (memory, a.last_change) !=
-      a.frame_number;
+  bool is_repeated = true;
 
+  UNROLL
+  for (int i = 0; i < CLF_CHANGE_MARKS; i++)
+    is_repeated &= *(global uint *) AT (memory, a.change_marks + i) !=
+        a.frame_number;
   a.is_news = !is_repeated || a.has_new_settings;
   if (is_repeated && a.has_new_settings) {
     a.past_frames = 0;

@@ -160,7 +160,8 @@ main (int argc, char **argv)
 
   g_test_init (&argc, &argv, NULL);
   gst_init (NULL, NULL);
-  add_variant_tests ("/denoise-kernels/layouts", "default,gpu-small", test_layouts);
+  add_variant_tests ("/denoise-kernels/layouts", "default,gpu-small",
+      test_layouts);
   add_variant_tests ("/denoise-kernels/motion", variants, test_motion);
   add_variant_tests ("/denoise-kernels/patterns", variants, test_patterns);
   return g_test_run ();

@@ -42,8 +42,7 @@ test_faint_stars (Trial *trial)
   guint count = 0;
 
   for (guint frame = 0; frame < 60; frame++) {
-    FOR_EACH_SAMPLE (x, y, film.noisy.planes[0])
-    {
+    FOR_EACH_SAMPLE (x, y, film.noisy.planes[0]) {
       const gdouble radius = hypot (x % gap - 11.0, y % gap - 11.0) / 0.8;
       picture_set (&film.noisy, 0, x, y,
           40 +
@@ -75,9 +74,9 @@ test_colour_blotches (Trial *trial)
       g_auto (Grid)
           blotches = grid_of_grain (trial->rand, WIDTH / 2, HEIGHT / 2, 10);
       FOR_EACH_SAMPLE (x, y, film.noisy.planes[plane])
-      picture_set (&film.noisy, plane, x, y,
-          picture_get (&film.noisy, plane, x, y) +
-              4 * GRID_AT (&blotches, x, y));
+        picture_set (&film.noisy, plane, x, y,
+            picture_get (&film.noisy, plane, x, y) +
+                4 * GRID_AT (&blotches, x, y));
     }
     film_denoise (&film);
   }

@@ -105,15 +105,23 @@ find_motion (const Denoiser *denoiser, ClfDenoiseArgs args)
     launch_on_level (denoiser, "shrink", &args,
         groups_in_row (denoiser, CELL * level->across), 2);
   }
+
+  args.parent = denoiser->levels[smallest];
+  args.level = denoiser->levels[CLF_NEAR_LEVEL];
+  clf_stream_launch (denoiser->job->stream, denoiser->program, "search_widely",
+      &denoiser->memory, &(const ClfDenoisePair){ args },
+      CLF_GROUPS (args.parent.across * args.parent.down +
+              level->across * level->down,
+          1, 1));
+
   /* The smallest level is its own parent, through its full search. */
+  args.level = args.parent;
   args.log2_scale = smallest;
   for (gint i = smallest; i >= 0; i--) {
     args.log2_parent_scale = args.log2_scale;
     args.parent = args.level;
     args.log2_scale = i;
     args.level = denoiser->levels[i];
-    if (i == smallest || i == CLF_NEAR_LEVEL)
-      launch_on_level (denoiser, "search_widely", &args, level->across, 1);
     launch_on_level (denoiser, "match_cells", &args,
         groups_in_row (denoiser, CELL * level->across), 1);
     launch_on_level (denoiser, "pool_matches", &args,

@@ -46,7 +46,8 @@ lay_out_mix (ClfDenoiseArgs *args, guint64 cell_bytes, cl_uint *used)
   args->overviews = reserve (used, channels * sizeof (ClfOverview));
   args->spectra =
       reserve (used, channels * count_sampled (args) * 64 * sizeof (cl_float));
-  args->last_change = reserve (used, sizeof (cl_uint));
+  args->change_marks =
+      reserve (used, (guint64) CLF_CHANGE_MARKS * CLF_OFFSET_UNIT);
 }
 
 /* The motion search is over before any plane is warped, so the two share their

@@ -28,8 +28,12 @@ clf_denoise_mixes (const ClfJob *job, const ClfDenoiseParams *params)
   ClfChannelSet sets[CLF_MAX_PLANES];
   ClfMixes mixes = { clf_channel_sets (job,
       clf_job_filtered_planes (job, &(const ClfWindow){ 0 }), sets) };
+  const gboolean is_mosaic = clf_job_is_mosaic (job);
+  /* The channels of a mosaic are not luma and chroma. */
+  const gdouble chroma_strength = is_mosaic ? params->strength
+                                            : params->chroma_strength;
 
-  if (mixes.count && clf_job_is_mosaic (job)) {
+  if (is_mosaic) {
     mixes.count = 1;
     sets[0].planes = 0xf;
   }
@@ -39,7 +43,9 @@ clf_denoise_mixes (const ClfJob *job, const ClfDenoiseParams *params)
         MIN (first->width, first->height) < LEAST_SIZE;
     ClfMix mix = { .step = (cl_int) first->step,
       .mixing = choose_mixing (job, first),
-      .first_colour = first->role != CLF_ROLE_CHROMA,
+      .colours = is_mosaic                 ? 0x2
+          : first->role == CLF_ROLE_CHROMA ? 0x3
+                                           : 0x6,
       .max_code = (cl_float) clf_max_code (&job->format) };
 
     for (guint plane = 0; plane < job->n_planes; plane++) {
@@ -56,7 +62,7 @@ clf_denoise_mixes (const ClfJob *job, const ClfDenoiseParams *params)
       MAX ((gint) first->log2_sub_x - (gint) sets->first->log2_sub_x, 0),
       MAX ((gint) first->log2_sub_y - (gint) sets->first->log2_sub_y, 0),
       .strength = passes ? 0 : (cl_float) params->strength,
-      .chroma_strength = passes ? 0 : (cl_float) params->chroma_strength,
+      .chroma_strength = passes ? 0 : (cl_float) chroma_strength,
       .sigma = (cl_float) params->sigma };
   }
   return mixes;

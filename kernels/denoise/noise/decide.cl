@@ -31,8 +31,7 @@ INLINE void
 gather_summaries (local Deciding *d, const global ClfTile *tiles,
     const global ClfOverview *overview, int x, const ClfDenoiseArgs *a)
 {
-  FOR_OWN_UNITS (first, CLF_UNITS)
-  {
+  FOR_OWN_UNITS (first, CLF_UNITS) {
     units near = 0;
 
     UNROLL
@@ -70,9 +69,8 @@ gather_estimates (local Deciding *d, const global ClfTile *tile,
   local float *scalars = differences + NEAR_NOISE * CLF_BANDS;
 
   FOR_OWN_ITEMS (i, 3 * CLF_FEATURES)
-  d->inputs[i] = d->summaries[i / CLF_FEATURES][i % CLF_FEATURES];
-  FOR_OWN_ITEMS (band, CLF_BANDS)
-  {
+    d->inputs[i] = d->summaries[i / CLF_FEATURES][i % CLF_FEATURES];
+  FOR_OWN_ITEMS (band, CLF_BANDS) {
     const int proposal = CLF_PROPOSAL + band;
     const float around = near[proposal] * per_near;
     const float estimates[] = {
@@ -107,8 +105,7 @@ blend_estimates (local Deciding *d, const ClfDenoiseArgs *a)
   const float frame_share = gate (d->out[CLF_UNITS - 1]);
   const float last_share = a->past_frames ? gate (d->out[CLF_UNITS - 2]) : 0;
 
-  FOR_OWN_ITEMS (band, CLF_BANDS)
-  {
+  FOR_OWN_ITEMS (band, CLF_BANDS) {
     float noise = d->estimates[NEAR_NOISE][band];
 
     noise += (d->estimates[FRAME_NOISE][band] - noise) * frame_share;
@@ -122,14 +119,13 @@ blend_estimates (local Deciding *d, const ClfDenoiseArgs *a)
 INLINE void
 store_decision (global ClfTile *tile, const local Deciding *d)
 {
-  FOR_OWN_ITEMS (band, CLF_BANDS)
-  {
+  FOR_OWN_ITEMS (band, CLF_BANDS) {
     tile->per_noise[band] = native_recip (d->noise[band]);
     tile->temporal_bias[band] = 4 * d->out[CLF_BANDS + band];
     tile->spatial_bias[band] = 4 * d->out[2 * CLF_BANDS + band];
   }
   FOR_OWN_ITEMS (i, CLF_MEMORY)
-  tile->memory[i] = soft_sign (d->out[3 * CLF_BANDS + i]);
+    tile->memory[i] = soft_sign (d->out[3 * CLF_BANDS + i]);
   if (IS_FIRST_ITEM)
     tile->mean_noise = mean_power (d->noise);
 }
@@ -145,8 +141,7 @@ decide_tiles (global uchar *restrict memory,
   global ClfTile *tiles = tiles_of (memory, a.channel, &a);
   const global ClfOverview *overview = overview_of (memory, &a);
 
-  FOR_OWN_TILES (x, a)
-  {
+  FOR_OWN_TILES (x, a) {
     global ClfTile *tile = tiles + a.row * (a.across / 2) + x;
 
     gather_summaries (&d, tiles, overview, x, &a);

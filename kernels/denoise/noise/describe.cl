@@ -21,7 +21,7 @@
 typedef struct {
   float spectra[COPIES * COPY_PITCH];
   float diagonals[CLF_MEASURES * 16];
-  float peaks[32];
+  float peaks[32], log_steps[32], log_slopes[32];
   float powers[CLF_UNITS], logs[CLF_UNITS];
   float inputs[CLF_DESCRIBE_INPUTS], hidden[CLF_UNITS], out[CLF_UNITS];
 } Describing;
@@ -63,6 +63,26 @@ average_cells (global uchar *memory, int x, int y, const ClfDenoiseArgs *a)
   return means;
 }
 
+/* `rows` has one cell of the past and of the frame. */
+INLINE void
+measure_samples (local Describing *d, int cell, const twin *rows)
+{
+  slice peaks = 0;
+  twin logs = 0;
+
+  FOR_ROWS (i) {
+    const twin differences = (twin) (rows[i].hi, rows[i].hi) -
+        (twin) (rows[i].lo, rows[i ? i - 1 : 1].hi);
+    const twin squares = differences * differences * (1 / (UNIT * UNIT));
+
+    peaks = AT_LEAST (squares.lo, peaks);
+    logs += TWIN_BITS (squares + CLF_LEAST_SQUARE) * 0x1p-23f - CLF_LOG_BIAS;
+  }
+  STORE_LOCAL (d->peaks + 8 * cell, peaks);
+  STORE_LOCAL (d->log_steps + 8 * cell, logs.lo);
+  STORE_LOCAL (d->log_slopes + 8 * cell, logs.hi);
+}
+
 /* Sums each measure of each coefficient over the tile's cells. */
 ALWAYS_INLINE void
 measure_spectra (local Describing *d, global uchar *memory, int x, float mean,
@@ -74,12 +94,10 @@ measure_spectra (local Describing *d, global uchar *memory, int x, float mean,
   const float has_past = a->past_frames > 0;
   strip sums[CLF_MEASURES][STRIPS] = { 0 };
 
-  FOR_OWN_CELLS (cell)
-  {
+  FOR_OWN_CELLS (cell) {
     const int corner = cell_corner (x, a->row, cell, a);
     twin rows[8];
     strip before[STRIPS], after[STRIPS];
-    slice peaks = 0;
 
     prefetch_next_row (now, 2 * x + cell % 2, 2 * a->row + 1 + cell / 2);
     prefetch_next_row (past, 2 * x + cell % 2, 2 * a->row + 1 + cell / 2);
@@ -87,9 +105,8 @@ measure_spectra (local Describing *d, global uchar *memory, int x, float mean,
       rows[i] = load_twin (past.samples + corner + i * past.width,
                     now.samples + corner + i * now.width) -
           (mean * UNIT + ZERO);
-      peaks = AT_LEAST (fabs (rows[i].hi - rows[i].lo), peaks);
     }
-    STORE_LOCAL (d->peaks + 8 * cell, peaks);
+    measure_samples (d, cell, rows);
     forward_dct (rows, exchange);
     split_twins (before, after, rows);
     FOR_STRIPS (i) {
@@ -112,8 +129,8 @@ measure_spectra (local Describing *d, global uchar *memory, int x, float mean,
   TILE_SYNC ();
 #if COPIES > 1
   FOR_OWN_ITEMS (i, CLF_MEASURES * 64)
-  d->spectra[i] += d->spectra[i + COPY_PITCH] + d->spectra[i + 2 * COPY_PITCH] +
-      d->spectra[i + 3 * COPY_PITCH];
+    d->spectra[i] += d->spectra[i + COPY_PITCH] +
+        d->spectra[i + 2 * COPY_PITCH] + d->spectra[i + 3 * COPY_PITCH];
   TILE_SYNC ();
 #endif
 }
@@ -122,8 +139,7 @@ measure_spectra (local Describing *d, global uchar *memory, int x, float mean,
 ALWAYS_INLINE void
 sum_by_frequency (local Describing *d)
 {
-  FOR_OWN_UNITS (first, CLF_MEASURES * 16)
-  {
+  FOR_OWN_UNITS (first, CLF_MEASURES * 16) {
     const local float *spectrum = d->spectra + first / 16 * 64 + first % 16;
     const units frequency = LANES + first % 16;
     units sum = 0;
@@ -161,17 +177,18 @@ measure_bands (local Describing *d)
 /* Notes what the bound needs to know of a tile; see bound.cl. */
 INLINE void
 note_evidence (global ClfTile *tile, const local Describing *d, float speed,
-    const ClfDenoiseArgs *a)
+    float log_slope, const ClfDenoiseArgs *a)
 {
   const float step = mean_power (d->powers + CLF_STEP_POWER * CLF_BANDS);
   const float power = mean_power (d->powers + CLF_FRAME_POWER * CLF_BANDS);
   const float middle = d->powers[CLF_FRAME_POWER * CLF_BANDS + 3];
   const float finest = d->powers[CLF_FRAME_POWER * CLF_BANDS + 5];
+  const float flat_part = finest *
+      AT_MOST (native_divide (finest, middle), 1.0f);
+  const float rough_part = rough_exp2 (log_slope + CLF_SLOPE_SHORTFALL);
 
   tile->step = step;
-  tile->white = power > CLF_BLANK_POWER
-      ? finest * AT_MOST (native_divide (finest, middle), 1.0f)
-      : 0;
+  tile->white = power > CLF_BLANK_POWER ? AT_MOST (flat_part, rough_part) : 0;
   tile->is_followed = a->past_frames &&
       (speed < 1 || step < CLF_FOLLOWED_STEP * power);
 }
@@ -184,29 +201,32 @@ gather_inputs (local Describing *d, global ClfTile *tile,
   const int magnitudes = CLF_STEP_MAGNITUDE * CLF_BANDS;
   const float origin = MEAN_OF_BANDS (d->logs);
   local float *scalars = d->inputs + POWERS;
-  local float *last_noise = scalars + 8;
+  local float *last_noise = scalars + 10;
 
   FOR_OWN_ITEMS (i, POWERS)
-  d->inputs[i] = i < magnitudes
-      ? octaves (d->logs[i] - origin)
-      : d->logs[i] - d->logs[i - magnitudes] + CLF_GAUSSIAN_EXCESS;
+    d->inputs[i] = i < magnitudes
+        ? octaves (d->logs[i] - origin)
+        : d->logs[i] - d->logs[i - magnitudes] + CLF_GAUSSIAN_EXCESS;
   if (IS_FIRST_ITEM) {
-    const float peak = highest_in_tile (d->peaks) / UNIT;
+    const float peak = highest_in_tile (d->peaks);
+    const float log_slope = sum_over_tile (d->log_slopes) / 256;
     const float speed = fabs (cells->vector.x) + fabs (cells->vector.y);
 
     scalars[0] =
         octaves (rough_log2 (cells->change + CLF_LEAST_POWER) - origin);
-    scalars[1] = octaves (rough_log2 (peak * peak + CLF_LEAST_POWER) - origin);
+    scalars[1] = octaves (rough_log2 (peak + CLF_LEAST_POWER) - origin);
     scalars[2] = octaves (level (16 * cells->past_variance));
     scalars[3] = octaves (level (speed));
     scalars[4] = octaves (level (cells->spread));
     scalars[5] = octaves (AT_MOST (origin, 0.0f));
-    scalars[6] = a->past_frames == 0;
-    scalars[7] = is_colour (a);
-    note_evidence (tile, d, speed, a);
+    scalars[6] = octaves (sum_over_tile (d->log_steps) / 256 - origin);
+    scalars[7] = octaves (log_slope - origin);
+    scalars[8] = a->past_frames == 0;
+    scalars[9] = is_colour (a);
+    tile->peak = peak;
+    note_evidence (tile, d, speed, log_slope, a);
   }
-  FOR_OWN_ITEMS (band, CLF_BANDS)
-  {
+  FOR_OWN_ITEMS (band, CLF_BANDS) {
     const float noise = a->past_frames
         ? rough_log2 (native_recip (last->per_noise[band]))
         : origin;
@@ -214,7 +234,7 @@ gather_inputs (local Describing *d, global ClfTile *tile,
     last_noise[band] = octaves (noise - origin);
   }
   FOR_OWN_ITEMS (i, CLF_MEMORY)
-  last_noise[CLF_BANDS + i] = a->past_frames ? last->memory[i] : 0;
+    last_noise[CLF_BANDS + i] = a->past_frames ? last->memory[i] : 0;
 }
 
 INLINE void
@@ -226,11 +246,11 @@ store_summary (global float *summary, const local Describing *d,
       : rough_exp2 (10 * soft_sign (d->out[CLF_WEIGHT] / 4));
 
   FOR_OWN_ITEMS (i, CLF_FEATURES)
-  summary[i] = AT_LEAST (d->out[i], 0.0f);
+    summary[i] = AT_LEAST (d->out[i], 0.0f);
   FOR_OWN_ITEMS (band, CLF_BANDS)
-  summary[CLF_PROPOSAL + band] = weight *
-      (a->sigma > 0 ? rough_log2 (stated_power (a))
-                    : d->logs[band] + 2 * d->out[CLF_PROPOSAL + band]);
+    summary[CLF_PROPOSAL + band] = weight *
+        (a->sigma > 0 ? rough_log2 (stated_power (a))
+                      : d->logs[band] + 2 * d->out[CLF_PROPOSAL + band]);
   if (IS_FIRST_ITEM) {
     summary[CLF_WEIGHT] = weight;
     summary[CLF_BRIGHTNESS] = brightness;
@@ -241,8 +261,8 @@ INLINE void
 store_spectrum (global float *to, const local Describing *d)
 {
   FOR_OWN_ITEMS (k, 64)
-  to[k] = native_divide (d->spectra[k] / (4 * UNIT * UNIT) + CLF_LEAST_POWER,
-      d->powers[CLF_BAND_OF (k / 8 + k % 8)]);
+    to[k] = native_divide (d->spectra[k] / (4 * UNIT * UNIT) + CLF_LEAST_POWER,
+        d->powers[CLF_BAND_OF (k / 8 + k % 8)]);
 }
 
 KERNEL (TILE_ITEMS, 1)
@@ -256,8 +276,7 @@ describe_tiles (global uchar *restrict memory,
   global ClfTile *tiles = tiles_of (memory, a.channel, &a);
   const int stride = sampling_stride (&a);
 
-  FOR_OWN_TILES (x, a)
-  {
+  FOR_OWN_TILES (x, a) {
     const int index = a.row * (a.across / 2) + x;
     const CellMeans cells = average_cells (memory, x, a.row, &a);
     const int2 from = (int2) (x, a.row) + nearest (cells.vector / 16);

@@ -29,13 +29,17 @@ apply_layer (local float *out, const local float *in, const int count,
     const global float *rows, const bool rectifies)
 {
   TILE_SYNC ();
-  FOR_OWN_UNITS (first, CLF_UNITS)
-  {
+  FOR_OWN_UNITS (first, CLF_UNITS) {
     const global float *weights = rows + first;
     /* Four sums let the multiplications overlap. */
     units sums[4] = { LOAD_UNITS (weights + count * CLF_UNITS), 0, 0, 0 };
 
+    /* A warp would otherwise wait for each few weights in turn. */
+#if NVIDIA
+    UNROLL
+#else
 #pragma unroll 2
+#endif
     for (int i = 0; i < count / 4 * 4; i += 4) {
       UNROLL
       for (int n = 0; n < 4; n++)

@@ -14,7 +14,7 @@
 enum { SUMMARY_PART, AMOUNTS_PART = 2, WEIGHTS_PART, SHAPE_PART };
 
 #define FOR_OWN_SAMPLES(i, count) \
-  _Pragma ("unroll 4") for (int i = get_local_id (0); i < (count); \
+  _Pragma ("unroll 8") for (int i = get_local_id (0); i < (count); \
                             i += TILE_ITEMS)
 
 typedef struct {
@@ -39,8 +39,7 @@ take_census (local Census *parts, const global ClfTile *tiles, int stride,
 {
   Census census = { INFINITY, -INFINITY, 0, 0, 0 };
 
-  FOR_OWN_SAMPLES (i, count)
-  {
+  FOR_OWN_SAMPLES (i, count) {
     const global ClfTile *tile = tiles + i * stride;
     const float filled = tile->white > 0;
     const Census one = { tile->summary[CLF_BRIGHTNESS],
@@ -83,8 +82,7 @@ INLINE void
 count_steps (local int *bins, const global ClfTile *tiles, int stride,
     int count, bool is_followed, float last)
 {
-  FOR_OWN_SAMPLES (i, count)
-  {
+  FOR_OWN_SAMPLES (i, count) {
     const global ClfTile *tile = tiles + i * stride;
     const float most = AT_LEAST (tile->white, last);
     const float step = is_followed ? tile->step : AT_MOST (tile->step, most);
@@ -129,12 +127,12 @@ survey_tiles (global uchar *memory, ClfDenoisePair pair)
   float16 sum = 0;
 
   FOR_OWN_ITEMS (i, CLF_STEP_BINS)
-  bins[i] = 0;
+    bins[i] = 0;
 
   const Census census = take_census (censuses, tiles, stride, count);
   FOR_OWN_SAMPLES (i, has_means ? count : 0)
-  sum +=
-      contribution (part, tiles[i * stride].summary, spectra + 64 * i, &census);
+    sum += contribution (part, tiles[i * stride].summary, spectra + 64 * i,
+        &census);
   vstore16 (sum, get_local_id (0), sums);
   if (!has_means)
     count_steps (bins, tiles, stride, count,

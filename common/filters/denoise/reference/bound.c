@@ -33,10 +33,12 @@ find_evidence (const ClfChannel *channel, const ClfReferenceTile *tile)
   const gfloat *frame = tile->powers[CLF_FRAME_POWER];
   const gfloat step = mean_power (tile->powers[CLF_STEP_POWER]);
 
-  /* The finest band counts as white noise as far as the spectrum is flat. */
+  /* The finest band counts as white noise as far as the spectrum is flat, and
+   * the typical sample is as rough. */
   return (Evidence){ step,
     mean_power (frame) > CLF_BLANK_POWER
-        ? frame[5] * fminf (frame[5] / frame[3], 1)
+        ? fminf (frame[5] * fminf (frame[5] / frame[3], 1),
+              clf_rough_exp2 (tile->log_slope + CLF_SLOPE_SHORTFALL))
         : 0,
     !channel->settings.is_first &&
         (tile->speed < 1 || step < CLF_FOLLOWED_STEP * mean_power (frame)) };
@@ -119,13 +121,17 @@ limit_tile (ClfChannel *channel, gint index, gfloat most)
   tile->removed = MIN (removed, scale * most);
 
   const gfloat share = removed > 0 ? sqrtf (tile->removed / removed) : 1;
-  const gfloat speck = CLF_SPECK *
-      (scale * fminf (mean_power (noise), most) + CLF_LEAST_POWER);
+  const gfloat speck =
+      fmaxf (CLF_SPECK_OVER_STEP * mean_power (tile->powers[CLF_STEP_POWER]),
+          CLF_SPECK_OVER_NOISE * scale * fminf (mean_power (noise), most));
   for (gint i = 0; i < 256; i++) {
-    const gfloat move = moves[i] * share;
-    CLF_AT (&channel->output, left + i % 16, top + i / 16) =
-        CLF_AT (&channel->frame, left + i % 16, top + i / 16) +
-        move * CLAMP (4 - 3 * move * move / speck, 0, 1);
+    const gint x = left + i % 16;
+    const gint y = top + i / 16;
+    const gfloat now = CLF_AT (&channel->frame, x, y);
+    const gfloat step = now - CLF_AT (&channel->past, x, y);
+
+    CLF_AT (&channel->output, x, y) = now +
+        moves[i] * share * CLAMP (4 - 3 * step * step / speck, 0, 1);
   }
 }
 

@@ -52,7 +52,7 @@ import_channel (ClfChannel **channel, gint index, const ClfDenoiseArgs *args,
     const guint *planes, const ClfFrame *src, ClfDenoiseQuality quality)
 {
   const ClfMix *mix = &args->mix;
-  const gboolean is_colour = index >= mix->first_colour;
+  const gboolean is_colour = (mix->colours & 1U << index) != 0;
   const ClfChannelSettings settings = { .is_first = !*channel,
     .is_colour = is_colour,
     .best = !*channel || quality == CLF_DENOISE_BEST,

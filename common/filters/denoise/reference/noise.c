@@ -63,22 +63,41 @@ mean_of_bands (const gfloat *bands)
   return (bands[1] + bands[2] + bands[3] + bands[4] + bands[5]) / 5;
 }
 
-/* Fills in the tile's powers and the `shape` of its step. Returns the largest
- * squared step of any sample. */
-static gfloat
-measure (const ClfChannel *channel, gint left, gint top, ClfReferenceTile *tile,
-    gfloat *shape)
-{
-  gfloat mean = 0;
-  gfloat peak = 0;
+typedef struct {
+  gfloat mean;
+  gfloat peak; /* the largest squared step */
+  gfloat log_step, log_slope; /* These are means of log2 of squares. */
+} SampleMeasures;
 
-  for (gint i = 0; i < 256; i++) {
-    const gfloat now = CLF_AT (&channel->frame, left + i % 16, top + i / 16);
-    const gfloat step = now -
-        CLF_AT (&channel->past, left + i % 16, top + i / 16);
-    mean += now / 256;
-    peak = MAX (peak, step * step);
+static SampleMeasures
+measure_samples (const ClfChannel *channel, gint left, gint top)
+{
+  SampleMeasures measures = { 0 };
+
+  for (gint y = top; y < top + 16; y++) {
+    for (gint x = left; x < left + 16; x++) {
+      const gfloat now = CLF_AT (&channel->frame, x, y);
+      const gfloat step = now - CLF_AT (&channel->past, x, y);
+      /* The first row of a cell takes the row below it instead. */
+      const gfloat slope = now -
+          CLF_AT (&channel->frame, x, y % 8 ? y - 1 : y + 1);
+
+      measures.mean += now / 256;
+      measures.peak = MAX (measures.peak, step * step);
+      measures.log_step += clf_rough_log2 (step * step + CLF_LEAST_SQUARE) /
+          256;
+      measures.log_slope += clf_rough_log2 (slope * slope + CLF_LEAST_SQUARE) /
+          256;
+    }
   }
+  return measures;
+}
+
+/* Fills in the tile's powers, and the `shape` of its step. */
+static void
+measure_bands (const ClfChannel *channel, gint left, gint top, gfloat mean,
+    ClfReferenceTile *tile, gfloat *shape)
+{
   memset (tile->powers, 0, sizeof (tile->powers));
   for (gint cell = 0; cell < 4; cell++) {
     const gint x = left + cell % 2 * 8;
@@ -114,7 +133,6 @@ measure (const ClfChannel *channel, gint left, gint top, ClfReferenceTile *tile,
   for (gint k = 0; k < 64; k++)
     shape[k] = (shape[k] + CLF_LEAST_POWER) /
         tile->powers[CLF_STEP_POWER][clf_band_of (k)];
-  return peak;
 }
 
 /* Returns the mean of a tile's cells, and the mean distance of their vectors
@@ -149,7 +167,7 @@ describe (ClfChannel *channel, gint left, gint top, Description *description)
   const gfloat stated = channel->settings.stated_power;
   ClfReferenceTile *tile =
       &channel->tiles[clf_square_at (channel, 16, left, top)];
-  const gfloat peak = measure (channel, left, top, tile, description->shape);
+  const SampleMeasures samples = measure_samples (channel, left, top);
   gfloat spread;
   const ClfReferenceCell cell = mean_cell (channel, left, top, &spread);
   const ClfReferenceTile *last = &channel->tiles[clf_square_at (channel, 16,
@@ -161,6 +179,8 @@ describe (ClfChannel *channel, gint left, gint top, Description *description)
   gfloat *summary = description->summary;
   gint n = 0;
 
+  measure_bands (channel, left, top, samples.mean, tile, description->shape);
+  tile->log_slope = samples.log_slope;
   for (gint i = 0; i < CLF_MEASURES * CLF_BANDS; i++)
     logs[i] = clf_rough_log2 (tile->powers[i / CLF_BANDS][i % CLF_BANDS]);
 
@@ -173,12 +193,15 @@ describe (ClfChannel *channel, gint left, gint top, Description *description)
         CLF_GAUSSIAN_EXCESS;
   inputs[n++] =
       octaves (clf_rough_log2 (cell.change + CLF_LEAST_POWER) - origin);
-  inputs[n++] = octaves (clf_rough_log2 (peak + CLF_LEAST_POWER) - origin);
+  inputs[n++] =
+      octaves (clf_rough_log2 (samples.peak + CLF_LEAST_POWER) - origin);
   inputs[n++] = octaves (clf_level (16 * cell.past_variance));
   tile->speed = fabsf (cell.vector.x) + fabsf (cell.vector.y);
   inputs[n++] = octaves (clf_level (tile->speed));
   inputs[n++] = octaves (clf_level (spread));
   inputs[n++] = octaves (MIN (origin, 0));
+  inputs[n++] = octaves (samples.log_step - origin);
+  inputs[n++] = octaves (samples.log_slope - origin);
   inputs[n++] = (gfloat) is_first;
   inputs[n++] = (gfloat) channel->settings.is_colour;
   for (gint band = 0; band < CLF_BANDS; band++) {

@@ -36,6 +36,7 @@ typedef struct {
   gfloat temporal_bias[CLF_BANDS], spatial_bias[CLF_BANDS];
   gfloat memory[CLF_MEMORY];
   gfloat powers[CLF_MEASURES][CLF_BANDS];
+  gfloat log_slope; /* the mean log2 of the squared slopes */
   gfloat speed; /* the sum of its vector's two magnitudes */
   gfloat light; /* its brightness: 0 for the darkest tile, and 1 for the mean */
   gfloat removed; /* the power that the output lacks */
