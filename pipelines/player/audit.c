@@ -19,10 +19,12 @@
 typedef struct {
   Audit *audit;
   const gchar *name; /* NULL unless it is video or sound that is wanted */
-  gboolean has_own_duration;
-  GstClockTime declared, last, reached;
+  gboolean has_own_duration; /* apart from the container's, as in an MP4 */
+  GstClockTime declared; /* that duration */
+  GstClockTime last, reached; /* the last packet's start, and the latest end */
 } Track;
 
+/* Matches the packets that enter a decoder with what leaves it, by time. */
 typedef struct {
   Audit *audit;
   const gchar *name;
@@ -30,7 +32,6 @@ typedef struct {
   GArray *pending; /* the times of the packets that are in the decoder */
   GstClockTimeDiff first_key, last_decoded, first_lost;
   guint64 packets, results;
-  gboolean lost;
 } Decoder;
 
 typedef struct {
@@ -38,6 +39,7 @@ typedef struct {
   GstClockTime duration;
 } Tally;
 
+/* A stretch of the pipeline that must pass on all that it is given. */
 typedef struct {
   gboolean is_sound;
   Tally in, out;
@@ -216,10 +218,8 @@ settle_packets (Decoder *decoder, GstClockTimeDiff time)
 
     if (packet - decoder->slack > time)
       continue;
-    if (packet + decoder->slack < time) {
+    if (packet + decoder->slack < time)
       decoder->first_lost = MIN (decoder->first_lost, packet);
-      decoder->lost = TRUE;
-    }
     g_array_remove_index_fast (decoder->pending, i);
   }
 }
@@ -379,7 +379,8 @@ check_input (Audit *audit)
 
     settle_packets (decoder, G_MAXINT64);
     /* Some decoders make up times of their own, so the count must agree. */
-    if (decoder->lost && decoder->results < decoder->packets)
+    if (decoder->first_lost != G_MAXINT64 &&
+        decoder->results < decoder->packets)
       audit_add_loss (audit,
           "A part of the %s could not be decoded, first at %.2f s",
           decoder->name, SECONDS (decoder->first_lost));

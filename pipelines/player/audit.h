@@ -4,7 +4,7 @@
 
 #include <gst/gst.h>
 
-/* Holds what is written against what the input declares and delivers. Any
+/* Compares what is written with what the input declares and delivers. Any
  * thread may use it. */
 typedef struct _Audit Audit;
 

@@ -18,7 +18,7 @@ choose_target (Conform *conform, const GstVideoInfo *from)
   /* A recipe for 16-bit gray makes a view of its samples, in the usual 8 bits.
    * Any other recipe keeps the input's depth. */
   if (!conform->format || !GST_VIDEO_FORMAT_INFO_IS_GRAY (asked))
-    conform->depth = GST_VIDEO_INFO_COMP_DEPTH (from, 0);
+    conform->depth = conform->decoded_depth;
   if (conform->depth > asked->depth[0]) {
     format = GST_VIDEO_INFO_IS_YUV (from) ? GST_VIDEO_INFO_FORMAT (from)
                                           : GST_VIDEO_FORMAT_I422_10LE;
@@ -78,6 +78,30 @@ convert_frame (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
   return GST_PAD_PROBE_OK;
 }
 
+/* videoflip takes no deep RGB and no deep alpha. Left to choose, videoconvert
+ * would give it 8 bits rather than drop the alpha or change to YUV. */
+static GstPadProbeReturn
+keep_depth (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
+{
+  Conform *conform = data;
+  g_autoptr (GstCaps) deep = NULL;
+  GstCaps *caps;
+  GstVideoInfo info;
+
+  if (GST_EVENT_TYPE (probe->data) != GST_EVENT_CAPS)
+    return GST_PAD_PROBE_OK;
+  gst_event_parse_caps (probe->data, &caps);
+  if (!gst_video_info_from_caps (&info, caps))
+    return GST_PAD_PROBE_OK;
+
+  conform->decoded_depth = GST_VIDEO_INFO_COMP_DEPTH (&info, 0);
+  if (conform->decoded_depth > 8 &&
+      (GST_VIDEO_INFO_HAS_ALPHA (&info) || GST_VIDEO_INFO_IS_RGB (&info)))
+    deep = gst_caps_from_string ("video/x-raw,format=Y444_12LE");
+  g_object_set (conform->flippable, "caps", deep, NULL);
+  return GST_PAD_PROBE_OK;
+}
+
 /* Pictures and bare streams have no times, and joined files may have times that
  * jump back. Muxers drop such frames, so they follow on from the last one. */
 static GstPadProbeReturn
@@ -105,8 +129,7 @@ time_frame (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
 }
 
 void
-conform_start (Conform *conform, const Input *input, GstPad *decoded_pad,
-    GstElement *timeline)
+conform_start (Conform *conform, const Input *input, GstElement *timeline)
 {
   *conform = (Conform){ .nearest = input->nearest, .timeline = timeline };
   if (input->caps) {
@@ -122,9 +145,17 @@ conform_start (Conform *conform, const Input *input, GstPad *decoded_pad,
   }
   gst_pad_add_probe (timeline->srcpads->data, GST_PAD_PROBE_TYPE_BUFFER,
       time_frame, conform, NULL);
-  if (decoded_pad)
-    gst_pad_add_probe (decoded_pad, GST_PAD_PROBE_TYPE_BUFFER, convert_frame,
-        conform, NULL);
+}
+
+void
+conform_decoded (Conform *conform, GstElement *decoded, GstElement *flippable,
+    GstElement *upright)
+{
+  conform->flippable = flippable;
+  gst_pad_add_probe (decoded->sinkpads->data,
+      GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, keep_depth, conform, NULL);
+  gst_pad_add_probe (upright->srcpads->data, GST_PAD_PROBE_TYPE_BUFFER,
+      convert_frame, conform, NULL);
 }
 
 void

@@ -14,7 +14,8 @@ typedef struct {
   /* The bits of the input's samples, if the output should keep them, or 0. */
   guint depth;
 
-  GstElement *timeline;
+  GstElement *flippable, *timeline;
+  guint decoded_depth;
   GstVideoInfo target;
   GstElement *converter;
   gchar *elements; /* the converter's description */
@@ -23,9 +24,12 @@ typedef struct {
 } Conform;
 
 /* @timeline is an identity element that counts all times from 0. Every frame
- * that leaves it gets a time. If @decoded_pad is not NULL, its frames are
- * converted for @input's recipe and passed to @timeline. */
-void conform_start (Conform *conform, const Input *input, GstPad *decoded_pad,
-    GstElement *timeline);
+ * that leaves it gets a time. */
+void conform_start (Conform *conform, const Input *input, GstElement *timeline);
+
+/* Converts the frames of a file or a URI for the recipe, and passes them to the
+ * timeline. They come through a videoconvert, a capsfilter and a videoflip. */
+void conform_decoded (Conform *conform, GstElement *decoded,
+    GstElement *flippable, GstElement *upright);
 
 void conform_clear (Conform *conform);

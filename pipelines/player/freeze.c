@@ -24,8 +24,8 @@ note_arrival (GstPad *pad, GstPadProbeInfo *probe, gpointer activity)
   return GST_PAD_PROBE_OK;
 }
 
-/* Counts one more second at @queue. While a queue holds something, it is the
- * output that keeps the input waiting. */
+/* Updates the counts of @queue for one more second. It is not silent while it
+ * holds data, because then a slow output is keeping the input waiting. */
 static const Activity *
 count_second (GstElement *queue, GstPadProbeType signs_of_life)
 {

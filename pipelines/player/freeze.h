@@ -5,6 +5,5 @@
 #include "player.h"
 
 /* Posts an error if a stream of a live input has stopped. Call it once a
- * second.
- * @started says that a frame has come through. */
+ * second. @started says that a frame has come through. */
 void freeze_check (Player *player, gboolean started);

@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <glib/gstdio.h>
 
+#include "pictures.h"
 #include "raw.h"
 
 #define TEST "videotestsrc num-buffers=30"
@@ -100,19 +101,9 @@ open_uri (Input *input, GError **error)
   input->property = "uri";
   input->elements =
       g_strdup ("uridecodebin name=source videoconvert name=decoded ! "
+                "capsfilter name=flippable ! "
                 "videoflip name=upright video-direction=auto");
   return TRUE;
-}
-
-/* jpegparse finds a photograph's orientation, but GStreamer 1.22 does not use
- * it unless asked. */
-static void
-read_exif (void)
-{
-  g_autoptr (GstElementFactory) parser = gst_element_factory_find ("jpegparse");
-
-  if (parser)
-    gst_plugin_feature_set_rank (GST_PLUGIN_FEATURE (parser), GST_RANK_PRIMARY);
 }
 
 static gboolean
@@ -142,8 +133,8 @@ open_file (Input *input, const GStatBuf *file, GError **error)
   if (is_raw)
     return open_raw (input, file, fd, error);
 
-  if (g_str_has_suffix (lower, ".jpg") || g_str_has_suffix (lower, ".jpeg"))
-    read_exif ();
+  if (S_ISREG (file->st_mode))
+    pictures_choose_jpeg_decoder (input->path);
   input->location = fd < 0 ? gst_filename_to_uri (input->path, error)
                            : g_strdup_printf ("fd://%d", fd);
   return input->location && open_uri (input, error);

@@ -76,9 +76,10 @@ mp4_keep_playable (GstElement *mux, GstClockTime duration, gint rate)
     return TRUE;
   }
 
-  /* The muxer allows at most 10,000 bytes a second, so the room is asked for as
-   * a time. It covers sound, and twice the stated rate. Beyond 240, a rate is
-   * either false or so steady that its index is small. */
+  /* The muxer reserves bytes a second times a duration, but limits the first to
+   * 10,000. So it is given bytes a frame, and one second for each frame. Twice
+   * the stated rate leaves room for sound and for a rate that varies. A rate
+   * above 240 is either false or so steady that its index is small. */
   const guint64 frames_a_second = 2 *
       (guint64) CLAMP (rate ? rate : 120, 25, 240);
   /* Each update writes the whole index, so a long file gets only a hundred. */

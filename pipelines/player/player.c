@@ -110,8 +110,8 @@ open_file (Player *player)
     g_atomic_int_set (&player->file, recording_open_to_sync (path));
 }
 
-/* The output starts with the first frame. That decides on the encoder, and a
- * run which fails to start does not cost the user an earlier result. */
+/* The output is set up at the first frame, because the encoder depends on it,
+ * and so that a run which fails to start leaves an existing file alone. */
 static GstPadProbeReturn
 start_output (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
 {
@@ -147,26 +147,27 @@ static void
 set_up_input (Player *player, const Input *input)
 {
   GstElement *source = player_find (player, "source");
-  GstElement *upright = player_find (player, "upright");
+  GstElement *decoded = player_find (player, "decoded");
   GstElement *timeline = player_find (player, "timeline");
 
   if (input->property)
     g_object_set (source, input->property, input->location, NULL);
-  conform_start (&player->conform, input,
-      upright ? upright->srcpads->data : NULL, timeline);
+  conform_start (&player->conform, input, timeline);
   if (input->frame_size)
     audit_watch_bytes (player->audit, source->srcpads->data, input->frame_size);
-  if (!upright)
+  if (!decoded)
     return;
 
+  conform_decoded (&player->conform, decoded, player_find (player, "flippable"),
+      player_find (player, "upright"));
   if (input->kind == INPUT_FILE)
     player->container = container_inspect (input->path);
   if (player->container.truncated)
     audit_add_loss (player->audit, "The input is truncated");
   streams_link (player);
   audit_watch_source (player->audit, source, player->output->sound != NULL);
-  audit_watch_frames (player->audit,
-      player_find (player, "decoded")->sinkpads->data, timeline->srcpads->data);
+  audit_watch_frames (player->audit, decoded->sinkpads->data,
+      timeline->srcpads->data);
 }
 
 static void
@@ -201,13 +202,15 @@ player_new (const Input *input, const gchar *filter, const gchar *path,
     return NULL;
   }
 
-  /* The gaps after "upright" and "result" are filled at the first frame. */
+  /* A file's or a URI's elements are left unlinked from "timeline", and so is
+   * "result" from the sink. At the first frame, conform.c puts a converter into
+   * the first gap, and encode.c an encoder into the second. */
+  const gboolean is_uri = g_strcmp0 (input->property, "uri") == 0;
   g_autofree gchar *launch = g_strdup_printf (
       "%s %s identity name=timeline single-segment=true ! "
       "queue name=input max-size-buffers=2 ! %s ! capsfilter "
       "caps=\"video/x-raw;video/x-bayer\" ! queue name=result %s",
-      input->elements, g_strcmp0 (input->property, "uri") == 0 ? "" : "!",
-      filter, output->sink);
+      input->elements, is_uri ? "" : "!", filter, output->sink);
   GstElement *pipeline =
       gst_parse_launch_full (launch, NULL, GST_PARSE_FLAG_FATAL_ERRORS, error);
   if (!pipeline)

@@ -19,9 +19,9 @@ typedef struct {
   GstPad *encoded_pad; /* the muxer's or the sink's pad for the video */
   gint file; /* atomic: the output's descriptor, or -1 */
 
-  GMutex lock; /* for the rest */
+  GMutex lock; /* guards the members below */
   GPtrArray *sounds; /* the queue at the start of each sound track's elements */
-  gulong hold; /* the probe that holds the video back */
+  gulong hold; /* the probe that blocks the video until all streams are known */
 } Player;
 
 /* Makes a pipeline that runs @input through @filter, which is in gst-launch's

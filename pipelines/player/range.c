@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* GStreamer can take full-range video for limited, which clips its shadows. */
+/* GStreamer can misread the levels of full-range video, and of gray. */
 
 #include "range.h"
 
@@ -10,6 +10,7 @@ static GstPadProbeReturn
 correct_colorimetry (GstPad *pad, GstPadProbeInfo *probe, gpointer unused)
 {
   GstCaps *given;
+  GstVideoColorimetry stated;
   GstVideoInfo info;
 
   if (GST_EVENT_TYPE (probe->data) != GST_EVENT_CAPS)
@@ -22,13 +23,19 @@ correct_colorimetry (GstPad *pad, GstPadProbeInfo *probe, gpointer unused)
   if (!gst_structure_has_name (video, "video/x-raw")) {
     /* qtdemux 1.22 misreads the range, and would overrule the bitstream. */
     gst_structure_remove_field (video, "colorimetry");
-  } else if (colorimetry && g_str_has_prefix (colorimetry, "1:0:") &&
+  } else if (colorimetry &&
+      gst_video_colorimetry_from_string (&stated, colorimetry) &&
+      stated.matrix == GST_VIDEO_COLOR_MATRIX_UNKNOWN &&
       gst_video_info_from_caps (&info, caps)) {
-    /* A full range without a matrix is replaced by the default of both. */
-    info.colorimetry.range = GST_VIDEO_COLOR_RANGE_0_255;
-    g_autofree gchar *full =
+    /* Without a matrix, GStreamer takes YUV for limited range, and converts
+     * gray as if it were the red of RGB. */
+    if (stated.range == GST_VIDEO_COLOR_RANGE_0_255)
+      info.colorimetry.range = stated.range;
+    if (GST_VIDEO_INFO_IS_GRAY (&info))
+      info.colorimetry.matrix = GST_VIDEO_COLOR_MATRIX_BT601;
+    g_autofree gchar *complete =
         gst_video_colorimetry_to_string (&info.colorimetry);
-    gst_structure_set (video, "colorimetry", G_TYPE_STRING, full, NULL);
+    gst_structure_set (video, "colorimetry", G_TYPE_STRING, complete, NULL);
   }
   gst_event_unref (probe->data);
   probe->data = gst_event_new_caps (caps);

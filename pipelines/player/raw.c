@@ -70,7 +70,11 @@ raw_remove_padding (GstPad *pad, GstPadProbeInfo *probe, gpointer unused)
     return GST_PAD_PROBE_OK;
   packed = padded;
   pack (&packed);
-  if (gst_buffer_get_size (probe->data) == packed.size)
+  /* Such a row ends with a spare luma sample, which GStreamer never writes. */
+  const gboolean has_spare = GST_VIDEO_INFO_FORMAT (&packed) ==
+          GST_VIDEO_FORMAT_YUY2 &&
+      packed.width % 2;
+  if (gst_buffer_get_size (probe->data) == packed.size && !has_spare)
     return GST_PAD_PROBE_OK;
 
   g_autoptr (GstBuffer) frame = probe->data;
@@ -84,6 +88,8 @@ raw_remove_padding (GstPad *pad, GstPadProbeInfo *probe, gpointer unused)
          to += packed.stride[plane]) {
       gst_buffer_extract (frame, from, bytes + to, packed.stride[plane]);
       from += padded.stride[plane];
+      if (has_spare)
+        bytes[to + packed.stride[0] - 2] = bytes[to + packed.stride[0] - 4];
     }
     end = packed.offset[plane];
   }

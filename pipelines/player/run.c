@@ -53,8 +53,7 @@ count_frame (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
   return GST_PAD_PROBE_OK;
 }
 
-/* A recording that has begun gets an end of stream, which completes its index.
- */
+/* An end of stream makes the muxer complete the file, if one has begun. */
 static void
 finish (Run *run)
 {
@@ -71,8 +70,10 @@ interrupt (gpointer data)
   Run *run = data;
 
   if (!run->interrupted) {
-    run->interrupted = g_get_monotonic_time ();
+    /* This can take a while, which must not make the second signal look late.
+     */
     finish (run);
+    run->interrupted = g_get_monotonic_time ();
   } else if (g_get_monotonic_time () - run->interrupted > G_USEC_PER_SEC) {
     g_printerr ("The output is unfinished\n");
     run->failed = TRUE;
@@ -168,8 +169,8 @@ tick (gpointer data)
   return G_SOURCE_CONTINUE;
 }
 
-/* A file on a server has a duration or a size. A camera has no end, but rtspsrc
- * and others report a lost connection as one. */
+/* Tells a camera from a file on a server, which has a duration or a size. When
+ * a camera's connection is lost, rtspsrc and others report an ordinary end. */
 static gboolean
 is_endless (Player *player)
 {

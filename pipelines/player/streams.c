@@ -4,7 +4,10 @@
 
 #include "streams.h"
 
+#include <gst/audio/audio.h>
+
 #include "mp4.h"
+#include "pictures.h"
 #include "range.h"
 
 /* audiorate fills gaps with silence, which keeps the sound in step. It starts
@@ -19,12 +22,48 @@ video_pad (Player *player)
   return player_find (player, "decoded")->sinkpads->data;
 }
 
+static gint
+count_channels (const GstCaps *caps)
+{
+  gint channels = 0;
+
+  gst_structure_get_int (gst_caps_get_structure (caps, 0), "channels",
+      &channels);
+  return channels;
+}
+
+/* Encoders refuse more than two channels unless each has a position. */
+static GstPadProbeReturn
+position_channels (GstPad *pad, GstPadProbeInfo *probe, gpointer unused)
+{
+  GstCaps *given;
+  GstAudioInfo info;
+
+  if (GST_EVENT_TYPE (probe->data) != GST_EVENT_CAPS)
+    return GST_PAD_PROBE_OK;
+  gst_event_parse_caps (probe->data, &given);
+  if (gst_audio_info_from_caps (&info, given) &&
+      !GST_AUDIO_INFO_IS_UNPOSITIONED (&info))
+    return GST_PAD_PROBE_OK;
+
+  g_autoptr (GstCaps) caps = gst_caps_copy (given);
+  gst_caps_set_simple (caps, "channel-mask", GST_TYPE_BITMASK,
+      gst_audio_channel_get_fallback_mask (count_channels (caps)), NULL);
+  gst_event_unref (probe->data);
+  probe->data = gst_event_new_caps (caps);
+  return GST_PAD_PROBE_OK;
+}
+
 /* A track's rate and channels cannot change once its header is written. */
 static GstPadProbeReturn
-keep_first_format (GstPad *pad, GstPadProbeInfo *probe, gpointer unused)
+keep_first_format (GstPad *pad, GstPadProbeInfo *probe, gpointer input)
 {
+  g_autoptr (GstCaps) given = gst_pad_get_current_caps (input);
   g_autoptr (GstCaps) caps = gst_pad_get_current_caps (pad);
 
+  if (given && count_channels (caps) < count_channels (given))
+    g_printerr ("The sound's %d channels are mixed down to %d\n",
+        count_channels (given), count_channels (caps));
   g_object_set (GST_PAD_PARENT (pad), "caps", caps, NULL);
   return GST_PAD_PROBE_REMOVE;
 }
@@ -50,7 +89,9 @@ add_sound (Player *player)
 
   g_autoptr (GstElement) format = gst_bin_get_by_name (GST_BIN (bin), "format");
   gst_pad_add_probe (format->srcpads->data, GST_PAD_PROBE_TYPE_BUFFER,
-      keep_first_format, NULL, NULL);
+      keep_first_format, bin->sinkpads->data, NULL);
+  gst_pad_add_probe (bin->sinkpads->data, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
+      position_channels, NULL, NULL);
   gst_bin_add (GST_BIN (player->pipeline), bin);
   if (track) {
     gst_pad_link (bin->srcpads->data, track);
@@ -190,6 +231,8 @@ prepare_reader (GstBin *bin, GstBin *parent, GstElement *element,
     bypass_error_filter (element, player->pipeline);
   if (g_str_equal (G_OBJECT_TYPE_NAME (element), "GstQTDemux"))
     mp4_read_whole_tracks (element);
+  if (g_str_equal (G_OBJECT_TYPE_NAME (element), "GstPngDec"))
+    pictures_correct_png (element);
 }
 
 void

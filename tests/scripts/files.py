@@ -54,11 +54,13 @@ def test_gray_keeps_its_levels():
     steps = np.tile(LEVELS.repeat(16), (1, 16, 1))
     save("8.png", steps, "gray")
     save("16.png", steps.astype("<u2") * 257, "gray16le")
+    save("8.mkv", steps, "gray", "-c:v ffv1 -color_range pc")
     gray = [PLAY[0], "video/x-raw,format=GRAY16_LE", "identity"]
     demo = [PROGRAMS / "demo", "-f", "identity"]
     for *command, output in (
         (*PLAY, "8.png", "o.png"),
         (*PLAY, "16.png", "o.mkv"),
+        (*PLAY, "8.mkv", "o.mkv"),
         (*gray, "16.png", "o.mp4"),
         (*gray, "16.png", "o.webm"),
         (*gray, "8.png", "o.jpg"),
@@ -74,6 +76,32 @@ def test_gray_gives_the_same_as_rgb():
     run(*PLAY, save("gray.png", gray, "gray"), "gray.raw")
     run(*PLAY, save("rgb.png", np.stack([gray] * 3, -1), "rgb24"), "rgb.raw")
     assert Path("gray.raw").read_bytes() == Path("rgb.raw").read_bytes()
+
+
+def test_deep_colour_pictures():
+    for pixels in "rgb48be", "rgba64be":
+        encode("deep.png", f"-pix_fmt {pixels}", frames=1)
+        assert "10 of the input's 16 bits" in run(*PLAY, "deep.png", "o.mkv")
+        assert_colours(decode("o.mkv")[0])
+
+
+def test_jpeg_with_full_chroma():
+    """Each stripe is half as high as a row of this JPEG's blocks."""
+    stripes = np.array([[(192, 48, 32)], [(32, 48, 192)]] * 2, "u1")
+    frames = stripes.repeat(8, 0).repeat(32, 1)[None]
+    for path in "a.jpg", "a.mkv":
+        save(path, frames, "rgb24", "-c:v mjpeg -q:v 1 -pix_fmt yuvj444p")
+        run(*PLAY, path, "o.png")
+        assert_colours(decode("o.png")[0], stripes)
+
+
+def test_many_channels():
+    run(*PLAY, encode("4.mkv", f"{tone(0.5)} {H264} -ac 4 -c:a pcm_s16le"), "o.mp4")
+    assert probe("o.mp4", "stream=channels").split() == ["4"]
+    encode("8.mkv", f"{tone(0.5)} {H264} -ac 8 -c:a flac")
+    said = run(*PLAY, "8.mkv", "o.mp4")
+    (kept,) = probe("o.mp4", "stream=channels").split()
+    assert kept == "8" or f"8 channels are mixed down to {kept}" in said, said
 
 
 def test_trimmed_mp4():
@@ -177,6 +205,9 @@ def test_odd_sides_keep_every_row_and_column():
         save("odd.mkv", frames, "gray", f"-pix_fmt {pixels} -c:v ffv1")
         run(*PLAY, "odd.mkv", "o.mp4")
         assert np.abs(decode("o.mp4")[-1] - expected).max() < 12
+    run(*PLAY, "odd.mkv", "o.raw")
+    luma = np.fromfile("o.raw", "u1").reshape(2, 21, 38, 2)[..., 0]
+    assert luma[..., -1].min() > 150 and np.array_equal(luma[..., -1], luma[..., -2])
     run(*PLAY, "odd.mkv", "o.png")
     assert np.abs(decode("o.png")[-1] - frames[-1, ..., None]).max() <= 3
 

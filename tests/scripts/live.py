@@ -124,7 +124,8 @@ def segments():
 
 def test_segments_and_a_restart():
     with NetworkCamera() as camera:
-        script = segment_script(camera)
+        # The first start may have to build the kernels, on a busy machine.
+        script = segment_script(camera, ("timeout=30000", "timeout=300000"))
         with started("sh", "-c", script) as recorder:
             wait_until(lambda: len(segments()) >= 3, recorder)
             end(recorder, SIGKILL, -SIGKILL)
@@ -144,7 +145,9 @@ def test_segments_and_a_restart():
 
 def test_segments_fail_when_the_camera_freezes():
     with NetworkCamera() as camera:
-        script = segment_script(camera, ("timeout=30000", "timeout=6000"))
+        # Loading the filter's kernels could outlast so short a timeout.
+        unfiltered = "cameradenoise", "identity"
+        script = segment_script(camera, ("timeout=30000", "timeout=6000"), unfiltered)
         with started("sh", "-c", script) as recorder:
             wait_until(lambda: len(segments()) >= 2, recorder)
             camera.freeze("video")
