@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* The demuxers play what is left of a truncated AVI or fragmented MP4, and give
- * that as its duration. Only the sizes in the file show that there was more. */
+/* Reads from a file what GStreamer's demuxers do not pass on. They play what is
+ * left of a truncated AVI or fragmented MP4, and give that as its duration.
+ * Only the sizes in the file show that there was more. */
 
 #include "container.h"
 
@@ -39,6 +40,20 @@ inspect_boxes (gint fd, off_t file_size)
   return found;
 }
 
+static gboolean
+says_top_field_first (gint fd)
+{
+  /* Matroska's FlagInterlaced and FieldOrder, whose value is 1 or 9 for that.
+   */
+  g_autoptr (GRegex) sign =
+      g_regex_new ("^YUV4MPEG2[^\\n]* It|\\x9a\\x81\\x01\\x9d\\x81[\\x01\\x09]",
+          G_REGEX_RAW, 0, NULL);
+  gchar header[8192];
+  const gssize size = pread (fd, header, sizeof header, 0);
+
+  return size > 0 && g_regex_match_full (sign, header, size, 0, 0, NULL, NULL);
+}
+
 Container
 container_inspect (const gchar *path)
 {
@@ -59,6 +74,7 @@ container_inspect (const gchar *path)
   } else {
     found = inspect_boxes (fd, size);
   }
+  found.top_field_first = says_top_field_first (fd);
   close (fd);
   return found;
 }

@@ -7,7 +7,8 @@
 typedef struct {
   gboolean truncated; /* it is shorter than it says */
   gboolean fragmented; /* it may be longer than its header says */
+  gboolean top_field_first; /* a Matroska or YUV4MPEG header says so */
 } Container;
 
-/* Looks at an AVI, MP4 or QuickTime file. For any other, all is FALSE. */
+/* The first two members are known only for AVI, MP4 and QuickTime. */
 Container container_inspect (const gchar *path);

@@ -124,6 +124,12 @@ start_output (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
           ("The input has no frames"), (NULL));
     return GST_PAD_PROBE_OK;
   }
+  /* With YUV4MPEG, and FFV1 before version 3, the frames do not say it. */
+  if (player->container.top_field_first &&
+      !GST_BUFFER_FLAG_IS_SET (probe->data, GST_VIDEO_BUFFER_FLAG_INTERLACED)) {
+    probe->data = gst_buffer_make_writable (probe->data);
+    GST_BUFFER_FLAG_SET (probe->data, GST_VIDEO_BUFFER_FLAG_TFF);
+  }
   if (mux)
     set_up_muxer (player, mux, pad, probe);
   if (encode_insert (pad, probe->data, &player->conform, player->output->codec,

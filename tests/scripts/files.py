@@ -189,8 +189,13 @@ def test_field_order():
         ("top.mpg", "-c:v mpeg2video -s 64x50", "tff", "1,1"),
         ("bottom.mpg", "-c:v mpeg2video", "bff", "1,0"),
         ("top.mp4", H264, "tff", "1,1"),
+        ("top.y4m", "", "tff", "1,1"),
+        ("top.mkv", "-c:v ffv1 -level 1", "tff", "1,1"),
+        ("bottom.mkv", "-c:v ffv1 -level 1", "bff", "1,0"),
     ):
-        fields = f"-vf setfield={order} -top {flags[-1]} -flags +ildct+ilme"
+        fields = f"-vf setfield={order} -top {flags[-1]}"
+        if "ffv1" not in codec:
+            fields += " -flags +ildct+ilme"
         moving(path, 0.4, f"{fields} {codec}")
         run(*PLAY, path, "o.mkv")
         found = probe("o.mkv", "frame=interlaced_frame,top_field_first").split()
