@@ -94,7 +94,11 @@ def test_raw_frames_are_unpadded():
         ("video/x-bayer,format=bggr12le", 37 * 21 * 2),
         ("video/x-raw,format=YUY2", 38 * 21 * 2),
     ):
-        Path("in.raw").write_bytes(random.bytes(2 * size))
+        given = bytearray(random.bytes(2 * size))
+        if "YUY2" in caps:
+            # The spare luma sample at the end of a row repeats the last pixel's.
+            given[74::76] = given[72::76]
+        Path("in.raw").write_bytes(given)
         run(PLAY[0], f"{caps},width=37,height=21", "identity", "in.raw", "o.raw")
         assert Path("o.raw").read_bytes() == Path("in.raw").read_bytes()
     path = encode("odd.mkv", "-s 37x21 -pix_fmt yuv420p -c:v ffv1")
