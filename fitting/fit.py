@@ -92,7 +92,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--output", type=Path, default=weights_file.FOLDER)
     add("--checkpoint", type=Path, default=reference.MODULE.with_name("checkpoint"))
     add("--seed", type=int, default=1)
-    add("--rounds", type=int, default=30, help=f"of {ROUND} steps")
+    add("--rounds", type=int, default=28, help=f"of {ROUND} steps")
     add("--chunks", type=int, default=20000, help=f"of {CHUNK} frames and 1.2 MB")
     add("--pause-after", type=float, default=np.inf, metavar="SECONDS")
     return parser.parse_args()

@@ -35,14 +35,15 @@ def texture(dice: Dice) -> np.ndarray:
     """Returns something like straw, cloth, wood or gravel."""
     y, x = np.mgrid[:CANVAS, :CANVAS].astype("f4")
     kind, angle = dice.random(), dice.uniform(0, np.pi)
-    if kind < 0.35:
-        canvas = np.full((CANVAS, CANVAS), 128, "u1")
-        starts = dice.integers(CANVAS, size=(16, 300, 1, 2))
-        strokes = dice.normal(0, dice.spread(1.5, 8), (16, 300, 2, 2))
+    if kind < 0.4:
+        canvas = np.full((CANVAS, CANVAS), dice.integers(256), "u1")
+        count = int(dice.spread(80, 600))
+        starts = dice.integers(CANVAS, size=(16, count, 1, 2))
+        strokes = dice.normal(0, dice.spread(1.5, 8), (16, count, 2, 2))
         for lines in (starts + strokes).astype("i4"):
             cv2.polylines(canvas, lines, False, dice.uniform(0, 255), 1, cv2.LINE_AA)
         field = cv2.GaussianBlur(canvas.astype("f4"), (0, 0), dice.spread(0.3, 0.9))
-    elif kind < 0.5:
+    elif kind < 0.55:
         along = (x * np.cos(angle) + y * np.sin(angle)) * dice.spread(0.5, 3)
         across = (y * np.cos(angle) - x * np.sin(angle)) * dice.spread(0.05, 3)
         field = np.sin(along + dice.blobs(9, CANVAS) * 3) * np.sin(across)
@@ -145,7 +146,7 @@ def ripple(dice: Dice, clip: np.ndarray) -> None:
         if correlation > 0.8 and dice.chance(0.6):
             oddness, mask = 0.02, (dice.blobs(3) / 2 + 0.3).clip(0, 1)
         waves = linger(dice.grain(frames, dice.spread(0.5, 2.5)), correlation)
-        waves = np.exp(waves * oddness * dice.uniform(0.3, 1))
+        waves = np.exp(waves * oddness * dice.spread(0.05, 1))
         waves = (waves - waves.mean()) / waves.std()
         patchiness = dice.blobs(int(dice.spread(7, 30))) * oddness
         clip[0] += waves * mask * np.exp(patchiness) * dice.spread(4, 35)
@@ -177,7 +178,7 @@ def lighting(dice: Dice, frames: int) -> np.ndarray:
             dice.normal(0, dice.spread(0.005, 0.06), t.shape),
             np.sin(t * dice.uniform(0.5, 3) + rows / dice.spread(8, 60)) * 0.06,
             -t / frames * dice.spread(0.05, 0.7),
-            (t < dice.integers(frames)) * -dice.spread(0.1, 1),
+            (t < dice.integers(frames)) * -dice.spread(0.15, 1.5),
             (t != dice.integers(frames)) * -dice.spread(0.1, 1),
         ]
     )
@@ -209,7 +210,9 @@ def subject(
         return video(dice, footage, channels, frames)
     if kind < 0.63:
         drawn = page(dice) if kind < 0.48 else texture(dice)
-        camera = film_aliased if dice.chance(0.45) else film
+        camera = film_aliased if dice.chance(0.5) else film
+        # These are the scenes that look like noise when the search loses them.
+        speed = dice.uniform(25, 130) if speed and dice.chance(0.3) else speed
         return camera(dice, colourise(dice, drawn, channels), frames, speed)
     picture = photo(dice, footage, channels)
     if kind < (0.74 if is_still else 0.64):
@@ -222,7 +225,7 @@ def subject(
 
 def scene(dice: Dice, footage: Footage, channels: list[int], frames: int) -> np.ndarray:
     clip = subject(dice, footage, channels, frames)
-    if dice.chance(0.15):
+    if dice.chance(0.17):
         ripple(dice, clip)
     if dice.chance(0.25):
         cover(dice, clip, photo(dice, footage, channels))
@@ -234,7 +237,7 @@ def scene(dice: Dice, footage: Footage, channels: list[int], frames: int) -> np.
         clip[0] = 255 * (clip[0] / 255) ** 2.2
     gain = dice.spread(0.15, 1) if dice.chance(0.45) else 1
     clip[1:] -= 128
-    clip *= gain * (lighting(dice, frames) if dice.chance(0.12) else 1)
+    clip *= gain * (lighting(dice, frames) if dice.chance(0.15) else 1)
     clip[0] += dice.uniform(0, 25) * dice.chance(0.6)
     clip[1:] *= dice.pick([-1, 1]) * dice.spread(0.6, 1.5)
     clip[1:] += 128

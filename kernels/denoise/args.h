@@ -52,10 +52,13 @@ typedef struct {
   /* describe_tiles writes these. */
   cl_float summary[CLF_UNITS];
   cl_float last_noise[CLF_BANDS]; /* log2 of its power, along the motion */
-  cl_float step; /* the mean power of the frame minus the past */
+  cl_float step; /* the power of the step, without its outliers */
   cl_float peak; /* the largest squared step of a sample */
   cl_float white; /* the white noise that the frame alone may hold; 0: blank */
-  cl_uint is_followed;
+  cl_float drift; /* how far its brightness has changed since the last frame */
+  cl_float
+      followed_step; /* the whole step, or if that is lost, the white noise */
+  cl_uint is_explained;
 
   /* decide_tiles writes these. */
   cl_float per_noise[CLF_BANDS]; /* one over its power */

@@ -24,11 +24,8 @@ INLINE void
 gather_steps (local float *steps, const global ClfTile *tiles, int x,
     const ClfDenoiseArgs *a)
 {
-  FOR_OWN_ITEMS (i, SQUARE_TILES) {
-    const global ClfTile *tile = in_square (tiles, i, x, a);
-    steps[i] = tile->is_followed ? tile->step
-                                 : AT_MOST (tile->step, tile->white);
-  }
+  FOR_OWN_ITEMS (i, SQUARE_TILES)
+    steps[i] = in_square (tiles, i, x, a)->followed_step;
 }
 
 /* Noise is even and water is not, so the least step counts for less the further

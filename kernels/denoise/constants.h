@@ -85,9 +85,9 @@ enum {
  * square has this added to it. */
 #define CLF_LEAST_SQUARE 0.1f
 
-/* The mean log2 of the squared slopes of white noise is this far below log2 of
- * its power. */
-#define CLF_SLOPE_SHORTFALL 0.83f
+/* The mean log2 of the squares of Gaussian noise is this far below log2 of its
+ * power. A slope has twice the power of white noise. */
+#define CLF_LOG_SHORTFALL 1.83f
 
 /* The first network describes a tile, and the second decides on its noise.
  * Each of their layers has this many outputs. */
@@ -147,7 +147,7 @@ enum {
 
 /* A tile may lose this many times the power of the steps that count as noise,
  * and this much more, in squared codes. */
-#define CLF_BOUND_ROOM 4.0f
+#define CLF_BOUND_ROOM 3.0f
 #define CLF_BOUND_SLACK 2.0f
 
 /* Noise in one part of a frame has to fill a square of tiles that reaches this
@@ -160,10 +160,26 @@ enum {
 #define CLF_STEP_BINS 176
 #define CLF_FIRST_STEP_OCTAVE (-6)
 
-/* A tile was followed if it is at rest, or if its step has less than this share
- * of its power. A frame was followed if this share of its tiles were. */
-#define CLF_FOLLOWED_STEP 0.5f
-#define CLF_FOLLOWED_SHARE 0.1f
+/* A step counts for at most this many octaves above the power that its mean
+ * logarithm stands for. Gaussian noise stays below that. */
+#define CLF_STEP_TAILS 0.6f
+
+/* The past explains a tile if the step has less than this share of its power. A
+ * frame was followed if it explains this share of the tiles, or if the tiles'
+ * brightness has changed by less than this share of its range. */
+#define CLF_EXPLAINED_STEP 0.5f
+#define CLF_EXPLAINED_TILES 0.1f
+#define CLF_STEADY_BRIGHTNESS 0.08f
+
+/* The typical step may rise by these factors in a frame that was followed, and
+ * in one that was not. It rises from at least the last number. */
+#define CLF_QUICK_RISE 4.0f
+#define CLF_SLOW_RISE 1.05f
+#define CLF_LEAST_RISEN 0.5f
+
+/* White noise needs less room than other kinds, so only this share of its upper
+ * limit stands in for a step. */
+#define CLF_WHITE_SHARE 0.5f
 
 /* A sample is a speck if its squared step is this many times both the noise and
  * its tile's mean. From a third more on, it passes unchanged. */

@@ -8,6 +8,7 @@
  * The host defines the parameters of lib/prelude.cl, and:
  *   HALF_UNITS  whether the device has NVIDIA's newer instructions for half
  *               floats
+ *   SURVEY_GROUP  the number of work-items that survey a channel's tiles
  *   GROUP       the number of work-items in a work-group: 1 on a CPU, and
  *               otherwise 32 or 64 */
 

@@ -26,8 +26,9 @@ cell_vector (global uchar *memory, int x, int y, const ClfDenoiseArgs *a)
   /* A cell that is repeated exactly has not moved, whatever the search says. */
   if (cells_of (memory, a->channel, a)[y * a->across + x].change == 0)
     return 0;
-  return vectors_of (memory, a->full)[guide_cell (x, y, a)] /
-      convert_float2 ((int2) 1 << (int2) (a->log2_sub_x, a->log2_sub_y));
+  return vectors_of (memory, a->full)[guide_cell (x, y, a)] *
+      native_recip (convert_float2 ((int2) 1
+          << (int2) (a->log2_sub_x, a->log2_sub_y)));
 }
 
 #define TAPS 6

@@ -14,6 +14,7 @@
 
 #define GPU_GROUP 64
 #define NVIDIA_GROUP 32 /* A single warp passes its barriers at once. */
+#define SURVEY_GROUP 128
 #define CELL 8
 #define FAST_GRIDS 2
 #define BEST_GRIDS 4
@@ -285,6 +286,9 @@ denoise_field (const ClfJob *job, gconstpointer data)
 
   /* A change of settings should never have to wait for a build. */
   clf_source_define (&source, "GROUP", denoiser.group);
+  clf_source_define (&source, "SURVEY_GROUP",
+      capabilities->cpu_shape ? 1
+                              : MIN (SURVEY_GROUP, capabilities->group_size));
   clf_source_define (&source, "HALF_UNITS",
       capabilities->ptx && !capabilities->cpu_shape);
   denoiser.program = clf_stream_require (job->stream, &source);

@@ -174,23 +174,29 @@ measure_bands (local Describing *d)
   TILE_SYNC ();
 }
 
-/* Notes what the bound needs to know of a tile; see bound.cl. */
+/* Notes what the bound needs to know of a tile; see bound.cl. `logs` has the
+ * mean log2 of the squared steps, and of the squared slopes. */
 INLINE void
 note_evidence (global ClfTile *tile, const local Describing *d, float speed,
-    float log_slope, const ClfDenoiseArgs *a)
+    float2 logs, const ClfDenoiseArgs *a)
 {
   const float step = mean_power (d->powers + CLF_STEP_POWER * CLF_BANDS);
   const float power = mean_power (d->powers + CLF_FRAME_POWER * CLF_BANDS);
   const float middle = d->powers[CLF_FRAME_POWER * CLF_BANDS + 3];
   const float finest = d->powers[CLF_FRAME_POWER * CLF_BANDS + 5];
-  const float flat_part = finest *
-      AT_MOST (native_divide (finest, middle), 1.0f);
-  const float rough_part = rough_exp2 (log_slope + CLF_SLOPE_SHORTFALL);
+  const float roughness = rough_exp2 (logs.y + CLF_LOG_SHORTFALL - 1);
+  const float white = min (CLF_WHITE_SHARE * min (finest, roughness),
+      finest * native_divide (finest, middle));
+  const float most = rough_exp2 (logs.x + CLF_LOG_SHORTFALL + CLF_STEP_TAILS);
+  const float unless_blank = power > CLF_BLANK_POWER ? white : 0;
+  const bool is_explained = a->past_frames && step < CLF_EXPLAINED_STEP * power;
+  const bool is_at_rest = a->past_frames && speed < 1;
 
-  tile->step = step;
-  tile->white = power > CLF_BLANK_POWER ? AT_MOST (flat_part, rough_part) : 0;
-  tile->is_followed = a->past_frames &&
-      (speed < 1 || step < CLF_FOLLOWED_STEP * power);
+  tile->white = unless_blank;
+  tile->step = a->past_frames ? min (step, most) : step;
+  tile->followed_step = is_explained || is_at_rest ? step
+                                                   : min (step, unless_blank);
+  tile->is_explained = is_explained;
 }
 
 /* Powers are relative to the step's, so the network works at any scale. */
@@ -209,7 +215,9 @@ gather_inputs (local Describing *d, global ClfTile *tile,
         : d->logs[i] - d->logs[i - magnitudes] + CLF_GAUSSIAN_EXCESS;
   if (IS_FIRST_ITEM) {
     const float peak = highest_in_tile (d->peaks);
-    const float log_slope = sum_over_tile (d->log_slopes) / 256;
+    const float2 logs =
+        (float2) (sum_over_tile (d->log_steps), sum_over_tile (d->log_slopes)) /
+        256;
     const float speed = fabs (cells->vector.x) + fabs (cells->vector.y);
 
     scalars[0] =
@@ -219,12 +227,12 @@ gather_inputs (local Describing *d, global ClfTile *tile,
     scalars[3] = octaves (level (speed));
     scalars[4] = octaves (level (cells->spread));
     scalars[5] = octaves (AT_MOST (origin, 0.0f));
-    scalars[6] = octaves (sum_over_tile (d->log_steps) / 256 - origin);
-    scalars[7] = octaves (log_slope - origin);
+    scalars[6] = octaves (logs.x - origin);
+    scalars[7] = octaves (logs.y - origin);
     scalars[8] = a->past_frames == 0;
     scalars[9] = is_colour (a);
     tile->peak = peak;
-    note_evidence (tile, d, speed, log_slope, a);
+    note_evidence (tile, d, speed, logs, a);
   }
   FOR_OWN_ITEMS (band, CLF_BANDS) {
     const float noise = a->past_frames
@@ -238,9 +246,10 @@ gather_inputs (local Describing *d, global ClfTile *tile,
 }
 
 INLINE void
-store_summary (global float *summary, const local Describing *d,
+store_summary (global ClfTile *tile, const local Describing *d,
     float brightness, const ClfDenoiseArgs *a)
 {
+  global float *summary = tile->summary;
   const float weight = a->sigma > 0
       ? CLF_STATED_WEIGHT
       : rough_exp2 (10 * soft_sign (d->out[CLF_WEIGHT] / 4));
@@ -253,6 +262,7 @@ store_summary (global float *summary, const local Describing *d,
                       : d->logs[band] + 2 * d->out[CLF_PROPOSAL + band]);
   if (IS_FIRST_ITEM) {
     summary[CLF_WEIGHT] = weight;
+    tile->drift = fabs (brightness - summary[CLF_BRIGHTNESS]);
     summary[CLF_BRIGHTNESS] = brightness;
   }
 }
@@ -291,7 +301,7 @@ describe_tiles (global uchar *restrict memory,
         LAYER (weights, CLF_DESCRIBE_1), true);
     apply_layer (d.out, d.hidden, CLF_UNITS, LAYER (weights, CLF_DESCRIBE_2),
         false);
-    store_summary (tile->summary, &d, cells.brightness, &a);
+    store_summary (tile, &d, cells.brightness, &a);
     if (index % stride == 0)
       store_spectrum (spectra_of (memory, &a) + index / stride * 64, &d);
   }

@@ -14,21 +14,21 @@
 enum { SUMMARY_PART, AMOUNTS_PART = 2, WEIGHTS_PART, SHAPE_PART };
 
 #define FOR_OWN_SAMPLES(i, count) \
-  _Pragma ("unroll 8") for (int i = get_local_id (0); i < (count); \
-                            i += TILE_ITEMS)
+  _Pragma ("unroll 4") for (int i = get_local_id (0); i < (count); \
+                            i += SURVEY_GROUP)
 
 typedef struct {
   float darkest, brightest;
-  float weight; /* the sum of the tiles' weights */
-  float filled, followed; /* These count the tiles that are not blank. */
+  float weight, drift; /* These are sums over the tiles. */
+  float filled, explained; /* These count the tiles that are not blank. */
 } Census;
 
 INLINE Census
 merge (Census a, Census b)
 {
   const Census both = { AT_MOST (a.darkest, b.darkest),
-    AT_LEAST (a.brightest, b.brightest), a.weight + b.weight,
-    a.filled + b.filled, a.followed + b.followed };
+    AT_LEAST (a.brightest, b.brightest), a.weight + b.weight, a.drift + b.drift,
+    a.filled + b.filled, a.explained + b.explained };
 
   return both;
 }
@@ -37,21 +37,21 @@ ALWAYS_INLINE Census
 take_census (local Census *parts, const global ClfTile *tiles, int stride,
     int count)
 {
-  Census census = { INFINITY, -INFINITY, 0, 0, 0 };
+  Census census = { INFINITY, -INFINITY, 0, 0, 0, 0 };
 
   FOR_OWN_SAMPLES (i, count) {
     const global ClfTile *tile = tiles + i * stride;
     const float filled = tile->white > 0;
     const Census one = { tile->summary[CLF_BRIGHTNESS],
-      tile->summary[CLF_BRIGHTNESS], tile->summary[CLF_WEIGHT], filled,
-      filled * tile->is_followed };
+      tile->summary[CLF_BRIGHTNESS], tile->summary[CLF_WEIGHT], tile->drift,
+      filled, filled * tile->is_explained };
     census = merge (census, one);
   }
   parts[get_local_id (0)] = census;
   TILE_SYNC ();
   census = parts[0];
-#pragma unroll 4
-  for (int i = 1; i < TILE_ITEMS; i++)
+#pragma unroll 8
+  for (int i = 1; i < SURVEY_GROUP; i++)
     census = merge (census, parts[i]);
   return census;
 }
@@ -75,47 +75,61 @@ contribution (int part, const global float *summary,
                             : summary[CLF_WEIGHT]);
 }
 
-/* Counts the steps of the tiles that are not blank, for the bound. In a frame
- * that was not followed, a step counts for no more than `last` or than the
- * tile's white noise. */
+INLINE int
+bin_of (float power)
+{
+  return (int) within (4 * (rough_log2 (power) - CLF_FIRST_STEP_OCTAVE), 0,
+      CLF_STEP_BINS - 1);
+}
+
+/* Counts the steps and the white noise of the tiles that are not blank, in the
+ * even and the odd bins. */
 INLINE void
-count_steps (local int *bins, const global ClfTile *tiles, int stride,
-    int count, bool is_followed, float last)
+count_evidence (local int *bins, const global ClfTile *tiles, int stride,
+    int count)
 {
   FOR_OWN_SAMPLES (i, count) {
     const global ClfTile *tile = tiles + i * stride;
-    const float most = AT_LEAST (tile->white, last);
-    const float step = is_followed ? tile->step : AT_MOST (tile->step, most);
-    const float bin = 4 * (rough_log2 (step) - CLF_FIRST_STEP_OCTAVE);
 
-    if (tile->white > 0)
-      atomic_inc (bins + (int) within (bin, 0, CLF_STEP_BINS - 1));
+    if (tile->white > 0) {
+      atomic_inc (bins + 2 * bin_of (tile->step));
+      atomic_inc (bins + 2 * bin_of (tile->white) + 1);
+    }
   }
 }
 
+/* Returns the lower quartile of the steps, for the bound. It rises from its
+ * `last` value only by a factor, or up to that of the white noise. */
 INLINE float
-lower_quartile (const local int *bins, int total)
+typical_step (const local int *bins, const Census *census, int count,
+    float last)
 {
-  int below = 0;
-  int bin = 0;
+  const bool is_followed = census->explained >=
+          CLF_EXPLAINED_TILES * census->filled ||
+      census->drift <
+          CLF_STEADY_BRIGHTNESS * count * (census->brightest - census->darkest);
+  float2 below = 0;
+  float2 octave = CLF_FIRST_STEP_OCTAVE + 1 / 8.0f;
 
-#pragma unroll 8
+#pragma unroll 16
   for (int i = 0; i < CLF_STEP_BINS; i++) {
-    below += bins[i];
-    bin += 4 * below < total;
+    below += convert_float2 (vload2 (i, bins));
+    octave += 4 * below < census->filled ? 0.25f : 0.0f;
   }
-  return rough_exp2 ((bin + 0.5f) / 4 + CLF_FIRST_STEP_OCTAVE);
+  return min (rough_exp2 (octave.x),
+      max (rough_exp2 (octave.y),
+          last * (is_followed ? CLF_QUICK_RISE : CLF_SLOW_RISE)));
 }
 
 /* One work-group takes each part of each overview, and one more the typical
  * step. */
-KERNEL (TILE_ITEMS, 1)
+KERNEL (SURVEY_GROUP, 1)
 void
 survey_tiles (global uchar *memory, ClfDenoisePair pair)
 {
-  local Census censuses[TILE_ITEMS];
-  local float sums[16 * TILE_ITEMS];
-  local int bins[CLF_STEP_BINS];
+  local Census censuses[SURVEY_GROUP];
+  local float sums[16 * SURVEY_GROUP];
+  local int bins[2 * CLF_STEP_BINS];
   const ClfDenoiseArgs a = frame_args (memory, &pair);
   const global ClfTile *tiles = tiles_of (memory, a.channel, &a);
   const global float *spectra = spectra_of (memory, &a);
@@ -126,7 +140,7 @@ survey_tiles (global uchar *memory, ClfDenoisePair pair)
   const bool has_means = part < CLF_OVERVIEW_PARTS;
   float16 sum = 0;
 
-  FOR_OWN_ITEMS (i, CLF_STEP_BINS)
+  for (int i = get_local_id (0); i < 2 * CLF_STEP_BINS; i += SURVEY_GROUP)
     bins[i] = 0;
 
   const Census census = take_census (censuses, tiles, stride, count);
@@ -135,15 +149,13 @@ survey_tiles (global uchar *memory, ClfDenoisePair pair)
         &census);
   vstore16 (sum, get_local_id (0), sums);
   if (!has_means)
-    count_steps (bins, tiles, stride, count,
-        census.followed >= CLF_FOLLOWED_SHARE * census.filled,
-        a.past_frames ? overview->typical_step : 0);
+    count_evidence (bins, tiles, stride, count);
   barrier (CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 
-  for (int i = get_local_id (0); has_means && i < 16; i += TILE_ITEMS) {
+  for (int i = get_local_id (0); has_means && i < 16; i += SURVEY_GROUP) {
     float mean = 0;
 #pragma unroll 8
-    for (int item = 0; item < TILE_ITEMS; item++)
+    for (int item = 0; item < SURVEY_GROUP; item++)
       mean += sums[16 * item + i];
     mean /= count;
     if (part >= SHAPE_PART)
@@ -155,6 +167,7 @@ survey_tiles (global uchar *memory, ClfDenoisePair pair)
   if (!has_means && IS_FIRST_ITEM && a.is_news) {
     overview->darkest = census.darkest;
     overview->range = census.brightest - census.darkest;
-    overview->typical_step = lower_quartile (bins, (int) census.filled);
+    overview->typical_step = typical_step (bins, &census, count,
+        a.past_frames ? max (overview->typical_step, CLF_LEAST_RISEN) : 0);
   }
 }

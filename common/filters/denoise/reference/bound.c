@@ -11,9 +11,11 @@
 #define SQUARE_TILES (SQUARE_SIDE * SQUARE_SIDE)
 
 typedef struct {
-  gfloat step;
+  gfloat step; /* its power, without the outliers */
+  gfloat
+      followed_step; /* the whole step, or if that is lost, the white noise */
   gfloat white; /* the white noise that the frame alone may hold; 0: blank */
-  gboolean is_followed;
+  gboolean is_explained;
   gfloat even_step;
 } Evidence;
 
@@ -30,46 +32,80 @@ mean_power (const gfloat *bands)
 static Evidence
 find_evidence (const ClfChannel *channel, const ClfReferenceTile *tile)
 {
-  const gfloat *frame = tile->powers[CLF_FRAME_POWER];
+  const gfloat *bands = tile->powers[CLF_FRAME_POWER];
+  const gfloat power = mean_power (bands);
   const gfloat step = mean_power (tile->powers[CLF_STEP_POWER]);
+  const gfloat roughness =
+      clf_rough_exp2 (tile->log_slope + CLF_LOG_SHORTFALL - 1);
+  Evidence evidence = { step };
 
-  /* The finest band counts as white noise as far as the spectrum is flat, and
-   * the typical sample is as rough. */
-  return (Evidence){ step,
-    mean_power (frame) > CLF_BLANK_POWER
-        ? fminf (frame[5] * fminf (frame[5] / frame[3], 1),
-              clf_rough_exp2 (tile->log_slope + CLF_SLOPE_SHORTFALL))
-        : 0,
-    !channel->settings.is_first &&
-        (tile->speed < 1 || step < CLF_FOLLOWED_STEP * mean_power (frame)) };
+  /* White noise is no stronger than the finest band or than the typical
+   * sample's roughness. The finest band counts for less if the spectrum falls.
+   */
+  if (power > CLF_BLANK_POWER)
+    evidence.white = fminf (CLF_WHITE_SHARE * fminf (bands[5], roughness),
+        bands[5] * bands[5] / bands[3]);
+  evidence.followed_step = fminf (step, evidence.white);
+  if (channel->settings.is_first)
+    return evidence;
+
+  /* Noise moves every sample, and a mismatch mostly those at edges. */
+  evidence.step = fminf (step,
+      clf_rough_exp2 (tile->log_step + CLF_LOG_SHORTFALL + CLF_STEP_TAILS));
+  evidence.is_explained = step < CLF_EXPLAINED_STEP * power;
+  if (evidence.is_explained || tile->speed < 1)
+    evidence.followed_step = step;
+  return evidence;
+}
+
+static gint
+bin_of (gfloat power)
+{
+  const gfloat place = 4 * (clf_rough_log2 (power) - CLF_FIRST_STEP_OCTAVE);
+
+  return (gint) CLAMP (place, 0, CLF_STEP_BINS - 1);
+}
+
+static gfloat
+lower_quartile (const gint *bins, gint total)
+{
+  gint bin = 0;
+
+  for (gint below = bins[0]; 4 * below < total; below += bins[bin])
+    bin++;
+  return clf_rough_exp2 (((gfloat) bin + 0.5F) / 4 + CLF_FIRST_STEP_OCTAVE);
 }
 
 static gfloat
 typical_step (const ClfChannel *channel, const Evidence *evidence, gint count)
 {
-  const gint stride = CLF_SAMPLING_STRIDE (count);
-  const gfloat last = channel->settings.is_first ? 0 : channel->typical_step;
-  gint bins[CLF_STEP_BINS] = { 0 };
+  const gfloat last = channel->settings.is_first
+      ? 0
+      : fmaxf (channel->typical_step, CLF_LEAST_RISEN);
+  gint steps[CLF_STEP_BINS] = { 0 };
+  gint whites[CLF_STEP_BINS] = { 0 };
   gint filled = 0;
-  gint followed = 0;
-  gint bin = 0;
+  gfloat explained = 0;
+  gfloat drift = 0;
+  gfloat allowed_drift = 0;
 
-  for (gint i = 0; i < count; i += stride) {
-    filled += evidence[i].white > 0;
-    followed += evidence[i].white > 0 && evidence[i].is_followed;
+  for (gint i = 0; i < count; i += CLF_SAMPLING_STRIDE (count)) {
+    drift += channel->tiles[i].drift;
+    allowed_drift += CLF_STEADY_BRIGHTNESS * channel->range;
+    if (evidence[i].white > 0) {
+      filled++;
+      explained += (gfloat) evidence[i].is_explained;
+      steps[bin_of (evidence[i].step)]++;
+      whites[bin_of (evidence[i].white)]++;
+    }
   }
-  for (gint i = 0; i < count; i += stride) {
-    const gfloat step = (gfloat) followed >=
-            CLF_FOLLOWED_SHARE * (gfloat) filled
-        ? evidence[i].step
-        : fminf (evidence[i].step, fmaxf (evidence[i].white, last));
-    const gfloat place = 4 * (clf_rough_log2 (step) - CLF_FIRST_STEP_OCTAVE);
 
-    bins[(gint) CLAMP (place, 0, CLF_STEP_BINS - 1)] += evidence[i].white > 0;
-  }
-  for (gint below = bins[0]; 4 * below < filled; below += bins[bin])
-    bin++;
-  return clf_rough_exp2 (((gfloat) bin + 0.5F) / 4 + CLF_FIRST_STEP_OCTAVE);
+  const gboolean is_followed = explained >=
+          CLF_EXPLAINED_TILES * (gfloat) filled ||
+      drift < allowed_drift;
+  return fminf (lower_quartile (steps, filled),
+      fmaxf (lower_quartile (whites, filled),
+          last * (is_followed ? CLF_QUICK_RISE : CLF_SLOW_RISE)));
 }
 
 /* Returns the index of tile `i` of the square around tile `centre`. */
@@ -90,8 +126,7 @@ even_step (const ClfChannel *channel, const Evidence *evidence, gint centre)
   gfloat sum = 1e-6F;
 
   for (gint i = 0; i < SQUARE_TILES; i++) {
-    const Evidence *e = &evidence[in_square (channel, centre, i)];
-    const gfloat step = e->is_followed ? e->step : MIN (e->step, e->white);
+    const gfloat step = evidence[in_square (channel, centre, i)].followed_step;
 
     least = MIN (least, step);
     sum += step;
@@ -100,7 +135,7 @@ even_step (const ClfChannel *channel, const Evidence *evidence, gint centre)
 }
 
 static void
-limit_tile (ClfChannel *channel, gint index, gfloat most)
+limit_tile (ClfChannel *channel, gint index, gfloat tile_step, gfloat most)
 {
   const gint across = channel->frame.width / 16;
   const gint left = index % across * 16;
@@ -121,9 +156,8 @@ limit_tile (ClfChannel *channel, gint index, gfloat most)
   tile->removed = MIN (removed, scale * most);
 
   const gfloat share = removed > 0 ? sqrtf (tile->removed / removed) : 1;
-  const gfloat speck =
-      fmaxf (CLF_SPECK_OVER_STEP * mean_power (tile->powers[CLF_STEP_POWER]),
-          CLF_SPECK_OVER_NOISE * scale * fminf (mean_power (noise), most));
+  const gfloat speck = fmaxf (CLF_SPECK_OVER_STEP * tile_step,
+      CLF_SPECK_OVER_NOISE * scale * fminf (mean_power (noise), most));
   for (gint i = 0; i < 256; i++) {
     const gint x = left + i % 16;
     const gint y = top + i / 16;
@@ -152,7 +186,7 @@ clf_channel_bound (ClfChannel *channel)
 
     for (gint n = 0; n < SQUARE_TILES; n++)
       step = fmaxf (step, evidence[in_square (channel, i, n)].even_step);
-    limit_tile (channel, i,
+    limit_tile (channel, i, evidence[i].step,
         CLF_BOUND_SLACK + CLF_BOUND_ROOM * (stated > 0 ? stated : step));
   }
 }

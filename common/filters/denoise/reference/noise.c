@@ -180,6 +180,7 @@ describe (ClfChannel *channel, gint left, gint top, Description *description)
   gint n = 0;
 
   measure_bands (channel, left, top, samples.mean, tile, description->shape);
+  tile->log_step = samples.log_step;
   tile->log_slope = samples.log_slope;
   for (gint i = 0; i < CLF_MEASURES * CLF_BANDS; i++)
     logs[i] = clf_rough_log2 (tile->powers[i / CLF_BANDS][i % CLF_BANDS]);
@@ -222,7 +223,8 @@ describe (ClfChannel *channel, gint left, gint top, Description *description)
     summary[CLF_PROPOSAL + band] = summary[CLF_WEIGHT] *
         (stated > 0 ? clf_rough_log2 (stated)
                     : logs[band] + 2 * summary[CLF_PROPOSAL + band]);
-  summary[CLF_BRIGHTNESS] = cell.brightness;
+  tile->drift = fabsf (cell.brightness - tile->brightness);
+  summary[CLF_BRIGHTNESS] = tile->brightness = cell.brightness;
 }
 
 /* The knots lie closer in the dark, where shot noise changes fastest. */
@@ -250,7 +252,7 @@ survey (ClfChannel *channel, const Description *descriptions, gint count)
     overview.darkest = MIN (overview.darkest, brightness);
     brightest = MAX (brightest, brightness);
   }
-  overview.range = brightest - overview.darkest;
+  channel->range = overview.range = brightest - overview.darkest;
   for (gint i = 0; i < count; i += stride) {
     const gfloat *summary = descriptions[i].summary;
 

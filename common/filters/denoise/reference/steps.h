@@ -36,8 +36,9 @@ typedef struct {
   gfloat temporal_bias[CLF_BANDS], spatial_bias[CLF_BANDS];
   gfloat memory[CLF_MEMORY];
   gfloat powers[CLF_MEASURES][CLF_BANDS];
-  gfloat log_slope; /* the mean log2 of the squared slopes */
+  gfloat log_step, log_slope; /* These are means of log2 of squares. */
   gfloat speed; /* the sum of its vector's two magnitudes */
+  gfloat brightness, drift; /* The drift is its change since the last frame. */
   gfloat light; /* its brightness: 0 for the darkest tile, and 1 for the mean */
   gfloat removed; /* the power that the output lacks */
 } ClfReferenceTile;
@@ -54,6 +55,7 @@ typedef struct {
   ClfReferenceCell *cells;
   ClfReferenceTile *tiles;
   gfloat shape[64]; /* the noise in each coefficient, relative to its band */
+  gfloat range; /* of the sampled tiles' brightness */
   gfloat typical_step;
 } ClfChannel;
 
