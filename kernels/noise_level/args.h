@@ -34,12 +34,14 @@
 /* A patch has moved if its change correlates more with its gradient. */
 #define CLF_PATCH_MAX_CORRELATION 0.38f
 /* A patch is white if its sigmas by direction and scale agree this well. */
-#define CLF_PATCH_WHITE_RATIO 1.35f
+#define CLF_PATCH_WHITE_RATIO 1.45f
 /* Detail has stayed if two frames' sum is this much rougher than their change.
  */
-#define CLF_PATCH_MATCH_RATIO 1.25f
-/* Noise changes nearly every sample, and text that moves does not. */
-#define CLF_PATCH_DENSE_SHARE 0.9f
+#define CLF_PATCH_MATCH_RATIO 1.28f
+/* Magnitudes that are clipped at their mean keep 0.70 of their sum if they are
+ * Gaussian. Those of text, edges and glitter are sparse, and keep less than
+ * this. */
+#define CLF_PATCH_GAUSSIAN_SHARE 0.655f
 /* A frame with a valid range is usually depth, which has no texture to match.
  * There a change is noise if it is below this share of the distance. */
 #define CLF_PATCH_DEPTH_NOISE 0.015625f
@@ -48,15 +50,15 @@
 #define CLF_NOISE_QUANTILE 5
 /* Bounds scatter, so the noise may exceed that quantile by this factor. */
 #define CLF_NOISE_SLACK 1.4f
-/* A noise counts once this share of the patches confirms it, which is more than
- * do so by chance. It counts in full with half as many again, and some spare.
- */
-#define CLF_NOISE_QUORUM 0.0625f
-#define CLF_NOISE_SPARE 4
+/* A noise counts once one patch in this many confirms it, which is more than do
+ * so by chance. It counts in full with half as many again, and some spare. */
+#define CLF_NOISE_QUORUM 20
+#define CLF_NOISE_SPARE 6
 /* One texture can fill a band of brightness, so a band needs a larger share to
  * depart from the noise of the whole plane. */
-#define CLF_NOISE_BAND_QUORUM 0.25f
-/* A patch confirms a quantile if its bound is less than this many times it. */
+#define CLF_NOISE_BAND_QUORUM 4
+/* Strong evidence confirms a quantile if its bound is less than this many times
+ * it. */
 #define CLF_NOISE_AGREEMENT 1.6f
 
 /* The range of the patches' means is split into bands. This is the share of it
@@ -71,13 +73,23 @@
  */
 #define CLF_NOISE_MAX_RANGE 0x1p110f
 
+/* A patch may show that its bound is that of noise, and not of the scene. */
+enum {
+  CLF_EVIDENCE_NONE,
+  /* Its detail stayed in place as it changed. So does that under ripples, so
+   * this only counts as far as every half of the plane has it. */
+  CLF_EVIDENCE_WEAK,
+  /* It is white and Gaussian, or is depth that hardly changed. */
+  CLF_EVIDENCE_STRONG
+};
+
 /* A patch is a fixed square of one plane. Its numbers are in scaled samples. */
 typedef struct {
   cl_float mean;
   cl_float detail; /* the sigma of noise that would be as rough as the patch */
   cl_float bound; /* The noise's sigma is no higher. */
   cl_uint is_usable; /* It is neither blank nor full of holes. */
-  cl_uint shows_noise; /* The bound is that of noise, and not of the scene. */
+  cl_uint evidence;
   cl_uint has_changed; /* in the latest frame */
   cl_uint is_clean; /* It lies in a still part, and counts with a bound of 0. */
 } ClfPatch;
@@ -117,6 +129,9 @@ typedef struct {
   cl_float valid_min, valid_max;
   cl_uint has_valid_range, has_past;
 } ClfNoiseLevelArgs;
+
+/* Returns which half of an axis has patch `i` of `count`, as 0 or 1. */
+#define CLF_PATCH_HALF(i, count) (2 * (i) + 1 >= (count))
 
 /* Returns where patch `i` of `count` starts, on an axis of `size` samples. */
 #define CLF_PATCH_START(i, count, size) \

@@ -40,6 +40,8 @@ enum { NOW = 0, CHANGE = AREA, SUM = 2 * AREA, CURVATURE = 3 * AREA };
 enum {
   NOW_X,
   NOW_Y,
+  NEAR_X, /* of adjacent samples */
+  NEAR_Y,
   CHANGE_X,
   CHANGE_Y,
   SUM_X,
@@ -49,6 +51,9 @@ enum {
   RISING,
   N_ROUGHNESSES
 };
+/* The four from NEAR_X on are added up again, with each term clipped at the
+ * mean of both axes. */
+#define N_CLIPPED 4
 enum {
   VALUES = 3 * N_ROUGHNESSES,
   N_VALUES,
@@ -58,13 +63,16 @@ enum {
   ALONG_X, /* the change, times the sign of the gradient */
   ALONG_Y,
   MAGNITUDES, /* of those changes */
-  N_TOTALS
+  CLIPPED,
+  N_TOTALS = CLIPPED + 3 * N_CLIPPED
 };
 
 /* These are each roughness's image, and its step along x and y. */
 constant short stencils[N_ROUGHNESSES][3] = {
   [NOW_X] = { NOW, CLF_PATCH_LAG, 0 },
   [NOW_Y] = { NOW, 0, CLF_PATCH_LAG },
+  [NEAR_X] = { NOW, 1, 0 },
+  [NEAR_Y] = { NOW, 0, 1 },
   [CHANGE_X] = { CHANGE, CLF_PATCH_LAG, 0 },
   [CHANGE_Y] = { CHANGE, 0, CLF_PATCH_LAG },
   [SUM_X] = { SUM, CLF_PATCH_LAG, 0 },
@@ -102,8 +110,12 @@ load_row (const global uchar *src, const ClfPatchGrid *grid, int left, int y,
  * skipped. They say nothing about the noise beside them, so they do not count.
  */
 INLINE void
-add_up_roughness (const local float *image, int dx, int dy, local float *parts)
+add_up_roughness (const local float *images, int roughness, float limit,
+    local float *parts)
 {
+  const local float *image = images + stencils[roughness][0];
+  const int dx = stencils[roughness][1];
+  const int dy = stencils[roughness][2];
   const int step = dy * SIZE + dx;
   real sum = 0;
   real uneven = 0;
@@ -117,7 +129,7 @@ add_up_roughness (const local float *image, int dx, int dy, local float *parts)
     const real term = COLUMN < SIZE - 2.0f * abs (dx) ? fabs (before + after)
                                                       : NAN;
 
-    sum += term == term ? term : 0;
+    sum += term == term ? (term > limit ? limit : term) : 0;
     uneven += ONE_IF (term == term && (before != 0 || after != 0));
     valid += ONE_IF (term == term);
   }
@@ -153,12 +165,28 @@ add_up_motion (const local float *images, local float (*parts)[SIZE])
   PUT (parts[MAGNITUDES], magnitudes);
 }
 
+INLINE void
+add_up_columns (local float (*parts)[SIZE], local float *totals, int count)
+{
+  FOR_EACH (i, count) {
+    const float8 eight = vload8 (0, parts[i]) + vload8 (1, parts[i]);
+    const float4 four = eight.lo + eight.hi;
+    totals[i] = (four.x + four.z) + (four.y + four.w);
+  }
+}
+
 INLINE float3
 tally (const local float *totals, int roughness)
 {
   const local float *own = totals + 3 * roughness;
 
   return (float3) (own[0], own[1], own[2]);
+}
+
+INLINE float3
+both_axes (const local float *totals, int along_x)
+{
+  return tally (totals, along_x) + tally (totals, along_x + 1);
 }
 
 /* This serves any sum that is followed by its count. */
@@ -184,14 +212,24 @@ is_flat_spectrum (const local float *totals, float fine)
       CLF_PATCH_WHITE_RATIO * fmin (lows.x, lows.y);
 }
 
+/* Noise is spread over all samples, where a few hold most of a scene's detail.
+ */
+INLINE bool
+is_gaussian (const local float *totals, int along_x)
+{
+  const float limit = MEAN (both_axes (totals, along_x));
+  const float3 clipped = both_axes (totals + CLIPPED, along_x - NEAR_X);
+
+  return clipped.x > CLF_PATCH_GAUSSIAN_SHARE * limit * clipped.z;
+}
+
 INLINE void
 judge_patch (global ClfPatch *patch, const local float *totals, bool is_depth)
 {
   const float3 fines = tally (totals, FINE);
-  const float3 changes = tally (totals, CHANGE_X) + tally (totals, CHANGE_Y);
+  const float3 changes = both_axes (totals, CHANGE_X);
   const float fine = MEAN (fines) * CLF_SIGMA_PER_FINE;
-  const float coarse = MEAN (tally (totals, NOW_X) + tally (totals, NOW_Y)) *
-      CLF_SIGMA_PER_COARSE;
+  const float coarse = MEAN (both_axes (totals, NOW_X)) * CLF_SIGMA_PER_COARSE;
   const float change = MEAN (changes) * CLF_SIGMA_PER_CHANGE;
   const float mean = totals[VALUES] * inverse_of_count (totals[N_VALUES]);
   const float jump = totals[CHANGES] * inverse_of_count (totals[N_CHANGES]);
@@ -202,8 +240,7 @@ judge_patch (global ClfPatch *patch, const local float *totals, bool is_depth)
       fabs (totals[ALONG_X]) + fabs (totals[ALONG_Y]) >
           CLF_PATCH_MAX_CORRELATION * totals[MAGNITUDES];
   const bool is_white = is_flat_spectrum (totals, fine);
-  const bool is_matched = is_comparable &&
-      changes.y > CLF_PATCH_DENSE_SHARE * changes.z &&
+  const bool is_matched = is_comparable && is_gaussian (totals, CHANGE_X) &&
       has_stayed (totals, SUM_X, CHANGE_X) &&
       has_stayed (totals, SUM_Y, CHANGE_Y);
   const bool is_depth_noise = is_depth && is_comparable &&
@@ -214,7 +251,12 @@ judge_patch (global ClfPatch *patch, const local float *totals, bool is_depth)
   patch->detail = coarse;
   patch->bound = is_comparable ? fmin (in_space, change) : in_space;
   patch->is_usable = fines.y >= CLF_PATCH_MIN_TERMS;
-  patch->shows_noise = (is_white || is_matched || is_depth_noise) && !has_moved;
+  if (has_moved)
+    patch->evidence = CLF_EVIDENCE_NONE;
+  else if ((is_white && is_gaussian (totals, NEAR_X)) || is_depth_noise)
+    patch->evidence = CLF_EVIDENCE_STRONG;
+  else
+    patch->evidence = is_matched ? CLF_EVIDENCE_WEAK : CLF_EVIDENCE_NONE;
 }
 
 /* One work-group takes each patch, plane after plane. */
@@ -278,15 +320,17 @@ measure_patches (const global uchar *restrict src,
   add_up_motion (images, parts);
 #pragma unroll 1
   for (int i = 0; i < N_ROUGHNESSES; i++)
-    add_up_roughness (images + stencils[i][0], stencils[i][1], stencils[i][2],
-        parts[3 * i]);
+    add_up_roughness (images, i, INFINITY, parts[3 * i]);
+  GROUP_SYNC ();
+  add_up_columns (parts, totals, CLIPPED);
   GROUP_SYNC ();
 
-  FOR_EACH (i, N_TOTALS) {
-    const float8 eight = vload8 (0, parts[i]) + vload8 (1, parts[i]);
-    const float4 four = eight.lo + eight.hi;
-    totals[i] = (four.x + four.z) + (four.y + four.w);
-  }
+#pragma unroll 1
+  for (int i = 0; i < N_CLIPPED; i++)
+    add_up_roughness (images, NEAR_X + i,
+        MEAN (both_axes (totals, NEAR_X + i / 2 * 2)), parts[CLIPPED + 3 * i]);
+  GROUP_SYNC ();
+  add_up_columns (parts + CLIPPED, totals + CLIPPED, N_TOTALS - CLIPPED);
   GROUP_SYNC ();
 
   /* A patch that an encoder holds still has the noise that it had before. */

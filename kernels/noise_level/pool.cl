@@ -29,6 +29,8 @@ typedef struct {
   float bounds[CLF_MAX_PATCHES];
   int counts[CLF_MAX_PATCHES], bands[CLF_MAX_PATCHES];
   Pool pools[WHOLE + 1];
+  /* These count patches in the left, right, top and bottom half. */
+  int usable[4], weak[4];
   int darkest, brightest; /* by flip_negative() */
   int has_changed, noise_shares;
 } Shared;
@@ -45,7 +47,7 @@ flip_negative (int bits)
 INLINE bool
 is_clean (const global ClfPatch *patches, const ClfPatchGrid *grid, int index)
 {
-  bool is_still = !patches[index].shows_noise;
+  bool is_still = patches[index].evidence == CLF_EVIDENCE_NONE;
 
 #pragma unroll 1
   for (int i = 0; i < 9 && is_still; i++) {
@@ -54,6 +56,29 @@ is_clean (const global ClfPatch *patches, const ClfPatchGrid *grid, int index)
     is_still = !patches[y * grid->across + x].has_changed;
   }
   return is_still;
+}
+
+INLINE void
+count_in_half (local Shared *shared, int which, uint evidence)
+{
+  atomic_inc (&shared->usable[which]);
+  if (evidence == CLF_EVIDENCE_WEAK)
+    atomic_inc (&shared->weak[which]);
+}
+
+/* Returns how many patches would have weak evidence if the whole plane had as
+ * little as its poorest half. */
+INLINE int
+count_widespread (const local Shared *shared)
+{
+  const int count = shared->usable[0] + shared->usable[1];
+  int least = count;
+
+  for (int i = 0; i < 4; i++) {
+    if (shared->usable[i] > 0)
+      least = min (least, shared->weak[i] * count / shared->usable[i]);
+  }
+  return least;
 }
 
 /* `below` counts the patches of the pool that have a lower bound. */
@@ -96,13 +121,13 @@ confirm (local Pool *pool, float bound)
 
 /* The fewer patches confirm a pool's noise, the more it is the `fallback`. */
 INLINE float
-pool_sigma (const local Pool *pool, float quorum, float fallback)
+pool_sigma (const local Pool *pool, int quorum, float fallback)
 {
   const float quantile = as_float (pool->quantile) * CLF_NOISE_SLACK;
   const float own = fmin (quantile, as_float (pool->median));
-  const float needed = quorum * USABLE (pool->counts);
+  const int needed = USABLE (pool->counts) / quorum;
   const float trust =
-      clamp ((pool->confirmations - needed) / (needed / 2 + CLF_NOISE_SPARE),
+      clamp ((pool->confirmations - needed) / (0.5f * needed + CLF_NOISE_SPARE),
           0.0f, 1.0f);
 
   return pool->counts ? fmin (quantile, fallback + (own - fallback) * trust)
@@ -170,6 +195,8 @@ pool_patches (global ClfPatches *restrict planes,
     local Pool *pool = &shared.pools[i];
     pool->counts = pool->quantile = pool->median = pool->confirmations = 0;
   }
+  FOR_EACH (i, 4)
+    shared.usable[i] = shared.weak[i] = 0;
   FOR_EACH (i, CLF_MAX_PATCHES)
     shared.bounds[i] = shared.counts[i] = shared.bands[i] = 0;
   if (get_local_id (0) == 0) {
@@ -185,6 +212,10 @@ pool_patches (global ClfPatches *restrict planes,
     if (patches[i].is_usable) {
       atomic_min (&shared.darkest, flip_negative (as_int (patches[i].mean)));
       atomic_max (&shared.brightest, flip_negative (as_int (patches[i].mean)));
+      count_in_half (&shared, CLF_PATCH_HALF (i % grid.across, grid.across),
+          patches[i].evidence);
+      count_in_half (&shared, 2 + CLF_PATCH_HALF (i / grid.across, grid.down),
+          patches[i].evidence);
     }
   }
   GROUP_SYNC ();
@@ -205,8 +236,9 @@ pool_patches (global ClfPatches *restrict planes,
 
     shared.bounds[i] = patches[i].is_clean ? 0 : patches[i].bound;
     shared.bands[i] = band;
-    shared.counts[i] = patches[i].is_usable ? patches[i].shows_noise << 16 | 1
-                                            : 0;
+    shared.counts[i] = patches[i].is_usable
+        ? (patches[i].evidence != CLF_EVIDENCE_NONE) << 16 | 1
+        : 0;
     atomic_add (&shared.pools[WHOLE].counts, shared.counts[i]);
     atomic_add (&shared.pools[band].counts, shared.counts[i]);
   }
@@ -218,8 +250,10 @@ pool_patches (global ClfPatches *restrict planes,
   }
   GROUP_SYNC ();
 
+  if (get_local_id (0) == 0)
+    atomic_add (&shared.pools[WHOLE].confirmations, count_widespread (&shared));
   FOR_EACH (i, count) {
-    if (NOISY (shared.counts[i])) {
+    if (shared.counts[i] && patches[i].evidence == CLF_EVIDENCE_STRONG) {
       confirm (&shared.pools[WHOLE], shared.bounds[i]);
       confirm (&shared.pools[shared.bands[i]], shared.bounds[i]);
     }

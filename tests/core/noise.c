@@ -339,6 +339,21 @@ test_clean_part (Trial *trial)
   }
 }
 
+/* Draws `clean` from row `top` on, under new grains with a sigma of 7. The rows
+ * above get the bare texture, in a fast pan. */
+static void
+draw_grains (const ClfFrame *picture, const ClfFrame *clean, guint top,
+    guint frame)
+{
+  draw_texture (picture, 0, frame * WIDTH);
+  for (guint y = top; y < HEIGHT; y++) {
+    for (guint x = 0; x < WIDTH; x++)
+      picture_set (picture, 0, x, y,
+          0.75 * picture_get (clean, 0, x, y) +
+              picture_get (picture, 0, x, y) / 3);
+  }
+}
+
 /* Noise with the grains of that texture is found where the scene stands still,
  * and a repeated frame changes nothing. */
 static void
@@ -350,17 +365,54 @@ test_coarse_noise (Trial *trial)
   gdouble sigma = 0;
 
   for (guint frame = 0; frame < 3; frame++) {
-    draw_texture (&src, 0, frame * WIDTH);
-    for (guint y = 0; y < HEIGHT; y++) {
-      for (guint x = 0; x < WIDTH; x++)
-        picture_set (&src, 0, x, y,
-            0.75 * picture_get (&clean, 0, x, y) +
-                picture_get (&src, 0, x, y) / 3);
-    }
+    draw_grains (&src, &clean, 0, frame);
     sigma = measure_next (trial, &src, all);
   }
   g_assert_cmpfloat_with_epsilon (sigma, 7, 7 * TOLERANCE);
   g_assert_cmpfloat (measure_next (trial, &src, all), ==, sigma);
+}
+
+/* The same grains in the lower part alone are ripples on water. As they reach
+ * into the upper half they start to count, and the kernels must agree how much.
+ */
+static void
+test_ripples (Trial *trial)
+{
+  g_auto (ClfFrame) clean = noisy_photo (trial, "coffee.png", "GRAY8", 0);
+  g_auto (ClfFrame) src = noisy_photo (trial, "coffee.png", "GRAY8", 0);
+
+  for (guint top = 110; top < 200; top += 20) {
+    g_autofree ClfNoiseReference *reference = g_new0 (ClfNoiseReference, 1);
+
+    clf_stream_reset (trial->stream);
+    for (guint frame = 0; frame < 3; frame++) {
+      draw_grains (&src, &clean, top, frame);
+      check_next (trial, &src, (ClfValidRange){ 0 }, reference);
+      g_test_message ("From row %u: %g", top, reference->level.sigma);
+      if (top >= HEIGHT / 2)
+        g_assert_cmpfloat (reference->level.sigma, <, 1);
+    }
+  }
+}
+
+/* Glitter, or small print in one site of a mosaic, is as white as noise. It is
+ * sparse, though, and must stay. */
+static void
+test_glitter (Trial *trial)
+{
+  g_auto (ClfFrame) src = noisy_photo (trial, "cat.png", "GRAY8", 0);
+
+  for (guint frame = 0; frame < 3; frame++) {
+    for (guint i = 0; i < WIDTH * HEIGHT; i++) {
+      const gdouble speck = one_in (trial->rand, 5)
+          ? g_rand_double_range (trial->rand, 0, 120)
+          : 0;
+
+      picture_set (&src, 0, i % WIDTH, i / WIDTH,
+          60 + speck + random_gaussian (trial->rand));
+    }
+    g_assert_cmpfloat (rms_change (trial, &src, 0), <, 2);
+  }
 }
 
 int
@@ -373,6 +425,8 @@ main (int argc, char **argv)
   add_variant_tests ("/noise/moving-texture", "default", test_moving_texture);
   add_variant_tests ("/noise/clean-part", "default", test_clean_part);
   add_variant_tests ("/noise/coarse", "default", test_coarse_noise);
+  add_variant_tests ("/noise/ripples", "cpu-general,gpu-general", test_ripples);
+  add_variant_tests ("/noise/glitter", "default", test_glitter);
   add_variant_tests ("/noise/levels", "cpu-general,gpu-general", test_levels);
   add_variant_tests ("/noise/distractions", "cpu-general,gpu-general",
       test_distractions);

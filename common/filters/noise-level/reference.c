@@ -5,8 +5,8 @@
  * Noise can be no stronger than a patch is rough, nor than its change between
  * frames. So each patch has an upper bound, and the estimate is a low quantile
  * of those. It only counts as far as enough patches show their bound to be
- * noise: by a white spectrum, or by detail that stayed in place as they
- * changed.
+ * noise: by being white and Gaussian, or, in every half of the plane, by a
+ * Gaussian change under which their detail stayed in place.
  *
  * Whatever meets a threshold is computed in floats and in the kernels' order,
  * so that every device decides alike. */
@@ -86,25 +86,32 @@ second_difference (const Image *image, gint x, gint y, gint dx, gint dy)
       (get (image, x + 2 * dx, y + 2 * dy) - middle);
 }
 
-/* Tallies the magnitudes of the second differences. Those of three equal
- * samples do not count. */
+/* Tallies the magnitudes of the second differences, up to `limit` each. Those
+ * of three equal samples do not count. */
 static Tally
-roughness (const Image *image, gint dx, gint dy)
+clipped_roughness (const Image *image, gint dx, gint dy, gfloat limit)
 {
   Image terms;
   gint flat = 0;
 
   FOR_XY (x, y) {
     const gint start = x + MAX (-2 * dx, 0);
+    const gfloat term = fabsf (second_difference (image, start, y, dx, dy));
 
-    terms.at[y][x] = fabsf (second_difference (image, start, y, dx, dy));
-    flat += terms.at[y][x] == 0 &&
+    terms.at[y][x] = term > limit ? limit : term;
+    flat += term == 0 &&
         get (image, start, y) == get (image, start + dx, y + dy);
   }
 
   Tally tally = add_up (&terms);
   tally.count -= flat;
   return tally;
+}
+
+static Tally
+roughness (const Image *image, gint dx, gint dy)
+{
+  return clipped_roughness (image, dx, dy, INFINITY);
 }
 
 static Tally
@@ -141,6 +148,20 @@ is_flat_spectrum (const Image *image, gfloat fine)
     highest = fmaxf (highest, sigma);
   }
   return highest < CLF_PATCH_WHITE_RATIO * lowest;
+}
+
+/* Noise is spread over all samples, where a few hold most of a scene's detail.
+ */
+static gboolean
+is_gaussian (const Image *image, gint lag)
+{
+  const gfloat limit =
+      mean (join (roughness (image, lag, 0), roughness (image, 0, lag)));
+  const Tally clipped = join (clipped_roughness (image, lag, 0, limit),
+      clipped_roughness (image, 0, lag, limit));
+
+  return clipped.sum >
+      CLF_PATCH_GAUSSIAN_SHARE * limit * (gfloat) clipped.valid;
 }
 
 static gfloat
@@ -194,26 +215,30 @@ judge_patch (const Image *now, const Image *before, gboolean is_depth)
   const gfloat coarse = mean (coarse_roughness (now)) * CLF_SIGMA_PER_COARSE;
   const gfloat change = mean (changes) * CLF_SIGMA_PER_CHANGE;
   const gboolean is_white = is_flat_spectrum (now, fine);
+  const gboolean is_white_noise = is_white && is_gaussian (now, 1);
   ClfPatch patch = { .mean = mean (add_up (now)),
     .detail = coarse,
     .bound = is_white ? fminf (fine, coarse) : coarse,
     .is_usable = fines.count >= CLF_PATCH_MIN_TERMS,
-    .shows_noise = is_white,
+    .evidence = is_white_noise ? CLF_EVIDENCE_STRONG : CLF_EVIDENCE_NONE,
     .has_changed = TRUE };
 
   if (changes.count < CLF_PATCH_MIN_TERMS ||
       fabsf (mean (add_up (&difference))) >= CLF_PATCH_MAX_JUMP * change)
     return patch;
 
-  const gboolean is_matched = (gfloat) changes.count >
-          CLF_PATCH_DENSE_SHARE * (gfloat) changes.valid &&
+  const gboolean is_matched = is_gaussian (&difference, LAG) &&
       has_stayed (&difference, &sum, LAG, 0) &&
       has_stayed (&difference, &sum, 0, LAG);
   const gboolean is_depth_noise = is_depth &&
       change < CLF_PATCH_DEPTH_NOISE * patch.mean;
   patch.bound = fminf (patch.bound, change);
-  patch.shows_noise = (is_white || is_matched || is_depth_noise) &&
-      !follows_gradient (&difference, &sum);
+  if (follows_gradient (&difference, &sum))
+    patch.evidence = CLF_EVIDENCE_NONE;
+  else if (is_white_noise || is_depth_noise)
+    patch.evidence = CLF_EVIDENCE_STRONG;
+  else if (is_matched)
+    patch.evidence = CLF_EVIDENCE_WEAK;
   return patch;
 }
 
@@ -290,12 +315,39 @@ compare_bounds (const void *a, const void *b)
       ((const ClfPatch *) b)->bound);
 }
 
+/* Returns how many patches would have weak evidence if the whole plane had as
+ * little as its poorest half: the left, right, top or bottom one. */
+static gint
+count_widespread (const ClfPatch *patches, const ClfPatchGrid *grid)
+{
+  gint usable[4] = { 0 };
+  gint weak[4] = { 0 };
+
+  for (gint i = 0; i < grid->across * grid->down; i++) {
+    const gint halves[] = { CLF_PATCH_HALF (i % grid->across, grid->across),
+      2 + CLF_PATCH_HALF (i / grid->across, grid->down) };
+
+    for (gint axis = 0; axis < 2 && patches[i].is_usable; axis++) {
+      usable[halves[axis]]++;
+      weak[halves[axis]] += patches[i].evidence == CLF_EVIDENCE_WEAK;
+    }
+  }
+
+  const gint count = usable[0] + usable[1];
+  gint least = count;
+  for (gint half = 0; half < 4; half++) {
+    if (usable[half] > 0)
+      least = MIN (least, weak[half] * count / usable[half]);
+  }
+  return least;
+}
+
+/* The pool's strong evidence is added to the `confirmations`. */
 static gdouble
-pool_sigma (Pool *pool, gdouble quorum, gdouble fallback)
+pool_sigma (Pool *pool, gint confirmations, gint quorum, gdouble fallback)
 {
   gfloat noisy[CLF_MAX_PATCHES] = { 0 };
   gint n_noisy = 0;
-  gint confirmations = 0;
 
   if (pool->count == 0)
     return fallback;
@@ -303,17 +355,19 @@ pool_sigma (Pool *pool, gdouble quorum, gdouble fallback)
 
   const gfloat low = pool->patches[pool->count / CLF_NOISE_QUANTILE].bound;
   for (gint i = 0; i < pool->count; i++) {
-    if (pool->patches[i].shows_noise) {
-      noisy[n_noisy++] = pool->patches[i].bound;
-      confirmations += pool->patches[i].bound < CLF_NOISE_AGREEMENT * low;
-    }
+    const ClfPatch *patch = &pool->patches[i];
+
+    if (patch->evidence != CLF_EVIDENCE_NONE)
+      noisy[n_noisy++] = patch->bound;
+    confirmations += patch->evidence == CLF_EVIDENCE_STRONG &&
+        patch->bound < CLF_NOISE_AGREEMENT * low;
   }
 
   const gdouble quantile = (gdouble) low * CLF_NOISE_SLACK;
   const gdouble own = fmin (quantile, noisy[n_noisy / 2]);
-  const gdouble needed = quorum * pool->count;
+  const gint needed = pool->count / quorum;
   const gdouble trust = (confirmations - needed) /
-      (needed / 2 + CLF_NOISE_SPARE);
+      (0.5 * needed + CLF_NOISE_SPARE);
   return fmin (quantile, fallback + (own - fallback) * CLAMP (trust, 0, 1));
 }
 
@@ -347,8 +401,9 @@ make_maps (ClfNoiseLevel *level, gdouble darkest, gdouble range)
 }
 
 static ClfNoiseLevel
-pool_patches (const ClfPatch *patches, gint count, gboolean has_bands)
+pool_patches (const ClfPatch *patches, const ClfPatchGrid *grid)
 {
+  const gint count = grid->across * grid->down;
   g_autofree Pool *bands = g_new0 (Pool, CLF_NOISE_BANDS);
   g_autofree Pool *whole = g_new0 (Pool, 1);
   ClfNoiseLevel level = { 0 };
@@ -366,7 +421,7 @@ pool_patches (const ClfPatch *patches, gint count, gboolean has_bands)
   }
 
   gfloat range = brightest - darkest;
-  if (!has_bands || !(range > 0 && range < CLF_NOISE_MAX_RANGE))
+  if (!grid->has_bands || !(range > 0 && range < CLF_NOISE_MAX_RANGE))
     darkest = range = 0;
   for (gint i = 0; i < whole->count; i++) {
     gint band = 0;
@@ -377,12 +432,13 @@ pool_patches (const ClfPatch *patches, gint count, gboolean has_bands)
     bands[band].patches[bands[band].count++] = whole->patches[i];
   }
 
-  const gdouble overall = pool_sigma (whole, CLF_NOISE_QUORUM, 0);
+  const gdouble overall =
+      pool_sigma (whole, count_widespread (patches, grid), CLF_NOISE_QUORUM, 0);
   gdouble mean_sigma = 0;
   gdouble noise_share = 0;
   for (gint band = 0; band < CLF_NOISE_BANDS; band++) {
     const gdouble sigma =
-        pool_sigma (&bands[band], CLF_NOISE_BAND_QUORUM, overall);
+        pool_sigma (&bands[band], 0, CLF_NOISE_BAND_QUORUM, overall);
 
     level.sigmas[band] = (gfloat) (sigma / CLF_PATCH_SCALE);
     for (gint i = 0; i < bands[band].count; i++) {
@@ -415,9 +471,9 @@ clf_noise_reference_update (ClfNoiseReference *reference, const ClfFrame *frame,
   /* A part that stands still beside others that change has no noise, unless it
    * has shown some that an encoder now holds. */
   for (gint i = 0; i < count && !is_repeated; i++)
-    patches[i].is_clean = !patches[i].shows_noise &&
+    patches[i].is_clean = patches[i].evidence == CLF_EVIDENCE_NONE &&
         is_in_still_part (patches, &grid, i);
-  reference->level = pool_patches (patches, count, (gboolean) grid.has_bands);
+  reference->level = pool_patches (patches, &grid);
   reference->level.is_repeated = is_repeated;
   reference->has_past = TRUE;
 }
