@@ -29,8 +29,9 @@
 #define CLF_PATCH_MIN_TERMS 24
 /* A patch is held while fewer of its samples than this have changed. */
 #define CLF_PATCH_MIN_CHANGED 32
-/* A patch whose mean moves by more sigmas of its change shows something new. */
-#define CLF_PATCH_MAX_JUMP 4.0f
+/* A patch whose mean moves by more sigmas of its change shows something new, or
+ * is in another light. */
+#define CLF_PATCH_MAX_JUMP 1.5f
 /* A patch has moved if its change correlates more with its gradient. */
 #define CLF_PATCH_MAX_CORRELATION 0.38f
 /* A patch is white if its sigmas by direction and scale agree this well. */
@@ -50,9 +51,11 @@
 #define CLF_NOISE_QUANTILE 5
 /* Bounds scatter, so the noise may exceed that quantile by this factor. */
 #define CLF_NOISE_SLACK 1.4f
-/* A noise counts once one patch in this many confirms it, which is more than do
- * so by chance. It counts in full with half as many again, and some spare. */
-#define CLF_NOISE_QUORUM 20
+/* Chance explains the confirmations of one patch in this many, and of a few
+ * more, which matter in a small plane. A noise counts beyond that, and in full
+ * with half as many again and some spare. */
+#define CLF_NOISE_QUORUM 32
+#define CLF_NOISE_FEW 4
 #define CLF_NOISE_SPARE 6
 /* One texture can fill a band of brightness, so a band needs a larger share to
  * depart from the noise of the whole plane. */

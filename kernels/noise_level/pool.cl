@@ -125,7 +125,7 @@ pool_sigma (const local Pool *pool, int quorum, float fallback)
 {
   const float quantile = as_float (pool->quantile) * CLF_NOISE_SLACK;
   const float own = fmin (quantile, as_float (pool->median));
-  const int needed = USABLE (pool->counts) / quorum;
+  const int needed = USABLE (pool->counts) / quorum + CLF_NOISE_FEW;
   const float trust =
       clamp ((pool->confirmations - needed) / (0.5f * needed + CLF_NOISE_SPARE),
           0.0f, 1.0f);

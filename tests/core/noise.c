@@ -381,7 +381,7 @@ test_ripples (Trial *trial)
   g_auto (ClfFrame) clean = noisy_photo (trial, "coffee.png", "GRAY8", 0);
   g_auto (ClfFrame) src = noisy_photo (trial, "coffee.png", "GRAY8", 0);
 
-  for (guint top = 110; top < 200; top += 20) {
+  for (guint top = 132; top < 180; top += 6) {
     g_autofree ClfNoiseReference *reference = g_new0 (ClfNoiseReference, 1);
 
     clf_stream_reset (trial->stream);
@@ -415,6 +415,22 @@ test_glitter (Trial *trial)
   }
 }
 
+/* A lamp scales a clean texture, which stays in place. That is no noise. */
+static void
+test_lamp (Trial *trial)
+{
+  g_auto (ClfFrame) src = noisy_photo (trial, "cat.png", "GRAY8", 0);
+
+  for (guint frame = 0; frame < 2; frame++) {
+    draw_texture (&src, 0, 0);
+    for (guint i = 0; i < WIDTH * HEIGHT; i++)
+      picture_set (&src, 0, i % WIDTH, i / WIDTH,
+          (frame ? 1 : 0.4) *
+              (picture_get (&src, 0, i % WIDTH, i / WIDTH) - 70));
+    g_assert_cmpfloat (rms_change (trial, &src, 0), <, 1);
+  }
+}
+
 int
 main (int argc, char **argv)
 {
@@ -426,6 +442,7 @@ main (int argc, char **argv)
   add_variant_tests ("/noise/clean-part", "default", test_clean_part);
   add_variant_tests ("/noise/coarse", "default", test_coarse_noise);
   add_variant_tests ("/noise/ripples", "cpu-general,gpu-general", test_ripples);
+  add_variant_tests ("/noise/lamp", "default", test_lamp);
   add_variant_tests ("/noise/glitter", "default", test_glitter);
   add_variant_tests ("/noise/levels", "cpu-general,gpu-general", test_levels);
   add_variant_tests ("/noise/distractions", "cpu-general,gpu-general",

@@ -365,7 +365,7 @@ pool_sigma (Pool *pool, gint confirmations, gint quorum, gdouble fallback)
 
   const gdouble quantile = (gdouble) low * CLF_NOISE_SLACK;
   const gdouble own = fmin (quantile, noisy[n_noisy / 2]);
-  const gint needed = pool->count / quorum;
+  const gint needed = pool->count / quorum + CLF_NOISE_FEW;
   const gdouble trust = (confirmations - needed) /
       (0.5 * needed + CLF_NOISE_SPARE);
   return fmin (quantile, fallback + (own - fallback) * CLAMP (trust, 0, 1));
