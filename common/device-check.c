@@ -2,6 +2,7 @@
 
 /* Runs the proofs of every filter on one device, for a report. */
 
+#include "program/builder.h"
 #include "runtime/stream.h"
 
 #define SIDE 64
@@ -105,6 +106,7 @@ clf_device_check (ClfDevice *device, ClfMessageFunc func, gpointer user_data,
   g_autoptr (GString) line = g_string_new (NULL);
   guint failures = 0;
 
+  clf_builder_forget_failures ();
   func (capabilities, user_data);
   for (Filter filter = MEDIAN; filter < N_FILTERS; filter++) {
     for (guint i = 0; i < G_N_ELEMENTS (layouts); i++) {

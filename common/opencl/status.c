@@ -5,6 +5,7 @@
 #include <string.h>
 
 #define OUT_OF_MEMORY "is out of memory"
+#define OUT_OF_RESOURCES "the device is out of resources"
 
 G_DEFINE_QUARK (clf_error, clf_error)
 
@@ -19,7 +20,7 @@ describe (cl_int status)
     case CL_MEM_OBJECT_ALLOCATION_FAILURE:
       return "the device " OUT_OF_MEMORY;
     case CL_OUT_OF_RESOURCES:
-      return "the device is out of resources";
+      return OUT_OF_RESOURCES;
     case CL_OUT_OF_HOST_MEMORY:
       return "the host " OUT_OF_MEMORY;
     case CL_INVALID_BUFFER_SIZE:
@@ -47,6 +48,12 @@ gboolean
 clf_error_is_out_of_memory (const GError *error)
 {
   return strstr (error->message, OUT_OF_MEMORY) != NULL;
+}
+
+gboolean
+clf_error_is_out_of_resources (const GError *error)
+{
+  return strstr (error->message, OUT_OF_RESOURCES) != NULL;
 }
 
 void

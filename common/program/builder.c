@@ -3,6 +3,7 @@
 #include "program/builder.h"
 
 #include "program/disk-cache.h"
+#include "program/shortage.h"
 
 /* This bounds the results that nobody has collected, and the spare binaries. */
 #define MAX_KEPT 32
@@ -71,24 +72,58 @@ static void
 build_and_prove (const ClfBuildOrder *order, const gchar *key,
     ClfProveFunc prove, ClfBuildResult *result)
 {
-  for (ClfBuildLevel level = CLF_BUILD_NORMAL; level <= order->last_level;
-       level++) {
+  gboolean interrupted = FALSE;
+  gboolean has_retried = FALSE;
+
+  for (ClfBuildLevel level = CLF_BUILD_NORMAL; level <= order->last_level;) {
     g_clear_error (&result->error);
     g_autoptr (GVariant) binaries = prove
         ? prove (order->request, level, &result->error)
         : clf_helper_prove (order->request, level, order->deadline_seconds,
-              &result->error);
+              &interrupted, &result->error);
 
+    /* A busy machine or a stray signal can do that once to a sound driver. */
+    if (interrupted && !has_retried) {
+      has_retried = TRUE;
+      continue;
+    }
     if (binaries && !(result->binary = unpack (binaries, key)))
       g_set_error (&result->error, CLF_ERROR, CLF_ERROR_OPENCL,
           "Could not prove %s: the test frame does not use it",
           order->source.kind->file);
+    clf_name_shortage (result->error);
     /* A plainer build does not help against a lack of memory, for example. */
     if (!g_error_matches (result->error, CLF_ERROR, CLF_ERROR_DRIVER))
       return;
     if (!result->first_failure)
       result->first_failure = g_strdup (result->error->message);
+    level++;
   }
+  clf_name_likely_shortage (result->error, interrupted);
+}
+
+/* Does the same in the helper, unless that is known to fail. */
+static void
+build_unless_failed (const ClfBuildOrder *order, const gchar *key,
+    ClfBuildResult *result)
+{
+  /* The helper holds all kernels and proofs, so a new one may succeed. */
+  g_autofree gchar *failure_key = g_strdup_printf ("%s-%x-%" G_GINT64_FORMAT,
+      key, order->proof_hash, clf_helper_get_mtime ());
+  g_autofree gchar *reason =
+      order->ignores_cache ? NULL : clf_disk_cache_load_failure (failure_key);
+
+  if (reason) {
+    g_set_error (&result->error, CLF_ERROR, CLF_ERROR_DRIVER,
+        "%s\nThis failure is remembered from an earlier build, for a day or "
+        "until \"clfilters-devices --check\" is run.",
+        reason);
+    return;
+  }
+  build_and_prove (order, key, NULL, result);
+  if (g_error_matches (result->error, CLF_ERROR, CLF_ERROR_DRIVER) &&
+      !clf_error_is_out_of_resources (result->error))
+    clf_disk_cache_store_failure (failure_key, result->error->message);
 }
 
 void
@@ -102,10 +137,21 @@ clf_builder_run_here (const ClfBuildOrder *order, ClfProveFunc prove,
   if (!order->ignores_cache && !(result->binary = find_spare (key)))
     result->binary = clf_disk_cache_load (key);
   result->from_cache = result->binary != NULL;
-  if (!result->binary)
+  if (!result->binary && prove)
     build_and_prove (order, key, prove, result);
+  else if (!result->binary)
+    build_unless_failed (order, key, result);
   result->seconds = (gdouble) (g_get_monotonic_time () - start) /
       G_TIME_SPAN_SECOND;
+}
+
+void
+clf_builder_forget_failures (void)
+{
+  clf_disk_cache_forget_failures ();
+
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
+  g_clear_pointer (&spare_binaries, g_hash_table_unref);
 }
 
 static void
@@ -179,8 +225,7 @@ start (const ClfBuildOrder *order, gboolean in_background)
   return build;
 }
 
-/* A failure may pass, so the build is forgotten and the next order tries again.
- */
+/* A failure may pass, so the next order starts a new build. */
 static void
 collect (Build *build, ClfBuildResult *result)
 {

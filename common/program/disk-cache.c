@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
 /* An entry is a file that holds a checksum and then the binary. Drivers crash
- * on damaged binaries, so none reaches them unchecked. */
+ * on damaged binaries, so none reaches them unchecked. A failure is a text file
+ * whose name ends in FAILURE_SUFFIX. */
 
 #include "program/disk-cache.h"
 
@@ -9,7 +10,14 @@
 #include <string.h>
 #include <utime.h>
 
+#include "program/compile.h"
+
 #define CHECKSUM_LENGTH 64
+#define FAILURE_SUFFIX ".failed"
+
+/* A cause may go away while the driver's version stays, as when a missing
+ * linker is installed. An unattended machine then recovers by itself. */
+#define FAILURE_SECONDS (G_TIME_SPAN_DAY / G_TIME_SPAN_SECOND)
 
 static gchar *
 cache_path (const gchar *name)
@@ -31,8 +39,8 @@ clf_disk_cache_key (const gchar *driver, const gchar *source_text)
   return checksum (driver, source_text, strlen (source_text));
 }
 
-GBytes *
-clf_disk_cache_load (const gchar *key)
+static GBytes *
+read_binary (const gchar *key)
 {
   g_autofree gchar *path = cache_path (key);
   g_autofree gchar *contents = NULL;
@@ -46,9 +54,19 @@ clf_disk_cache_load (const gchar *key)
   g_autofree gchar *sum = checksum (key, contents + CHECKSUM_LENGTH, size);
   if (memcmp (sum, contents, CHECKSUM_LENGTH) != 0)
     return NULL;
-  /* The modification time says when the entry was last used. */
-  g_utime (path, NULL);
   return g_bytes_new (contents + CHECKSUM_LENGTH, size);
+}
+
+GBytes *
+clf_disk_cache_load (const gchar *key)
+{
+  g_autofree gchar *path = cache_path (key);
+  GBytes *binary = read_binary (key);
+
+  /* The modification time says when the entry was last used. */
+  if (binary)
+    g_utime (path, NULL);
+  return binary;
 }
 
 typedef struct {
@@ -87,19 +105,66 @@ prune (const gchar *directory)
   }
 }
 
+static void
+write_file (const gchar *name, const gchar *contents, gsize size)
+{
+  g_autofree gchar *directory = cache_path (NULL);
+  g_autofree gchar *path = cache_path (name);
+
+  g_mkdir_with_parents (directory, 0700);
+  if (g_file_set_contents_full (path, contents, (gssize) size,
+          G_FILE_SET_CONTENTS_CONSISTENT, 0600, NULL))
+    prune (directory);
+}
+
 void
 clf_disk_cache_store (const gchar *key, GBytes *binary)
 {
-  g_autofree gchar *directory = cache_path (NULL);
-  g_autofree gchar *path = cache_path (key);
   gsize size;
   const gchar *data = g_bytes_get_data (binary, &size);
   g_autofree gchar *sum = checksum (key, data, size);
   g_autoptr (GString)
       contents = g_string_append_len (g_string_new (sum), data, (gssize) size);
 
-  g_mkdir_with_parents (directory, 0700);
-  if (g_file_set_contents_full (path, contents->str, (gssize) contents->len,
-          G_FILE_SET_CONTENTS_CONSISTENT, 0600, NULL))
-    prune (directory);
+  write_file (key, contents->str, contents->len);
+}
+
+gchar *
+clf_disk_cache_load_failure (const gchar *key)
+{
+  g_autofree gchar *name = g_strconcat (key, FAILURE_SUFFIX, NULL);
+  g_autofree gchar *path = cache_path (name);
+  g_autofree gchar *reason = NULL;
+  GStatBuf status;
+
+  /* The clock may have been set back. */
+  if (g_stat (path, &status) != 0 ||
+      ABS (time (NULL) - status.st_mtime) >= FAILURE_SECONDS ||
+      !g_file_get_contents (path, &reason, NULL, NULL))
+    return NULL;
+  return g_utf8_make_valid (reason, -1);
+}
+
+void
+clf_disk_cache_store_failure (const gchar *key, const gchar *reason)
+{
+  g_autofree gchar *name = g_strconcat (key, FAILURE_SUFFIX, NULL);
+
+  write_file (name, reason, strlen (reason));
+}
+
+void
+clf_disk_cache_forget_failures (void)
+{
+  g_autofree gchar *directory = cache_path (NULL);
+  g_autoptr (GDir) listing = g_dir_open (directory, 0, NULL);
+
+  for (const gchar *name; listing && (name = g_dir_read_name (listing));) {
+    g_autofree gchar *path = cache_path (name);
+    g_autoptr (GBytes) binary = read_binary (name);
+
+    if (g_str_has_suffix (name, FAILURE_SUFFIX) ||
+        (binary && clf_binary_level (binary) != CLF_BUILD_NORMAL))
+      g_unlink (path);
+  }
 }

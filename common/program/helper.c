@@ -8,10 +8,12 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <glib/gstdio.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -23,6 +25,9 @@
 
 /* The members are an error's domain, code and message, and the binaries. */
 #define REPLY_TYPE "(sisa{say})"
+
+/* An error quotes at most this many bytes of what the driver has printed. */
+#define MAX_QUOTED 1000
 
 /* In a build directory and in a static application, the helper lies beside the
  * file that holds this code. */
@@ -46,6 +51,15 @@ find_helper (void)
       return g_steal_pointer (&path);
   }
   return g_build_filename (CLF_LIBEXECDIR, HELPER_NAME, NULL);
+}
+
+gint64
+clf_helper_get_mtime (void)
+{
+  g_autofree gchar *path = find_helper ();
+  GStatBuf status;
+
+  return g_stat (path, &status) == 0 ? status.st_mtime : 0;
 }
 
 /* Returns FALSE if the deadline comes before the end of the file. */
@@ -90,43 +104,49 @@ parse_reply (GBytes *output, GError **error)
   return NULL;
 }
 
-static void
-explain_silence (gboolean in_time, gint status, GError **error)
+/* Returns whether the signal means that something else has stopped the helper,
+ * such as a user, the kernel or a resource limit. */
+static gboolean
+is_from_outside (gint signal)
 {
-  const gint signal = WIFSIGNALED (status) ? WTERMSIG (status) : 0;
+  return signal != 0 && signal != SIGSEGV && signal != SIGBUS &&
+      signal != SIGILL && signal != SIGFPE && signal != SIGABRT &&
+      signal != SIGTRAP && signal != SIGALRM;
+}
 
+static void
+explain_silence (gboolean in_time, gint signal, GError **error)
+{
   if (!in_time || signal == SIGALRM)
     g_set_error_literal (error, CLF_ERROR, CLF_ERROR_DRIVER,
         "the driver did not finish in time");
-  else if (signal == SIGKILL || signal == SIGTERM)
-    g_set_error_literal (error, CLF_ERROR, CLF_ERROR_OPENCL,
-        "Could not build a kernel: " HELPER_NAME
-        " was killed, perhaps for lack of memory");
+  else if (is_from_outside (signal))
+    g_set_error (error, CLF_ERROR, CLF_ERROR_OPENCL,
+        "Could not build a kernel: " HELPER_NAME " was stopped (%s)%s",
+        g_strsignal (signal),
+        signal == SIGKILL ? ", perhaps for lack of memory" : "");
   else
     g_set_error (error, CLF_ERROR, CLF_ERROR_DRIVER, "the driver crashed (%s)",
         signal ? g_strsignal (signal) : "it ended the process");
 }
 
-GVariant *
-clf_helper_prove (GBytes *request, ClfBuildLevel level, guint deadline_seconds,
-    GError **error)
+/* The helper's standard error goes to the file `log`. */
+static GVariant *
+run_helper (gchar **argv, gint log, guint deadline_seconds,
+    gboolean *interrupted, GError **error)
 {
-  g_autofree gchar *path = find_helper ();
-  g_autofree gchar *level_text = g_strdup_printf ("%d", level);
-  g_autofree gchar *request_text =
-      g_base64_encode (g_bytes_get_data (request, NULL),
-          g_bytes_get_size (request));
-  gchar *argv[] = { path, level_text, request_text, NULL };
   GPid pid;
   gint fd;
   gint status = 0;
 
   /* GSubprocess would start a thread and a SIGCHLD handler in the application.
-   */
-  if (!g_spawn_async_with_pipes (NULL, argv, NULL,
-          G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDERR_TO_DEV_NULL |
+   * GLib only uses posix_spawn() in place of fork() if it need not close any
+   * descriptors, so the helper closes them itself. */
+  if (!g_spawn_async_with_pipes_and_fds (NULL, (const gchar *const *) argv,
+          NULL,
+          G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_LEAVE_DESCRIPTORS_OPEN |
               G_SPAWN_CLOEXEC_PIPES,
-          NULL, NULL, &pid, NULL, &fd, NULL, error))
+          NULL, NULL, -1, -1, log, NULL, NULL, 0, &pid, NULL, &fd, NULL, error))
     return NULL;
 
   GByteArray *array = g_byte_array_new ();
@@ -138,20 +158,69 @@ clf_helper_prove (GBytes *request, ClfBuildLevel level, guint deadline_seconds,
   close (fd);
   TEMP_FAILURE_RETRY (waitpid (pid, &status, 0));
 
-  if (g_bytes_get_size (output) < GREETING_SIZE ||
-      memcmp (g_bytes_get_data (output, NULL), GREETING, GREETING_SIZE) != 0) {
+  const gint signal = in_time && WIFSIGNALED (status) ? WTERMSIG (status) : 0;
+  const gboolean has_greeted = g_bytes_get_size (output) >= GREETING_SIZE &&
+      memcmp (g_bytes_get_data (output, NULL), GREETING, GREETING_SIZE) == 0;
+  if (!has_greeted && !is_from_outside (signal)) {
     g_set_error (error, G_SPAWN_ERROR, G_SPAWN_ERROR_FAILED,
-        "%s does not answer", path);
+        "%s does not answer", argv[0]);
     return NULL;
   }
 
+  GVariant *binaries = in_time && !signal ? parse_reply (output, error) : NULL;
+  *interrupted = !binaries && !*error;
+  if (*interrupted)
+    explain_silence (in_time, signal, error);
+  return binaries;
+}
+
+/* Appends the end of the file `log` to the error's message. */
+static void
+quote_log (gint log, GError *error)
+{
+  gchar tail[MAX_QUOTED];
+  const off_t end = lseek (log, 0, SEEK_END);
+  const gssize size =
+      pread (log, tail, sizeof (tail), MAX (end - MAX_QUOTED, 0));
+
+  if (size <= 0)
+    return;
+
+  g_autofree gchar *text = g_utf8_make_valid (tail, size);
+  g_autofree gchar *message = error->message;
+  error->message =
+      g_strconcat (message, "\nThe driver printed: ", g_strstrip (text), NULL);
+}
+
+GVariant *
+clf_helper_prove (GBytes *request, ClfBuildLevel level, guint deadline_seconds,
+    gboolean *interrupted, GError **error)
+{
+  g_autofree gchar *path = find_helper ();
+  g_autofree gchar *level_text = g_strdup_printf ("%d", level);
+  g_autofree gchar *request_text =
+      g_base64_encode (g_bytes_get_data (request, NULL),
+          g_bytes_get_size (request));
+  gchar *argv[] = { path, level_text, request_text, NULL };
+  /* A pipe would end the helper if it printed after the application has gone,
+   * and a file on disk could not tell of a full disk. */
+  const gint log = memfd_create (HELPER_NAME, MFD_CLOEXEC);
   GError *failure = NULL;
+
+  *interrupted = FALSE;
+  if (log < 0) {
+    g_set_error (error, G_SPAWN_ERROR, G_SPAWN_ERROR_FAILED,
+        "Could not start %s: %s", path, g_strerror (errno));
+    return NULL;
+  }
+
   GVariant *binaries =
-      in_time && !WIFSIGNALED (status) ? parse_reply (output, &failure) : NULL;
+      run_helper (argv, log, deadline_seconds, interrupted, &failure);
+  if (g_error_matches (failure, CLF_ERROR, CLF_ERROR_DRIVER))
+    quote_log (log, failure);
   if (failure)
     g_propagate_error (error, failure);
-  else if (!binaries)
-    explain_silence (in_time, status, error);
+  close (log);
   return binaries;
 }
 
@@ -168,7 +237,9 @@ clf_helper_serve (gchar **argv, ClfProveFunc prove)
     _exit (1);
   }
 
-  /* Ctrl-C is meant for the application, and would look like a crash here. The
+  closefrom (STDERR_FILENO + 1);
+
+  /* Ctrl-C is meant for the application, and would end the build here. The
    * alarm ends a hung driver after the application has gone. */
   setpgid (0, 0);
   alarm (CLF_HELPER_DEADLINE);

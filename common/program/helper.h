@@ -21,9 +21,13 @@ typedef GVariant *(*ClfProveFunc) (GBytes *request, ClfBuildLevel level,
 
 /* Has the helper call its ClfProveFunc, and waits for the result. A helper that
  * is missing or broken is a G_SPAWN_ERROR too. A crash or a missed deadline is
- * a CLF_ERROR_DRIVER. */
+ * a CLF_ERROR_DRIVER, and a signal from outside is a CLF_ERROR_OPENCL. Those
+ * three set `*interrupted`. */
 GVariant *clf_helper_prove (GBytes *request, ClfBuildLevel level,
-    guint deadline_seconds, GError **error);
+    guint deadline_seconds, gboolean *interrupted, GError **error);
+
+/* Returns the helper's modification time, or 0 if there is no helper. */
+gint64 clf_helper_get_mtime (void);
 
 /* This is the helper's main(). It does not return. */
 G_NORETURN void clf_helper_serve (gchar **argv, ClfProveFunc prove);

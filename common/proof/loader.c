@@ -4,6 +4,7 @@
 
 #include "device/affinity.h"
 #include "program/builder.h"
+#include "program/shortage.h"
 #include "proof/request.h"
 
 static gboolean
@@ -15,6 +16,7 @@ fetch_binary (ClfStream *stream, const ClfSource *source, gboolean specialised,
     .source = *source,
     .driver = stream->device->identity,
     .request = request,
+    .proof_hash = clf_request_hash (request),
     /* A plain build of a specialised program would gain little or nothing. */
     .last_level = specialised ? CLF_BUILD_NORMAL : CLF_BUILD_UNOPTIMISED,
     .deadline_seconds = stream->build_deadline_seconds,
@@ -60,6 +62,7 @@ load_binary (ClfStream *stream, const ClfSource *source, GBytes *binary,
     g_autofree gchar *text = clf_source_to_text (source);
     program = clf_program_compile (compiler, kind->file, text, kind->args_size,
         clf_binary_level (binary), error);
+    clf_name_shortage (*error);
   }
   if (program)
     clf_program_cache_add (stream->cache, source, program);
@@ -78,7 +81,8 @@ report_build (ClfStream *stream, const ClfSource *source,
   if (clf_binary_level (result->binary) != CLF_BUILD_NORMAL)
     clf_stream_warn (stream,
         "The %s filter uses a plainer, slower build, because the usual one "
-        "failed its test on %s%s%s",
+        "failed its test on %s%s%s\n\"clfilters-devices --check\" gives the "
+        "usual one another try.",
         stream->job->filter->name, stream->device->identity,
         result->first_failure ? ": " : "",
         result->first_failure ? result->first_failure : "");

@@ -39,6 +39,20 @@ clf_request_new (const ClfJob *job, gboolean specialised)
   return g_bytes_new_take (request, sizeof (Request));
 }
 
+guint
+clf_request_hash (GBytes *bytes)
+{
+  const Request *request = g_bytes_get_data (bytes, NULL);
+  g_autoptr (GBytes) layouts =
+      g_bytes_new_static (&request->layouts, sizeof (request->layouts));
+  /* The capabilities have padding, whose bytes may differ from run to run. */
+  g_autofree gchar *variants =
+      clf_capabilities_describe (&request->capabilities);
+
+  return g_str_hash (clf_filters[request->filter_index]->name) ^
+      g_str_hash (variants) ^ g_bytes_hash (layouts);
+}
+
 /* A program that the proof has asked for. */
 typedef struct {
   ClfSource source;

@@ -133,8 +133,8 @@ clf_job_run (ClfStream *stream, const ClfFilter *filter, const ClfFrame *src,
   clf_demote_device (device->info.id);
   g_set_error (error, CLF_ERROR, CLF_ERROR_DRIVER,
       "The %s filter does not work on %s: %s\nAnother version of the driver "
-      "may "
-      "help. \"clfilters-devices --check\" prints a report for a bug tracker.",
+      "may help. \"clfilters-devices --check\" prints a report for a bug "
+      "tracker.",
       filter->name, device->identity, first->message);
   return FALSE;
 }

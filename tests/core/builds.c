@@ -4,7 +4,9 @@
  * runs its steps in new processes; see child.h. */
 
 #include <glib/gstdio.h>
+#include <pthread.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <utime.h>
@@ -115,16 +117,25 @@ child_copies (void)
   return TRUE;
 }
 
+/* Returns the paths of the remembered failures, or else of the binaries. */
 static GPtrArray *
-cache_files (void)
+list_cache (gboolean failures)
 {
   g_autoptr (GDir) listing = g_dir_open (child_cache_directory (), 0, NULL);
   GPtrArray *paths = g_ptr_array_new_with_free_func (g_free);
 
-  for (const gchar *name; listing && (name = g_dir_read_name (listing));)
-    g_ptr_array_add (paths,
-        g_build_filename (child_cache_directory (), name, NULL));
+  for (const gchar *name; listing && (name = g_dir_read_name (listing));) {
+    if (g_str_has_suffix (name, ".failed") == failures)
+      g_ptr_array_add (paths,
+          g_build_filename (child_cache_directory (), name, NULL));
+  }
   return paths;
+}
+
+static GPtrArray *
+cache_files (void)
+{
+  return list_cache (FALSE);
 }
 
 static void
@@ -133,6 +144,27 @@ assert_cache_holds (guint count)
   g_autoptr (GPtrArray) files = cache_files ();
 
   g_assert_cmpuint (files->len, ==, count);
+}
+
+/* Dates the remembered failures back, and returns how many there are. */
+static guint
+age_failures (time_t hours)
+{
+  g_autoptr (GPtrArray) files = list_cache (TRUE);
+  const time_t then = time (NULL) - hours * 3600;
+
+  for (guint i = 0; i < files->len; i++)
+    g_assert_no_errno (g_utime (files->pdata[i],
+        &(struct utimbuf){ then, then }));
+  return files->len;
+}
+
+/* Runs a child whose builds are not spared by an earlier child's failures. */
+static void
+child_run_a_day_later (const gchar *step, const gchar *fault)
+{
+  age_failures (25);
+  child_run (step, fault);
 }
 
 static void
@@ -151,10 +183,10 @@ test_hopeless_driver (void)
 {
   if (!child_step ()) {
     child_run ("sample (", "wrong");
-    child_run ("This compiler is broken", "reject");
-    child_run ("crashed", "crash");
-    child_run ("out of resources", "refuses-launches");
-    child_run ("in time", "hang");
+    child_run_a_day_later ("This compiler is broken", "reject");
+    child_run_a_day_later ("crashed", "crash");
+    child_run_a_day_later ("out of resources", "refuses-launches");
+    child_run_a_day_later ("in time", "hang");
     assert_cache_holds (0);
     return;
   }
@@ -168,23 +200,151 @@ test_hopeless_driver (void)
   assert_mentions (user.error->message, test_device ()->info.driver);
 }
 
-/* A lack of memory says nothing about the compiler, and it may pass. */
+/* One mishap says nothing about the compiler, so it costs no speed. */
 static void
-test_helper_lacks_memory (void)
+test_one_mishap (void)
+{
+  static const gchar *const faults[] = { "alarm", "killed", "hung-up",
+    "crash" };
+
+  if (child_copies ())
+    return;
+
+  g_autofree gchar *struck =
+      g_strconcat (child_cache_directory (), "-struck", NULL);
+  child_setenv ("BAD_DRIVER_ONCE", struck, NULL);
+  for (guint i = 0; i < G_N_ELEMENTS (faults); i++) {
+    child_run ("", faults[i]);
+
+    g_autoptr (GPtrArray) files = cache_files ();
+    g_assert_no_errno (g_unlink (files->pdata[0]));
+    g_assert_no_errno (g_unlink (struck));
+  }
+}
+
+/* The step is what the error has to mention, or empty if the copy works. Where
+ * the driver has been mended, only the cache can know of its fault. */
+static void
+test_failure_is_remembered (void)
 {
   if (!child_step ()) {
-    child_run ("", "killed");
-    child_setenv ("XDG_CACHE_HOME", "/dev/null", NULL);
-    child_run ("", "out-of-memory");
+    /* Another program may be filling the GPU. */
+    child_run ("out of resources", "refuses-launches");
+    g_assert_cmpuint (age_failures (0), ==, 0);
+
+    child_run ("This compiler is broken", "reject");
+    age_failures (23);
+    child_run ("This compiler is broken", NULL);
+    child_run ("remembered", NULL);
+    child_run ("", "upgraded");
+    child_run_a_day_later ("", NULL);
+  } else if (*child_step ()) {
+    g_auto (User) user = user_new (NULL);
+    g_assert_false (run (&user, "copy"));
+    g_assert_error (user.error, CLF_ERROR, CLF_ERROR_DRIVER);
+    assert_mentions (user.error->message, child_step ());
+  } else {
+    child_copies ();
+  }
+}
+
+static void
+keep_line (const gchar *line, gpointer report)
+{
+  g_string_append_printf (report, "%s\n", line);
+}
+
+/* The check reports failures, and gives all earlier ones another chance. That
+ * includes those of programs which it does not build itself. */
+static void
+test_check (void)
+{
+  if (!child_step ()) {
+    child_run ("fail", "wrong-unless-plain");
+    child_run ("check", "crash");
+    child_run ("work", NULL);
     return;
   }
+
+  g_auto (User) user = user_new ("general");
+  if (g_str_equal (child_step (), "fail")) {
+    assert_works (&user, "copy", "plainer");
+    g_setenv ("BAD_DRIVER", "crash", TRUE);
+    g_assert_false (run (&user, FILTER));
+  } else if (g_str_equal (child_step (), "work")) {
+    assert_works (&user, "copy", NULL);
+    assert_works (&user, FILTER, NULL);
+  } else {
+    g_autoptr (GString) report = g_string_new (NULL);
+    g_assert_false (clf_device_check (test_device (), keep_line, report,
+        &user.error));
+    g_assert_error (user.error, CLF_ERROR, CLF_ERROR_DRIVER);
+    g_assert_true (g_regex_match_simple ("histeq +GRAY16 +FAILED.*\n.*crashed",
+        report->str, 0, 0));
+    g_assert_null (strstr (report->str, " right"));
+  }
+}
+
+/* A shortage says nothing about the compiler, and it may pass. The step is what
+ * the error has to mention. */
+static void
+test_shortages (void)
+{
+  if (!child_step ()) {
+    child_run ("disk is full", "full-disk");
+    child_run ("disk is full", "full-disk-in-log");
+    child_run ("out of memory", "memory-limit");
+    child_run ("is full", "silent-full-disk");
+    child_run ("memory limit", "crash");
+    child_run ("File size limit", "file-size-limit");
+    child_run ("Hangup", "hung-up");
+    child_run ("out of memory", "out-of-memory");
+    g_assert_cmpuint (age_failures (0), ==, 0);
+    child_run ("lack of memory", "killed");
+    return;
+  }
+
+  /* The limit is high enough for the sanitisers. */
+  if (g_str_equal (child_step (), "memory limit"))
+    g_assert_no_errno (setrlimit (RLIMIT_DATA,
+        &(struct rlimit){ RLIM_INFINITY / 2, RLIM_INFINITY }));
 
   g_auto (User) user = user_new (NULL);
   g_assert_false (run (&user, "copy"));
   g_assert_error (user.error, CLF_ERROR, CLF_ERROR_OPENCL);
-  g_clear_error (&user.error);
-  g_unsetenv ("BAD_DRIVER");
-  assert_works (&user, "copy", NULL);
+  assert_mentions (user.error->message, child_step ());
+  if (g_str_equal (g_getenv ("BAD_DRIVER"), "killed")) {
+    g_clear_error (&user.error);
+    g_unsetenv ("BAD_DRIVER");
+    assert_works (&user, "copy", NULL);
+  }
+}
+
+static gint forks;
+
+static void
+count_fork (void)
+{
+  g_atomic_int_inc (&forks);
+}
+
+/* A fork stalls a large application, and runs its libraries' fork handlers. The
+ * helper must not keep the application's camera or sockets open, either. The
+ * build fails, because a driver that loads a binary may fork by itself. */
+static void
+test_helper_is_spawned (void)
+{
+  if (!child_step ()) {
+    child_run ("", "reports-descriptor-100");
+    return;
+  }
+
+  g_auto (User) user = user_new (NULL);
+  g_assert_no_errno (dup2 (STDERR_FILENO, 100));
+  g_assert_cmpint (pthread_atfork (count_fork, NULL, NULL), ==, 0);
+  g_assert_false (run (&user, "copy"));
+  assert_mentions (user.error->message, "The descriptor is closed");
+  g_assert_cmpint (g_atomic_int_get (&forks), ==, 0);
 }
 
 static void
@@ -226,10 +386,10 @@ test_background_build (void)
   if (!child_step ()) {
     child_setenv ("BAD_DRIVER_SOURCE", ONLY_SPECIALISED, NULL);
     child_run ("differ from the general", "wrong");
-    child_run ("This compiler is broken", "reject");
-    child_run ("crashed", "crash");
+    child_run_a_day_later ("This compiler is broken", "reject");
+    child_run_a_day_later ("crashed", "crash");
     assert_cache_holds (GENERAL_PROGRAMS);
-    child_run ("", NULL);
+    child_run_a_day_later ("", NULL);
     assert_cache_holds (GENERAL_PROGRAMS + 1);
     return;
   }
@@ -459,13 +619,17 @@ main (int argc, char **argv)
   add_test_with_children ("/proofs/smaller-groups", test_smaller_groups);
   add_test_with_children ("/proofs/mesa", test_without_the_mesa_workaround);
   add_test_with_children ("/proofs/background-build", test_background_build);
+  add_test_with_children ("/proofs/check", test_check);
+  add_test_with_children ("/cache/failures", test_failure_is_remembered);
   add_test_with_children ("/cache/warm-start", test_warm_start);
   add_test_with_children ("/cache/damaged", test_damaged_cache);
   add_test_with_children ("/cache/unwritable", test_unwritable_cache);
   add_test_with_children ("/cache/disk-is-bounded", test_disk_cache_is_bounded);
   g_test_add_func ("/cache/memory-is-bounded", test_memory_cache_is_bounded);
   add_test_with_children ("/helper/broken", test_broken_helper);
-  add_test_with_children ("/helper/lacks-memory", test_helper_lacks_memory);
+  add_test_with_children ("/helper/one-mishap", test_one_mishap);
+  add_test_with_children ("/helper/shortages", test_shortages);
+  add_test_with_children ("/helper/spawned", test_helper_is_spawned);
   add_test_with_children ("/helper/nothing-waits",
       test_nothing_waits_for_a_build);
   add_test_with_children ("/helper/exit", test_exit_during_a_build);

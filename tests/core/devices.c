@@ -113,30 +113,6 @@ test_auto_moves_on (void)
   }
 }
 
-static void
-keep_line (const gchar *line, gpointer report)
-{
-  g_string_append_printf (report, "%s\n", line);
-}
-
-static void
-test_check_reports_failures (void)
-{
-  if (!child_step ()) {
-    child_run ("", "crash");
-    return;
-  }
-
-  g_autoptr (ClfDevice) device = clf_device_open (NULL, NULL);
-  g_autoptr (GString) report = g_string_new (NULL);
-  g_autoptr (GError) error = NULL;
-  g_assert_false (clf_device_check (device, keep_line, report, &error));
-  g_assert_error (error, CLF_ERROR, CLF_ERROR_DRIVER);
-  g_assert_true (g_regex_match_simple ("histeq +GRAY16 +FAILED.*\n.*crashed",
-      report->str, 0, 0));
-  g_assert_null (strstr (report->str, " right"));
-}
-
 static cpu_set_t
 cores_of (pid_t thread)
 {
@@ -204,7 +180,6 @@ main (int argc, char **argv)
   add_test_with_children ("/devices/errors", test_errors_name_the_cause);
   add_test_with_children ("/devices/bad-one", test_bad_device_hides_no_other);
   add_test_with_children ("/devices/auto-moves-on", test_auto_moves_on);
-  add_test_with_children ("/devices/check", test_check_reports_failures);
   add_test_with_children ("/devices/threads", test_threads_are_spread);
   return g_test_run ();
 }

@@ -5,13 +5,17 @@
  * BAD_DRIVER names the fault; the calls to has_fault() below list them. With
  * BAD_DRIVER_DEVICE, only devices whose name holds that text have it. With
  * BAD_DRIVER_SOURCE, a compiler's fault only hits sources that hold that text.
+ * With BAD_DRIVER_ONCE, it hits one build, which creates the file of that name.
  */
 
 #include <CL/cl.h>
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <glib.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #define REAL(name) ((__typeof__ (&(name))) dlsym (RTLD_NEXT, #name))
@@ -59,23 +63,73 @@ hang (void)
   _exit (1);
 }
 
+/* LLVM's handler would swallow a signal that no instruction has caused. */
+static void
+die_of (gint number, const gchar *last_words)
+{
+  (void) fputs (last_words, stderr);
+  (void) signal (number, SIG_DFL);
+  (void) raise (number);
+}
+
+static gboolean
+has_struck_before (void)
+{
+  const gchar *path = g_getenv ("BAD_DRIVER_ONCE");
+
+  return path && close (open (path, O_CREAT | O_EXCL, 0600)) != 0;
+}
+
 static const gchar *
 compiler_fault (cl_device_id device)
 {
-  /* LLVM's handler would swallow a signal that no instruction has caused. */
-  if (has_fault (device, "crash") && signal (SIGSEGV, SIG_DFL) != SIG_ERR)
-    (void) raise (SIGSEGV);
+  if (has_struck_before ())
+    return "";
+  if (has_fault (device, "crash"))
+    die_of (SIGSEGV, "");
   if (has_fault (device, "killed"))
-    (void) raise (SIGKILL);
+    die_of (SIGKILL, "");
+  if (has_fault (device, "hung-up"))
+    die_of (SIGHUP, "");
+  if (has_fault (device, "alarm"))
+    die_of (SIGALRM, "");
+  /* PoCL 3.1 ends in these ways under "ulimit -f", under "ulimit -v" and on a
+   * full disk. */
+  if (has_fault (device, "file-size-limit"))
+    die_of (SIGXFSZ, "");
+  if (has_fault (device, "memory-limit"))
+    die_of (SIGABRT, "  what():  std::bad_alloc\n");
+  if (has_fault (device, "full-disk")) {
+    (void) fputs ("LLVM ERROR: IO failure on output stream: No space left on "
+                  "device\n",
+        stderr);
+    _exit (1);
+  }
+  if (has_fault (device, "full-disk-in-log"))
+    return "#error No space left on device\n";
+  if (has_fault (device, "reports-descriptor-100"))
+    return fcntl (100, F_GETFD) < 0 ? "#error The descriptor is closed\n"
+                                    : "#error The descriptor is open\n";
   if (has_fault (device, "hang"))
     hang ();
-  if (has_fault (device, "reject"))
+  if (has_fault (device, "reject") || has_fault (device, "silent-full-disk"))
     return "#error This compiler is broken\n";
   if (has_fault (device, "wrong"))
     return MISCOMPILE;
   if (has_fault (device, "wrong-unless-plain"))
     return "#ifndef PLAIN_BUILD\n" MISCOMPILE "#endif\n";
   return "";
+}
+
+/* The build's large-file support gives statvfs() this name. */
+int
+statvfs64 (const char *path, struct statvfs64 *disk)
+{
+  const int status = REAL (statvfs64) (path, disk);
+
+  if (g_strcmp0 (g_getenv ("BAD_DRIVER"), "silent-full-disk") == 0)
+    *disk = (struct statvfs64){ .f_frsize = 4096, .f_blocks = 1000 };
+  return status;
 }
 
 cl_program
