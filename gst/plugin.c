@@ -7,11 +7,11 @@
 static gboolean
 plugin_init (GstPlugin *plugin)
 {
-  return GST_ELEMENT_REGISTER (medianfilter, plugin) &&
-      GST_ELEMENT_REGISTER (minmaxfilter, plugin) &&
-      GST_ELEMENT_REGISTER (bilateral, plugin) &&
-      GST_ELEMENT_REGISTER (histeq, plugin) &&
-      GST_ELEMENT_REGISTER (cameradenoise, plugin);
+  gboolean ok = TRUE;
+
+#define REGISTER(name) ok &= GST_ELEMENT_REGISTER (name, plugin);
+  GST_CLF_FOR_EACH_ELEMENT (REGISTER)
+  return ok;
 }
 
 GST_PLUGIN_DEFINE (GST_VERSION_MAJOR, GST_VERSION_MINOR, clfilters,

@@ -1,13 +1,23 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Lists the filters, so that the helper can find one by its index. */
+/* Lists the filters, for the helper and for the device check. */
 
 #pragma once
 
 #include "runtime/job.h"
 
-extern const ClfFilter clf_copy_filter, clf_median_filter, clf_minmax_filter,
-    clf_extrema_filter, clf_bilateral_filter, clf_histeq_filter,
-    clf_denoise_filter;
+/* Calls X (NAME, the element's name, whether it takes floats) for each filter.
+ * Each has a ClfFilter clf_NAME_filter and a public function clf_NAME(). */
+#define CLF_FOR_EACH_ELEMENT_FILTER(X) \
+  X (median, "medianfilter", TRUE) \
+  X (minmax, "minmaxfilter", TRUE) \
+  X (bilateral, "bilateral", TRUE) \
+  X (histeq, "histeq", TRUE) \
+  X (denoise, "cameradenoise", FALSE)
 
-extern const ClfFilter *const clf_filters[];
+#define CLF_DECLARE_FILTER(name, ...) \
+  extern const ClfFilter clf_##name##_filter;
+CLF_FOR_EACH_ELEMENT_FILTER (CLF_DECLARE_FILTER)
+
+/* These two have no element. */
+extern const ClfFilter clf_copy_filter, clf_extrema_filter;

@@ -5,8 +5,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "filters/filters.h"
-
 /* The host works out the known answers, so their frame is small. */
 #define GENERAL_WIDTH 192
 #define GENERAL_HEIGHT 99
@@ -99,16 +97,15 @@ clf_proof_expect_sample (ClfProof *proof, guint plane, guint x, guint y,
 
 GPtrArray *
 clf_prove_general (ClfStream *stream, const ClfFilter *filter,
-    const ClfLayouts *layouts, GError **error)
+    const ClfFilter *copy, const ClfLayouts *layouts, GError **error)
 {
   ClfProof proof = proof_new (stream, layouts, GENERAL_WIDTH, GENERAL_HEIGHT);
   const gboolean may_copy = proof.src.n_planes > 1 ||
       proof.src.planes[0].role == CLF_ROLE_COPY;
 
   stream->capabilities.specialise = CLF_SPECIALISE_NEVER;
-  /* Every filter uses the copy program for the planes that it leaves alone. */
-  if (may_copy && filter != &clf_copy_filter)
-    clf_copy_filter.prove (&proof);
+  if (may_copy && filter != copy)
+    copy->prove (&proof);
   filter->prove (&proof);
   return proof_finish (&proof, error);
 }

@@ -34,9 +34,11 @@ void clf_proof_expect_sample (ClfProof *proof, guint plane, guint x, guint y,
 /* These two return the programs that they have proven. A wrong result is a
  * CLF_ERROR_DRIVER. */
 
-/* Checks the filter's general programs against known answers. */
+/* Checks the filter's general programs against known answers. Every filter uses
+ * the program of `copy` for the planes that it leaves alone, so that is checked
+ * too. */
 GPtrArray *clf_prove_general (ClfStream *stream, const ClfFilter *filter,
-    const ClfLayouts *layouts, GError **error);
+    const ClfFilter *copy, const ClfLayouts *layouts, GError **error);
 
 /* Checks that the programs made for `params` write the same bytes as the
  * general ones. */

@@ -3,7 +3,6 @@
 #include "runtime/stream.h"
 
 #include "program/builder.h"
-#include "proof/loader.h"
 
 #define MAX_WORKER_MEMORY ((gsize) 128 << 20)
 
@@ -14,15 +13,14 @@ program_array_new (void)
 }
 
 ClfStream *
-clf_stream_new (ClfDevice *device)
+clf_stream_new_with_loader (ClfDevice *device, ClfLoadFunc load)
 {
-  g_return_val_if_fail (device, NULL);
-
   ClfStream *stream = g_new (ClfStream, 1);
+
   *stream = (ClfStream){
     .device = clf_device_ref (device),
     .capabilities = device->capabilities,
-    .load = clf_load_proven,
+    .load = load,
     .cache = &device->programs,
     .build_deadline_seconds = CLF_HELPER_DEADLINE,
     .general = program_array_new (),
@@ -196,7 +194,7 @@ clf_stream_remember (const ClfStream *stream, ClfHistory *history,
 }
 
 static const ClfProgram *
-load (ClfStream *stream, const ClfSource *source, gboolean specialised)
+hold_program (ClfStream *stream, const ClfSource *source, gboolean specialised)
 {
   ClfProgram *program =
       stream->error ? NULL : stream->load (stream, source, specialised);
@@ -211,7 +209,7 @@ load (ClfStream *stream, const ClfSource *source, gboolean specialised)
 const ClfProgram *
 clf_stream_require (ClfStream *stream, const ClfSource *source)
 {
-  return load (stream, source, FALSE);
+  return hold_program (stream, source, FALSE);
 }
 
 const ClfProgram *
@@ -219,7 +217,7 @@ clf_stream_prefer (ClfStream *stream, const ClfSource *source)
 {
   if (stream->capabilities.specialise == CLF_SPECIALISE_NEVER)
     return NULL;
-  return load (stream, source, TRUE);
+  return hold_program (stream, source, TRUE);
 }
 
 void

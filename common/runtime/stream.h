@@ -48,6 +48,9 @@ struct ClfStream {
   GHashTable *warnings_given; /* their formats */
 };
 
+/* clf_stream_new() calls this with the loader of proven programs. */
+ClfStream *clf_stream_new_with_loader (ClfDevice *device, ClfLoadFunc load);
+
 /* A filter defines one of these for each struct that it keeps between calls. */
 typedef struct {
   gsize size;

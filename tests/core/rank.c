@@ -246,8 +246,8 @@ test_proofs_hold (Trial *trial)
     }
     for (guint j = 0; j < G_N_ELEMENTS (filters); j++) {
       g_autoptr (GError) error = NULL;
-      g_autoptr (GPtrArray) proven =
-          clf_prove_general (trial->stream, filters[j], &layouts, &error);
+      g_autoptr (GPtrArray) proven = clf_prove_general (trial->stream,
+          filters[j], &clf_copy_filter, &layouts, &error);
 
       if (!proven)
         g_test_fail_printf ("%s on %s: %s", filters[j]->name,

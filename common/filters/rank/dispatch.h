@@ -4,7 +4,7 @@
 
 #pragma once
 
-#include "filters/rank/pass.h"
+#include "filters/pass/pass.h"
 
 /* Finds the rank that the pass's percentile gives. */
 void clf_dispatch_rank (const ClfPass *pass);

@@ -165,7 +165,7 @@ clf_prove_median (ClfProof *proof)
   }
   clf_prove_refinement (proof, &clf_median_filter,
       &(ClfMedianParams){ .percentile = 50 }.window);
-  clf_prove_isolated (proof);
+  clf_prove_isolated (proof, &clf_median_filter);
 }
 
 typedef struct {

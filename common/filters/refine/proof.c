@@ -4,7 +4,6 @@
 
 #include <math.h>
 
-#include "filters/filters.h"
 #include "filters/refine/refine.h"
 #include "proof/proof.h"
 
@@ -51,7 +50,7 @@ clf_prove_refinement (ClfProof *proof, const ClfFilter *filter,
 /* The marks are hot pixels, and a line runs between them. The planes' marks lie
  * in different places, or in a mosaic they would be a star. */
 void
-clf_prove_isolated (ClfProof *proof)
+clf_prove_isolated (ClfProof *proof, const ClfFilter *median)
 {
   const ClfFrame *src = &proof->src;
   const gdouble peak = clf_test_frame_peak (src);
@@ -63,7 +62,7 @@ clf_prove_isolated (ClfProof *proof)
             y % SPACING == 0 || is_mark (x + 2 * i, y) ? peak : 0);
     }
   }
-  clf_proof_run (proof, &clf_median_filter,
+  clf_proof_run (proof, median,
       &(const ClfMedianParams){
           { 1, 1, .border = CLF_BORDER_MIRROR }, 50, peak / 2, TRUE });
   for (guint i = 0; i < src->n_planes; i++) {

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#include "filters/rank/pass.h"
+#include "filters/pass/pass.h"
 #include "refine/args.h"
 
 #define GPU_GROUP 256

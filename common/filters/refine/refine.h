@@ -24,4 +24,5 @@ void clf_refine (const ClfJob *job, const ClfRefinement *refinement,
 void clf_prove_refinement (ClfProof *proof, const ClfFilter *filter,
     ClfWindow *params);
 
-void clf_prove_isolated (ClfProof *proof);
+/* Proves the `isolated` setting of the median filter. */
+void clf_prove_isolated (ClfProof *proof, const ClfFilter *median);

@@ -4,7 +4,7 @@
 
 #pragma once
 
-#include "filters/rank/pass.h"
+#include "filters/pass/pass.h"
 
 typedef struct {
   /* Returns FALSE, having launched nothing, if a specialised program is not to

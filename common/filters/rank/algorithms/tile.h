@@ -5,7 +5,7 @@
 
 #pragma once
 
-#include "filters/rank/pass.h"
+#include "filters/pass/pass.h"
 
 typedef struct {
   guint width, height; /* in pixels */

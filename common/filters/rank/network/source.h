@@ -4,7 +4,7 @@
 
 #pragma once
 
-#include "filters/rank/pass.h"
+#include "filters/pass/pass.h"
 
 /* Defines the parameters that both network programs have, apart from the radii.
  * `holes_height` is ignored unless holes can move the rank. */

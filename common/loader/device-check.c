@@ -2,16 +2,31 @@
 
 /* Runs the proofs of every filter on one device, for a report. */
 
+#include "filters/filters.h"
 #include "program/builder.h"
-#include "runtime/stream.h"
 
 #define SIDE 64
 #define AREA ((gsize) SIDE * SIDE)
 
-typedef enum { MEDIAN, MINMAX, BILATERAL, HISTEQ, DENOISE, N_FILTERS } Filter;
+typedef struct {
+  const gchar *name;
+  gboolean takes_floats;
+  /* Runs the filter with its default parameters. */
+  gboolean (*run) (ClfStream *stream, const ClfFrame *src, const ClfFrame *dst,
+      GError **error);
+} Filter;
 
-static const gchar *const filter_names[N_FILTERS] = { "medianfilter",
-  "minmaxfilter", "bilateral", "histeq", "cameradenoise" };
+#define DEFINE_RUN(name, ...) \
+  static gboolean run_##name (ClfStream *stream, const ClfFrame *src, \
+      const ClfFrame *dst, GError **error) \
+  { \
+    return clf_##name (stream, src, dst, NULL, error); \
+  }
+CLF_FOR_EACH_ELEMENT_FILTER (DEFINE_RUN)
+
+#define LIST_FILTER(name, element, takes_floats) \
+  { element, takes_floats, run_##name },
+static const Filter filters[] = { CLF_FOR_EACH_ELEMENT_FILTER (LIST_FILTER) };
 
 /* These have each sample type, and both planar and interleaved components. */
 static const struct {
@@ -34,24 +49,6 @@ static const struct {
           .planes = { { 0, 0, SIDE, SIDE } } } },
 };
 
-static gboolean
-run (Filter filter, ClfStream *stream, const ClfFrame *src, const ClfFrame *dst,
-    GError **error)
-{
-  switch (filter) {
-    case MEDIAN:
-      return clf_median (stream, src, dst, NULL, error);
-    case MINMAX:
-      return clf_minmax (stream, src, dst, NULL, error);
-    case BILATERAL:
-      return clf_bilateral (stream, src, dst, NULL, error);
-    case HISTEQ:
-      return clf_histeq (stream, src, dst, NULL, error);
-    default:
-      return clf_denoise (stream, src, dst, NULL, error);
-  }
-}
-
 static void
 append_message (const gchar *message, gpointer text)
 {
@@ -60,7 +57,7 @@ append_message (const gchar *message, gpointer text)
 
 /* Returns the report's line in `line`. */
 static gboolean
-check (ClfDevice *device, Filter filter, guint layout, GString *line)
+check (ClfDevice *device, const Filter *filter, guint layout, GString *line)
 {
   g_autoptr (ClfStream) stream = clf_stream_new (device);
   g_autoptr (GString) messages = g_string_new (NULL);
@@ -80,13 +77,13 @@ check (ClfDevice *device, Filter filter, guint layout, GString *line)
   stream->ignores_disk_cache = TRUE;
   clf_capabilities_impose (&stream->capabilities, "specialised");
   clf_stream_set_warning_func (stream, append_message, messages);
-  const gboolean ok = run (filter, stream, &src, &dst, &error);
+  const gboolean ok = filter->run (stream, &src, &dst, &error);
   clf_program_cache_clear (&cache);
 
   const gchar *verdict = messages->len ? "right, but slow" : "right";
   if (!ok)
     append_message (error->message, messages);
-  g_string_printf (line, "%-14s %-7s %s (%.1f s)%s", filter_names[filter],
+  g_string_printf (line, "%-14s %-7s %s (%.1f s)%s", filter->name,
       layouts[layout].name, ok ? verdict : "FAILED",
       (gdouble) (g_get_monotonic_time () - start) / G_TIME_SPAN_SECOND,
       messages->str);
@@ -108,9 +105,11 @@ clf_device_check (ClfDevice *device, ClfMessageFunc func, gpointer user_data,
 
   clf_builder_forget_failures ();
   func (capabilities, user_data);
-  for (Filter filter = MEDIAN; filter < N_FILTERS; filter++) {
+  for (const Filter *filter = filters;
+       filter < filters + G_N_ELEMENTS (filters); filter++) {
     for (guint i = 0; i < G_N_ELEMENTS (layouts); i++) {
-      if (filter == DENOISE && layouts[i].frame.format.type == CLF_SAMPLE_F32)
+      if (!filter->takes_floats &&
+          layouts[i].frame.format.type == CLF_SAMPLE_F32)
         continue;
       failures += !check (device, filter, i, line);
       func (line->str, user_data);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "proof/request.h"
+#include "loader/request.h"
 
 #include <string.h>
 
@@ -9,6 +9,11 @@
 #include "proof/proof.h"
 
 #define MAX_PARAMS_SIZE 256
+
+/* A request names its filter by the index in this list. */
+#define LIST_FILTER(name, ...) &clf_##name##_filter,
+static const ClfFilter *const filters[] = { &clf_copy_filter,
+  &clf_extrema_filter, CLF_FOR_EACH_ELEMENT_FILTER (LIST_FILTER) };
 
 typedef struct {
   guint version, device_index;
@@ -29,7 +34,7 @@ clf_request_new (const ClfJob *job, gboolean specialised)
   request->version = CLF_VERSION;
   request->device_index = device->info.index;
   request->device_hash = g_str_hash (device->identity);
-  while (clf_filters[request->filter_index] != job->filter)
+  while (filters[request->filter_index] != job->filter)
     request->filter_index++;
   request->specialised = specialised;
   request->capabilities = job->stream->capabilities;
@@ -49,7 +54,7 @@ clf_request_hash (GBytes *bytes)
   g_autofree gchar *variants =
       clf_capabilities_describe (&request->capabilities);
 
-  return g_str_hash (clf_filters[request->filter_index]->name) ^
+  return g_str_hash (filters[request->filter_index]->name) ^
       g_str_hash (variants) ^ g_bytes_hash (layouts);
 }
 
@@ -171,23 +176,23 @@ clf_request_serve (GBytes *bytes, ClfBuildLevel level, GError **error)
   if (!device)
     return NULL;
 
-  const ClfFilter *filter = clf_filters[request->filter_index];
+  const ClfFilter *filter = filters[request->filter_index];
   g_autoptr (GArray)
       candidates = g_array_new (FALSE, FALSE, sizeof (Candidate));
   Attempt attempt = { level, candidates };
-  g_autoptr (ClfStream) stream = clf_stream_new (device);
+  g_autoptr (ClfStream)
+      stream = clf_stream_new_with_loader (device, load_candidate);
   g_auto (GVariantBuilder)
       binaries = G_VARIANT_BUILDER_INIT (G_VARIANT_TYPE ("a{say}"));
 
   g_array_set_clear_func (candidates, candidate_clear);
   stream->capabilities = request->capabilities;
-  stream->load = load_candidate;
   stream->load_data = &attempt;
 
   /* The general programs are the yardstick of the specialised ones, so they are
    * proven first in either case. */
-  g_autoptr (GPtrArray)
-      general = clf_prove_general (stream, filter, &request->layouts, error);
+  g_autoptr (GPtrArray) general = clf_prove_general (stream, filter,
+      &clf_copy_filter, &request->layouts, error);
   if (!general || !add_proven (&binaries, &attempt, general, FALSE, error))
     return NULL;
   if (request->specialised) {

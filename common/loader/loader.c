@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "proof/loader.h"
+/* Gives streams only programs that have passed their proof. */
 
 #include "device/affinity.h"
+#include "loader/request.h"
 #include "program/builder.h"
 #include "program/shortage.h"
-#include "proof/request.h"
 
 static gboolean
 fetch_binary (ClfStream *stream, const ClfSource *source, gboolean specialised,
@@ -88,9 +88,10 @@ report_build (ClfStream *stream, const ClfSource *source,
         result->first_failure ? result->first_failure : "");
 }
 
-ClfProgram *
-clf_load_proven (ClfStream *stream, const ClfSource *source,
-    gboolean specialised)
+/* Looks in memory, then on disk, and then has the program built and proven for
+ * the stream's current job. */
+static ClfProgram *
+load_proven (ClfStream *stream, const ClfSource *source, gboolean specialised)
 {
   g_auto (ClfBuildResult) result = { 0 };
   ClfProgram *program = NULL;
@@ -115,4 +116,11 @@ clf_load_proven (ClfStream *stream, const ClfSource *source,
     stream->error = g_steal_pointer (&result.error);
   }
   return program;
+}
+
+ClfStream *
+clf_stream_new (ClfDevice *device)
+{
+  g_return_val_if_fail (device, NULL);
+  return clf_stream_new_with_loader (device, load_proven);
 }

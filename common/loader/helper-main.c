@@ -2,7 +2,7 @@
 
 /* This is clfilters-precompile. See program/helper.h. */
 
-#include "proof/request.h"
+#include "loader/request.h"
 
 int
 main (int argc, char **argv)

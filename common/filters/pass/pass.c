@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "filters/rank/pass.h"
+#include "filters/pass/pass.h"
 
 #include <float.h>
 #include <math.h>
