@@ -2,10 +2,20 @@
 
 #include "gstclfwindowfilter.h"
 
+enum {
+  PROP_SHAPE = 1,
+  PROP_BORDER,
+  PROP_BORDER_VALUE,
+  PROP_LUMA_ONLY,
+  PROP_FILL_HOLES,
+  PROP_HOLES_ONLY,
+  PROP_MIN_VALID,
+  PROP_VALID_MIN,
+  PROP_VALID_MAX
+};
+
 G_DEFINE_ABSTRACT_TYPE (GstClfWindowFilter, gst_clf_window_filter,
     GST_TYPE_CLF_FILTER)
-
-#define FIELD(name) offsetof (GstClfWindowFilter, name)
 
 static const GEnumValue shapes[] = {
   { CLF_SHAPE_BOX, "The whole rectangle", "box" },
@@ -23,34 +33,120 @@ static const GEnumValue borders[] = {
 };
 
 static void
+gst_clf_window_filter_set_property (GObject *object, guint id,
+    const GValue *value, GParamSpec *pspec)
+{
+  GstClfWindowFilter *self = GST_CLF_WINDOW_FILTER (object);
+
+  GST_OBJECT_LOCK (object);
+  switch (id) {
+    case PROP_SHAPE:
+      self->shape = g_value_get_enum (value);
+      break;
+    case PROP_BORDER:
+      self->border = g_value_get_enum (value);
+      break;
+    case PROP_BORDER_VALUE:
+      self->border_value = g_value_get_uint (value);
+      break;
+    case PROP_LUMA_ONLY:
+      self->luma_only = g_value_get_boolean (value);
+      break;
+    case PROP_FILL_HOLES:
+      self->fill_holes = g_value_get_boolean (value);
+      break;
+    case PROP_HOLES_ONLY:
+      self->holes_only = g_value_get_boolean (value);
+      break;
+    case PROP_MIN_VALID:
+      self->min_valid = g_value_get_double (value);
+      break;
+    case PROP_VALID_MIN:
+      self->valid.min = g_value_get_uint (value);
+      break;
+    case PROP_VALID_MAX:
+      self->valid.max = g_value_get_uint (value);
+      break;
+    default:
+      G_OBJECT_WARN_INVALID_PROPERTY_ID (object, id, pspec);
+  }
+  GST_OBJECT_UNLOCK (object);
+}
+
+static void
+gst_clf_window_filter_get_property (GObject *object, guint id, GValue *value,
+    GParamSpec *pspec)
+{
+  const GstClfWindowFilter *self = GST_CLF_WINDOW_FILTER (object);
+
+  GST_OBJECT_LOCK (object);
+  switch (id) {
+    case PROP_SHAPE:
+      g_value_set_enum (value, self->shape);
+      break;
+    case PROP_BORDER:
+      g_value_set_enum (value, self->border);
+      break;
+    case PROP_BORDER_VALUE:
+      g_value_set_uint (value, self->border_value);
+      break;
+    case PROP_LUMA_ONLY:
+      g_value_set_boolean (value, self->luma_only);
+      break;
+    case PROP_FILL_HOLES:
+      g_value_set_boolean (value, self->fill_holes);
+      break;
+    case PROP_HOLES_ONLY:
+      g_value_set_boolean (value, self->holes_only);
+      break;
+    case PROP_MIN_VALID:
+      g_value_set_double (value, self->min_valid);
+      break;
+    case PROP_VALID_MIN:
+      g_value_set_uint (value, self->valid.min);
+      break;
+    case PROP_VALID_MAX:
+      g_value_set_uint (value, self->valid.max);
+      break;
+    default:
+      G_OBJECT_WARN_INVALID_PROPERTY_ID (object, id, pspec);
+  }
+  GST_OBJECT_UNLOCK (object);
+}
+
+static void
 gst_clf_window_filter_class_init (GstClfWindowFilterClass *klass)
 {
-  gst_clf_install_setting (klass, FIELD (shape),
+  GObjectClass *object_class = G_OBJECT_CLASS (klass);
+
+  object_class->set_property = gst_clf_window_filter_set_property;
+  object_class->get_property = gst_clf_window_filter_get_property;
+  g_object_class_install_property (object_class, PROP_SHAPE,
       g_param_spec_enum ("shape", "Shape",
           "The samples of the window that count",
           gst_clf_enum_type ("GstClfShape", shapes), CLF_SHAPE_BOX,
           GST_CLF_SETTING));
-  gst_clf_install_setting (klass, FIELD (border),
+  g_object_class_install_property (object_class, PROP_BORDER,
       g_param_spec_enum ("border", "Border", "What lies beyond the frame",
           gst_clf_enum_type ("GstClfBorder", borders), CLF_BORDER_REPLICATE,
           GST_CLF_SETTING));
-  gst_clf_install_setting (klass, FIELD (border_value),
+  g_object_class_install_property (object_class, PROP_BORDER_VALUE,
       g_param_spec_uint ("border-value", "Border value",
           "The constant border, in sample units; chroma is neutral", 0,
           GST_CLF_MAX_CODE, 0, GST_CLF_SETTING));
-  gst_clf_install_setting (klass, FIELD (luma_only),
+  g_object_class_install_property (object_class, PROP_LUMA_ONLY,
       g_param_spec_boolean ("luma-only", "Luma only",
           "YUV: pass chroma unchanged", FALSE, GST_CLF_SETTING));
-  gst_clf_install_valid_range (klass, FIELD (valid));
-  gst_clf_install_setting (klass, FIELD (fill_holes),
+  gst_clf_install_valid_range (object_class, PROP_VALID_MIN, PROP_VALID_MAX);
+  g_object_class_install_property (object_class, PROP_FILL_HOLES,
       g_param_spec_boolean ("fill-holes", "Fill holes",
           "Give a hole the result of the valid samples around it", FALSE,
           GST_CLF_SETTING));
-  gst_clf_install_setting (klass, FIELD (holes_only),
+  g_object_class_install_property (object_class, PROP_HOLES_ONLY,
       g_param_spec_boolean ("holes-only", "Holes only",
           "Fill holes, and leave valid samples as they are", FALSE,
           GST_CLF_SETTING));
-  gst_clf_install_setting (klass, FIELD (min_valid),
+  g_object_class_install_property (object_class, PROP_MIN_VALID,
       g_param_spec_double ("min-valid", "Minimum valid share",
           "Where less than this share of the window is valid, a hole is not "
           "filled and a valid sample becomes a hole",
@@ -73,17 +169,55 @@ gst_clf_window_filter_class_describe (gpointer klass, const gchar *name,
       : "The window is 2 * radius + 1 pixels wide and high (0 = passthrough)";
 
   gst_clf_filter_class_describe (klass, name, description, TRUE);
-  gst_clf_install_setting (klass, FIELD (radius),
+  g_object_class_install_property (klass, GST_CLF_PROP_RADIUS,
       g_param_spec_int ("radius", "Radius", blurb, MIN (default_radius, 0),
           max_radius, default_radius, GST_CLF_SETTING));
-  gst_clf_install_setting (klass, FIELD (radius_x),
+  g_object_class_install_property (klass, GST_CLF_PROP_RADIUS_X,
       g_param_spec_int ("radius-x", "Horizontal radius",
           "The radius across, in pixels (-1 = follow radius)", -1, max_radius,
           -1, GST_CLF_SETTING));
-  gst_clf_install_setting (klass, FIELD (radius_y),
+  g_object_class_install_property (klass, GST_CLF_PROP_RADIUS_Y,
       g_param_spec_int ("radius-y", "Vertical radius",
           "The radius down, in pixels (-1 = follow radius)", -1, max_radius, -1,
           GST_CLF_SETTING));
+}
+
+void
+gst_clf_window_filter_set_radius (GstClfWindowFilter *self, guint id,
+    const GValue *value, GParamSpec *pspec)
+{
+  switch (id) {
+    case GST_CLF_PROP_RADIUS:
+      self->radius = g_value_get_int (value);
+      break;
+    case GST_CLF_PROP_RADIUS_X:
+      self->radius_x = g_value_get_int (value);
+      break;
+    case GST_CLF_PROP_RADIUS_Y:
+      self->radius_y = g_value_get_int (value);
+      break;
+    default:
+      G_OBJECT_WARN_INVALID_PROPERTY_ID (self, id, pspec);
+  }
+}
+
+void
+gst_clf_window_filter_get_radius (const GstClfWindowFilter *self, guint id,
+    GValue *value, GParamSpec *pspec)
+{
+  switch (id) {
+    case GST_CLF_PROP_RADIUS:
+      g_value_set_int (value, self->radius);
+      break;
+    case GST_CLF_PROP_RADIUS_X:
+      g_value_set_int (value, self->radius_x);
+      break;
+    case GST_CLF_PROP_RADIUS_Y:
+      g_value_set_int (value, self->radius_y);
+      break;
+    default:
+      G_OBJECT_WARN_INVALID_PROPERTY_ID (self, id, pspec);
+  }
 }
 
 gboolean

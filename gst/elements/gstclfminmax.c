@@ -22,6 +22,8 @@ struct _GstClfMinmax {
   ClfMinmaxMode mode;
 };
 
+enum { PROP_MODE = GST_CLF_FIRST_FREE_PROP };
+
 G_DEFINE_FINAL_TYPE (GstClfMinmax, gst_clf_minmax, GST_TYPE_CLF_WINDOW_FILTER)
 GST_ELEMENT_REGISTER_DEFINE (minmaxfilter, "minmaxfilter", GST_RANK_NONE,
     gst_clf_minmax_get_type ());
@@ -55,8 +57,46 @@ gst_clf_minmax_apply (ClfStream *stream, const ClfFrame *src,
 }
 
 static void
+gst_clf_minmax_set_property (GObject *object, guint id, const GValue *value,
+    GParamSpec *pspec)
+{
+  GstClfMinmax *self = GST_CLF_MINMAX (object);
+
+  GST_OBJECT_LOCK (object);
+  switch (id) {
+    case PROP_MODE:
+      self->mode = g_value_get_enum (value);
+      break;
+    default:
+      gst_clf_window_filter_set_radius (&self->parent, id, value, pspec);
+  }
+  GST_OBJECT_UNLOCK (object);
+}
+
+static void
+gst_clf_minmax_get_property (GObject *object, guint id, GValue *value,
+    GParamSpec *pspec)
+{
+  const GstClfMinmax *self = GST_CLF_MINMAX (object);
+
+  GST_OBJECT_LOCK (object);
+  switch (id) {
+    case PROP_MODE:
+      g_value_set_enum (value, self->mode);
+      break;
+    default:
+      gst_clf_window_filter_get_radius (&self->parent, id, value, pspec);
+  }
+  GST_OBJECT_UNLOCK (object);
+}
+
+static void
 gst_clf_minmax_class_init (GstClfMinmaxClass *klass)
 {
+  GObjectClass *object_class = G_OBJECT_CLASS (klass);
+
+  object_class->set_property = gst_clf_minmax_set_property;
+  object_class->get_property = gst_clf_minmax_get_property;
   klass->parent_class.parent.prepare = gst_clf_minmax_prepare;
   klass->parent_class.parent.params_size = sizeof (ClfMinmaxParams);
   klass->parent_class.parent.apply = gst_clf_minmax_apply;
@@ -64,7 +104,7 @@ gst_clf_minmax_class_init (GstClfMinmaxClass *klass)
       "OpenCL minimum and maximum filter",
       "Erodes, dilates, opens or closes, or takes a difference of those", 1,
       CLF_MAX_MINMAX_RADIUS);
-  gst_clf_install_setting (klass, offsetof (GstClfMinmax, mode),
+  g_object_class_install_property (object_class, PROP_MODE,
       g_param_spec_enum ("mode", "Mode", "What to make of the window",
           gst_clf_enum_type ("GstClfMinmaxMode", modes), CLF_MINMAX_MIN,
           GST_CLF_SETTING));
