@@ -52,7 +52,7 @@ typedef enum {
   CLF_ERROR_CANCELLED, /* See clf_stream_set_flushing(). */
 } ClfError;
 
-/* Receives one warning, or one line of a report. */
+/* Receives one warning, or one line of a report or a log. */
 typedef void (*ClfMessageFunc) (const gchar *message, gpointer user_data);
 
 /* Devices */
@@ -212,6 +212,12 @@ CLF_API void clf_stream_reset (ClfStream *stream);
  * is called from within the filter's call, in place of g_warning(). */
 CLF_API void clf_stream_set_warning_func (ClfStream *stream,
     ClfMessageFunc func, gpointer user_data);
+
+/* The log says which algorithms and programs the stream runs, and how long each
+ * build has taken. `func` is called from within the filter's call. The lines
+ * also go to g_debug(), and their wording may change. */
+CLF_API void clf_stream_set_log_func (ClfStream *stream, ClfMessageFunc func,
+    gpointer user_data);
 
 /* While a stream is flushing, a filter that would wait for a compiler fails
  * with CLF_ERROR_CANCELLED instead. Any thread may call this at any time. */

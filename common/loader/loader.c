@@ -75,7 +75,7 @@ report_build (ClfStream *stream, const ClfSource *source,
 {
   g_autofree gchar *description = clf_source_describe (source);
 
-  g_debug ("%s in %.2f s: %s",
+  clf_stream_log (stream, "%s in %.2f s: %s",
       result->from_cache ? "Found in the cache" : "Built and proven",
       result->seconds, description);
   if (clf_binary_level (result->binary) != CLF_BUILD_NORMAL)

@@ -131,6 +131,29 @@ clf_stream_warn (ClfStream *stream, const gchar *format, ...)
 }
 
 void
+clf_stream_set_log_func (ClfStream *stream, ClfMessageFunc func,
+    gpointer user_data)
+{
+  g_return_if_fail (stream);
+  stream->log_func = func;
+  stream->log_data = user_data;
+}
+
+void
+clf_stream_log (const ClfStream *stream, const gchar *format, ...)
+{
+  va_list args;
+
+  va_start (args, format);
+  g_autofree gchar *line = g_strdup_vprintf (format, args);
+  va_end (args);
+
+  g_debug ("%s", line);
+  if (stream->log_func)
+    stream->log_func (line, stream->log_data);
+}
+
+void
 clf_stream_begin_call (ClfStream *stream)
 {
   GPtrArray *oldest = stream->launched_before;
@@ -231,7 +254,7 @@ clf_stream_launch (ClfStream *stream, const ClfProgram *program,
     g_ptr_array_add (stream->launched,
         clf_program_ref ((ClfProgram *) program));
     if (!g_ptr_array_find (stream->launched_before, program, NULL))
-      g_debug ("Running %s%s", clf_program_get_name (program),
+      clf_stream_log (stream, "Running %s%s", clf_program_get_name (program),
           g_ptr_array_find (stream->specialised, program, NULL)
               ? " (specialised)"
               : "");

@@ -46,6 +46,8 @@ struct ClfStream {
   ClfMessageFunc warning_func;
   gpointer warning_data;
   GHashTable *warnings_given; /* their formats */
+  ClfMessageFunc log_func;
+  gpointer log_data;
 };
 
 /* clf_stream_new() calls this with the loader of proven programs. */
@@ -114,6 +116,10 @@ guint clf_stream_plan_workers (ClfStream *stream, gsize worker_bytes,
 
 /* Passes a warning on, unless the stream has given one with this `format`. */
 void clf_stream_warn (ClfStream *stream, const gchar *format, ...)
+    G_GNUC_PRINTF (2, 3);
+
+/* Writes a line to the log that clf_stream_set_log_func() describes. */
+void clf_stream_log (const ClfStream *stream, const gchar *format, ...)
     G_GNUC_PRINTF (2, 3);
 
 /* clf_job_run() brackets each call with these. The second reports the error. */

@@ -9,7 +9,7 @@
 #include "gstclfcontext.h"
 #include "gstclffilter-private.h"
 
-GST_DEBUG_CATEGORY_STATIC (gst_clf_filter_debug);
+GST_DEBUG_CATEGORY (gst_clf_filter_debug);
 #define GST_CAT_DEFAULT gst_clf_filter_debug
 
 enum { PROP_DEVICE = 1, PROP_DEVICE_NAME, PROP_STATS };

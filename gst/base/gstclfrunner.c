@@ -4,6 +4,9 @@
 
 #include "cuda/gstclfcuda.h"
 
+#define GST_CAT_DEFAULT gst_clf_filter_debug
+GST_DEBUG_CATEGORY_EXTERN (GST_CAT_DEFAULT);
+
 struct GstClfRunner {
   ClfDevice *device;
   GstClfAllocator *allocator;
@@ -41,6 +44,12 @@ post_warnings (GstClfRunner *self)
   }
 }
 
+static void
+log_line (const gchar *line, gpointer owner)
+{
+  GST_INFO_OBJECT (owner, "%s", line);
+}
+
 GstClfRunner *
 gst_clf_runner_new (ClfDevice *device, GstElement *owner)
 {
@@ -51,6 +60,7 @@ gst_clf_runner_new (ClfDevice *device, GstElement *owner)
   self->stream = clf_stream_new (device);
   self->owner = owner;
   clf_stream_set_warning_func (self->stream, keep_warning, &self->warnings);
+  clf_stream_set_log_func (self->stream, log_line, owner);
   g_mutex_init (&self->lock);
   return self;
 }

@@ -225,6 +225,41 @@ test_background_failure (void)
   g_assert_cmpuint (log_count_specialised (), ==, 0);
 }
 
+static void
+keep_log_line (GstDebugCategory *category, GstDebugLevel level,
+    const gchar *file, const gchar *function, gint line, GObject *object,
+    GstDebugMessage *message, gpointer log)
+{
+  if (g_str_equal (gst_debug_category_get_name (category), "clfilter"))
+    g_string_append_printf (log, "%s: %s\n", GST_OBJECT_NAME (object),
+        gst_debug_message_get (message));
+}
+
+static void
+test_log (void)
+{
+  g_autoptr (GString) log = g_string_new (NULL);
+
+  g_setenv ("CLFILTERS_DEBUG", "general", TRUE);
+  gst_debug_remove_log_function (gst_debug_log_default);
+  gst_debug_add_log_function (keep_log_line, log, NULL);
+  gst_debug_set_threshold_from_string ("clfilter:4", TRUE);
+
+  g_autoptr (Rig)
+      rig = rig_new ("minmaxfilter name=f radius=2", "GRAY8", 64, 32);
+  rig_check (rig, 1);
+  assert_contains (log->str, "f: Built and proven in ");
+  assert_contains (log->str,
+      "f: The min/max filter takes the 5x5 box of plane 0 by: ");
+  assert_contains (log->str, "f: Running rank/");
+
+  /* Only changes are logged. */
+  g_string_truncate (log, 0);
+  rig_check (rig, 2);
+  g_assert_cmpstr (log->str, ==, "");
+  gst_debug_remove_log_function (keep_log_line);
+}
+
 /* Breaks the compiler of the device that "auto" takes, and returns that device.
  */
 static ClfDevice *
@@ -316,6 +351,7 @@ static const struct {
   { "/builds/slow/stop", test_stop_during_build, 1 },
   { "/builds/slow/seek", test_seek_during_build, 1 },
   { "/builds/slow/settings", test_settings_wait_for_nothing, 1 },
+  { "/builds/log", test_log, 1 },
   { "/builds/missing-helper", test_missing_helper, 1 },
   { "/builds/wrong/unless-plain", test_plain_build_warns, 1 },
   { "/builds/wrong/in-the-background", test_background_failure, 1 },

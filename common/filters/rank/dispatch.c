@@ -151,7 +151,8 @@ log_if_changed (const Row *row, const ClfPass *pass)
   if (last->row == row && last->area == area (pass))
     return;
   *last = (Logged){ row, area (pass) };
-  g_debug ("The %s filter takes the %dx%d %s of plane %u by: %s",
+  clf_stream_log (pass->job->stream,
+      "The %s filter takes the %dx%d %s of plane %u by: %s",
       pass->job->filter->name, 2 * window->rx + 1, 2 * window->ry + 1,
       shapes[window->shape], pass->plane, row->name);
 }
