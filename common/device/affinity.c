@@ -55,7 +55,8 @@ attend (void *args)
 
 /* A native kernel is a host function that runs on one of the driver's threads.
  * POCL_AFFINITY would pin them too, but it ignores the process's own mask, and
- * a library cannot safely set a variable. */
+ * a library cannot safely set a variable. A user who has set it, even to 0, has
+ * made the choice already. */
 void
 clf_spread_driver_threads (const ClfDevice *device)
 {
@@ -64,7 +65,7 @@ clf_spread_driver_threads (const ClfDevice *device)
   Meeting *args = &meeting;
 
   if (device->info.family != CLF_DRIVER_POCL || !device->info.is_cpu ||
-      device->info.compute_units < 2 ||
+      device->info.compute_units < 2 || g_getenv ("POCL_AFFINITY") ||
       !g_atomic_int_compare_and_exchange (&has_tried, FALSE, TRUE))
     return;
 

@@ -123,7 +123,8 @@ cores_of (pid_t thread)
 }
 
 /* The child has two of PoCL's threads. In the step "confined" it has given up
- * its first core, as under taskset. */
+ * its first core, as under taskset. In "declined" the user has asked for no
+ * pinning. */
 static void
 test_threads_are_spread (void)
 {
@@ -137,6 +138,8 @@ test_threads_are_spread (void)
           "POCL_AFFINITY", NULL, NULL);
       child_run ("free", NULL);
       child_run ("confined", NULL);
+      child_setenv ("POCL_AFFINITY", "0", NULL);
+      child_run ("declined", NULL);
     }
     return;
   }
@@ -167,10 +170,12 @@ test_threads_are_spread (void)
 
   /* Between them, the two have each allowed core once, and no other. */
   const cpu_set_t own = cores_of (0);
-  const gboolean can_spread = CPU_COUNT (&allowed) > 1;
+  const gboolean can_spread = CPU_COUNT (&allowed) > 1 &&
+      !g_str_equal (child_step (), "declined");
   g_assert_true (CPU_EQUAL (&own, &allowed));
   g_assert_cmpuint (n_pinned, ==, can_spread ? 2 : 0);
-  g_assert_cmpint (CPU_COUNT (&left), ==, can_spread ? 0 : 1);
+  g_assert_cmpint (CPU_COUNT (&left), ==,
+      can_spread ? 0 : CPU_COUNT (&allowed));
 }
 
 int
