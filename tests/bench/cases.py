@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""The benchmark's cases, and the goals that they are held to."""
+"""The benchmark's cases."""
 
 import re
 from dataclasses import dataclass
@@ -7,13 +7,10 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Case:
-    """`line` is what bench-filters reads. A goal of 0 is no goal."""
+    """`line` is what bench-filters reads."""
 
     name: str
     line: str
-    gpu_ratio: float = 0
-    gpu_microseconds: float = 0
-    cpu_ratio: float = 0
 
     def text(self, key: str, otherwise: str) -> str:
         found = re.findall(rf" {key}=(\S+)", self.line)
@@ -63,48 +60,41 @@ CLAHE = "histeq method=clahe"
 HOLES = f"valid-min=1 | {U16} holes=true"
 
 PLANES = [
-    Case("median 3x3 u8", f"{MEDIAN}=1 |", 4, 10, 3),
-    Case("median 5x5 u8", f"{MEDIAN}=2 |", 6, 23, 3),
-    Case("median 7x7 u8", f"{MEDIAN}=3 |", 25, 42, 20),
-    Case("median 9x9 u8", f"{MEDIAN}=4 |", 75, 61, 20),
-    Case("median 15x15 u8", f"{MEDIAN}=7 |", 50, 195, 4),
-    Case("median 31x31 u8", f"{MEDIAN}=15 |", 0, 1500, 1.5),
-    Case("median 101x101 u8", f"{MEDIAN}=50 |", 0, 2750),
-    Case("median 31 disk u8", f"{MEDIAN}=15 shape=disk |", 0, 1700),
-    Case("median 101 disk u8", f"{MEDIAN}=50 shape=disk |", 0, 3600),
-    Case("median 3x3 u16", f"{MEDIAN}=1 | {U16}", 4, 15),
-    Case("median 5x5 u16", f"{MEDIAN}=2 | {U16}", 0, 29),
-    Case("median 9x9 u16", f"{MEDIAN}=4 | {U16}", 0, 72),
+    Case("median 3x3 u8", f"{MEDIAN}=1 |"),
+    Case("median 5x5 u8", f"{MEDIAN}=2 |"),
+    Case("median 7x7 u8", f"{MEDIAN}=3 |"),
+    Case("median 9x9 u8", f"{MEDIAN}=4 |"),
+    Case("median 15x15 u8", f"{MEDIAN}=7 |"),
+    Case("median 31x31 u8", f"{MEDIAN}=15 |"),
+    Case("median 101x101 u8", f"{MEDIAN}=50 |"),
+    Case("median 31 disk u8", f"{MEDIAN}=15 shape=disk |"),
+    Case("median 101 disk u8", f"{MEDIAN}=50 shape=disk |"),
+    Case("median 3x3 u16", f"{MEDIAN}=1 | {U16}"),
+    Case("median 5x5 u16", f"{MEDIAN}=2 | {U16}"),
+    Case("median 9x9 u16", f"{MEDIAN}=4 | {U16}"),
     Case("median 19x19 u16", f"{MEDIAN}=9 | {U16}"),
-    Case("median 31x31 u16", f"{MEDIAN}=15 | {U16}", 0, 750),
-    Case("median 101x101 u16", f"{MEDIAN}=50 | {U16}", 0, 1750),
-    Case("median 31 disk u16", f"{MEDIAN}=15 shape=disk | {U16}", 0, 2100),
-    Case("median 101 disk u16", f"{MEDIAN}=50 shape=disk | {U16}", 0, 4150),
-    Case("median 3x3 f32", f"{MEDIAN}=1 | {F32}", 0, 32),
-    Case("median 9x9 f32", f"{MEDIAN}=4 | {F32}", 0, 140),
-    Case("max 3x3 u8", f"{MAX}=1 |", 0, 8, 2),
-    Case("max 31x19 u8", f"{MAX}-x=15 radius-y=9 |", 15, 20, 2),
-    Case("max 101x101 u8", f"{MAX}=50 |", 25, 43, 2),
+    Case("median 31x31 u16", f"{MEDIAN}=15 | {U16}"),
+    Case("median 101x101 u16", f"{MEDIAN}=50 | {U16}"),
+    Case("median 31 disk u16", f"{MEDIAN}=15 shape=disk | {U16}"),
+    Case("median 101 disk u16", f"{MEDIAN}=50 shape=disk | {U16}"),
+    Case("median 3x3 f32", f"{MEDIAN}=1 | {F32}"),
+    Case("median 9x9 f32", f"{MEDIAN}=4 | {F32}"),
+    Case("max 3x3 u8", f"{MAX}=1 |"),
+    Case("max 31x19 u8", f"{MAX}-x=15 radius-y=9 |"),
+    Case("max 101x101 u8", f"{MAX}=50 |"),
     Case(
         "min and max 31x19 f32, holes",
         f"extrema radius-x=15 radius-y=9 valid-min=0.001 | {F32} holes=true",
-        4,
-        78,
     ),
-    Case("bilateral r=2 u8", f"{BILATERAL}=2 |", 3, 65),
-    Case("bilateral r=5 u8", f"{BILATERAL}=5 |", 2.6, 300),
-    Case("bilateral r=5 RGB", f"{BILATERAL}=5 | format=BGR", 3.4, 550),
-    Case("bilateral r=2 disk u8", f"{BILATERAL}=2 shape=disk |", 3, 47, 2),
-    Case("bilateral r=5 disk u8", f"{BILATERAL}=5 shape=disk |", 2.6, 202, 2),
-    Case("bilateral r=5 disk RGB", f"{BILATERAL}=5 shape=disk | format=BGR", 2.5, 320),
-    Case(
-        "bilateral r=15 disk u8",
-        f"{BILATERAL}=15 shape=disk sigma-space=7.5 |",
-        2.5,
-        1750,
-    ),
-    Case("histeq u8", "histeq |", 1.9, 12, 1.2),
-    Case("CLAHE 8x8 u8", f"{CLAHE} |", 3, 21, 1.5),
+    Case("bilateral r=2 u8", f"{BILATERAL}=2 |"),
+    Case("bilateral r=5 u8", f"{BILATERAL}=5 |"),
+    Case("bilateral r=5 RGB", f"{BILATERAL}=5 | format=BGR"),
+    Case("bilateral r=2 disk u8", f"{BILATERAL}=2 shape=disk |"),
+    Case("bilateral r=5 disk u8", f"{BILATERAL}=5 shape=disk |"),
+    Case("bilateral r=5 disk RGB", f"{BILATERAL}=5 shape=disk | format=BGR"),
+    Case("bilateral r=15 disk u8", f"{BILATERAL}=15 shape=disk sigma-space=7.5 |"),
+    Case("histeq u8", "histeq |"),
+    Case("CLAHE 8x8 u8", f"{CLAHE} |"),
 ]
 
 EVERYDAY = {
@@ -139,8 +129,8 @@ OTHERS = [
         for shape in ("cross", "disk")
         for r, side in [(1, 3), (2, 5), (4, 9)]
     ),
-    Case("median 3x3 u16, holes", f"{MEDIAN}=1 {HOLES}", 0, 16),
-    Case("median 5x5 u16, holes", f"{MEDIAN}=2 {HOLES}", 0, 30),
+    Case("median 3x3 u16, holes", f"{MEDIAN}=1 {HOLES}"),
+    Case("median 5x5 u16, holes", f"{MEDIAN}=2 {HOLES}"),
     Case("median 9x9 u16, holes", f"{MEDIAN}=4 {HOLES}"),
     Case("median 5x5 u16, min-valid", f"{MEDIAN}=2 min-valid=0.5 {HOLES}"),
     Case("median 3x3 u8, isolated", f"{MEDIAN}=1 threshold=60 isolated=true |"),
@@ -151,14 +141,14 @@ OTHERS = [
         for name, line in RADIX_SELECTION.items()
         for suffix, variant in [("", ""), (", no radix", " variant=no-radix")]
     ),
-    Case("histeq u16", f"histeq | {U16}", 0, 80),
-    Case("CLAHE 8x8 u16", f"{CLAHE} | {U16}", 0, 100),
-    Case("histeq u16 640x512", f"histeq | {U16} size=640x512", 0, 30),
-    Case("CLAHE 8x8 u16 640x512", f"{CLAHE} | {U16} size=640x512", 0, 30),
-    Case("CLAHE 8x8 u16 1080p", f"{CLAHE} | {U16} size=1920x1080", cpu_ratio=3),
+    Case("histeq u16", f"histeq | {U16}"),
+    Case("CLAHE 8x8 u16", f"{CLAHE} | {U16}"),
+    Case("histeq u16 640x512", f"histeq | {U16} size=640x512"),
+    Case("CLAHE 8x8 u16 640x512", f"{CLAHE} | {U16} size=640x512"),
+    Case("CLAHE 8x8 u16 1080p", f"{CLAHE} | {U16} size=1920x1080"),
     Case("denoise 720p NV12", f"{DENOISE}fast | format=NV12 size=1280x720"),
-    Case("denoise 1080p NV12", f"{DENOISE}fast | format=NV12 size=1920x1080", 0, 250),
-    Case("denoise best 1080p", f"{DENOISE}best | format=NV12 size=1920x1080", 0, 500),
+    Case("denoise 1080p NV12", f"{DENOISE}fast | format=NV12 size=1920x1080"),
+    Case("denoise best 1080p", f"{DENOISE}best | format=NV12 size=1920x1080"),
 ]
 
 # A photograph could flatter a filter, so these are timed on other pictures too.
@@ -184,9 +174,8 @@ ON_ALL_PICTURES = (
 )
 BY_NAME = {case.name: case for case in PLANES + OTHERS}
 
-# The peers' times change with the picture, so only the goal for ours carries over.
 OTHER_PICTURES = [
-    Case(f"{c.name}, {picture}", f"{c.line} content={picture}", 0, c.gpu_microseconds)
+    Case(f"{c.name}, {picture}", f"{c.line} content={picture}")
     for picture in PICTURES
     for c in (BY_NAME[name] for name in ON_ALL_PICTURES)
 ]

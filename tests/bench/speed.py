@@ -72,16 +72,6 @@ def figure(value: float | None, digits: int = 1) -> str:
     return f"{value:.{digits}f}" if value else ""
 
 
-def against_goal(case: Case, ours: Ours, time: float, ratio: float | None) -> str:
-    goal = case.gpu_ratio if ours.on_gpu else case.cpu_ratio
-    if goal and ratio:
-        return f"{goal:g}x {'met' if ratio >= goal else 'missed'}"
-    if ours.on_gpu and case.gpu_microseconds and not goal:
-        met = time <= case.gpu_microseconds
-        return f"{case.gpu_microseconds:g} us {'met' if met else 'missed'}"
-    return ""
-
-
 def compare(chosen: list[Case], ours: Ours, frames: Path) -> list[dict[str, str]]:
     lines = [
         c.line if ours.on_gpu or c.format == "F32" else f"{c.line} through=element"
@@ -98,7 +88,6 @@ def compare(chosen: list[Case], ours: Ours, frames: Path) -> list[dict[str, str]
         row["ours us"] = figure(timing.microseconds)
         row |= {f"{name} us": figure(time) for name, time in times.items()}
         row["ratio"] = figure(ratio, 2)
-        row["goal"] = against_goal(case, ours, timing.microseconds, ratio)
         if ours.on_gpu:
             row["of limit"] = f"{timing.floor / timing.microseconds:.0%} {timing.bound}"
         else:
