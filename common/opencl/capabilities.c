@@ -20,22 +20,6 @@ impose_flag (ClfCapabilities *capabilities, const gchar *flag)
   } else if (g_str_equal (flag, "portable")) {
     capabilities->nvidia = capabilities->ptx = capabilities->paired = FALSE;
     capabilities->groups_can_wait = FALSE;
-  } else if (g_str_equal (flag, "waiting")) {
-    capabilities->groups_can_wait = TRUE;
-  } else if (g_str_equal (flag, "paired")) {
-    capabilities->paired = TRUE;
-  } else if (g_str_equal (flag, "no-fma")) {
-    capabilities->fma = FALSE;
-  } else if (g_str_equal (flag, "no-radix")) {
-    capabilities->radix_selection = FALSE;
-  } else if (g_str_equal (flag, "short-launches")) {
-    capabilities->taps_per_launch = 1 << 16;
-  } else if (g_str_equal (flag, "many-registers")) {
-    capabilities->many_registers = TRUE;
-  } else if (g_str_equal (flag, "few-registers")) {
-    capabilities->many_registers = FALSE;
-  } else if (g_str_equal (flag, "force-inline")) {
-    capabilities->force_inline = TRUE;
   } else if (g_str_equal (flag, "small")) {
     capabilities->group_size = MIN (capabilities->group_size, 64);
     capabilities->local_bytes = MIN (capabilities->local_bytes, 16 << 10);
@@ -59,12 +43,8 @@ clf_capabilities_impose (ClfCapabilities *capabilities, const gchar *flags)
       list = g_strsplit_set (g_strdelimit (lower, "_", '-'), ",:; ", -1);
   gboolean all_known = TRUE;
 
-  /* "portable" clears what "paired" and "waiting" set, so it goes first. */
-  if (g_strv_contains ((const gchar *const *) list, "portable"))
-    impose_flag (capabilities, "portable");
   for (gchar **flag = list; *flag; flag++)
-    all_known &= g_str_equal (*flag, "portable") ||
-        impose_flag (capabilities, *flag);
+    all_known &= impose_flag (capabilities, *flag);
   return all_known;
 }
 

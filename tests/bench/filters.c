@@ -7,7 +7,7 @@
  * Left of the bar is an element with its properties. To its right, `content` is
  * photo, smooth (the photo without noise), narrow, flat or random, and
  * `holes=true` punches holes in it. `variant` takes the flags of
- * CLFILTERS_DEBUG, and `through=element` times the element instead of the
+ * impose_flags(), and `through=element` times the element instead of the
  * library. The output names the device, and then has a line of tab-separated
  * values for each case. */
 
@@ -21,6 +21,7 @@
 #include "hardware.h"
 #include "photo.h"
 #include "runtime/stream.h"
+#include "variants.h"
 
 #define CHECKED_SAMPLES 2000
 #define CHECKED_TAPS 2e7
@@ -250,8 +251,7 @@ time_library (ClfDevice *device, const gchar *line, const Input *input,
   Case c = { description_filter (line), stream, input->picture, input->picture,
     input->picture };
 
-  if (!clf_capabilities_impose (&stream->capabilities,
-          description_text (line, "variant", "")))
+  if (!impose_flags (stream, description_text (line, "variant", "")))
     g_error ("Unknown variant in: %s", line);
   /* A warning means that a slower kernel would be timed. */
   g_log_set_fatal_mask ("clfilters", G_LOG_LEVEL_WARNING);

@@ -6,7 +6,7 @@
  *   medianfilter radius=2 | format=NV12 device=gfx1030
  *
  * Right of the bar, `size` is the frame's and `variant` takes the flags of
- * CLFILTERS_DEBUG. For each new program, this prints the path of its source,
+ * impose_flags(). For each new program, this prints the path of its source,
  * its file and parameters, and the case, with tabs between them. */
 
 #include <stdio.h>
@@ -14,6 +14,7 @@
 
 #include "description.h"
 #include "runtime/stream.h"
+#include "variants.h"
 
 #define KIB ((cl_ulong) 1024)
 
@@ -109,8 +110,7 @@ list_case (ClfDevice *device, Listing *listing)
   stream->capabilities = find_capabilities (listing->device);
   stream->load = write_source;
   stream->load_data = listing;
-  g_assert_true (clf_capabilities_impose (&stream->capabilities,
-      description_text (line, "variant", "")));
+  g_assert_true (impose_flags (stream, description_text (line, "variant", "")));
   if (g_str_has_prefix (line, "extrema"))
     clf_extrema (stream, &src, &min, &dst, &filter.window, &error);
   else

@@ -7,6 +7,7 @@
 
 #include "check.h"
 #include "runtime/stream.h"
+#include "variants.h"
 
 static gsize launches, most_items;
 
@@ -67,7 +68,7 @@ assert_kernels_agree (Trial *trial, const Setup *setup)
 
   picture_fill (&src, PATTERN_SMOOTH, trial->rand);
   g_assert_true (filter_run (&setup->filter, trial->stream, &src, &fast, NULL));
-  clf_capabilities_impose (&trial->stream->capabilities, "general");
+  impose_flags (trial->stream, "general");
   g_assert_true (filter_run (&setup->filter, trial->stream, &src, &slow, NULL));
   g_assert_cmpmem (fast.data, fast.size, slow.data, slow.size);
   trial->stream->capabilities = usual;
@@ -119,7 +120,7 @@ test_without_fma (Trial *trial)
   const Setup setup = { layout_find ("GRAY16_LE"),
     .filter = { FILTER_BILATERAL, .bilateral = { { 2, 1 }, 2, 5000 } } };
 
-  clf_capabilities_impose (&trial->stream->capabilities, "no-fma");
+  impose_flags (trial->stream, "no-fma");
   check_size (trial, &setup, 150, 140);
   assert_kernels_agree (trial, &setup);
 }

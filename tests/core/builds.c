@@ -47,7 +47,7 @@ user_new (const gchar *flags)
     g_ptr_array_new_with_free_func (g_free) };
 
   picture_fill (&user.src, PATTERN_RANDOM, rand);
-  g_assert_true (clf_capabilities_impose (&user.stream->capabilities, flags));
+  g_assert_true (impose_flags (user.stream, flags));
   clf_stream_set_warning_func (user.stream, keep_warning, user.warnings);
   return user;
 }

@@ -25,6 +25,44 @@ typedef struct {
   void (*test) (Trial *trial);
 } Entry;
 
+/* These flags imitate another device or reach a rare path, which helps no user.
+ */
+static gboolean
+impose_test_flag (ClfCapabilities *capabilities, const gchar *flag)
+{
+  if (g_str_equal (flag, "waiting"))
+    capabilities->groups_can_wait = TRUE;
+  else if (g_str_equal (flag, "paired"))
+    capabilities->paired = TRUE;
+  else if (g_str_equal (flag, "no-fma"))
+    capabilities->fma = FALSE;
+  else if (g_str_equal (flag, "no-radix"))
+    capabilities->radix_selection = FALSE;
+  else if (g_str_equal (flag, "short-launches"))
+    capabilities->taps_per_launch = 1 << 16;
+  else if (g_str_equal (flag, "many-registers"))
+    capabilities->many_registers = TRUE;
+  else if (g_str_equal (flag, "few-registers"))
+    capabilities->many_registers = FALSE;
+  else if (g_str_equal (flag, "force-inline"))
+    capabilities->force_inline = TRUE;
+  else
+    return FALSE;
+  return TRUE;
+}
+
+gboolean
+impose_flags (ClfStream *stream, const gchar *flags)
+{
+  g_auto (GStrv) list = g_strsplit (flags ? flags : "", ",", -1);
+  gboolean all_known = TRUE;
+
+  for (gchar **flag = list; *flag; flag++)
+    all_known &= impose_test_flag (&stream->capabilities, *flag) ||
+        clf_capabilities_impose (&stream->capabilities, *flag);
+  return all_known;
+}
+
 ClfDevice *
 test_device (void)
 {
@@ -83,8 +121,7 @@ run_entry (gconstpointer data)
       rand = g_rand_new_with_seed (g_str_hash (g_test_get_path ()) +
           (guint) number_from_environment ("CLFILTERS_TEST_SEED", 0));
 
-  g_assert_true (clf_capabilities_impose (&stream->capabilities,
-      entry->variant->flags));
+  g_assert_true (impose_flags (stream, entry->variant->flags));
   if (!g_getenv ("CLFILTERS_TEST_PROOFS"))
     stream->load = load_unproven;
   if (stream->capabilities.cpu_shape &&

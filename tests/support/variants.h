@@ -8,7 +8,7 @@
 
 typedef struct {
   const gchar *name;
-  const gchar *flags; /* as CLFILTERS_DEBUG takes them */
+  const gchar *flags; /* as impose_flags() takes them */
 } Variant;
 
 typedef struct {
@@ -17,6 +17,10 @@ typedef struct {
   GRand *rand; /* It is seeded by the test's name and CLFILTERS_TEST_SEED. */
   gboolean builds_per_window; /* Each new window is then expensive. */
 } Trial;
+
+/* Applies a comma-separated list of flags from left to right: those of
+ * CLFILTERS_DEBUG, and those in variants.c. Returns FALSE if one is unknown. */
+gboolean impose_flags (ClfStream *stream, const gchar *flags);
 
 /* Returns the device, which stays open until the program ends. */
 ClfDevice *test_device (void);

@@ -22,7 +22,7 @@ enum {
   FIXED = 1 << 12, /* No hole can move the rank. */
   BALANCED = 1 << 13, /* See clf_network_balances(). */
   PAIRED = 1 << 14, /* Keys are packed in pairs. */
-  RADIX = 1 << 15, /* CLFILTERS_DEBUG does not say "no-radix". */
+  RADIX = 1 << 15, /* The capabilities allow radix selection. */
   REGISTERS = 1 << 16, /* The device has many of them. */
 };
 
