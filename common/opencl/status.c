@@ -7,7 +7,12 @@
 #define OUT_OF_MEMORY "is out of memory"
 #define OUT_OF_RESOURCES "the device is out of resources"
 
-G_DEFINE_QUARK (clf_error, clf_error)
+/* G_DEFINE_QUARK caches the quark without a lock, and builds have threads. */
+GQuark
+clf_error_quark (void)
+{
+  return g_quark_from_static_string ("clf_error");
+}
 
 static const gchar *
 describe (cl_int status)
