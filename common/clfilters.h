@@ -52,7 +52,7 @@ typedef enum {
   CLF_ERROR_CANCELLED, /* See clf_stream_set_flushing(). */
 } ClfError;
 
-/* Receives one warning, or one line of a report. */
+/* Receives one warning, or one line of a report or a log. */
 typedef void (*ClfMessageFunc) (const gchar *message, gpointer user_data);
 
 /* Devices */
@@ -96,7 +96,8 @@ CLF_API guint clf_device_get_index (const ClfDevice *device);
 CLF_API const gchar *clf_device_get_uuid (const ClfDevice *device);
 
 /* Tests every filter on small frames with known answers, and passes each line
- * of the report to `func`. This can take a minute or two. */
+ * of the report to `func`. This can take a minute or two. Builds that have
+ * failed before, on any device, are tried again from then on. */
 CLF_API gboolean clf_device_check (ClfDevice *device, ClfMessageFunc func,
     gpointer user_data, GError **error);
 
@@ -211,6 +212,12 @@ CLF_API void clf_stream_reset (ClfStream *stream);
  * is called from within the filter's call, in place of g_warning(). */
 CLF_API void clf_stream_set_warning_func (ClfStream *stream,
     ClfMessageFunc func, gpointer user_data);
+
+/* The log says which algorithms and programs the stream runs, and how long each
+ * build has taken. `func` is called from within the filter's call. The lines
+ * also go to g_debug(), and their wording may change. */
+CLF_API void clf_stream_set_log_func (ClfStream *stream, ClfMessageFunc func,
+    gpointer user_data);
 
 /* While a stream is flushing, a filter that would wait for a compiler fails
  * with CLF_ERROR_CANCELLED instead. Any thread may call this at any time. */

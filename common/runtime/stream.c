@@ -3,7 +3,6 @@
 #include "runtime/stream.h"
 
 #include "program/builder.h"
-#include "proof/loader.h"
 
 #define MAX_WORKER_MEMORY ((gsize) 128 << 20)
 
@@ -14,15 +13,14 @@ program_array_new (void)
 }
 
 ClfStream *
-clf_stream_new (ClfDevice *device)
+clf_stream_new_with_loader (ClfDevice *device, ClfLoadFunc load)
 {
-  g_return_val_if_fail (device, NULL);
-
   ClfStream *stream = g_new (ClfStream, 1);
+
   *stream = (ClfStream){
     .device = clf_device_ref (device),
     .capabilities = device->capabilities,
-    .load = clf_load_proven,
+    .load = load,
     .cache = &device->programs,
     .build_deadline_seconds = CLF_HELPER_DEADLINE,
     .general = program_array_new (),
@@ -133,6 +131,29 @@ clf_stream_warn (ClfStream *stream, const gchar *format, ...)
 }
 
 void
+clf_stream_set_log_func (ClfStream *stream, ClfMessageFunc func,
+    gpointer user_data)
+{
+  g_return_if_fail (stream);
+  stream->log_func = func;
+  stream->log_data = user_data;
+}
+
+void
+clf_stream_log (const ClfStream *stream, const gchar *format, ...)
+{
+  va_list args;
+
+  va_start (args, format);
+  g_autofree gchar *line = g_strdup_vprintf (format, args);
+  va_end (args);
+
+  g_debug ("%s", line);
+  if (stream->log_func)
+    stream->log_func (line, stream->log_data);
+}
+
+void
 clf_stream_begin_call (ClfStream *stream)
 {
   GPtrArray *oldest = stream->launched_before;
@@ -196,7 +217,7 @@ clf_stream_remember (const ClfStream *stream, ClfHistory *history,
 }
 
 static const ClfProgram *
-load (ClfStream *stream, const ClfSource *source, gboolean specialised)
+hold_program (ClfStream *stream, const ClfSource *source, gboolean specialised)
 {
   ClfProgram *program =
       stream->error ? NULL : stream->load (stream, source, specialised);
@@ -211,7 +232,7 @@ load (ClfStream *stream, const ClfSource *source, gboolean specialised)
 const ClfProgram *
 clf_stream_require (ClfStream *stream, const ClfSource *source)
 {
-  return load (stream, source, FALSE);
+  return hold_program (stream, source, FALSE);
 }
 
 const ClfProgram *
@@ -219,7 +240,7 @@ clf_stream_prefer (ClfStream *stream, const ClfSource *source)
 {
   if (stream->capabilities.specialise == CLF_SPECIALISE_NEVER)
     return NULL;
-  return load (stream, source, TRUE);
+  return hold_program (stream, source, TRUE);
 }
 
 void
@@ -233,7 +254,7 @@ clf_stream_launch (ClfStream *stream, const ClfProgram *program,
     g_ptr_array_add (stream->launched,
         clf_program_ref ((ClfProgram *) program));
     if (!g_ptr_array_find (stream->launched_before, program, NULL))
-      g_debug ("Running %s%s", clf_program_get_name (program),
+      clf_stream_log (stream, "Running %s%s", clf_program_get_name (program),
           g_ptr_array_find (stream->specialised, program, NULL)
               ? " (specialised)"
               : "");

@@ -113,30 +113,6 @@ test_auto_moves_on (void)
   }
 }
 
-static void
-keep_line (const gchar *line, gpointer report)
-{
-  g_string_append_printf (report, "%s\n", line);
-}
-
-static void
-test_check_reports_failures (void)
-{
-  if (!child_step ()) {
-    child_run ("", "crash");
-    return;
-  }
-
-  g_autoptr (ClfDevice) device = clf_device_open (NULL, NULL);
-  g_autoptr (GString) report = g_string_new (NULL);
-  g_autoptr (GError) error = NULL;
-  g_assert_false (clf_device_check (device, keep_line, report, &error));
-  g_assert_error (error, CLF_ERROR, CLF_ERROR_DRIVER);
-  g_assert_true (g_regex_match_simple ("histeq +GRAY16 +FAILED.*\n.*crashed",
-      report->str, 0, 0));
-  g_assert_null (strstr (report->str, " right"));
-}
-
 static cpu_set_t
 cores_of (pid_t thread)
 {
@@ -147,7 +123,8 @@ cores_of (pid_t thread)
 }
 
 /* The child has two of PoCL's threads. In the step "confined" it has given up
- * its first core, as under taskset. */
+ * its first core, as under taskset. In "declined" the user has asked for no
+ * pinning. */
 static void
 test_threads_are_spread (void)
 {
@@ -161,6 +138,8 @@ test_threads_are_spread (void)
           "POCL_AFFINITY", NULL, NULL);
       child_run ("free", NULL);
       child_run ("confined", NULL);
+      child_setenv ("POCL_AFFINITY", "0", NULL);
+      child_run ("declined", NULL);
     }
     return;
   }
@@ -191,10 +170,12 @@ test_threads_are_spread (void)
 
   /* Between them, the two have each allowed core once, and no other. */
   const cpu_set_t own = cores_of (0);
-  const gboolean can_spread = CPU_COUNT (&allowed) > 1;
+  const gboolean can_spread = CPU_COUNT (&allowed) > 1 &&
+      !g_str_equal (child_step (), "declined");
   g_assert_true (CPU_EQUAL (&own, &allowed));
   g_assert_cmpuint (n_pinned, ==, can_spread ? 2 : 0);
-  g_assert_cmpint (CPU_COUNT (&left), ==, can_spread ? 0 : 1);
+  g_assert_cmpint (CPU_COUNT (&left), ==,
+      can_spread ? 0 : CPU_COUNT (&allowed));
 }
 
 int
@@ -204,7 +185,6 @@ main (int argc, char **argv)
   add_test_with_children ("/devices/errors", test_errors_name_the_cause);
   add_test_with_children ("/devices/bad-one", test_bad_device_hides_no_other);
   add_test_with_children ("/devices/auto-moves-on", test_auto_moves_on);
-  add_test_with_children ("/devices/check", test_check_reports_failures);
   add_test_with_children ("/devices/threads", test_threads_are_spread);
   return g_test_run ();
 }

@@ -22,7 +22,7 @@ enum {
   FIXED = 1 << 12, /* No hole can move the rank. */
   BALANCED = 1 << 13, /* See clf_network_balances(). */
   PAIRED = 1 << 14, /* Keys are packed in pairs. */
-  RADIX = 1 << 15, /* CLFILTERS_DEBUG does not say "no-radix". */
+  RADIX = 1 << 15, /* The capabilities allow radix selection. */
   REGISTERS = 1 << 16, /* The device has many of them. */
 };
 
@@ -151,7 +151,8 @@ log_if_changed (const Row *row, const ClfPass *pass)
   if (last->row == row && last->area == area (pass))
     return;
   *last = (Logged){ row, area (pass) };
-  g_debug ("The %s filter takes the %dx%d %s of plane %u by: %s",
+  clf_stream_log (pass->job->stream,
+      "The %s filter takes the %dx%d %s of plane %u by: %s",
       pass->job->filter->name, 2 * window->rx + 1, 2 * window->ry + 1,
       shapes[window->shape], pass->plane, row->name);
 }

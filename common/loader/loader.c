@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "proof/loader.h"
+/* Gives streams only programs that have passed their proof. */
 
 #include "device/affinity.h"
+#include "loader/request.h"
 #include "program/builder.h"
-#include "proof/request.h"
+#include "program/shortage.h"
 
 static gboolean
 fetch_binary (ClfStream *stream, const ClfSource *source, gboolean specialised,
@@ -15,6 +16,7 @@ fetch_binary (ClfStream *stream, const ClfSource *source, gboolean specialised,
     .source = *source,
     .driver = stream->device->identity,
     .request = request,
+    .proof_hash = clf_request_hash (request),
     /* A plain build of a specialised program would gain little or nothing. */
     .last_level = specialised ? CLF_BUILD_NORMAL : CLF_BUILD_UNOPTIMISED,
     .deadline_seconds = stream->build_deadline_seconds,
@@ -60,6 +62,7 @@ load_binary (ClfStream *stream, const ClfSource *source, GBytes *binary,
     g_autofree gchar *text = clf_source_to_text (source);
     program = clf_program_compile (compiler, kind->file, text, kind->args_size,
         clf_binary_level (binary), error);
+    clf_name_shortage (*error);
   }
   if (program)
     clf_program_cache_add (stream->cache, source, program);
@@ -72,21 +75,23 @@ report_build (ClfStream *stream, const ClfSource *source,
 {
   g_autofree gchar *description = clf_source_describe (source);
 
-  g_debug ("%s in %.2f s: %s",
+  clf_stream_log (stream, "%s in %.2f s: %s",
       result->from_cache ? "Found in the cache" : "Built and proven",
       result->seconds, description);
   if (clf_binary_level (result->binary) != CLF_BUILD_NORMAL)
     clf_stream_warn (stream,
         "The %s filter uses a plainer, slower build, because the usual one "
-        "failed its test on %s%s%s",
+        "failed its test on %s%s%s\n\"clfilters-devices --check\" gives the "
+        "usual one another try.",
         stream->job->filter->name, stream->device->identity,
         result->first_failure ? ": " : "",
         result->first_failure ? result->first_failure : "");
 }
 
-ClfProgram *
-clf_load_proven (ClfStream *stream, const ClfSource *source,
-    gboolean specialised)
+/* Looks in memory, then on disk, and then has the program built and proven for
+ * the stream's current job. */
+static ClfProgram *
+load_proven (ClfStream *stream, const ClfSource *source, gboolean specialised)
 {
   g_auto (ClfBuildResult) result = { 0 };
   ClfProgram *program = NULL;
@@ -111,4 +116,11 @@ clf_load_proven (ClfStream *stream, const ClfSource *source,
     stream->error = g_steal_pointer (&result.error);
   }
   return program;
+}
+
+ClfStream *
+clf_stream_new (ClfDevice *device)
+{
+  g_return_val_if_fail (device, NULL);
+  return clf_stream_new_with_loader (device, load_proven);
 }
