@@ -54,23 +54,23 @@ def make_clip(
     the same camera or another may film, and some have a bar."""
     first = scene(dice, footage, channels, frames)
     is_noisy = dice.chance(0.79)
-    if dice.chance(0.72):
+    if dice.chance(0.67):
         return shoot(dice, first, is_noisy)
-    is_cut = dice.chance(0.45)
+    is_cut = dice.chance(0.4)
     part = np.s_[:, dice.integers(1, frames) :] if is_cut else part_of_frame(dice)
-    if dice.chance(0.35):
+    if dice.chance(0.45):
         # That is a camera's change of mode at a cut, and otherwise a bar.
         second = (first * dice.spread(0.4, 2) * is_cut + 16).clip(0, 255)
         second[1:] = 128
-        if not is_cut and dice.chance(0.5):
+        if not is_cut and dice.chance(0.7):
             second[0] += dice.blobs(2).clip(0, 3) * dice.spread(10, 70)
     else:
         second = scene(dice, footage, channels, frames)
-    if dice.chance(0.45):
+    if dice.chance(0.35):
         first[part] = second[part]
         return shoot(dice, first, is_noisy)
     clean, noisy = shoot(dice, first, is_noisy)
-    other = shoot(dice, second, dice.chance(0.5))
+    other = shoot(dice, second, dice.chance(0.4))
     clean[part], noisy[part] = other[0][part], other[1][part]
     return clean, noisy
 

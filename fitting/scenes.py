@@ -105,13 +105,14 @@ def photo(dice: Dice, footage: Footage, channels: list[int]) -> np.ndarray:
     size = np.array(planes.shape[:0:-1]) * dice.pick([1, 1, dice.spread(0.5, 1.5)])
     method = dice.pick([cv2.INTER_AREA, cv2.INTER_CUBIC])
     even = (size // 2 * 2).astype(int).tolist()
-    planes = np.array([cv2.resize(p, even, interpolation=method) for p in planes])
-    if dice.chance(0.12):
-        # In a single picture, sand or a carpet looks just like noise.
-        side, part = max(even), np.s_[: even[1], : even[0]]
-        sand = dice.grain(1, dice.spread(0.4, 0.9), side)[0] * dice.patches(side)
-        planes[0] += sand[part] * dice.spread(2, 12)
-    return planes
+    return np.array([cv2.resize(p, even, interpolation=method) for p in planes])
+
+
+def add_sand(dice: Dice, luma: np.ndarray) -> None:
+    """In a single picture, sand or a carpet looks much like noise."""
+    side = max(luma.shape)
+    sand = dice.grain(1, dice.spread(0.45, 0.9), side)[0] * dice.patches(side)
+    luma += sand[: luma.shape[0], : luma.shape[1]] * dice.spread(2, 12)
 
 
 def video(dice: Dice, footage: Footage, channels: list[int], frames: int) -> np.ndarray:
@@ -219,8 +220,11 @@ def subject(
         picture[0] = cv2.GaussianBlur(picture[0], (0, 0), 6) * 0.15 + 25
         stars = specks(dice, max(picture.shape))[: picture.shape[1], : picture.shape[2]]
         picture[0] += stars * dice.spread(6, 80)
-    camera = film_aliased if dice.chance(0.25) else film
-    return camera(dice, picture, frames, speed)
+    if dice.chance(0.22):
+        return film_aliased(dice, picture, frames, speed)
+    if dice.chance(0.14):
+        add_sand(dice, picture[0])
+    return film(dice, picture, frames, speed)
 
 
 def scene(dice: Dice, footage: Footage, channels: list[int], frames: int) -> np.ndarray:
