@@ -24,7 +24,7 @@ G_BEGIN_DECLS
   ((major) *10000 + (minor) *100 + (micro))
 
 /* The version of this header. */
-#define CLF_VERSION CLF_VERSION_ENCODE (0, 2, 0)
+#define CLF_VERSION CLF_VERSION_ENCODE (0, 3, 0)
 
 /* Returns the CLF_VERSION of the library that is running. */
 CLF_API guint clf_version (void);

@@ -95,7 +95,7 @@ def initial_weights(seed: int) -> Weights:
     weights["describe_2"][-1, FEATURES : FEATURES + BANDS] = -1
     weights["decide_3"] *= 0.03
     for quality, count in UNITS.items():
-        for name, slopes in ("temporal", [0.3, 0.8, 0]), ("spatial", [0, 1, 0]):
+        for name, slopes in ("temporal", (0.3, 0.8, 0.0)), ("spatial", (0.0, 1.0, 0.0)):
             # A unit has five own weights, four shared ones, a bias and a factor.
             units = rng.normal(0, 0.2, (count, 11))
             units[0] = [0, *slopes, 0, 0, 0, 0, 0, -(name == "spatial"), 1]
@@ -359,12 +359,12 @@ def detail(ratio: Array) -> Array:
     return jnp.where(FREQUENCY == 0, 1, jnp.minimum(ratio, MAX_RATIO))
 
 
-def blend_shares(height: int, width: int, grid: tuple[int, int]) -> Array:
+def blend_shares(size: tuple[int, int], grid: tuple[int, int]) -> Array:
     """Returns the share of a grid's blocks in the blend with the grids before it."""
     window = 0.15 + np.minimum(EIGHT, 7 - EIGHT) * 0.7 / 3
     own, opposite = np.outer(window, window), np.outer(1 - window, 1 - window)
     total = {(4, 4): own + opposite, (0, 4): 1 - opposite, (4, 0): 1}[grid]
-    top, left = grid
+    (height, width), (top, left) = size, grid
     shares = np.tile(own / total, (height // 8 - top // 4, width // 8 - left // 4))
     return np.pad(shares, ((top, top), (left, left))).astype("f4")
 
@@ -427,7 +427,7 @@ def filter_frame(
     def blend(spectra: Array) -> Array:
         result, *others = (join(a) for a in matmul(spectra, DCT))
         for grid, other in zip(grids[1:], others):
-            share = blend_shares(*result.shape, grid)
+            share = blend_shares(result.shape, grid)
             result += (jnp.roll(other, grid, (0, 1)) - result) * share
         return result
 

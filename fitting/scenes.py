@@ -49,7 +49,8 @@ def texture(dice: Dice) -> np.ndarray:
         field = np.sin(along + dice.blobs(9, CANVAS) * 3) * np.sin(across)
         field += dice.grain(1, 0.7, CANVAS)[0] * dice.spread(0.1, 0.6)
     else:
-        v, u = np.fft.fftfreq(CANVAS)[:, None], np.fft.rfftfreq(CANVAS)
+        v = (np.arange(CANVAS)[:, None] / CANVAS + 0.5) % 1 - 0.5
+        u = np.arange(CANVAS // 2 + 1) / CANVAS
         along = u * np.cos(angle) + v * np.sin(angle)
         radius = np.sqrt(u * u + v * v + dice.pick([0, 0, 3, 30]) * along**2)
         slope = (radius + dice.spread(0.01, 0.15)) ** -dice.uniform(1, 2.2)
@@ -211,10 +212,13 @@ def subject(
         return video(dice, footage, channels, frames)
     if kind < 0.63:
         drawn = page(dice) if kind < 0.48 else texture(dice)
-        camera = film_aliased if dice.chance(0.5) else film
+        is_aliased = dice.chance(0.5)
         # These are the scenes that look like noise when the search loses them.
         speed = dice.uniform(25, 130) if speed and dice.chance(0.3) else speed
-        return camera(dice, colourise(dice, drawn, channels), frames, speed)
+        picture = colourise(dice, drawn, channels)
+        if is_aliased:
+            return film_aliased(dice, picture, frames, speed)
+        return film(dice, picture, frames, speed)
     picture = photo(dice, footage, channels)
     if kind < (0.74 if is_still else 0.64):
         picture[0] = cv2.GaussianBlur(picture[0], (0, 0), 6) * 0.15 + 25
@@ -241,7 +245,8 @@ def scene(dice: Dice, footage: Footage, channels: list[int], frames: int) -> np.
         clip[0] = 255 * (clip[0] / 255) ** 2.2
     gain = dice.spread(0.15, 1) if dice.chance(0.45) else 1
     clip[1:] -= 128
-    clip *= gain * (lighting(dice, frames) if dice.chance(0.15) else 1)
+    light: np.ndarray | int = lighting(dice, frames) if dice.chance(0.15) else 1
+    clip *= gain * light
     clip[0] += dice.uniform(0, 25) * dice.chance(0.6)
     clip[1:] *= dice.pick([-1, 1]) * dice.spread(0.6, 1.5)
     clip[1:] += 128

@@ -370,21 +370,27 @@ test_water (Trial *trial)
   }
 }
 
-/* A second frame cannot tell fine ripples from noise. The first frame had none,
- * so the estimate must stay far below their sigma. */
+/* Glitter sets in with the second frame, which has no past to show that it is
+ * no noise. */
 static void
 test_early_ripples (Trial *trial)
 {
   g_auto (Film) film = still_film (trial, "GRAY8");
-  gdouble sigma;
+  g_auto (Grid) waves = grid_of_grain (trial->rand, WIDTH, HEIGHT, 2);
+  g_auto (Grid) patches = grid_of_grain (trial->rand, WIDTH, HEIGHT, 16);
 
   add_white_noise (&film, 2);
   film_denoise (&film);
-  add_white_noise (&film, 12);
+  FOR_EACH_PIXEL (x, y)
+    picture_set (&film.clean, 0, x, y,
+        picture_get (&film.clean, 0, x, y) +
+            6 *
+                exp (0.6 *
+                    (GRID_AT (&waves, x, y) + GRID_AT (&patches, x, y))));
+  add_white_noise (&film, 2);
   film_denoise (&film);
-  g_assert_true (clf_stream_read_noise (trial->stream, &sigma, NULL));
-  g_test_message ("Sigma: %.2f", sigma);
-  g_assert_cmpfloat (sigma, <, 7);
+  g_test_message ("Gain: %.2f dB", gain (&film));
+  g_assert_cmpfloat (gain (&film), >, -0.4);
 }
 
 /* At a low frame rate, the view jumps farther than any motion is followed. */

@@ -285,6 +285,28 @@ test_stated_sigma (Trial *trial)
       <, measured - 4);
 }
 
+/* The reading is within 15% of the noise, in a first frame and later. */
+static void
+test_measured_noise (Trial *trial)
+{
+  static const gchar *const layouts[] = { "NV12", "RGBA", "GRAY16_BE" };
+  g_auto (ClfFrame) photo = test_photo ("cat.png", WIDTH, HEIGHT);
+
+  for (guint i = 0; i < G_N_ELEMENTS (layouts); i++) {
+    g_auto (Film) film = new_film (trial, layouts[i]);
+    const gdouble scale = picture_peak (&film.noisy) / 255;
+
+    for (guint frame = 0; frame < 6; frame++) {
+      gdouble sigma;
+
+      film_shoot (&film, &photo, 0, 0, 10);
+      g_assert_true (clf_stream_read_noise (trial->stream, &sigma, NULL));
+      g_test_message ("%s, frame %u: %.2f", layouts[i], frame, sigma / scale);
+      g_assert_cmpfloat_with_epsilon (sigma / scale, 10, 1.5);
+    }
+  }
+}
+
 /* The three colours of a picture help each other. */
 static void
 test_colours_together (Trial *trial)
@@ -393,6 +415,7 @@ main (int argc, char **argv)
       test_mixed_interlacing);
   add_variant_tests ("/denoise/quality", "default", test_quality);
   add_variant_tests ("/denoise/stated-sigma", "default", test_stated_sigma);
+  add_variant_tests ("/denoise/measured-noise", "default", test_measured_noise);
   add_variant_tests ("/denoise/colours-together", "default",
       test_colours_together);
   add_variant_tests ("/denoise/clipped-noise", "default", test_clipped_noise);
