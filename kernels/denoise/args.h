@@ -114,7 +114,7 @@ typedef struct {
   cl_uint matches;
   cl_uint row_groups, rows; /* the work-groups that each channel takes */
   cl_int row_group, row, channel; /* A work-group fills in its own place. */
-  cl_uint is_news; /* It fills in this too. */
+  cl_uint is_news; /* The frame is no mere repeat; see frame_args(). */
 } ClfDenoiseArgs;
 
 /* A GPU idles while a launch starts and ends, so one takes two mixes. The

@@ -172,13 +172,14 @@ enum {
 #define CLF_STEADY_BRIGHTNESS 0.08f
 
 /* The typical step may rise by these factors in a frame that was followed, and
- * in one that was not. It rises from at least the last number. */
+ * in one that was not. So that it can leave zero, its last value counts as at
+ * least the third number. */
 #define CLF_QUICK_RISE 4.0f
 #define CLF_SLOW_RISE 1.05f
-#define CLF_LEAST_RISEN 0.5f
+#define CLF_LEAST_LAST_STEP 0.5f
 
-/* White noise needs less room than other kinds, so only this share of its upper
- * limit stands in for a step. */
+/* The room above is for noise that is uneven. White noise is not, so only this
+ * share of the most that a picture can hold stands in for a step. */
 #define CLF_WHITE_SHARE 0.5f
 
 /* A sample is a speck if its squared step is this many times both the noise and

@@ -86,7 +86,7 @@ def main() -> None:
 
     footage = [load(path) for path in options.footage]
     names = [*ELEMENTS, *PEERS * options.peers]
-    formats = list(PEER_FORMATS if options.peers else FORMATS)
+    formats = list(PEER_FORMATS) if options.peers else list(FORMATS)
     excesses: dict[str, list[float]] = {name: [] for name in names}
     gains: dict[str, list[float]] = {name: [] for name in names}
     for seed in range(options.first, options.first + options.count):

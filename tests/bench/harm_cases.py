@@ -127,8 +127,8 @@ def draw_event(random: Random, clip: Clip, footage: list[Clip]) -> str:
         ] * 6
     elif event:
         name, other = draw_scene(random, footage)
-        part = np.s_[FRAMES // 2 :] if event == "cut to" else np.s_[:, :, 140:]
-        clip[part] = other[part]
+        start, left = (FRAMES // 2, 0) if event == "cut to" else (0, 140)
+        clip[start:, :, left:] = other[start:, :, left:]
         return f", {event} {name}"
     return f", {event}" if event else ""
 

@@ -168,6 +168,6 @@ survey_tiles (global uchar *memory, ClfDenoisePair pair)
     overview->darkest = census.darkest;
     overview->range = census.brightest - census.darkest;
     overview->typical_step = typical_step (bins, &census, count,
-        a.past_frames ? max (overview->typical_step, CLF_LEAST_RISEN) : 0);
+        a.past_frames ? max (overview->typical_step, CLF_LEAST_LAST_STEP) : 0);
   }
 }

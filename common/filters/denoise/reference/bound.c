@@ -81,7 +81,7 @@ typical_step (const ClfChannel *channel, const Evidence *evidence, gint count)
 {
   const gfloat last = channel->settings.is_first
       ? 0
-      : fmaxf (channel->typical_step, CLF_LEAST_RISEN);
+      : fmaxf (channel->typical_step, CLF_LEAST_LAST_STEP);
   gint steps[CLF_STEP_BINS] = { 0 };
   gint whites[CLF_STEP_BINS] = { 0 };
   gint filled = 0;
