@@ -7,8 +7,8 @@
 #include "denoise/constants.h"
 #include "lib/args.h"
 
-/* All state lies in one buffer. Offsets into it count this many bytes, so 32
- * bits are enough for the largest frame. */
+/* All state lies in one buffer. Offsets into it count this many bytes, which
+ * starts each part on a cache line. */
 #define CLF_OFFSET_UNIT 128
 
 /* A work-group that finds a change stores the frame's number in one of this

@@ -147,8 +147,8 @@ enum {
 
 /* A tile may lose this many times the power of the steps that count as noise,
  * and this much more, in squared codes. */
-#define CLF_BOUND_ROOM 3.0f
-#define CLF_BOUND_SLACK 2.0f
+#define CLF_BOUND_ROOM 2.5f
+#define CLF_BOUND_SLACK 0.5f
 
 /* Noise in one part of a frame has to fill a square of tiles that reaches this
  * far from its centre. */
@@ -171,16 +171,19 @@ enum {
 #define CLF_EXPLAINED_TILES 0.1f
 #define CLF_STEADY_BRIGHTNESS 0.08f
 
-/* The typical step may rise by these factors in a frame that was followed, and
- * in one that was not. So that it can leave zero, its last value counts as at
- * least the third number. */
+/* The typical step may rise by the first factor in a frame that was followed,
+ * and otherwise by the second. A step that fills only a square may be water, so
+ * it rises slowly enough for the networks to find that out. */
 #define CLF_QUICK_RISE 4.0f
 #define CLF_SLOW_RISE 1.05f
-#define CLF_LEAST_LAST_STEP 0.5f
+#define CLF_LOCAL_RISE 1.5f
+
+/* So that a step can rise from zero, its last value counts as at least this. */
+#define CLF_LEAST_LAST_STEP 0.3f
 
 /* The room above is for noise that is uneven. White noise is not, so only this
  * share of the most that a picture can hold stands in for a step. */
-#define CLF_WHITE_SHARE 0.5f
+#define CLF_WHITE_SHARE 0.65f
 
 /* A sample is a speck if its squared step is this many times both the noise and
  * its tile's mean. From a third more on, it passes unchanged. */

@@ -16,6 +16,9 @@
 #define NVIDIA_GROUP 32 /* A single warp passes its barriers at once. */
 #define SURVEY_GROUP 128
 #define CELL 8
+/* Few devices give a larger buffer, and one of 14 GB fails on NVIDIA's driver.
+ */
+#define MAX_STATE_BYTES G_MAXUINT32
 #define FAST_GRIDS 2
 #define BEST_GRIDS 4
 
@@ -242,13 +245,20 @@ denoise_mixes (Denoiser *denoiser, State *state, ClfMixes *mixes,
       : params->quality == CLF_DENOISE_BEST;
   const guint seen = clf_stream_remember (stream, &field->history,
       identify_layout (job, mixes, best));
+  const guint64 bytes =
+      clf_denoise_lay_out (&job->format, mixes, denoiser->levels);
+
+  if (!stream->error && bytes > MAX_STATE_BYTES)
+    (void) clf_invalid (&stream->error,
+        "The frame is too large to denoise: its past would take "
+        "%" G_GUINT64_FORMAT " MiB, and the limit is 4 GiB",
+        bytes >> 20);
 
   /* A single picture has only its space to go by, and takes no time for motion.
    * So it always gets the best. */
   denoiser->best = best || seen == 0;
   denoiser->weights = upload_weights (stream, &state->weights);
-  denoiser->memory = clf_stream_scratch (stream, &field->memory,
-      clf_denoise_lay_out (&job->format, mixes, denoiser->levels));
+  denoiser->memory = clf_stream_scratch (stream, &field->memory, bytes);
   for (guint i = 0; i < mixes->count; i++) {
     ClfDenoiseArgs *args = &mixes->args[i];
 

@@ -52,7 +52,7 @@ lay_out_mix (ClfDenoiseArgs *args, guint64 cell_bytes, cl_uint *used)
 
 /* The motion search is over before any plane is warped, so the two share their
  * memory, and so do the pairs of mixes. */
-gsize
+guint64
 clf_denoise_lay_out (const ClfFormat *format, ClfMixes *mixes, ClfLevel *levels)
 {
   /* A working sample is twice as wide as the frame's. */
@@ -87,7 +87,7 @@ clf_denoise_lay_out (const ClfFormat *format, ClfMixes *mixes, ClfLevel *levels)
         cell_bytes * 4 * count_tiles (&args[i]) * args[i].mix.count);
     used = MAX (used, end);
   }
-  return (gsize) MIN ((guint64) used * CLF_OFFSET_UNIT, G_MAXSIZE / 2);
+  return (guint64) used * CLF_OFFSET_UNIT;
 }
 
 static gint

@@ -8,7 +8,7 @@
 
 /* Fills in the offsets of the mixes and the CLF_MOTION_LEVELS `levels`. Returns
  * the bytes that it all takes. */
-gsize clf_denoise_lay_out (const ClfFormat *format, ClfMixes *mixes,
+guint64 clf_denoise_lay_out (const ClfFormat *format, ClfMixes *mixes,
     ClfLevel *levels);
 
 /* Waits for the state, and gives the typical sigma in the planes of one mix. */

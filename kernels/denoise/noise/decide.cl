@@ -158,7 +158,10 @@ decide_tiles (global uchar *restrict memory,
     TILE_SYNC ();
     if (a.is_news)
       store_decision (tile, &d);
-    if (IS_FIRST_ITEM)
-      tile->even_step = even_step (steps);
+    if (IS_FIRST_ITEM && a.is_news)
+      tile->even_step = min (even_step (steps),
+          a.past_frames
+              ? CLF_LOCAL_RISE * max (tile->even_step, CLF_LEAST_LAST_STEP)
+              : INFINITY);
   }
 }

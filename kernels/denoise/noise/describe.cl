@@ -185,17 +185,16 @@ note_evidence (global ClfTile *tile, const local Describing *d, float speed,
   const float middle = d->powers[CLF_FRAME_POWER * CLF_BANDS + 3];
   const float finest = d->powers[CLF_FRAME_POWER * CLF_BANDS + 5];
   const float roughness = rough_exp2 (logs.y + CLF_LOG_SHORTFALL - 1);
-  const float white = min (CLF_WHITE_SHARE * min (finest, roughness),
-      finest * native_divide (finest, middle));
+  const float white = CLF_WHITE_SHARE * min (finest, roughness);
   const float most = rough_exp2 (logs.x + CLF_LOG_SHORTFALL + CLF_STEP_TAILS);
-  const float unless_blank = power > CLF_BLANK_POWER ? white : 0;
   const bool is_explained = a->past_frames && step < CLF_EXPLAINED_STEP * power;
   const bool is_at_rest = a->past_frames && speed < 1;
 
-  tile->white = unless_blank;
+  tile->white = power > CLF_BLANK_POWER
+      ? min (white, finest * native_divide (finest, middle))
+      : 0;
   tile->step = a->past_frames ? min (step, most) : step;
-  tile->followed_step = is_explained || is_at_rest ? step
-                                                   : min (step, unless_blank);
+  tile->followed_step = is_explained || is_at_rest ? step : min (step, white);
   tile->is_explained = is_explained;
 }
 

@@ -16,7 +16,6 @@ typedef struct {
       followed_step; /* the whole step, or if that is lost, the white noise */
   gfloat white; /* the white noise that the frame alone may hold; 0: blank */
   gboolean is_explained;
-  gfloat even_step;
 } Evidence;
 
 static gfloat
@@ -37,15 +36,13 @@ find_evidence (const ClfChannel *channel, const ClfReferenceTile *tile)
   const gfloat step = mean_power (tile->powers[CLF_STEP_POWER]);
   const gfloat roughness =
       clf_rough_exp2 (tile->log_slope + CLF_LOG_SHORTFALL - 1);
-  Evidence evidence = { step };
+  /* White noise is no stronger than the finest band, or than the roughness. */
+  const gfloat white = CLF_WHITE_SHARE * fminf (bands[5], roughness);
+  Evidence evidence = { step, fminf (step, white) };
 
-  /* White noise is no stronger than the finest band or than the typical
-   * sample's roughness. The finest band counts for less if the spectrum falls.
-   */
+  /* For the whole frame, it counts for less as far as the spectrum falls. */
   if (power > CLF_BLANK_POWER)
-    evidence.white = fminf (CLF_WHITE_SHARE * fminf (bands[5], roughness),
-        bands[5] * bands[5] / bands[3]);
-  evidence.followed_step = fminf (step, evidence.white);
+    evidence.white = fminf (white, bands[5] * bands[5] / bands[3]);
   if (channel->settings.is_first)
     return evidence;
 
@@ -178,14 +175,19 @@ clf_channel_bound (ClfChannel *channel)
 
   for (gint i = 0; i < count; i++)
     evidence[i] = find_evidence (channel, &channel->tiles[i]);
-  for (gint i = 0; i < count; i++)
-    evidence[i].even_step = even_step (channel, evidence, i);
+  for (gint i = 0; i < count; i++) {
+    gfloat *step = &channel->tiles[i].even_step;
+    *step = fminf (even_step (channel, evidence, i),
+        channel->settings.is_first
+            ? INFINITY
+            : CLF_LOCAL_RISE * fmaxf (*step, CLF_LEAST_LAST_STEP));
+  }
   channel->typical_step = typical_step (channel, evidence, count);
   for (gint i = 0; i < count; i++) {
     gfloat step = channel->typical_step * MAX (channel->tiles[i].light, 1);
 
     for (gint n = 0; n < SQUARE_TILES; n++)
-      step = fmaxf (step, evidence[in_square (channel, i, n)].even_step);
+      step = fmaxf (step, channel->tiles[in_square (channel, i, n)].even_step);
     limit_tile (channel, i, evidence[i].step,
         CLF_BOUND_SLACK + CLF_BOUND_ROOM * (stated > 0 ? stated : step));
   }

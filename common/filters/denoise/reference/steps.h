@@ -40,6 +40,7 @@ typedef struct {
   gfloat speed; /* the sum of its vector's two magnitudes */
   gfloat brightness, drift; /* The drift is its change since the last frame. */
   gfloat light; /* its brightness: 0 for the darkest tile, and 1 for the mean */
+  gfloat even_step; /* the step that fills the square around it */
   gfloat removed; /* the power that the output lacks */
 } ClfReferenceTile;
 
