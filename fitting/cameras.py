@@ -112,10 +112,10 @@ def shoot(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Returns what the denoiser should give, and what the camera gives."""
     if not is_noisy:
-        clean = encode(dice, clean) if dice.chance(0.4) else clean.round()
+        clean = encode(dice, clean) if dice.chance(0.25) else clean.round()
         return clean, clean.copy()
     channels, frames = clean.shape[:2]
-    if channels == 1 and dice.chance(0.09):
+    if channels == 1 and dice.chance(0.07):
         return thermal_camera(dice, clean)
     is_encoded = dice.chance(0.36)
     if dice.chance(0.2 if is_encoded else 0.45):

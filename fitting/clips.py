@@ -53,24 +53,24 @@ def make_clip(
     """Returns the clean and the noisy clip. Some have a cut or a second scene, which
     the same camera or another may film, and some have a bar."""
     first = scene(dice, footage, channels, frames)
-    is_noisy = dice.chance(0.79)
-    if dice.chance(0.67):
+    is_noisy = dice.chance(0.82)
+    if dice.chance(0.72):
         return shoot(dice, first, is_noisy)
-    is_cut = dice.chance(0.4)
+    is_cut = dice.chance(0.45)
     part = np.s_[:, dice.integers(1, frames) :] if is_cut else part_of_frame(dice)
-    if dice.chance(0.45):
+    if dice.chance(0.35):
         # That is a camera's change of mode at a cut, and otherwise a bar.
         second = (first * dice.spread(0.4, 2) * is_cut + 16).clip(0, 255)
         second[1:] = 128
-        if not is_cut and dice.chance(0.7):
+        if not is_cut and dice.chance(0.5):
             second[0] += dice.blobs(2).clip(0, 3) * dice.spread(10, 70)
     else:
         second = scene(dice, footage, channels, frames)
-    if dice.chance(0.35):
+    if dice.chance(0.45):
         first[part] = second[part]
         return shoot(dice, first, is_noisy)
     clean, noisy = shoot(dice, first, is_noisy)
-    other = shoot(dice, second, dice.chance(0.4))
+    other = shoot(dice, second, dice.chance(0.5))
     clean[part], noisy[part] = other[0][part], other[1][part]
     return clean, noisy
 
@@ -93,7 +93,7 @@ def record(
     dice: Dice, footage: Footage, module: ctypes.CDLL, reel: Reel, place: slice
 ) -> None:
     frames = CHUNK * (place.stop - place.start)
-    channels = [0, dice.pick([1, 2])] if dice.chance(0.25) else [0]
+    channels = [0, dice.pick([1, 2])] if dice.chance(0.22) else [0]
     reel.stated_sigma[place] = sigma = dice.spread(1.2, 32) * dice.chance(0.05)
     if sigma:
         clean = scene(dice, footage, channels, frames)
@@ -105,9 +105,6 @@ def record(
     steps = scale * dice.pick([1, 1, 1, 3])
     noisy = np.ascontiguousarray((noisy * steps).round() / steps)
     past = np.ascontiguousarray(stand_in_for_output(clean[0], noisy[0]))
-    if dice.chance(0.05):
-        # An output that has lost its detail misleads the search, and must recover.
-        past = cv2.blur(past.reshape(-1, SIDE), (15, 15)).reshape(past.shape)
     tiles = noisy[0].reshape(frames, SIDE // 16, 16, SIDE // 16, 16)
     for member, values in (
         (reel.clean, clean[-1] * UNIT + 0.5),

@@ -92,7 +92,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--output", type=Path, default=weights_file.FOLDER)
     add("--checkpoint", type=Path, default=reference.MODULE.with_name("checkpoint"))
     add("--seed", type=int, default=1)
-    add("--rounds", type=int, default=27, help=f"of {ROUND} steps")
+    add("--rounds", type=int, default=30, help=f"of {ROUND} steps")
     add("--chunks", type=int, default=20000, help=f"of {CHUNK} frames and 1.2 MB")
     add("--pause-after", type=float, default=np.inf, metavar="SECONDS")
     return parser.parse_args()
@@ -131,8 +131,7 @@ def main() -> None:
         if time.monotonic() - began > args.pause_after:
             raise SystemExit("Paused. The same command goes on from here.")
         steps = range(done * ROUND, (done + 1) * ROUND)
-        # The fit stops one round before the rates have fallen to nothing.
-        paces = [optimiser.pace(i, (args.rounds + 1) * ROUND) for i in steps]
+        paces = [optimiser.pace(i, args.rounds * ROUND) for i in steps]
         starts = Dice(args.seed, 0, done).choice(clips, BATCH)
         progress, scores = play(step, progress, training, starts, paces)
         done += 1

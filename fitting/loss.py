@@ -15,8 +15,8 @@ STREAMS = {"fast": 40, "best": 16}
 
 # A smaller squared error, in 8-bit codes, gains little.
 INVISIBLE = 0.25
-HARM_WEIGHT = 3.0
-DETAIL_WEIGHT = 2.5
+HARM_WEIGHT = 2.0
+DETAIL_WEIGHT = 2.0
 NOISE_WEIGHT = 0.03
 
 

@@ -24,10 +24,9 @@ def begin(weights: Weights) -> Progress:
     return Progress(weights, zeros, {name: w + 1e-4 for name, w in zeros.items()})
 
 
-def pace(step: int, end: int) -> float:
-    """Returns the share of the full learning rates: a warm-up, and then a long fall
-    that is over at step `end`."""
-    return min((step + 5) / 100, 1, 0.005 + (1 - step / end) / 0.8)
+def pace(step: int, steps: int) -> float:
+    """Returns the share of the full learning rates: a warm-up, then a long fall."""
+    return min((step + 5) / 100, 1, 0.005 + (1 - step / steps) / 0.8)
 
 
 def orthogonalise(matrix: Array) -> Array:

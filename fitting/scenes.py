@@ -35,15 +35,14 @@ def texture(dice: Dice) -> np.ndarray:
     """Returns something like straw, cloth, wood or gravel."""
     y, x = np.mgrid[:CANVAS, :CANVAS].astype("f4")
     kind, angle = dice.random(), dice.uniform(0, np.pi)
-    if kind < 0.4:
-        canvas = np.full((CANVAS, CANVAS), dice.integers(256), "u1")
-        count = int(dice.spread(80, 600))
-        starts = dice.integers(CANVAS, size=(16, count, 1, 2))
-        strokes = dice.normal(0, dice.spread(1.5, 8), (16, count, 2, 2))
+    if kind < 0.35:
+        canvas = np.full((CANVAS, CANVAS), 128, "u1")
+        starts = dice.integers(CANVAS, size=(16, 300, 1, 2))
+        strokes = dice.normal(0, dice.spread(1.5, 8), (16, 300, 2, 2))
         for lines in (starts + strokes).astype("i4"):
             cv2.polylines(canvas, lines, False, dice.uniform(0, 255), 1, cv2.LINE_AA)
         field = cv2.GaussianBlur(canvas.astype("f4"), (0, 0), dice.spread(0.3, 0.9))
-    elif kind < 0.55:
+    elif kind < 0.5:
         along = (x * np.cos(angle) + y * np.sin(angle)) * dice.spread(0.5, 3)
         across = (y * np.cos(angle) - x * np.sin(angle)) * dice.spread(0.05, 3)
         field = np.sin(along + dice.blobs(9, CANVAS) * 3) * np.sin(across)
@@ -106,14 +105,13 @@ def photo(dice: Dice, footage: Footage, channels: list[int]) -> np.ndarray:
     size = np.array(planes.shape[:0:-1]) * dice.pick([1, 1, dice.spread(0.5, 1.5)])
     method = dice.pick([cv2.INTER_AREA, cv2.INTER_CUBIC])
     even = (size // 2 * 2).astype(int).tolist()
-    return np.array([cv2.resize(p, even, interpolation=method) for p in planes])
-
-
-def add_sand(dice: Dice, luma: np.ndarray) -> None:
-    """In a single picture, sand or a carpet looks much like noise."""
-    side = max(luma.shape)
-    sand = dice.grain(1, dice.spread(0.45, 0.9), side)[0] * dice.patches(side)
-    luma += sand[: luma.shape[0], : luma.shape[1]] * dice.spread(2, 12)
+    planes = np.array([cv2.resize(p, even, interpolation=method) for p in planes])
+    if dice.chance(0.12):
+        # In a single picture, sand or a carpet looks just like noise.
+        side, part = max(even), np.s_[: even[1], : even[0]]
+        sand = dice.grain(1, dice.spread(0.4, 0.9), side)[0] * dice.patches(side)
+        planes[0] += sand[part] * dice.spread(2, 12)
+    return planes
 
 
 def video(dice: Dice, footage: Footage, channels: list[int], frames: int) -> np.ndarray:
@@ -148,7 +146,7 @@ def ripple(dice: Dice, clip: np.ndarray) -> None:
         if correlation > 0.8 and dice.chance(0.6):
             oddness, mask = 0.02, (dice.blobs(3) / 2 + 0.3).clip(0, 1)
         waves = linger(dice.grain(frames, dice.spread(0.5, 2.5)), correlation)
-        waves = np.exp(waves * oddness * dice.spread(0.05, 1))
+        waves = np.exp(waves * oddness * dice.uniform(0.3, 1))
         waves = (waves - waves.mean()) / waves.std()
         patchiness = dice.blobs(int(dice.spread(7, 30))) * oddness
         clip[0] += waves * mask * np.exp(patchiness) * dice.spread(4, 35)
@@ -180,7 +178,7 @@ def lighting(dice: Dice, frames: int) -> np.ndarray:
             dice.normal(0, dice.spread(0.005, 0.06), t.shape),
             np.sin(t * dice.uniform(0.5, 3) + rows / dice.spread(8, 60)) * 0.06,
             -t / frames * dice.spread(0.05, 0.7),
-            (t < dice.integers(frames)) * -dice.spread(0.15, 1.5),
+            (t < dice.integers(frames)) * -dice.spread(0.1, 1),
             (t != dice.integers(frames)) * -dice.spread(0.1, 1),
         ]
     )
@@ -212,9 +210,7 @@ def subject(
         return video(dice, footage, channels, frames)
     if kind < 0.63:
         drawn = page(dice) if kind < 0.48 else texture(dice)
-        is_aliased = dice.chance(0.5)
-        # These are the scenes that look like noise when the search loses them.
-        speed = dice.uniform(25, 130) if speed and dice.chance(0.3) else speed
+        is_aliased = dice.chance(0.45)
         picture = colourise(dice, drawn, channels)
         if is_aliased:
             return film_aliased(dice, picture, frames, speed)
@@ -224,16 +220,14 @@ def subject(
         picture[0] = cv2.GaussianBlur(picture[0], (0, 0), 6) * 0.15 + 25
         stars = specks(dice, max(picture.shape))[: picture.shape[1], : picture.shape[2]]
         picture[0] += stars * dice.spread(6, 80)
-    if dice.chance(0.22):
+    if dice.chance(0.25):
         return film_aliased(dice, picture, frames, speed)
-    if dice.chance(0.14):
-        add_sand(dice, picture[0])
     return film(dice, picture, frames, speed)
 
 
 def scene(dice: Dice, footage: Footage, channels: list[int], frames: int) -> np.ndarray:
     clip = subject(dice, footage, channels, frames)
-    if dice.chance(0.17):
+    if dice.chance(0.15):
         ripple(dice, clip)
     if dice.chance(0.25):
         cover(dice, clip, photo(dice, footage, channels))
@@ -245,7 +239,7 @@ def scene(dice: Dice, footage: Footage, channels: list[int], frames: int) -> np.
         clip[0] = 255 * (clip[0] / 255) ** 2.2
     gain = dice.spread(0.15, 1) if dice.chance(0.45) else 1
     clip[1:] -= 128
-    light: np.ndarray | int = lighting(dice, frames) if dice.chance(0.15) else 1
+    light: np.ndarray | int = lighting(dice, frames) if dice.chance(0.12) else 1
     clip *= gain * light
     clip[0] += dice.uniform(0, 25) * dice.chance(0.6)
     clip[1:] *= dice.pick([-1, 1]) * dice.spread(0.6, 1.5)

@@ -33,6 +33,12 @@ PEER_FORMATS = {"GRAY8": "gray", "I420": "yuv420p"}
 HURT, WORST_EXCESS, MOST_HURT = 2, 4, 0.01
 
 
+class Outcome(NamedTuple):
+    excess: float
+    gain: float  # NaN without noise
+    is_subsampled: bool  # The format has 4:2:0 chroma, or is a mosaic.
+
+
 class Result(NamedTuple):
     hurt: float
     worst: float
@@ -46,19 +52,28 @@ class Result(NamedTuple):
         }
 
 
-def judge(results: dict[str, Result]) -> bool:
+def summarise(outcomes: list[Outcome]) -> Result:
+    return Result(
+        float(np.mean([outcome.excess > HURT for outcome in outcomes])),
+        max(outcome.excess for outcome in outcomes),
+        float(np.nanmean([outcome.gain for outcome in outcomes])),
+    )
+
+
+def judge(outcomes: dict[str, list[Outcome]]) -> bool:
     """Prints TAP, and returns whether the tests pass."""
     lines = []
     for name, least_gain in ELEMENTS.items():
-        hurt, worst, gain = results[name]
-        # The fitted weights still hurt a few more cases than they should.
-        excuse = " # TODO a refit" * (hurt > MOST_HURT and name != "bilateral")
-        print(f"# {name}: {results[name].row()}")
-        lines += [
-            (worst <= WORST_EXCESS, f"{name} hurts no case badly"),
-            (hurt <= MOST_HURT, f"{name} hurts few cases{excuse}"),
-            (gain >= least_gain, f"{name} removes noise"),
-        ]
+        lines += [(summarise(outcomes[name]).gain >= least_gain, f"{name} gains")]
+        for kind, is_subsampled in ("whole", False), ("subsampled", True):
+            part = [o for o in outcomes[name] if o.is_subsampled == is_subsampled]
+            result = summarise(part)
+            holds = result.hurt <= MOST_HURT and result.worst <= WORST_EXCESS
+            # The fitted weights still take some aliased detail for noise.
+            is_known = not holds and is_subsampled and name != "bilateral"
+            text = f"{name} does no harm to {kind} planes"
+            lines += [(holds, text + " # TODO a refit" * is_known)]
+            print(f"# {name}, {kind} planes: {result.row()}")
     for number, (holds, text) in enumerate(lines, 1):
         print("ok" if holds else "not ok", number, text)
     print(f"1..{len(lines)}")
@@ -112,6 +127,7 @@ def main() -> None:
     add("footage", nargs="*", type=Path, help="clean clips to draw scenes from too")
     add("--first", type=int, default=int(os.environ.get("CLFILTERS_TEST_SEED", 0)))
     add("--count", type=int, default=60, help="how many seeds to take")
+    add("--formats", nargs="+", choices=FORMATS, default=list(FORMATS))
     add("--peers", action="store_true", help="add FFmpeg, on formats that it takes")
     add("--tap", action="store_true", help="judge the elements, as a test")
     options = parser.parse_args()
@@ -119,32 +135,25 @@ def main() -> None:
 
     footage = [load(path) for path in options.footage]
     names = [*ELEMENTS, *PEERS * options.peers]
-    formats = list(PEER_FORMATS) if options.peers else list(FORMATS)
-    excesses: dict[str, list[float]] = {name: [] for name in names}
-    gains: dict[str, list[float]] = {name: [] for name in names}
+    formats = list(PEER_FORMATS) if options.peers else options.formats
+    outcomes: dict[str, list[Outcome]] = {name: [] for name in names}
     for seed in range(options.first, options.first + options.count):
         case = draw_case(seed, formats, footage)
         before = patch_errors(case.noisy, case)
         for name in names:
             after = patch_errors(denoise(name, case), case)
             excess = (np.sqrt(after) - 1.25 * np.sqrt(before)).max()
-            excesses[name].append(excess)
-            if before.any():
-                gains[name].append(10 * np.log10(before.mean() / after.mean()))
+            gain = (
+                10 * np.log10(before.mean() / after.mean()) if before.any() else np.nan
+            )
+            is_subsampled = len(case.clean) > 1 or "bayer" in case.format.caps
+            outcomes[name].append(Outcome(excess, gain, is_subsampled))
             if excess > HURT and name in ELEMENTS:
                 print(f"# {name} hurt seed {seed} ({case.name}) by {excess:.1f}")
 
-    results = {
-        name: Result(
-            float(np.mean(np.array(excesses[name]) > HURT)),
-            max(excesses[name]),
-            float(np.mean(gains[name])),
-        )
-        for name in names
-    }
     if options.tap:
-        sys.exit(not judge(results))
-    report([{"filter": name} | result.row() for name, result in results.items()], None)
+        sys.exit(not judge(outcomes))
+    report([{"filter": name} | summarise(outcomes[name]).row() for name in names], None)
 
 
 if __name__ == "__main__":

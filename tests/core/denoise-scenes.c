@@ -108,11 +108,8 @@ test_noise_in_one_part (Trial *trial)
       film_denoise (&film);
       g_assert_cmpfloat (distance (&film.out, &film.clean, 150, 10, 160), <, 1);
     }
-
-    const gdouble left = distance (&film.out, &film.clean, 9, 20, side);
-    if (size == 1)
-      g_assert_cmpfloat (left, <, SIGMA / 2);
-    expect_of_a_refit (left < SIGMA / 2, "coarse noise in one part is removed");
+    g_assert_cmpfloat (distance (&film.out, &film.clean, 9, 20, side), <,
+        SIGMA / 2);
   }
 }
 
@@ -136,12 +133,8 @@ test_night_mode (Trial *trial)
       memset ((guint8 *) film.noisy.data + chroma, 128,
           film.noisy.size - chroma);
       film_denoise (&film);
-
-      const gdouble gain = picture_psnr (&film.out, &film.clean, 0) -
-          picture_psnr (&film.noisy, &film.clean, 0);
-      if (frame > 0)
-        g_assert_cmpfloat (gain, >, -1);
-      expect_of_a_refit (gain > -1, "the frame of the switch loses under 1 dB");
+      g_assert_cmpfloat (picture_psnr (&film.out, &film.clean, 0), >,
+          picture_psnr (&film.noisy, &film.clean, 0) - 1);
     }
     fresh = day ? fresh : picture_psnr (&film.out, &film.clean, 0);
     g_assert_cmpfloat (picture_psnr (&film.out, &film.clean, 0), >, fresh - 1);
