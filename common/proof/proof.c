@@ -85,7 +85,7 @@ void
 clf_proof_expect_sample (ClfProof *proof, guint plane, guint x, guint y,
     gdouble expected, gdouble tolerance)
 {
-  const gdouble actual = clf_test_frame_get (&proof->dst, plane, x, y);
+  const gdouble actual = clf_frame_get (&proof->dst, plane, x, y);
 
   if (proof->error || is_near (actual, expected, tolerance))
     return;

@@ -83,60 +83,12 @@ clf_test_frame_new (const ClfFrame *layout, guint width, guint height)
   return frame;
 }
 
-/* The library only runs on little-endian devices, and a sample that is not
- * swapped has their byte order. */
-static guint8 *
-sample_byte (const ClfFrame *frame, guint index, guint x, guint y, guint byte)
-{
-  const ClfPlane *plane = &frame->planes[index];
-  const gsize bytes = clf_sample_bytes (&frame->format);
-
-  return (guint8 *) frame->data + plane->offset + y * plane->stride +
-      x * bytes * plane->step +
-      (frame->format.swapped ? bytes - 1 - byte : byte);
-}
-
-typedef union {
-  guint32 bits;
-  gfloat value;
-} Sample;
-
-gdouble
-clf_test_frame_get (const ClfFrame *frame, guint plane, guint x, guint y)
-{
-  Sample sample = { 0 };
-
-  for (guint byte = 0; byte < clf_sample_bytes (&frame->format); byte++)
-    sample.bits |= (guint32) *sample_byte (frame, plane, x, y, byte)
-        << 8 * byte;
-  if (frame->format.type == CLF_SAMPLE_F32)
-    return sample.value;
-  return sample.bits >> frame->format.shift;
-}
-
-void
-clf_test_frame_set (const ClfFrame *frame, guint plane, guint x, guint y,
-    gdouble value)
-{
-  const guint32 bits = clf_sample_bits (&frame->format, value);
-
-  for (guint byte = 0; byte < clf_sample_bytes (&frame->format); byte++)
-    *sample_byte (frame, plane, x, y, byte) = bits >> 8 * byte;
-}
-
-gdouble
-clf_test_frame_peak (const ClfFrame *frame)
-{
-  return frame->format.type == CLF_SAMPLE_F32 ? 1
-                                              : clf_max_code (&frame->format);
-}
-
 void
 clf_test_frame_draw (const ClfFrame *frame, const ClfValidRange *valid,
     GRand *rand)
 {
   const gboolean is_float = frame->format.type == CLF_SAMPLE_F32;
-  const gdouble peak = clf_test_frame_peak (frame);
+  const gdouble peak = clf_frame_peak (frame);
   gdouble low = is_float ? -peak : 0;
   gdouble high = peak;
 
@@ -164,7 +116,7 @@ clf_test_frame_draw (const ClfFrame *frame, const ClfValidRange *valid,
         if (3 * ramp > 2 && g_rand_double (rand) < 0.3 &&
             (is_float || (valid && valid->enabled)))
           value = is_float ? NAN : g_rand_boolean (rand) ? low - 1 : high + 1;
-        clf_test_frame_set (frame, i, x, y, value);
+        clf_frame_set (frame, i, x, y, value);
       }
     }
   }

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Makes the small frames that proofs run on, and reads and writes their
- * samples. */
+/* Makes the small frames that proofs run on. */
 
 #pragma once
 
+#include "proof/grid.h"
 #include "runtime/job.h"
 
 /* The source, the destination and perhaps a second one, without their memory.
@@ -21,15 +21,6 @@ void clf_layouts_of_job (ClfLayouts *layouts, const ClfJob *job);
  * interleaving and the alignment of rows and widths, so all those are as in
  * `layout`. */
 ClfFrame clf_test_frame_new (const ClfFrame *layout, guint width, guint height);
-
-/* Values are in sample units. Setting rounds an integer and clamps it. */
-gdouble clf_test_frame_get (const ClfFrame *frame, guint plane, guint x,
-    guint y);
-void clf_test_frame_set (const ClfFrame *frame, guint plane, guint x, guint y,
-    gdouble value);
-
-/* Returns the highest code, or 1 for floats. */
-gdouble clf_test_frame_peak (const ClfFrame *frame);
 
 /* Draws a ramp, with noise that grows from the top to the bottom until it spans
  * the valid range. The right-hand third also has holes, if there can be any.

@@ -32,7 +32,7 @@ static gboolean with_limits;
 
 typedef struct {
   ClfFrame picture;
-  Grid grids[CLF_MAX_PLANES];
+  ClfGrid grids[CLF_MAX_PLANES];
   gchar *name;
 } Input;
 
@@ -43,7 +43,7 @@ punch_holes (const ClfFrame *picture, GRand *rand)
   for (guint y = 0; y < picture->planes[0].height; y++) {
     for (guint x = 0; x < picture->planes[0].width; x++) {
       if (sin (x / 40.0) * sin (y / 30.0) > 0.8 || g_rand_double (rand) < 0.02)
-        picture_set (picture, 0, x, y, 0);
+        clf_frame_set (picture, 0, x, y, 0);
     }
   }
 }
@@ -52,14 +52,14 @@ punch_holes (const ClfFrame *picture, GRand *rand)
 static void
 narrow_range (const ClfFrame *picture)
 {
-  const gdouble peak = picture_peak (picture);
+  const gdouble peak = clf_frame_peak (picture);
   const gdouble gain = peak > 255 || peak <= 1 ? 1 / 200.0 : 1 / 16.0;
 
   for (guint i = 0; i < picture->n_planes; i++) {
     for (guint y = 0; y < picture->planes[i].height; y++) {
       for (guint x = 0; x < picture->planes[i].width; x++)
-        picture_set (picture, i, x, y,
-            0.1 * peak + gain * picture_get (picture, i, x, y));
+        clf_frame_set (picture, i, x, y,
+            0.1 * peak + gain * clf_frame_get (picture, i, x, y));
     }
   }
 }
@@ -124,8 +124,8 @@ load_input (Input *input, const gchar *line)
         (gssize) input->picture.size, NULL));
 
   for (guint i = 0; i < input->picture.n_planes; i++) {
-    grid_clear (&input->grids[i]);
-    input->grids[i] = grid_from_picture (&input->picture, i, 0);
+    clf_grid_clear (&input->grids[i]);
+    input->grids[i] = clf_grid_read (&input->picture, i, 0);
   }
   g_free (input->name);
   input->name = g_steal_pointer (&name);
@@ -141,12 +141,12 @@ samples_agree (const Filter *filter, const Input *input, const ClfFrame *output)
       (2.0 * filter->window.radius_y + 1);
   for (guint i = 0; i < CHECKED_SAMPLES && i * taps < CHECKED_TAPS; i++) {
     const guint plane = g_rand_int (rand) % output->n_planes;
-    const Grid *grid = &input->grids[plane];
+    const ClfGrid *grid = &input->grids[plane];
     const gint x = i % 8 == 0 ? (gint) (i / 8 % 2) * (grid->width - 1)
                               : g_rand_int_range (rand, 0, grid->width);
     const gint y = i % 8 == 1 ? (gint) (i / 8 % 2) * (grid->height - 1)
                               : g_rand_int_range (rand, 0, grid->height);
-    const gdouble error = picture_get (output, plane, x, y) -
+    const gdouble error = clf_frame_get (output, plane, x, y) -
         reference_sample (filter, input->grids, &input->picture, plane, x, y);
 
     if (isnan (error) || fabs (error) > filter_tolerance (filter, output))
@@ -228,9 +228,9 @@ make_next_frame (ClfDevice *device, const ClfFrame *first)
     const ClfPlane *plane = &next.planes[i];
     for (guint y = 0; y < plane->height; y++) {
       for (guint x = 0; x < plane->width; x++)
-        picture_set (&next, i, x, y,
-            picture_get (first, i, (x + 3) % plane->width, y) +
-                noise * picture_peak (first) / 255 * random_gaussian (rand));
+        clf_frame_set (&next, i, x, y,
+            clf_frame_get (first, i, (x + 3) % plane->width, y) +
+                noise * clf_frame_peak (first) / 255 * random_gaussian (rand));
     }
   }
   clf_buffer_unmap (buffer, TRUE);

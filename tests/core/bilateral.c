@@ -35,7 +35,7 @@ choose_bilateral (Setup *setup, const ClfFrame *probe, GRand *rand)
 
   setup->filter = (Filter){ FILTER_BILATERAL,
     .bilateral = { window, reach * g_rand_double_range (rand, 0.4, 2),
-        PICK (rand, ranges) * picture_peak (probe) } };
+        PICK (rand, ranges) * clf_frame_peak (probe) } };
 }
 
 static void
@@ -145,10 +145,10 @@ test_short_launches (Trial *trial)
   g_assert_cmpuint (launches, >, 3);
   g_assert_cmpuint (most_items * 8 * 63 * 63, <=, 1 << 24);
 
-  g_auto (Grid) grid = grid_from_picture (&src, 0, 0);
+  g_auto (ClfGrid) grid = clf_grid_read (&src, 0, 0);
   for (gint y = 0; y < grid.height; y += 5) {
     for (gint x = y % 7; x < grid.width; x += 7)
-      g_assert_cmpfloat_with_epsilon (picture_get (&dst, 0, x, y),
+      g_assert_cmpfloat_with_epsilon (clf_frame_get (&dst, 0, x, y),
           reference_sample (&filter, &grid, &src, 0, x, y), 1);
   }
 }
@@ -184,7 +184,7 @@ test_any_scale (Trial *trial)
   gdouble sigma;
 
   picture_fill (&src, PATTERN_SMOOTH, trial->rand);
-  picture_set (&src, 0, 9, 9, NAN);
+  clf_frame_set (&src, 0, 9, 9, NAN);
   g_auto (ClfFrame) expected = filter_scaled (trial, &src, 1);
   g_assert_true (clf_stream_read_noise (trial->stream, &sigma, NULL));
   g_assert_cmpfloat_with_epsilon (sigma, 0.02, TINY ? 0.02 : 0.002);
@@ -205,7 +205,7 @@ test_hole_without_noise (Trial *trial)
       src = picture_new (layout_find ("F32"), 40, 40, (Packing){ 0 });
 
   picture_fill (&src, PATTERN_FLAT, trial->rand);
-  picture_set (&src, 0, 9, 9, NAN);
+  clf_frame_set (&src, 0, 9, 9, NAN);
   g_auto (ClfFrame) dst = filter_scaled (trial, &src, 1);
   picture_fill (&src, PATTERN_FLAT, trial->rand);
   g_assert_cmpmem (dst.data, dst.size, src.data, src.size);

@@ -34,9 +34,9 @@ still_film (Trial *trial, const gchar *layout)
   film.params.quality = quality ();
   photo_render (&photo, 0, 0, &film.clean, 0, NULL);
   FOR_EACH_PIXEL (x, y)
-    picture_set (&film.clean, 0, x, y,
-        0.75 * picture_get (&film.clean, 0, x, y) +
-            picture_peak (&film.clean) / 8);
+    clf_frame_set (&film.clean, 0, x, y,
+        0.75 * clf_frame_get (&film.clean, 0, x, y) +
+            clf_frame_peak (&film.clean) / 8);
   return film;
 }
 
@@ -44,8 +44,8 @@ static void
 add_white_noise (Film *film, gdouble sigma)
 {
   FOR_EACH_PIXEL (x, y)
-    picture_set (&film->noisy, 0, x, y,
-        picture_get (&film->clean, 0, x, y) +
+    clf_frame_set (&film->noisy, 0, x, y,
+        clf_frame_get (&film->clean, 0, x, y) +
             sigma * random_gaussian (film->trial->rand));
 }
 
@@ -64,10 +64,11 @@ test_coarse_noise (Trial *trial)
   g_auto (Film) film = still_film (trial, "GRAY8");
 
   for (guint frame = 0; frame < 10; frame++) {
-    g_auto (Grid) grain = grid_of_grain (trial->rand, WIDTH, HEIGHT, 3);
+    g_auto (ClfGrid) grain = grid_of_grain (trial->rand, WIDTH, HEIGHT, 3);
     FOR_EACH_PIXEL (x, y)
-      picture_set (&film.noisy, 0, x, y,
-          picture_get (&film.clean, 0, x, y) + SIGMA * GRID_AT (&grain, x, y));
+      clf_frame_set (&film.noisy, 0, x, y,
+          clf_frame_get (&film.clean, 0, x, y) +
+              SIGMA * CLF_GRID_AT (&grain, x, y));
     film_denoise (&film);
   }
   g_assert_cmpfloat (gain (&film), >, 7);
@@ -84,8 +85,9 @@ renew_some_blocks (Film *film, guint frame)
     if (x % 16 == 0 && y % 16 == 0)
       renewed[y / 16][x / 16] = frame % 8 == 0 || one_in (rand, 4);
     if (renewed[y / 16][x / 16])
-      picture_set (&film->noisy, 0, x, y,
-          picture_get (&film->clean, 0, x, y) + SIGMA * random_gaussian (rand));
+      clf_frame_set (&film->noisy, 0, x, y,
+          clf_frame_get (&film->clean, 0, x, y) +
+              SIGMA * random_gaussian (rand));
   }
 }
 
@@ -146,8 +148,8 @@ test_quiet_region (Trial *trial)
         const gdouble values[] = { [BAR] = 16 + noise,
           [CANVAS] = 40,
           [STILL] = 60 + (x + y) / 4.0,
-          [CAMERA] = picture_get (&film.clean, 0, x - edge, y) + 2 * noise };
-        picture_set (&film.noisy, 0, x, y, values[region]);
+          [CAMERA] = clf_frame_get (&film.clean, 0, x - edge, y) + 2 * noise };
+        clf_frame_set (&film.noisy, 0, x, y, values[region]);
       }
       film_denoise (&film);
 
@@ -196,12 +198,12 @@ test_shot_noise (Trial *trial)
   g_auto (Film) film = still_film (trial, "GRAY16_BE");
 
   FOR_EACH_PIXEL (x, y)
-    picture_set (&film.clean, 0, x, y,
-        4500 * pow (picture_get (&film.clean, 0, x, y) / 65535, 2.2));
+    clf_frame_set (&film.clean, 0, x, y,
+        4500 * pow (clf_frame_get (&film.clean, 0, x, y) / 65535, 2.2));
   for (guint frame = 0; frame < 10; frame++) {
     FOR_EACH_PIXEL (x, y) {
-      const gdouble light = picture_get (&film.clean, 0, x, y);
-      picture_set (&film.noisy, 0, x, y,
+      const gdouble light = clf_frame_get (&film.clean, 0, x, y);
+      clf_frame_set (&film.noisy, 0, x, y,
           light + 2 * sqrt (light) * random_gaussian (trial->rand));
     }
     film_denoise (&film);
@@ -231,7 +233,7 @@ test_changing_light (Trial *trial)
 
   for (guint light = 0; light < N_LIGHTS; light++) {
     g_auto (Film) film = still_film (trial, "GRAY8");
-    g_auto (Grid) scene = grid_from_picture (&film.clean, 0, 0);
+    g_auto (ClfGrid) scene = clf_grid_read (&film.clean, 0, 0);
 
     for (guint frame = 0; frame < 8; frame++) {
       gdouble lag = 0;
@@ -242,14 +244,14 @@ test_changing_light (Trial *trial)
           [LAMP] = frame < 5 ? 0.4 : 1,
           [FLASH] = frame == 5 ? 1 : 0.5,
           [FADE] = 1 - 0.02 * frame };
-        picture_set (&film.clean, 0, x, y,
-            levels[light] * GRID_AT (&scene, x, y));
+        clf_frame_set (&film.clean, 0, x, y,
+            levels[light] * CLF_GRID_AT (&scene, x, y));
       }
       add_white_noise (&film, SIGMA / 2);
       film_denoise (&film);
       FOR_EACH_PIXEL (x, y)
-        lag += picture_get (&film.out, 0, x, y) -
-            picture_get (&film.clean, 0, x, y);
+        lag += clf_frame_get (&film.out, 0, x, y) -
+            clf_frame_get (&film.clean, 0, x, y);
       lag /= WIDTH * HEIGHT;
       g_test_message ("Light %u, frame %u: %.2f dB, %.2f levels", light, frame,
           gain (&film), lag);
@@ -270,8 +272,8 @@ test_row_noise (Trial *trial)
   for (guint frame = 0; frame < 10; frame++) {
     FOR_EACH_PIXEL (x, y) {
       offset = x == 0 ? 4 * random_gaussian (trial->rand) : offset;
-      picture_set (&film.noisy, 0, x, y,
-          picture_get (&film.clean, 0, x, y) + offset +
+      clf_frame_set (&film.noisy, 0, x, y,
+          clf_frame_get (&film.clean, 0, x, y) + offset +
               5 * random_gaussian (trial->rand));
     }
     film_denoise (&film);
@@ -285,13 +287,13 @@ static void
 test_scrolling_text (Trial *trial)
 {
   g_auto (Film) film = still_film (trial, "GRAY8");
-  g_auto (Grid) page = grid_of_grain (trial->rand, WIDTH, HEIGHT, 2);
+  g_auto (ClfGrid) page = grid_of_grain (trial->rand, WIDTH, HEIGHT, 2);
 
   for (guint frame = 0; frame < 8; frame++) {
     FOR_EACH_PIXEL (x, y) {
       const guint row = (y + 3 * frame) % HEIGHT;
-      picture_set (&film.clean, 0, x, y,
-          row % 12 < 8 && GRID_AT (&page, x, row) > 0.5 ? 30 : 230);
+      clf_frame_set (&film.clean, 0, x, y,
+          row % 12 < 8 && CLF_GRID_AT (&page, x, row) > 0.5 ? 30 : 230);
     }
     add_white_noise (&film, 0);
     film_denoise (&film);
@@ -307,14 +309,15 @@ static void
 test_lingering_noise (Trial *trial)
 {
   g_auto (Film) film = still_film (trial, "GRAY8");
-  g_auto (Grid) noise = grid_of_grain (trial->rand, WIDTH, HEIGHT, 1);
+  g_auto (ClfGrid) noise = grid_of_grain (trial->rand, WIDTH, HEIGHT, 1);
 
   for (guint frame = 0; frame < 16; frame++) {
     FOR_EACH_PIXEL (x, y) {
-      GRID_AT (&noise, x, y) = 0.75 * GRID_AT (&noise, x, y) +
+      CLF_GRID_AT (&noise, x, y) = 0.75 * CLF_GRID_AT (&noise, x, y) +
           0.66 * random_gaussian (trial->rand);
-      picture_set (&film.noisy, 0, x, y,
-          picture_get (&film.clean, 0, x, y) + SIGMA * GRID_AT (&noise, x, y));
+      clf_frame_set (&film.noisy, 0, x, y,
+          clf_frame_get (&film.clean, 0, x, y) +
+              SIGMA * CLF_GRID_AT (&noise, x, y));
     }
     film_denoise (&film);
   }
@@ -332,7 +335,7 @@ test_panned_texture (Trial *trial)
     gdouble least_gain;
   } pans[] = { { 3, 0, -0.4 }, { 18, 0, -0.4 }, { 38, 0, -0.4 },
     { 29, 4, -2 } };
-  g_auto (Grid) texture = grid_of_grain (trial->rand, 2 * WIDTH, HEIGHT, 3);
+  g_auto (ClfGrid) texture = grid_of_grain (trial->rand, 2 * WIDTH, HEIGHT, 3);
 
   for (guint i = 0; i < G_N_ELEMENTS (pans); i++) {
     g_auto (Film) film = still_film (trial, "GRAY8");
@@ -340,11 +343,11 @@ test_panned_texture (Trial *trial)
     for (guint frame = 0; frame < 8; frame++) {
       const guint left = (frame - MIN (frame, pans[i].start)) * pans[i].halves;
       FOR_EACH_PIXEL (x, y)
-        picture_set (&film.clean, 0, x, y,
+        clf_frame_set (&film.clean, 0, x, y,
             128 +
                 15 *
-                    (GRID_AT (&texture, x + left / 2, y) +
-                        GRID_AT (&texture, x + (left + 1) / 2, y)));
+                    (CLF_GRID_AT (&texture, x + left / 2, y) +
+                        CLF_GRID_AT (&texture, x + (left + 1) / 2, y)));
       add_white_noise (&film, 2);
       film_denoise (&film);
       g_test_message ("Pan %u, frame %u: %.2f dB", i, frame, gain (&film));
@@ -358,17 +361,18 @@ static void
 test_water (Trial *trial)
 {
   g_auto (Film) film = still_film (trial, "GRAY8");
-  g_auto (Grid) bank = grid_from_picture (&film.clean, 0, 0);
-  g_auto (Grid) water = grid_of_grain (trial->rand, WIDTH, HEIGHT, 5);
+  g_auto (ClfGrid) bank = clf_grid_read (&film.clean, 0, 0);
+  g_auto (ClfGrid) water = grid_of_grain (trial->rand, WIDTH, HEIGHT, 5);
 
   for (guint frame = 0; frame < 8; frame++) {
-    g_auto (Grid) fresh = grid_of_grain (trial->rand, WIDTH, HEIGHT, 5);
+    g_auto (ClfGrid) fresh = grid_of_grain (trial->rand, WIDTH, HEIGHT, 5);
     FOR_EACH_PIXEL (x, y) {
-      GRID_AT (&water, x, y) = 0.9 * GRID_AT (&water, x, y) +
-          0.44 * GRID_AT (&fresh, x, y);
-      picture_set (&film.clean, 0, x, y,
-          GRID_AT (&bank, x, y) +
-              GRID_AT (&water, x, y) * 30 * MAX (sin (x / 70.0 + y / 90.0), 0));
+      CLF_GRID_AT (&water, x, y) = 0.9 * CLF_GRID_AT (&water, x, y) +
+          0.44 * CLF_GRID_AT (&fresh, x, y);
+      clf_frame_set (&film.clean, 0, x, y,
+          CLF_GRID_AT (&bank, x, y) +
+              CLF_GRID_AT (&water, x, y) * 30 *
+                  MAX (sin (x / 70.0 + y / 90.0), 0));
     }
     add_white_noise (&film, 2);
     film_denoise (&film);
@@ -383,17 +387,18 @@ static void
 test_early_ripples (Trial *trial)
 {
   g_auto (Film) film = still_film (trial, "GRAY8");
-  g_auto (Grid) waves = grid_of_grain (trial->rand, WIDTH, HEIGHT, 2);
-  g_auto (Grid) patches = grid_of_grain (trial->rand, WIDTH, HEIGHT, 16);
+  g_auto (ClfGrid) waves = grid_of_grain (trial->rand, WIDTH, HEIGHT, 2);
+  g_auto (ClfGrid) patches = grid_of_grain (trial->rand, WIDTH, HEIGHT, 16);
 
   add_white_noise (&film, 2);
   film_denoise (&film);
   FOR_EACH_PIXEL (x, y)
-    picture_set (&film.clean, 0, x, y,
-        picture_get (&film.clean, 0, x, y) +
+    clf_frame_set (&film.clean, 0, x, y,
+        clf_frame_get (&film.clean, 0, x, y) +
             6 *
                 exp (0.6 *
-                    (GRID_AT (&waves, x, y) + GRID_AT (&patches, x, y))));
+                    (CLF_GRID_AT (&waves, x, y) +
+                        CLF_GRID_AT (&patches, x, y))));
   add_white_noise (&film, 2);
   film_denoise (&film);
   g_test_message ("Gain: %.2f dB", gain (&film));
@@ -432,11 +437,11 @@ test_specks (Trial *trial)
         const guint x = (i * 53 + frame * (3 + i % 5)) % WIDTH;
         const guint y = (i * 29 + frame * 7) % HEIGHT;
         if (pass == 0)
-          picture_set (&film.noisy, 0, x, y,
-              picture_get (&film.noisy, 0, x, y) + height);
+          clf_frame_set (&film.noisy, 0, x, y,
+              clf_frame_get (&film.noisy, 0, x, y) + height);
         else if (frame == 9)
-          kept += picture_get (&film.out, 0, x, y) -
-              picture_get (&film.clean, 0, x, y);
+          kept += clf_frame_get (&film.out, 0, x, y) -
+              clf_frame_get (&film.clean, 0, x, y);
       }
       if (pass == 0)
         film_denoise (&film);
@@ -458,11 +463,11 @@ test_mosaic (Trial *trial)
     FOR_EACH_PIXEL (x, y) {
       const guint site = y % 2 * 2 + x % 2;
       const gdouble value = 30 +
-          sensitivities[site] * picture_get (&photo, 1, x, y);
+          sensitivities[site] * clf_frame_get (&photo, 1, x, y);
       if (x == WIDTH - 1 || y == HEIGHT - 1)
         continue;
-      picture_set (&film.clean, site, x / 2, y / 2, value);
-      picture_set (&film.noisy, site, x / 2, y / 2,
+      clf_frame_set (&film.clean, site, x / 2, y / 2, value);
+      clf_frame_set (&film.noisy, site, x / 2, y / 2,
           value + SIGMA * random_gaussian (trial->rand));
     }
     film_denoise (&film);

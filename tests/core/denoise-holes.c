@@ -19,7 +19,7 @@ check_plane (const Film *film, guint index, ClfTrackReference *tracks)
   const ClfPlane *plane = &film->noisy.planes[index];
   const guint fields = film->noisy.interlaced ? 2 : 1;
   /* The output is rounded to a code, and the gain has 16 bits. */
-  const gdouble tolerance = 0.6 + picture_peak (&film->noisy) / 8192;
+  const gdouble tolerance = 0.6 + clf_frame_peak (&film->noisy) / 8192;
   ClfNoiseLevel levels[2];
   guint ambiguous = 0;
 
@@ -30,12 +30,12 @@ check_plane (const Film *film, guint index, ClfTrackReference *tracks)
     for (guint x = 0; x < plane->width; x++) {
       ClfTrackReference *track = &tracks[y * plane->width + x];
       const gdouble expected = clf_track_reference_update (track,
-          picture_get (&film->noisy, index, x, y), &levels[y % fields],
+          clf_frame_get (&film->noisy, index, x, y), &levels[y % fields],
           &film->params);
 
       ambiguous += track->is_ambiguous;
       if (!track->is_ambiguous)
-        g_assert_cmpfloat_with_epsilon (picture_get (&film->out, index, x, y),
+        g_assert_cmpfloat_with_epsilon (clf_frame_get (&film->out, index, x, y),
             expected, tolerance);
     }
   }
@@ -48,7 +48,7 @@ check_film (Trial *trial, const gchar *layout, guint width, guint height)
 {
   GRand *rand = trial->rand;
   g_auto (Film) film = film_new (trial, layout, width, height);
-  const gdouble peak = picture_peak (&film.noisy);
+  const gdouble peak = clf_frame_peak (&film.noisy);
   const gsize samples = (gsize) width * height;
   g_autofree ClfTrackReference *tracks =
       g_new0 (ClfTrackReference, CLF_MAX_PLANES * samples);
@@ -97,15 +97,15 @@ depth_film (Trial *trial)
 static gdouble
 shoot_wall (Film *film, gdouble distance, gdouble sigma, guint grain)
 {
-  g_auto (Grid) noise = grid_new (WIDTH, HEIGHT);
+  g_auto (ClfGrid) noise = clf_grid_new (WIDTH, HEIGHT);
 
   for (guint i = 0; i < WIDTH * HEIGHT; i++)
     noise.values[i] = sigma * random_gaussian (film->trial->rand);
   for (guint y = 0; y < HEIGHT; y++) {
     for (guint x = 0; x < WIDTH; x++) {
-      picture_set (&film->clean, 0, x, y, distance + x);
-      picture_set (&film->noisy, 0, x, y,
-          distance + x + GRID_AT (&noise, x / grain, y / grain));
+      clf_frame_set (&film->clean, 0, x, y, distance + x);
+      clf_frame_set (&film->noisy, 0, x, y,
+          distance + x + CLF_GRID_AT (&noise, x / grain, y / grain));
     }
   }
   film_denoise (film);

@@ -27,7 +27,8 @@ distance (const ClfFrame *a, const ClfFrame *b, guint left, guint top,
 
   for (guint y = top; y < top + side; y++) {
     for (guint x = left; x < left + side; x++)
-      squares += pow (picture_get (a, 0, x, y) - picture_get (b, 0, x, y), 2);
+      squares +=
+          pow (clf_frame_get (a, 0, x, y) - clf_frame_get (b, 0, x, y), 2);
   }
   return sqrt (squares) / side;
 }
@@ -44,7 +45,7 @@ test_faint_stars (Trial *trial)
   for (guint frame = 0; frame < 60; frame++) {
     FOR_EACH_SAMPLE (x, y, film.noisy.planes[0]) {
       const gdouble radius = hypot (x % gap - 11.0, y % gap - 11.0) / 0.8;
-      picture_set (&film.noisy, 0, x, y,
+      clf_frame_set (&film.noisy, 0, x, y,
           40 +
               SIGMA *
                   (2 * exp (-radius * radius / 2) +
@@ -54,7 +55,7 @@ test_faint_stars (Trial *trial)
   }
   for (guint y = 11; y < HEIGHT; y += gap) {
     for (guint x = 11; x < WIDTH; x += gap, count++)
-      peaks += picture_get (&film.out, 0, x, y) - 40;
+      peaks += clf_frame_get (&film.out, 0, x, y) - 40;
   }
   g_test_message ("Kept: %.2f", peaks / count / (2 * SIGMA));
   g_assert_cmpfloat (peaks / count, >, 0.6 * 2 * SIGMA);
@@ -71,12 +72,12 @@ test_colour_blotches (Trial *trial)
   for (guint frame = 0; frame < 20; frame++) {
     photo_render (&photo, 0, 0, &film.noisy, 1, trial->rand);
     for (guint plane = 1; plane < 3; plane++) {
-      g_auto (Grid)
+      g_auto (ClfGrid)
           blotches = grid_of_grain (trial->rand, WIDTH / 2, HEIGHT / 2, 10);
       FOR_EACH_SAMPLE (x, y, film.noisy.planes[plane])
-        picture_set (&film.noisy, plane, x, y,
-            picture_get (&film.noisy, plane, x, y) +
-                4 * GRID_AT (&blotches, x, y));
+        clf_frame_set (&film.noisy, plane, x, y,
+            clf_frame_get (&film.noisy, plane, x, y) +
+                4 * CLF_GRID_AT (&blotches, x, y));
     }
     film_denoise (&film);
   }
@@ -99,11 +100,11 @@ test_noise_in_one_part (Trial *trial)
     photo_render (&photo, 0, 0, &film.clean, 0, NULL);
     photo_render (&photo, 0, 0, &film.noisy, 0, NULL);
     for (guint frame = 0; frame < 12; frame++) {
-      g_auto (Grid)
+      g_auto (ClfGrid)
           noise = grid_of_grain (trial->rand, (gint) side, (gint) side, size);
       for (guint i = 0; i < side * side; i++)
-        picture_set (&film.noisy, 0, 9 + i % side, 20 + i / side,
-            picture_get (&film.clean, 0, 9 + i % side, 20 + i / side) +
+        clf_frame_set (&film.noisy, 0, 9 + i % side, 20 + i / side,
+            clf_frame_get (&film.clean, 0, 9 + i % side, 20 + i / side) +
                 SIGMA * noise.values[i]);
       film_denoise (&film);
       g_assert_cmpfloat (distance (&film.out, &film.clean, 150, 10, 160), <, 1);

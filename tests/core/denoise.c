@@ -130,14 +130,14 @@ test_no_trail (Trial *trial)
     photo_render (&photo, 0, 0, &film.clean, 0, NULL);
     photo_render (&photo, 0, 0, &film.noisy, 10, trial->rand);
     for (guint i = 0; i < side * side; i++)
-      picture_set (&film.noisy, 0, left + i % side, 60 + i / side,
-          picture_get (&film.noisy, 0, left + i % side, 60 + i / side) + 20);
+      clf_frame_set (&film.noisy, 0, left + i % side, 60 + i / side,
+          clf_frame_get (&film.noisy, 0, left + i % side, 60 + i / side) + 20);
     film_denoise (&film);
     /* The two samples next to the square belong to its softened edge. */
     for (guint i = 0; frame >= 10 && i < speed * side; i++)
       trail +=
-          picture_get (&film.out, 0, left - 3 - i % speed, 60 + i / speed) -
-          picture_get (&film.clean, 0, left - 3 - i % speed, 60 + i / speed);
+          clf_frame_get (&film.out, 0, left - 3 - i % speed, 60 + i / speed) -
+          clf_frame_get (&film.clean, 0, left - 3 - i % speed, 60 + i / speed);
   }
   g_assert_cmpfloat_with_epsilon (trail / (10 * speed * side), 0, 2);
 }
@@ -192,7 +192,7 @@ test_grain_in_rgb (Trial *trial)
   film.params = (ClfDenoiseParams){ CLF_STRENGTH_NONE, .chroma_strength = 1 };
   for (guint frame = 0; frame < 5; frame++) {
     for (guint i = 0; i < 3 * WIDTH * HEIGHT; i++)
-      picture_set (&film.noisy, i % 3, i / 3 % WIDTH, i / 3 / WIDTH,
+      clf_frame_set (&film.noisy, i % 3, i / 3 % WIDTH, i / 3 / WIDTH,
           128 + 10 * random_gaussian (trial->rand));
     film_denoise (&film);
   }
@@ -201,9 +201,9 @@ test_grain_in_rgb (Trial *trial)
     gdouble moved = 0;
 
     for (guint plane = 0; plane < 3; plane++) {
-      out[plane] = picture_get (&film.out, plane, i % WIDTH, i / WIDTH);
+      out[plane] = clf_frame_get (&film.out, plane, i % WIDTH, i / WIDTH);
       moved += out[plane] -
-          picture_get (&film.noisy, plane, i % WIDTH, i / WIDTH);
+          clf_frame_get (&film.noisy, plane, i % WIDTH, i / WIDTH);
     }
     g_assert_cmpfloat (fabs (moved / 3), <, 0.7);
     colour += pow (out[0] - out[2], 2) / WIDTH / HEIGHT;
@@ -302,7 +302,7 @@ test_measured_noise (Trial *trial)
 
   for (guint i = 0; i < G_N_ELEMENTS (layouts); i++) {
     g_auto (Film) film = new_film (trial, layouts[i]);
-    const gdouble scale = picture_peak (&film.noisy) / 255;
+    const gdouble scale = clf_frame_peak (&film.noisy) / 255;
 
     for (guint frame = 0; frame < 6; frame++) {
       gdouble sigma;
@@ -337,12 +337,12 @@ test_clipped_noise (Trial *trial)
 
   for (guint frame = 0; frame < 8; frame++) {
     for (guint i = 0; i < WIDTH * HEIGHT; i++)
-      picture_set (&film.noisy, 0, i % WIDTH, i / WIDTH,
+      clf_frame_set (&film.noisy, 0, i % WIDTH, i / WIDTH,
           8 + 20 * random_gaussian (trial->rand));
     film_denoise (&film);
   }
   for (guint i = 0; i < WIDTH * HEIGHT; i++)
-    mean += picture_get (&film.out, 0, i % WIDTH, i / WIDTH) / WIDTH / HEIGHT;
+    mean += clf_frame_get (&film.out, 0, i % WIDTH, i / WIDTH) / WIDTH / HEIGHT;
   /* The mean of the input is 12.6. */
   g_assert_cmpfloat_with_epsilon (mean, 8, 2.5);
 }
@@ -359,8 +359,8 @@ test_depth (Trial *trial)
   for (guint frame = 0; frame < 16; frame++) {
     for (guint i = 0; i < WIDTH * HEIGHT; i++) {
       const gdouble depth = i % WIDTH < 20 + 3 * frame ? 1000 : 1200;
-      picture_set (&film.clean, 0, i % WIDTH, i / WIDTH, depth);
-      picture_set (&film.noisy, 0, i % WIDTH, i / WIDTH,
+      clf_frame_set (&film.clean, 0, i % WIDTH, i / WIDTH, depth);
+      clf_frame_set (&film.noisy, 0, i % WIDTH, i / WIDTH,
           one_in (trial->rand, 20)
               ? 0
               : depth + sigma * random_gaussian (trial->rand));
@@ -369,9 +369,9 @@ test_depth (Trial *trial)
     for (guint i = 0; i < WIDTH * HEIGHT; i++) {
       const guint x = i % WIDTH;
       const guint y = i / WIDTH;
-      const gboolean is_hole = picture_get (&film.noisy, 0, x, y) == 0;
-      const gdouble error = picture_get (&film.out, 0, x, y) -
-          (is_hole ? 0 : picture_get (&film.clean, 0, x, y));
+      const gboolean is_hole = clf_frame_get (&film.noisy, 0, x, y) == 0;
+      const gdouble error = clf_frame_get (&film.out, 0, x, y) -
+          (is_hole ? 0 : clf_frame_get (&film.clean, 0, x, y));
       g_assert_cmpfloat (fabs (error), <=, is_hole ? 0 : 7 * sigma);
       squares += (frame == 15) * error * error;
     }

@@ -25,8 +25,8 @@ check_footprint (Trial *trial, const Filter *filter)
 
   for (gint y = 0; y < height; y++) {
     for (gint x = 0; x < width; x++) {
-      picture_set (&src, 0, x, y, x == centre_x && y == centre_y);
-      picture_set (&expected, 0, x, y,
+      clf_frame_set (&src, 0, x, y, x == centre_x && y == centre_y);
+      clf_frame_set (&expected, 0, x, y,
           reference_in_window (window->shape, (gint) window->radius_x,
               (gint) window->radius_y, x - centre_x, y - centre_y));
     }

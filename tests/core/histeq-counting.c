@@ -110,7 +110,7 @@ test_counters_overflow (Trial *trial)
 
   for (gint gap = 2048; gap <= (TINY ? 2048 : 8192); gap *= 4) {
     for (guint i = 0; i < 1024 * height; i++)
-      picture_set (&src, 0, i % 1024, i / 1024,
+      clf_frame_set (&src, 0, i % 1024, i / 1024,
           5 + gap * g_rand_int_range (trial->rand, 0, 8));
     assert_as_reference (trial, &src, (ClfHisteqParams){ 0 });
   }

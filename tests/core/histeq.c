@@ -62,7 +62,7 @@ test_float_ranges (Trial *trial)
 
     /* These values stay clear of the edges between levels, and between bins. */
     for (guint at = 0; at < 64 * 48; at++)
-      picture_set (&src, 0, at % 64, at / 64,
+      clf_frame_set (&src, 0, at % 64, at / 64,
           (g_rand_int_range (trial->rand, 50, 200) * 256 + 100) / 65535.0);
     g_auto (ClfFrame) expected = equalise (trial, &src, params);
 
@@ -82,11 +82,11 @@ test_float_range_ends (Trial *trial)
 
   /* A range that starts just above zero makes zero a hole, and nothing else. */
   picture_fill (&src, PATTERN_SMOOTH, trial->rand);
-  picture_set (&src, 0, 0, 0, 0);
+  clf_frame_set (&src, 0, 0, 0, 0);
   g_auto (ClfFrame) dst = equalise (trial, &src,
       (ClfHisteqParams){ .valid = { TRUE, G_MINDOUBLE, G_MAXDOUBLE } });
   for (guint i = 0; i < 64 * 48; i++)
-    g_assert_cmpint (picture_get (&dst, 0, i % 64, i / 64) > 0, ==, i > 0);
+    g_assert_cmpint (clf_frame_get (&dst, 0, i % 64, i / 64) > 0, ==, i > 0);
 
   /* No float lies in this range, so every sample keeps its value. */
   g_auto (ClfFrame) kept = equalise (trial, &src,
@@ -146,7 +146,7 @@ thermal_picture (guint width, guint height, Outliers kind, gdouble share,
     const gdouble scene = 3000 + 15 * sin (i % width / 5.0) +
         8 * random_gaussian (rand);
     const gdouble outlier = outlier_value (kind, rand);
-    picture_set (&picture, 0, i % width, i / width,
+    clf_frame_set (&picture, 0, i % width, i / width,
         i < share * width * height ? outlier : scene);
   }
   return picture;
@@ -180,7 +180,7 @@ test_smoothing_starts (Trial *trial)
   picture_fill (&first, PATTERN_SMOOTH, trial->rand);
   picture_fill (&second, PATTERN_RANDOM, trial->rand);
   for (guint x = 0; x < 64; x++)
-    picture_set (&second, 0, x, 0, picture_get (&first, 0, x, 0));
+    clf_frame_set (&second, 0, x, 0, clf_frame_get (&first, 0, x, 0));
 
   g_auto (ClfFrame) before = equalise (trial, &first, (ClfHisteqParams){ 0 });
   g_auto (ClfFrame) after =
@@ -259,7 +259,7 @@ test_low_bits_fill_the_range (Trial *trial)
     g_auto (ClfFrame) src = new_picture ("GRAY16_LE");
 
     for (guint i = 0; i < 64 * 48; i++)
-      picture_set (&src, 0, i % 64, i / 64,
+      clf_frame_set (&src, 0, i % 64, i / 64,
           g_rand_int_range (trial->rand, 0, 1 << bits));
     g_auto (ClfFrame) dst = equalise (trial, &src,
         (ClfHisteqParams){ CLF_HISTEQ_CLAHE, .tiles_x = 1, .tiles_y = 1 });
@@ -282,9 +282,9 @@ test_stretch_is_straight (Trial *trial)
     /* Most pixels are dark, and some levels between the others are unused. */
     for (guint at = 0; at < 64 * 48; at++) {
       const guint above = at % 8 ? at % 11 : at / 8 % 21 * 2;
-      picture_set (&src, 0, at % 64, at / 64, 100 + above);
-      picture_set (&expected, 0, at % 64, at / 64,
-          picture_peak (&src) * above / 40);
+      clf_frame_set (&src, 0, at % 64, at / 64, 100 + above);
+      clf_frame_set (&expected, 0, at % 64, at / 64,
+          clf_frame_peak (&src) * above / 40);
     }
     g_auto (ClfFrame) dst =
         equalise (trial, &src, (ClfHisteqParams){ i % 2, .linearity = 1 });
@@ -300,12 +300,12 @@ test_warm_subject_has_shape (Trial *trial)
   g_auto (ClfFrame) src = thermal_picture (128, 96, GARBAGE, 0.01, 1);
 
   for (guint i = 0; i < 49; i++)
-    picture_set (&src, 0, 60 + i % 7, 60 + i / 7, 3100 + 4 * i);
+    clf_frame_set (&src, 0, 60 + i % 7, 60 + i / 7, 3100 + 4 * i);
   for (guint method = 0; method <= CLF_HISTEQ_CLAHE; method++) {
     g_auto (ClfFrame) dst =
         equalise (trial, &src, (ClfHisteqParams){ method, .linearity = 0.4 });
-    g_assert_cmpfloat (picture_get (&dst, 0, 66, 66) -
-            picture_get (&dst, 0, 60, 60),
+    g_assert_cmpfloat (clf_frame_get (&dst, 0, 66, 66) -
+            clf_frame_get (&dst, 0, 60, 60),
         >, 40 * 257);
   }
 }
@@ -317,12 +317,12 @@ test_noisy_black_stays_dark (Trial *trial)
 
   picture_fill (&src, PATTERN_FLAT, trial->rand);
   for (guint i = 0; i < 64 * 48; i++)
-    picture_set (&src, 0, i % 64, i / 64,
+    clf_frame_set (&src, 0, i % 64, i / 64,
         g_rand_int_range (trial->rand, 10, 18));
   g_auto (ClfFrame)
       dst = equalise (trial, &src, (ClfHisteqParams){ .linearity = 1 });
   for (guint i = 0; i < 64 * 48; i++)
-    g_assert_cmpfloat (picture_get (&dst, 0, i % 64, i / 64), <=, 32);
+    g_assert_cmpfloat (clf_frame_get (&dst, 0, i % 64, i / 64), <=, 32);
 }
 
 /* Random colours reach every case: black, the gamut's ends, and beyond them. */
@@ -344,7 +344,7 @@ get_colour (const ClfFrame *picture, guint x, guint y, gdouble *colour)
 {
   for (guint c = 0; c < 3; c++) {
     const ClfPlane *plane = &picture->planes[c];
-    colour[c] = picture_get (picture, c, x >> plane->log2_sub_x,
+    colour[c] = clf_frame_get (picture, c, x >> plane->log2_sub_x,
                     y >> plane->log2_sub_y) -
         (plane->role == CLF_ROLE_CHROMA        ? 128
                 : plane->role == CLF_ROLE_LUMA ? 16
@@ -366,7 +366,8 @@ test_scaling_keeps_colours (Trial *trial)
       const guint x = at / 3 % 64;
       const guint y = at / 3 / 64;
       const guint shade = (x / 2 * (1 + at % 3) + y / 2 * 5) % 21;
-      picture_set (&src, at % 3, x >> plane->log2_sub_x, y >> plane->log2_sub_y,
+      clf_frame_set (&src, at % 3, x >> plane->log2_sub_x,
+          y >> plane->log2_sub_y,
           shade + (plane->role == CLF_ROLE_CHROMA ? 118 : 30));
     }
 

@@ -73,8 +73,8 @@ test_levels (Trial *trial)
     g_auto (ClfFrame)
         src = noisy_photo (trial, names[i % 2], layouts[i % 3], sigma);
     assert_noise (trial, &src, (ClfValidRange){ 0 },
-        sigma * picture_peak (&src) / 255,
-        TEXTURE_SIGMA * picture_peak (&src) / 255);
+        sigma * clf_frame_peak (&src) / 255,
+        TEXTURE_SIGMA * clf_frame_peak (&src) / 255);
   }
 }
 
@@ -90,7 +90,7 @@ test_distractions (Trial *trial)
 
     for (guint y = 0; y < HEIGHT; y++) {
       for (guint x = 0; x < WIDTH; x++) {
-        const gdouble value = picture_get (&src, 0, x, y);
+        const gdouble value = clf_frame_get (&src, 0, x, y);
         const gboolean in_bar = y < 90 || y > 210;
         const gdouble changed[] = {
           [BLACK_BARS] = in_bar ? 0 : value,
@@ -100,7 +100,7 @@ test_distractions (Trial *trial)
           [HOLES] = x % 50 < 9 || g_rand_double (trial->rand) < 0.01 ? 7
                                                                      : value,
         };
-        picture_set (&src, 0, x, y, changed[kind]);
+        clf_frame_set (&src, 0, x, y, changed[kind]);
       }
     }
     if (i % FRAMES == 0)
@@ -167,8 +167,8 @@ roughness (const ClfFrame *picture, guint plane)
   gdouble sum = 0;
 
   for (guint i = 0; i < 100 * 100; i++)
-    sum += fabs (picture_get (picture, plane, i % 100, i / 100) -
-        picture_get (picture, plane, i % 100 + 1, i / 100));
+    sum += fabs (clf_frame_get (picture, plane, i % 100, i / 100) -
+        clf_frame_get (picture, plane, i % 100 + 1, i / 100));
   return sum;
 }
 
@@ -238,7 +238,7 @@ check_stream (Trial *trial, const Layout *layout, guint width, guint height)
       g_new0 (ClfNoiseReference, 2 * CLF_MAX_PLANES);
   const ClfValidRange valid = { src.planes[0].role == CLF_ROLE_GRAY &&
         one_in (rand, 2),
-    picture_peak (&src) / 8, picture_peak (&src) };
+    clf_frame_peak (&src) / 8, clf_frame_peak (&src) };
 
   src.interlaced = one_in (rand, 4);
   clf_stream_reset (trial->stream);
@@ -279,7 +279,7 @@ static void
 draw_texture (const ClfFrame *picture, guint left, guint shift)
 {
   g_autoptr (GRand) rand = g_rand_new_with_seed (1);
-  g_auto (Grid) white = grid_new (4 * WIDTH, HEIGHT + 2);
+  g_auto (ClfGrid) white = clf_grid_new (4 * WIDTH, HEIGHT + 2);
 
   for (gint i = 0; i < white.width * white.height; i++)
     white.values[i] = random_gaussian (rand);
@@ -287,8 +287,8 @@ draw_texture (const ClfFrame *picture, guint left, guint shift)
     for (guint x = left; x < WIDTH; x++) {
       gdouble value = 120;
       for (guint tap = 0; tap < 9; tap++)
-        value += 7 * GRID_AT (&white, x + shift + tap % 3, y + tap / 3);
-      picture_set (picture, 0, x, y, value);
+        value += 7 * CLF_GRID_AT (&white, x + shift + tap % 3, y + tap / 3);
+      clf_frame_set (picture, 0, x, y, value);
     }
   }
 }
@@ -302,7 +302,7 @@ rms_change (Trial *trial, const ClfFrame *src, guint left)
   for (guint y = 0; y < HEIGHT; y++) {
     for (guint x = left; x < WIDTH; x++)
       squares +=
-          pow (picture_get (&dst, 0, x, y) - picture_get (src, 0, x, y), 2);
+          pow (clf_frame_get (&dst, 0, x, y) - clf_frame_get (src, 0, x, y), 2);
   }
   return sqrt (squares / HEIGHT / (WIDTH - left));
 }
@@ -348,9 +348,9 @@ draw_grains (const ClfFrame *picture, const ClfFrame *clean, guint top,
   draw_texture (picture, 0, frame * WIDTH);
   for (guint y = top; y < HEIGHT; y++) {
     for (guint x = 0; x < WIDTH; x++)
-      picture_set (picture, 0, x, y,
-          0.75 * picture_get (clean, 0, x, y) +
-              picture_get (picture, 0, x, y) / 3);
+      clf_frame_set (picture, 0, x, y,
+          0.75 * clf_frame_get (clean, 0, x, y) +
+              clf_frame_get (picture, 0, x, y) / 3);
   }
 }
 
@@ -408,7 +408,7 @@ test_glitter (Trial *trial)
           ? g_rand_double_range (trial->rand, 0, 120)
           : 0;
 
-      picture_set (&src, 0, i % WIDTH, i / WIDTH,
+      clf_frame_set (&src, 0, i % WIDTH, i / WIDTH,
           60 + speck + random_gaussian (trial->rand));
     }
     g_assert_cmpfloat (rms_change (trial, &src, 0), <, 2);
@@ -424,9 +424,9 @@ test_lamp (Trial *trial)
   for (guint frame = 0; frame < 2; frame++) {
     draw_texture (&src, 0, 0);
     for (guint i = 0; i < WIDTH * HEIGHT; i++)
-      picture_set (&src, 0, i % WIDTH, i / WIDTH,
+      clf_frame_set (&src, 0, i % WIDTH, i / WIDTH,
           (frame ? 1 : 0.4) *
-              (picture_get (&src, 0, i % WIDTH, i / WIDTH) - 70));
+              (clf_frame_get (&src, 0, i % WIDTH, i / WIDTH) - 70));
     g_assert_cmpfloat (rms_change (trial, &src, 0), <, 1);
   }
 }

@@ -19,7 +19,7 @@ choose_median (Setup *setup, const ClfFrame *probe, guint min_radius,
   setup->filter = (Filter){ FILTER_MEDIAN,
     .median = { choose_window (probe, min_radius, max_radius, rand),
         PICK (rand, percentiles),
-        one_in (rand, 3) ? picture_peak (probe) / 40 : 0 } };
+        one_in (rand, 3) ? clf_frame_peak (probe) / 40 : 0 } };
 }
 
 static void
@@ -109,7 +109,7 @@ test_median_among_holes (Trial *trial)
     const guint radius = 1 + round % 7;
     Setup setup = { layout_find (PICK (trial->rand, layouts)) };
     g_auto (ClfFrame) probe = picture_new (setup.layout, 2, 2, setup.packing);
-    const gdouble peak = picture_peak (&probe);
+    const gdouble peak = clf_frame_peak (&probe);
 
     setup.filter = (Filter){ FILTER_MEDIAN,
       .median = {
@@ -184,9 +184,9 @@ test_tiny_valid_limit (Trial *trial)
         dst = picture_new (layout_find ("F32"), 3, 1, (Packing){ 0 });
 
     for (guint x = 0; x < 3; x++)
-      picture_set (&src, 0, x, 0, sign * (x == 2));
+      clf_frame_set (&src, 0, x, 0, sign * (x == 2));
     g_assert_true (filter_run (&filter, trial->stream, &src, &dst, NULL));
-    g_assert_cmpfloat (picture_get (&dst, 0, 1, 0), ==, sign);
+    g_assert_cmpfloat (clf_frame_get (&dst, 0, 1, 0), ==, sign);
   }
 }
 

@@ -17,7 +17,7 @@ choose_filter (Setup *setup, const ClfFrame *probe, GRand *rand)
   window.holes_only = one_in (rand, 4);
   setup->filter = (Filter){ FILTER_MEDIAN,
     .median = { window, one_in (rand, 4) ? 25 : 50,
-        picture_peak (probe) / 40 * g_rand_int_range (rand, 0, 3),
+        clf_frame_peak (probe) / 40 * g_rand_int_range (rand, 0, 3),
         window.min_valid == 0 || !window.valid.enabled || one_in (rand, 3) } };
 }
 
@@ -86,8 +86,8 @@ test_stars (Trial *trial)
           const gdouble value = 30 +
               (site % 3 ? 220 : 140) *
                   exp (-pow (distance / (0.8 + 0.3 * star), 2) / 2);
-          picture_set (&sky, site, x, y, value);
-          picture_set (&faulty, site, x, y,
+          clf_frame_set (&sky, site, x, y, value);
+          clf_frame_set (&faulty, site, x, y,
               down == 25 && across % 9 == 0 ? across % 2 * 255 : value);
         }
       }

@@ -24,7 +24,7 @@ check_filter (Trial *trial, const Filter *filter, ClfFormat format)
   clf_stream_reset (trial->stream);
   g_assert_true (filter_run (filter, trial->stream, &src, &clean, NULL));
 
-  const guint16 used = (guint) picture_peak (&src) << src.format.shift;
+  const guint16 used = (guint) clf_frame_peak (&src) << src.format.shift;
   const guint16 stored = src.format.swapped ? GUINT16_SWAP_LE_BE (used) : used;
   for (gsize i = 0; i < src.size / 2; i++)
     ((guint16 *) src.data)[i] |= g_rand_int (trial->rand) & ~stored;

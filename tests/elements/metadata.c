@@ -143,8 +143,8 @@ check_crop (const Crop *crop, const gchar *element)
     for (guint at = 0; at < plane->width * plane->height; at++) {
       const guint x = at % plane->width;
       const guint y = at / plane->width;
-      picture_set (&expected, i, x, y,
-          picture_get (&whole, i, x + (frame->x >> plane->log2_sub_x),
+      clf_frame_set (&expected, i, x, y,
+          clf_frame_get (&whole, i, x + (frame->x >> plane->log2_sub_x),
               y + (frame->y >> plane->log2_sub_y)));
     }
   }

@@ -79,7 +79,7 @@ load (const Source *source)
 
   if (g_str_has_suffix (g_test_get_path (), "/synthetic")) {
     for (guint i = 0; i < source->width * source->height; i++)
-      picture_set (&picture, 0, i % source->width, i / source->width,
+      clf_frame_set (&picture, 0, i % source->width, i / source->width,
           source->synthesise (i % source->width, i / source->width, rand));
     return picture;
   }
@@ -130,8 +130,8 @@ test_thermal_is_visible (void)
     g_autoptr (GstCaps) bytes = video_caps ("GRAY8", 160, 120);
 
     if (i == 2) {
-      picture_set (&frame, 0, 5, 5, 0);
-      picture_set (&frame, 0, 90, 70, 65535);
+      clf_frame_set (&frame, 0, 5, 5, 0);
+      clf_frame_set (&frame, 0, 90, 70, 65535);
     }
     gst_harness_set_sink_caps (rig->harness, gst_caps_ref (bytes));
     rig_set_caps (rig, video_caps ("GRAY16_LE", 160, 120));
@@ -148,7 +148,7 @@ background_brightness (Rig *rig, const ClfFrame *frame)
   gdouble sum = 0;
 
   for (guint i = 0; i < 80 * 120; i++)
-    sum += picture_get (&out, 0, i % 80, i / 80);
+    sum += clf_frame_get (&out, 0, i % 80, i / 80);
   return sum / (80 * 120) / 257;
 }
 
@@ -167,7 +167,7 @@ test_hot_object (void)
 
     const gdouble before = background_brightness (smooth, &frame);
     for (guint at = 0; at < 60 * 100; at++)
-      picture_set (&frame, 0, 100 + at % 60, at / 60, 4000 + at % 50);
+      clf_frame_set (&frame, 0, 100 + at % 60, at / 60, 4000 + at % 50);
     const gdouble after = background_brightness (abrupt, &frame);
     g_assert_cmpfloat (fabs (after - before), >, 10);
 

@@ -32,7 +32,7 @@ filter_ramp (Rig *rig, const gchar *format, guint darkest, gboolean interlaced)
       ramp = picture_new (layout_find (format), WIDTH, HEIGHT, (Packing){ 0 });
 
   for (guint i = 0; i < WIDTH * HEIGHT; i++)
-    picture_set (&ramp, 0, i % WIDTH, i / WIDTH, darkest + i % WIDTH);
+    clf_frame_set (&ramp, 0, i % WIDTH, i / WIDTH, darkest + i % WIDTH);
 
   g_autoptr (GstBuffer) in = video_from_picture (&ramp);
   if (interlaced)
@@ -73,12 +73,13 @@ test_new_valid_range (gconstpointer method)
         NULL);
     g_auto (ClfFrame) after = filter_ramp (rig, formats[i], 100, FALSE);
     for (guint x = 0; x < WIDTH; x++)
-      g_assert_cmpfloat_with_epsilon (picture_get (&after, 0, x, 0), 130, 40.5);
+      g_assert_cmpfloat_with_epsilon (clf_frame_get (&after, 0, x, 0), 130,
+          40.5);
 
     /* The picture has to fill the new range, and not be cut off by it. */
-    g_assert_cmpfloat_with_epsilon (picture_get (&after, 0, WIDTH / 4, 0), 115,
-        15);
-    g_assert_cmpfloat_with_epsilon (picture_get (&after, 0, WIDTH * 3 / 4, 0),
+    g_assert_cmpfloat_with_epsilon (clf_frame_get (&after, 0, WIDTH / 4, 0),
+        115, 15);
+    g_assert_cmpfloat_with_epsilon (clf_frame_get (&after, 0, WIDTH * 3 / 4, 0),
         145, 15);
   }
 }
@@ -94,15 +95,15 @@ filter_scene (Rig *rig, const gchar *format, guint rows, gint offset)
   gdouble sum = 0;
 
   for (guint i = 0; i < WIDTH * HEIGHT; i++)
-    picture_set (&scene, 0, i % WIDTH, i / WIDTH,
+    clf_frame_set (&scene, 0, i % WIDTH, i / WIDTH,
         120 + 20 * sin (i % WIDTH / 3.0) + 2 * random_gaussian (rand) +
             (i < rows * WIDTH ? offset : 0));
-  picture_set (&scene, 0, 0, 0, 16383);
+  clf_frame_set (&scene, 0, 0, 0, 16383);
 
   g_auto (ClfFrame) out = rig_filter_picture (rig, &scene);
   for (guint x = 0; x < WIDTH; x++)
-    sum += picture_get (&out, 0, x, HEIGHT - 1);
-  return sum / WIDTH * 255 / picture_peak (&out);
+    sum += clf_frame_get (&out, 0, x, HEIGHT - 1);
+  return sum / WIDTH * 255 / clf_frame_peak (&out);
 }
 
 /* The brightness must hold through a shift of the whole scene, an object that

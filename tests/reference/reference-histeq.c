@@ -10,7 +10,7 @@
 
 typedef struct {
   const ClfHisteqParams *params;
-  Grid levels; /* -1 for a hole */
+  ClfGrid levels; /* -1 for a hole */
   gint n_levels;
   gint black, white;
   gboolean deep, moves_bins;
@@ -30,7 +30,7 @@ static gint64 *
 count_levels (const Scene *scene, ClfRegion region, gint row_step,
     gint64 *total)
 {
-  const Grid *levels = &scene->levels;
+  const ClfGrid *levels = &scene->levels;
   const gint left = MIN ((gint) region.x, levels->width - 1);
   const gint top = MIN ((gint) region.y, levels->height - 1);
   gint64 *counts = g_new0 (gint64, scene->n_levels);
@@ -42,8 +42,8 @@ count_levels (const Scene *scene, ClfRegion region, gint row_step,
     for (gint x = left;
          x < levels->width && (!region.width || x < left + (gint) region.width);
          x++) {
-      if (GRID_AT (levels, x, y) >= 0) {
-        counts[(gint) GRID_AT (levels, x, y)]++;
+      if (CLF_GRID_AT (levels, x, y) >= 0) {
+        counts[(gint) CLF_GRID_AT (levels, x, y)]++;
         ++*total;
       }
     }
@@ -244,7 +244,7 @@ accumulate (const Scene *scene, const Curves *curves, gint64 *counts,
 }
 
 static void
-map_globally (const Scene *scene, ClfRegion region, Grid *targets)
+map_globally (const Scene *scene, ClfRegion region, ClfGrid *targets)
 {
   const gint span = scene->white - scene->black;
   gint64 total;
@@ -380,15 +380,15 @@ static void
 make_tile_table (const Scene *scene, const Bins *bins, ClfRegion tile,
     gdouble *table)
 {
-  const Grid *levels = &scene->levels;
+  const ClfGrid *levels = &scene->levels;
   gint64 counts[BINS] = { 0 };
   gint64 total = 0;
 
   for (guint y = tile.y; y < tile.y + tile.height; y++) {
     for (guint x = tile.x; x < tile.x + tile.width; x++) {
-      const gdouble level = GRID_AT (levels,
-          reference_mirror ((gint) x, levels->width),
-          reference_mirror ((gint) y, levels->height));
+      const gdouble level = CLF_GRID_AT (levels,
+          clf_mirror_index ((gint) x, levels->width),
+          clf_mirror_index ((gint) y, levels->height));
       counts[bin_of (bins, level)] += level >= 0;
       total += level >= 0;
     }
@@ -405,7 +405,7 @@ make_tile_table (const Scene *scene, const Bins *bins, ClfRegion tile,
 }
 
 static void
-map_by_tiles (const Scene *scene, Grid *targets)
+map_by_tiles (const Scene *scene, ClfGrid *targets)
 {
   const gint across = MIN ((gint) scene->params->tiles_x, targets->width);
   const gint down = MIN ((gint) scene->params->tiles_y, targets->height);
@@ -419,14 +419,14 @@ map_by_tiles (const Scene *scene, Grid *targets)
   g_autofree gint64 *counts = count_levels (scene, (ClfRegion){ 0 },
       MAX (targets->height / 256, 1), &total);
   g_auto (Curves) curves = make_curves (scene, counts, total);
-  g_auto (Grid) tables = grid_new (BINS + 1, across * down);
+  g_auto (ClfGrid) tables = clf_grid_new (BINS + 1, across * down);
   Bins bins = { curves };
 
   place_bins (scene, &bins);
   for (gint i = 0; i < across * down; i++)
     make_tile_table (scene, &bins,
         (ClfRegion){ i % across * width, i / across * height, width, height },
-        &GRID_AT (&tables, 0, i));
+        &CLF_GRID_AT (&tables, 0, i));
 
   for (gint i = 0; i < targets->width * targets->height; i++) {
     const div_t at = div (i, targets->width);
@@ -439,7 +439,7 @@ map_by_tiles (const Scene *scene, Grid *targets)
     for (gint corner = 0; corner < 4; corner++) {
       const gint column = (gint) floor (x) + (corner & 1);
       const gint row = (gint) floor (y) + (corner >> 1);
-      const gdouble *edges = &GRID_AT (&tables, bin,
+      const gdouble *edges = &CLF_GRID_AT (&tables, bin,
           CLAMP (row, 0, down - 1) * across + CLAMP (column, 0, across - 1));
       targets->values[i] += (1 - fabs (x - column)) * (1 - fabs (y - row)) *
           (edges[0] + within * (edges[1] - edges[0]));
@@ -466,7 +466,7 @@ scale_colour (const Scene *scene, gdouble level, gdouble target, gdouble excess)
 }
 
 static void
-move_rgb (const Scene *scene, Grid *grids, gint i, gdouble target)
+move_rgb (const Scene *scene, ClfGrid *grids, gint i, gdouble target)
 {
   const gdouble level = scene->levels.values[i];
   const gdouble brightest =
@@ -483,7 +483,7 @@ move_rgb (const Scene *scene, Grid *grids, gint i, gdouble target)
 
 /* Scales one chroma sample, and dims the new luma that it covers. */
 static void
-scale_block (const Scene *scene, Grid *grids, const ClfFrame *src, gint x,
+scale_block (const Scene *scene, ClfGrid *grids, const ClfFrame *src, gint x,
     gint y)
 {
   const gint across = 1 << src->planes[1].log2_sub_x;
@@ -492,16 +492,16 @@ scale_block (const Scene *scene, Grid *grids, const ClfFrame *src, gint x,
   const gdouble legal = src->format.limited_range
       ? scene->n_levels * 224 / 256.0
       : scene->n_levels - 1;
-  const gdouble u = GRID_AT (&grids[1], x, y) - neutral;
-  const gdouble v = GRID_AT (&grids[2], x, y) - neutral;
+  const gdouble u = CLF_GRID_AT (&grids[1], x, y) - neutral;
+  const gdouble v = CLF_GRID_AT (&grids[2], x, y) - neutral;
   gdouble level = 0;
   gdouble target = 0;
 
   for (gint i = 0; i < across * down; i++) {
     const gint column = MIN (x * across + i % across, grids[0].width - 1);
     const gint row = MIN (y * down + i / across, grids[0].height - 1);
-    level += GRID_AT (&scene->levels, column, row) / (across * down);
-    target += GRID_AT (&grids[0], column, row) / (across * down);
+    level += CLF_GRID_AT (&scene->levels, column, row) / (across * down);
+    target += CLF_GRID_AT (&grids[0], column, row) / (across * down);
   }
 
   const Scaling scaling = scale_colour (scene, level, target,
@@ -509,26 +509,27 @@ scale_block (const Scene *scene, Grid *grids, const ClfFrame *src, gint x,
           (scene->white - scene->black) / legal);
   const gdouble gain =
       fmin (scaling.gain, fmax (legal / 2 / fmax (fabs (u), fabs (v)), 1));
-  GRID_AT (&grids[1], x, y) = neutral + u * gain;
-  GRID_AT (&grids[2], x, y) = neutral + v * gain;
+  CLF_GRID_AT (&grids[1], x, y) = neutral + u * gain;
+  CLF_GRID_AT (&grids[2], x, y) = neutral + v * gain;
   for (gint row = y * down; row < MIN ((y + 1) * down, grids[0].height);
        row++) {
     for (gint column = x * across;
          column < MIN ((x + 1) * across, grids[0].width); column++)
-      GRID_AT (&grids[0], column, row) = scene->black +
-          (GRID_AT (&grids[0], column, row) - scene->black) * scaling.dimming;
+      CLF_GRID_AT (&grids[0], column, row) = scene->black +
+          (CLF_GRID_AT (&grids[0], column, row) - scene->black) *
+              scaling.dimming;
   }
 }
 
 static Scene
-read_scene (const ClfHisteqParams *params, const Grid *grids,
+read_scene (const ClfHisteqParams *params, const ClfGrid *grids,
     const ClfFrame *src)
 {
   const gboolean is_float = src->format.type == CLF_SAMPLE_F32;
   const gint depth = is_float ? 16 : (gint) src->format.depth;
   Scene scene = {
     params,
-    grid_new (grids[0].width, grids[0].height),
+    clf_grid_new (grids[0].width, grids[0].height),
     1 << depth,
     src->format.limited_range ? 16 << (depth - 8) : 0,
     src->format.limited_range ? 235 << (depth - 8) : (1 << depth) - 1,
@@ -544,7 +545,7 @@ read_scene (const ClfHisteqParams *params, const Grid *grids,
   }
   for (gint i = 0; i < grids[0].width * grids[0].height; i++) {
     gdouble level = grids[0].values[i];
-    if (!isfinite (level) || !reference_is_valid (&params->valid, level))
+    if (!isfinite (level) || !clf_is_valid (&params->valid, level))
       level = -1;
     else if (is_float)
       level = floorf (CLAMP ((gfloat) level / (1.0F / 65535) + 0.5F, 0, 65535));
@@ -558,7 +559,7 @@ read_scene (const ClfHisteqParams *params, const Grid *grids,
 }
 
 void
-reference_histeq (const ClfHisteqParams *params, Grid *grids,
+reference_histeq (const ClfHisteqParams *params, ClfGrid *grids,
     const ClfFrame *src)
 {
   const guint fields = src->interlaced ? 2 : 1;
@@ -569,7 +570,7 @@ reference_histeq (const ClfHisteqParams *params, Grid *grids,
     return;
 
   Scene scene = read_scene (params, grids, src);
-  g_auto (Grid) targets = grid_new (grids[0].width, grids[0].height);
+  g_auto (ClfGrid) targets = clf_grid_new (grids[0].width, grids[0].height);
   if (params->method == CLF_HISTEQ_CLAHE)
     map_by_tiles (&scene, &targets);
   else
@@ -590,5 +591,5 @@ reference_histeq (const ClfHisteqParams *params, Grid *grids,
     for (gint i = 0; i < grids[1].width * grids[1].height; i++)
       scale_block (&scene, grids, src, i % grids[1].width, i / grids[1].width);
   }
-  grid_clear (&scene.levels);
+  clf_grid_clear (&scene.levels);
 }

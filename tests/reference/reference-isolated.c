@@ -8,14 +8,14 @@
 #include <math.h>
 
 static gboolean
-is_valid_at (const ClfValidRange *valid, const Grid *grid, gint x, gint y)
+is_valid_at (const ClfValidRange *valid, const ClfGrid *grid, gint x, gint y)
 {
   return x >= 0 && y >= 0 && x < grid->width && y < grid->height &&
-      reference_is_valid (valid, GRID_AT (grid, x, y));
+      clf_is_valid (valid, CLF_GRID_AT (grid, x, y));
 }
 
 static gboolean
-exceeds_neighbours (const ClfMedianParams *params, const Grid *grid, gint x,
+exceeds_neighbours (const ClfMedianParams *params, const ClfGrid *grid, gint x,
     gint y, gdouble sign)
 {
   for (gint dy = -1; dy <= 1; dy++) {
@@ -23,8 +23,8 @@ exceeds_neighbours (const ClfMedianParams *params, const Grid *grid, gint x,
       if ((dx || dy) &&
           is_valid_at (&params->window.valid, grid, x + dx, y + dy) &&
           !(sign *
-                  (gfloat) (GRID_AT (grid, x, y) -
-                      GRID_AT (grid, x + dx, y + dy)) >
+                  (gfloat) (CLF_GRID_AT (grid, x, y) -
+                      CLF_GRID_AT (grid, x + dx, y + dy)) >
               (gfloat) params->threshold))
         return FALSE;
     }
@@ -33,8 +33,8 @@ exceeds_neighbours (const ClfMedianParams *params, const Grid *grid, gint x,
 }
 
 gboolean
-reference_is_isolated (const ClfMedianParams *params, const Grid *grids,
-    const Grid *results, const ClfFrame *src, guint plane, gint x, gint y)
+reference_is_isolated (const ClfMedianParams *params, const ClfGrid *grids,
+    const ClfGrid *results, const ClfFrame *src, guint plane, gint x, gint y)
 {
   static const gint steps[][2] = { { -1, 0 }, { 1, 0 }, { 0, -1 }, { 0, 1 } };
   /* The planes of a mosaic are its sites, in reading order. */
@@ -42,8 +42,8 @@ reference_is_isolated (const ClfMedianParams *params, const Grid *grids,
           src->planes[3].role == CLF_ROLE_GRAY && grids[3].height > 0
       ? 2
       : 1;
-  const gfloat excess = (gfloat) (GRID_AT (&grids[plane], x, y) -
-      GRID_AT (&results[plane], x, y));
+  const gfloat excess = (gfloat) (CLF_GRID_AT (&grids[plane], x, y) -
+      CLF_GRID_AT (&results[plane], x, y));
   const gdouble sign = excess > 0 ? 1 : -1;
   gfloat around = 0;
 
@@ -57,8 +57,8 @@ reference_is_isolated (const ClfMedianParams *params, const Grid *grids,
         is_valid_at (&params->window.valid, &grids[near], across / period,
             down / period))
       around +=
-          (gfloat) (GRID_AT (&grids[near], across / period, down / period) -
-              GRID_AT (&results[near], across / period, down / period));
+          (gfloat) (CLF_GRID_AT (&grids[near], across / period, down / period) -
+              CLF_GRID_AT (&results[near], across / period, down / period));
   }
   return fabsf (excess) > (gfloat) params->threshold &&
       exceeds_neighbours (params, &grids[plane], x, y, sign) &&

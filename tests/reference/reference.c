@@ -58,21 +58,6 @@ filter_tolerance (const Filter *filter, const ClfFrame *picture)
       filter->histeq.chroma == CLF_CHROMA_SCALE;
 }
 
-gboolean
-reference_is_valid (const ClfValidRange *valid, gdouble value)
-{
-  return valid->enabled ? value >= valid->min && value <= valid->max
-                        : !isnan (value);
-}
-
-gint
-reference_mirror (gint index, gint size)
-{
-  while (size > 1 && (index < 0 || index >= size))
-    index = index < 0 ? -index : 2 * (size - 1) - index;
-  return size > 1 ? index : 0;
-}
-
 /* This is a window as it applies to one plane. */
 typedef struct {
   const ClfWindow *params;
@@ -83,7 +68,7 @@ typedef struct {
 static gdouble
 neutral_chroma (const ClfFrame *src)
 {
-  return (picture_peak (src) + 1) / 2;
+  return (clf_frame_peak (src) + 1) / 2;
 }
 
 static Window
@@ -92,7 +77,7 @@ window_for (const ClfWindow *params, const ClfFrame *src, guint index)
   const ClfPlane *plane = &src->planes[index];
   const gdouble value = src->format.type == CLF_SAMPLE_F32
       ? (gfloat) params->border_value
-      : round (CLAMP (params->border_value, 0, picture_peak (src)));
+      : round (CLAMP (params->border_value, 0, clf_frame_peak (src)));
 
   return (Window){ params,
     (gint) ceil (ldexp (params->radius_x, -(gint) plane->log2_sub_x)),
@@ -121,16 +106,16 @@ in_shape (const Window *window, gint dx, gint dy)
 }
 
 static gdouble
-sample_at (const Window *window, const Grid *grid, gint x, gint y)
+sample_at (const Window *window, const ClfGrid *grid, gint x, gint y)
 {
   if (x >= 0 && y >= 0 && x < grid->width && y < grid->height)
-    return GRID_AT (grid, x, y);
+    return CLF_GRID_AT (grid, x, y);
   if (window->params->border == CLF_BORDER_CONSTANT)
     return window->constant;
   if (window->params->border == CLF_BORDER_MIRROR)
-    return GRID_AT (grid, reference_mirror (x, grid->width),
-        reference_mirror (y, grid->height));
-  return GRID_AT (grid, CLAMP (x, 0, grid->width - 1),
+    return CLF_GRID_AT (grid, clf_mirror_index (x, grid->width),
+        clf_mirror_index (y, grid->height));
+  return CLF_GRID_AT (grid, CLAMP (x, 0, grid->width - 1),
       CLAMP (y, 0, grid->height - 1));
 }
 
@@ -161,7 +146,7 @@ select_rank (gdouble *values, gint count, gint rank)
 
 /* Returns NaN where the sample keeps its value. */
 static gdouble
-percentile_at (const Window *window, const Grid *grid, gint x, gint y,
+percentile_at (const Window *window, const ClfGrid *grid, gint x, gint y,
     gdouble percentile)
 {
   const ClfValidRange *valid = &window->params->valid;
@@ -169,7 +154,7 @@ percentile_at (const Window *window, const Grid *grid, gint x, gint y,
       g_new (gdouble, (gsize) (2 * window->rx + 1) * (2 * window->ry + 1));
   gint count = 0;
 
-  if (!reference_is_valid (valid, GRID_AT (grid, x, y)) &&
+  if (!clf_is_valid (valid, CLF_GRID_AT (grid, x, y)) &&
       !window->params->fill_holes)
     return NAN;
   for (gint dy = -window->ry; dy <= window->ry; dy++) {
@@ -177,7 +162,7 @@ percentile_at (const Window *window, const Grid *grid, gint x, gint y,
         dy && window->params->shape == CLF_SHAPE_CROSS ? 0 : window->rx;
     for (gint dx = -reach; dx <= reach; dx++) {
       const gdouble value = sample_at (window, grid, x + dx, y + dy);
-      if (in_shape (window, dx, dy) && reference_is_valid (valid, value))
+      if (in_shape (window, dx, dy) && clf_is_valid (valid, value))
         values[count++] = value;
     }
   }
@@ -201,12 +186,12 @@ black_level (const ClfFrame *src)
 
 static gdouble
 median_at (const ClfMedianParams *params, const Window *window,
-    const Grid *grid, gint x, gint y)
+    const ClfGrid *grid, gint x, gint y)
 {
-  const gdouble centre = GRID_AT (grid, x, y);
+  const gdouble centre = CLF_GRID_AT (grid, x, y);
   const gdouble result = percentile_at (window, grid, x, y, params->percentile);
   const gboolean close = params->threshold > 0 &&
-      reference_is_valid (&params->window.valid, centre) &&
+      clf_is_valid (&params->window.valid, centre) &&
       excess (MAX (result, centre), MIN (result, centre)) <=
           (gfloat) params->threshold;
 
@@ -214,14 +199,14 @@ median_at (const ClfMedianParams *params, const Window *window,
 }
 
 static gdouble
-extreme_at (ClfMinmaxMode mode, const Window *window, const Grid *grid, gint x,
-    gint y, gdouble black)
+extreme_at (ClfMinmaxMode mode, const Window *window, const ClfGrid *grid,
+    gint x, gint y, gdouble black)
 {
   const gdouble result =
       percentile_at (window, grid, x, y, mode == CLF_MINMAX_MIN ? 0 : 100);
 
   if (isnan (result))
-    return GRID_AT (grid, x, y);
+    return CLF_GRID_AT (grid, x, y);
   return mode == CLF_MINMAX_RANGE
       ? black + excess (result, percentile_at (window, grid, x, y, 0))
       : result;
@@ -230,11 +215,11 @@ extreme_at (ClfMinmaxMode mode, const Window *window, const Grid *grid, gint x,
 static gboolean
 is_weighable (const Window *window, gdouble value)
 {
-  return isfinite (value) && reference_is_valid (&window->params->valid, value);
+  return isfinite (value) && clf_is_valid (&window->params->valid, value);
 }
 
 static gdouble
-nearest_valid (const Window *window, const Grid *grid, gint x, gint y)
+nearest_valid (const Window *window, const ClfGrid *grid, gint x, gint y)
 {
   gdouble nearest = NAN;
   gint least = G_MAXINT;
@@ -255,12 +240,12 @@ nearest_valid (const Window *window, const Grid *grid, gint x, gint y)
 
 static gdouble
 bilateral_at (const ClfBilateralParams *params, const Window *window,
-    const Grid *grids, const ClfFrame *src, guint index, gint x, gint y)
+    const ClfGrid *grids, const ClfFrame *src, guint index, gint x, gint y)
 {
   const ClfPlane *plane = &src->planes[index];
   const gboolean joint = plane->role == CLF_ROLE_CHROMA ||
       plane->role == CLF_ROLE_RGB;
-  const gdouble original = GRID_AT (&grids[index], x, y);
+  const gdouble original = CLF_GRID_AT (&grids[index], x, y);
   const gboolean hole = !is_weighable (window, original);
   const gdouble centre = hole && params->window.fill_holes
       ? nearest_valid (window, &grids[index], x, y)
@@ -280,7 +265,7 @@ bilateral_at (const ClfBilateralParams *params, const Window *window,
       for (guint other = 0; joint && other < src->n_planes; other++) {
         if (other != index && src->planes[other].role == plane->role)
           distance += pow (sample_at (window, &grids[other], x + dx, y + dy) -
-                  GRID_AT (&grids[other], x, y),
+                  CLF_GRID_AT (&grids[other], x, y),
               2);
       }
       const gdouble space = pow (ldexp (dx, (gint) plane->log2_sub_x), 2) +
@@ -302,13 +287,13 @@ is_filtered (const ClfWindow *window, const ClfPlane *plane)
 }
 
 gdouble
-reference_sample (const Filter *filter, const Grid *grids, const ClfFrame *src,
-    guint plane, gint x, gint y)
+reference_sample (const Filter *filter, const ClfGrid *grids,
+    const ClfFrame *src, guint plane, gint x, gint y)
 {
   const Window window = window_for (&filter->window, src, plane);
 
   if (!is_filtered (&filter->window, &src->planes[plane]))
-    return GRID_AT (&grids[plane], x, y);
+    return CLF_GRID_AT (&grids[plane], x, y);
   if (filter->kind == FILTER_MEDIAN)
     return median_at (&filter->median, &window, &grids[plane], x, y);
   if (filter->kind == FILTER_BILATERAL)
@@ -322,29 +307,29 @@ reference_sample (const Filter *filter, const Grid *grids, const ClfFrame *src,
 
 /* Replaces `grids` with one pass of a window filter over them. */
 static void
-run_pass (const Filter *filter, Grid *grids, const ClfFrame *src)
+run_pass (const Filter *filter, ClfGrid *grids, const ClfFrame *src)
 {
-  Grid results[CLF_MAX_PLANES];
+  ClfGrid results[CLF_MAX_PLANES];
 
   for (guint i = 0; i < src->n_planes; i++) {
-    results[i] = grid_new (grids[i].width, grids[i].height);
+    results[i] = clf_grid_new (grids[i].width, grids[i].height);
     for (gint y = 0; y < grids[i].height; y++) {
       for (gint x = 0; x < grids[i].width; x++)
-        GRID_AT (&results[i], x, y) =
+        CLF_GRID_AT (&results[i], x, y) =
             reference_sample (filter, grids, src, i, x, y);
     }
   }
   for (guint i = 0; i < src->n_planes; i++) {
-    grid_clear (&grids[i]);
+    clf_grid_clear (&grids[i]);
     grids[i] = results[i];
   }
 }
 
 static void
-take_hat (const ClfMinmaxParams *params, Grid *grid, const ClfFrame *src,
+take_hat (const ClfMinmaxParams *params, ClfGrid *grid, const ClfFrame *src,
     guint plane, guint field)
 {
-  g_auto (Grid) original = grid_from_picture (src, plane, field);
+  g_auto (ClfGrid) original = clf_grid_read (src, plane, field);
 
   for (gint i = 0; i < grid->width * grid->height; i++) {
     const gdouble before = original.values[i];
@@ -355,14 +340,14 @@ take_hat (const ClfMinmaxParams *params, Grid *grid, const ClfFrame *src,
 
     if (src->planes[plane].role == CLF_ROLE_CHROMA)
       grid->values[i] = neutral_chroma (src);
-    else if (reference_is_valid (&params->window.valid, after))
+    else if (clf_is_valid (&params->window.valid, after))
       grid->values[i] = black_level (src) +
-          (reference_is_valid (&params->window.valid, before) ? hat : 0);
+          (clf_is_valid (&params->window.valid, before) ? hat : 0);
   }
 }
 
 static void
-run_two_stages (const Filter *filter, Grid *grids, const ClfFrame *src,
+run_two_stages (const Filter *filter, ClfGrid *grids, const ClfFrame *src,
     guint field)
 {
   const ClfMinmaxMode mode = filter->minmax.mode;
@@ -382,13 +367,13 @@ run_two_stages (const Filter *filter, Grid *grids, const ClfFrame *src,
 static gboolean
 is_valid_for (const Filter *filter, gdouble value)
 {
-  return reference_is_valid (&filter->window.valid, value) &&
+  return clf_is_valid (&filter->window.valid, value) &&
       (filter->kind != FILTER_BILATERAL || isfinite (value));
 }
 
 static gboolean
-is_sparse (const Filter *filter, const Window *window, const Grid *grid, gint x,
-    gint y)
+is_sparse (const Filter *filter, const Window *window, const ClfGrid *grid,
+    gint x, gint y)
 {
   gint size = 0;
   gint valid = 0;
@@ -404,11 +389,11 @@ is_sparse (const Filter *filter, const Window *window, const Grid *grid, gint x,
 }
 
 static gdouble
-refined_sample (const Filter *filter, const Grid *grids, const Grid *results,
-    const ClfFrame *src, guint plane, gint x, gint y)
+refined_sample (const Filter *filter, const ClfGrid *grids,
+    const ClfGrid *results, const ClfFrame *src, guint plane, gint x, gint y)
 {
   const Window window = window_for (&filter->window, src, plane);
-  const gdouble original = GRID_AT (&grids[plane], x, y);
+  const gdouble original = CLF_GRID_AT (&grids[plane], x, y);
   const gboolean valid = is_valid_for (filter, original);
 
   if (!is_filtered (&filter->window, &src->planes[plane]) ||
@@ -418,29 +403,29 @@ refined_sample (const Filter *filter, const Grid *grids, const Grid *results,
       is_sparse (filter, &window, &grids[plane], x, y)) {
     if (!valid || !is_valid_for (filter, 0))
       return valid ? 0 : original;
-    return src->format.type == CLF_SAMPLE_F32 ? NAN : picture_peak (src);
+    return src->format.type == CLF_SAMPLE_F32 ? NAN : clf_frame_peak (src);
   }
   if (valid && filter->kind == FILTER_MEDIAN && filter->median.isolated &&
       !reference_is_isolated (&filter->median, grids, results, src, plane, x,
           y))
     return original;
-  return GRID_AT (&results[plane], x, y);
+  return CLF_GRID_AT (&results[plane], x, y);
 }
 
 static void
-run_window_filter (const Filter *filter, Grid *grids, const ClfFrame *src,
+run_window_filter (const Filter *filter, ClfGrid *grids, const ClfFrame *src,
     guint field)
 {
-  Grid originals[CLF_MAX_PLANES];
-  Grid results[CLF_MAX_PLANES];
+  ClfGrid originals[CLF_MAX_PLANES];
+  ClfGrid results[CLF_MAX_PLANES];
   Filter plain = *filter;
 
   plain.window.fill_holes |= filter->window.holes_only;
   if (filter->kind == FILTER_MEDIAN && filter->median.isolated)
     plain.median.threshold = 0;
   for (guint i = 0; i < src->n_planes; i++) {
-    originals[i] = grid_from_picture (src, i, field);
-    results[i] = grid_from_picture (src, i, field);
+    originals[i] = clf_grid_read (src, i, field);
+    results[i] = clf_grid_read (src, i, field);
   }
   if (filter->kind == FILTER_MINMAX && filter->minmax.mode >= CLF_MINMAX_OPEN)
     run_two_stages (&plain, results, src, field);
@@ -449,13 +434,13 @@ run_window_filter (const Filter *filter, Grid *grids, const ClfFrame *src,
   for (guint i = 0; i < src->n_planes; i++) {
     for (gint y = 0; y < grids[i].height; y++) {
       for (gint x = 0; x < grids[i].width; x++)
-        GRID_AT (&grids[i], x, y) =
+        CLF_GRID_AT (&grids[i], x, y) =
             refined_sample (filter, originals, results, src, i, x, y);
     }
   }
   for (guint i = 0; i < src->n_planes; i++) {
-    grid_clear (&originals[i]);
-    grid_clear (&results[i]);
+    clf_grid_clear (&originals[i]);
+    clf_grid_clear (&results[i]);
   }
 }
 
@@ -463,17 +448,17 @@ void
 reference_run (const Filter *filter, const ClfFrame *src, const ClfFrame *dst)
 {
   for (guint field = 0; field < (src->interlaced ? 2 : 1); field++) {
-    Grid grids[CLF_MAX_PLANES];
+    ClfGrid grids[CLF_MAX_PLANES];
 
     for (guint i = 0; i < src->n_planes; i++)
-      grids[i] = grid_from_picture (src, i, field);
+      grids[i] = clf_grid_read (src, i, field);
     if (filter->kind == FILTER_HISTEQ)
       reference_histeq (&filter->histeq, grids, src);
     else
       run_window_filter (filter, grids, src, field);
     for (guint i = 0; i < src->n_planes; i++) {
-      grid_to_picture (&grids[i], dst, i, field);
-      grid_clear (&grids[i]);
+      clf_grid_write (&grids[i], dst, i, field);
+      clf_grid_clear (&grids[i]);
     }
   }
 }
@@ -487,8 +472,8 @@ pictures_differ (const ClfFrame *actual, const ClfFrame *expected,
   for (guint i = 0; i < expected->n_planes; i++) {
     for (guint y = 0; y < expected->planes[i].height; y++) {
       for (guint x = 0; x < expected->planes[i].width; x++) {
-        const gdouble got = picture_get (actual, i, x, y);
-        const gdouble wanted = picture_get (expected, i, x, y);
+        const gdouble got = clf_frame_get (actual, i, x, y);
+        const gdouble wanted = clf_frame_get (expected, i, x, y);
         const gdouble allowed = is_float ? tolerance * fmax (1, fabs (wanted))
                                          : tolerance;
         if (got != wanted &&

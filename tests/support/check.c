@@ -139,7 +139,7 @@ ClfValidRange
 choose_valid_range (const ClfFrame *probe, GRand *rand)
 {
   const gboolean is_float = probe->format.type == CLF_SAMPLE_F32;
-  const gdouble peak = picture_peak (probe);
+  const gdouble peak = clf_frame_peak (probe);
   const gdouble lows[] = { 0, is_float ? 0.125 : 1,
     is_float ? 0.25 : floor (peak / 4) };
   const gdouble highs[] = { peak, is_float ? INFINITY : peak - 1,

@@ -54,9 +54,10 @@ picture_psnr_left (const ClfFrame *a, const ClfFrame *b, guint plane,
   for (guint y = 0; y < height; y++) {
     for (guint x = 0; x < width; x++)
       error +=
-          pow (picture_get (a, plane, x, y) - picture_get (b, plane, x, y), 2);
+          pow (clf_frame_get (a, plane, x, y) - clf_frame_get (b, plane, x, y),
+              2);
   }
-  return 20 * log10 (picture_peak (a) / sqrt (error / width / height));
+  return 20 * log10 (clf_frame_peak (a) / sqrt (error / width / height));
 }
 
 gdouble
@@ -65,11 +66,11 @@ picture_psnr (const ClfFrame *a, const ClfFrame *b, guint plane)
   return picture_psnr_left (a, b, plane, a->planes[plane].width);
 }
 
-Grid
+ClfGrid
 grid_of_grain (GRand *rand, gint width, gint height, gint size)
 {
-  g_auto (Grid) white = grid_new (width + size, height + size);
-  Grid grain = grid_new (width, height);
+  g_auto (ClfGrid) white = clf_grid_new (width + size, height + size);
+  ClfGrid grain = clf_grid_new (width, height);
 
   for (gint i = 0; i < white.width * white.height; i++)
     white.values[i] = random_gaussian (rand) / size;
@@ -77,7 +78,7 @@ grid_of_grain (GRand *rand, gint width, gint height, gint size)
     grain.values[i] = 0;
     for (gint tap = 0; tap < size * size; tap++)
       grain.values[i] +=
-          GRID_AT (&white, i % width + tap % size, i / width + tap / size);
+          CLF_GRID_AT (&white, i % width + tap % size, i / width + tap / size);
   }
   return grain;
 }

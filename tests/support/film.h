@@ -25,7 +25,7 @@ void film_shoot (Film *film, const ClfFrame *photo, guint left, guint top,
     gdouble sigma);
 
 /* Returns noise with a sigma of 1, whose grains are `size` samples wide. */
-Grid grid_of_grain (GRand *rand, gint width, gint height, gint size);
+ClfGrid grid_of_grain (GRand *rand, gint width, gint height, gint size);
 
 /* Reports a test as "to do" if the fitted weights miss a `need` of its user.
  * Use an assertion instead once they meet it. */

@@ -59,11 +59,11 @@ static gdouble
 component (const ClfFrame *photo, ClfRole role, guint index, guint x, guint y)
 {
   if (role == CLF_ROLE_RGB || role == CLF_ROLE_COPY)
-    return role == CLF_ROLE_RGB ? picture_get (photo, index, x, y) : 255;
+    return role == CLF_ROLE_RGB ? clf_frame_get (photo, index, x, y) : 255;
 
-  const gdouble red = picture_get (photo, 0, x, y);
-  const gdouble blue = picture_get (photo, 2, x, y);
-  const gdouble luma = 0.299 * red + 0.587 * picture_get (photo, 1, x, y) +
+  const gdouble red = clf_frame_get (photo, 0, x, y);
+  const gdouble blue = clf_frame_get (photo, 2, x, y);
+  const gdouble luma = 0.299 * red + 0.587 * clf_frame_get (photo, 1, x, y) +
       0.114 * blue;
   if (role == CLF_ROLE_CHROMA)
     return 128 + (index == 1 ? 0.496 * (blue - luma) : 0.627 * (red - luma));
@@ -74,7 +74,7 @@ void
 photo_render (const ClfFrame *photo, guint left, guint top,
     const ClfFrame *picture, gdouble sigma, GRand *rand)
 {
-  const gdouble scale = picture_peak (picture) / 255;
+  const gdouble scale = clf_frame_peak (picture) / 255;
 
   for (guint i = 0; i < picture->n_planes; i++) {
     const ClfPlane *plane = &picture->planes[i];
@@ -82,7 +82,7 @@ photo_render (const ClfFrame *photo, guint left, guint top,
       for (guint x = 0; x < plane->width; x++) {
         const gdouble value = component (photo, plane->role, i,
             left + (x << plane->log2_sub_x), top + (y << plane->log2_sub_y));
-        picture_set (picture, i, x, y,
+        clf_frame_set (picture, i, x, y,
             scale * (value + (sigma > 0 ? sigma * random_gaussian (rand) : 0)));
       }
     }

@@ -151,47 +151,6 @@ address (const ClfFrame *picture, guint index, guint x, guint y)
 }
 
 gdouble
-picture_get (const ClfFrame *picture, guint plane, guint x, guint y)
-{
-  const guint8 *at = address (picture, plane, x, y);
-  const gboolean swapped = picture->format.swapped;
-  gfloat value;
-
-  if (picture->format.type == CLF_SAMPLE_U8)
-    return *at;
-  if (picture->format.type == CLF_SAMPLE_U16)
-    return (at[swapped] | at[!swapped] << 8) >> picture->format.shift;
-  memcpy (&value, at, sizeof (value));
-  return value;
-}
-
-void
-picture_set (const ClfFrame *picture, guint plane, guint x, guint y,
-    gdouble value)
-{
-  guint8 *at = address (picture, plane, x, y);
-
-  if (picture->format.type == CLF_SAMPLE_F32) {
-    memcpy (at, &(gfloat){ (gfloat) value }, sizeof (gfloat));
-    return;
-  }
-
-  const guint bits = (guint) lround (CLAMP (value, 0, picture_peak (picture)))
-      << picture->format.shift;
-  at[picture->format.swapped] = bits;
-  if (picture->format.type == CLF_SAMPLE_U16)
-    at[!picture->format.swapped] = bits >> 8;
-}
-
-gdouble
-picture_peak (const ClfFrame *picture)
-{
-  return picture->format.type == CLF_SAMPLE_F32
-      ? 1
-      : (1 << picture->format.depth) - 1;
-}
-
-gdouble
 random_gaussian (GRand *rand)
 {
   const gdouble radius = sqrt (-2 * log (1 - g_rand_double (rand)));
@@ -205,7 +164,7 @@ pattern_value (const ClfFrame *picture, Pattern pattern, gdouble ramp,
 {
   static const gdouble odd_floats[] = { -INFINITY, -G_MAXFLOAT / 2, -1, -0.0, 0,
     1, G_MAXFLOAT / 2, INFINITY, NAN, -NAN };
-  const gdouble peak = picture_peak (picture);
+  const gdouble peak = clf_frame_peak (picture);
   const gdouble ends[] = { 0, 1, peak - 1, peak };
 
   if (pattern == PATTERN_RANDOM)
@@ -227,7 +186,7 @@ picture_fill (const ClfFrame *picture, Pattern pattern, GRand *rand)
     const ClfPlane *plane = &picture->planes[i];
     for (guint y = 0; y < plane->height; y++) {
       for (guint x = 0; x < plane->width; x++)
-        picture_set (picture, i, x, y,
+        clf_frame_set (picture, i, x, y,
             pattern_value (picture, pattern,
                 (gdouble) (x + y) / (plane->width + plane->height), rand));
     }
@@ -253,44 +212,4 @@ picture_filler_is_intact (const ClfFrame *picture)
       return FALSE;
   }
   return TRUE;
-}
-
-Grid
-grid_new (gint width, gint height)
-{
-  return (Grid){ width, height, g_new0 (gdouble, (gsize) width * height + 1) };
-}
-
-Grid
-grid_from_picture (const ClfFrame *picture, guint plane, guint field)
-{
-  const guint fields = picture->interlaced ? 2 : 1;
-  const ClfPlane *source = &picture->planes[plane];
-  const Grid grid = grid_new ((gint) source->width,
-      (gint) ((source->height + fields - 1 - field) / fields));
-
-  for (gint y = 0; y < grid.height; y++) {
-    for (gint x = 0; x < grid.width; x++)
-      GRID_AT (&grid, x, y) =
-          picture_get (picture, plane, x, y * fields + field);
-  }
-  return grid;
-}
-
-void
-grid_to_picture (const Grid *grid, const ClfFrame *picture, guint plane,
-    guint field)
-{
-  const guint fields = picture->interlaced ? 2 : 1;
-
-  for (gint y = 0; y < grid->height; y++) {
-    for (gint x = 0; x < grid->width; x++)
-      picture_set (picture, plane, x, y * fields + field, GRID_AT (grid, x, y));
-  }
-}
-
-void
-grid_clear (Grid *grid)
-{
-  g_clear_pointer (&grid->values, g_free);
 }

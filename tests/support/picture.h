@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
 /* A picture is a ClfFrame that owns its host memory. These functions make
- * pictures in the layouts that cameras use, and read and write their samples.
- */
+ * pictures in the layouts that cameras use. */
 
 #pragma once
 
-#include "clfilters.h"
+#include "proof/grid.h"
 
 typedef struct Layout Layout;
 
@@ -24,14 +23,6 @@ typedef struct {
   gboolean bottom_up;
 } Packing;
 
-/* A grid holds one component of one field, in sample units. */
-typedef struct {
-  gint width, height;
-  gdouble *values;
-} Grid;
-
-#define GRID_AT(grid, x, y) ((grid)->values[(gsize) (y) * (grid)->width + (x)])
-
 /* A picture holds this byte wherever it has no sample. */
 #define PICTURE_FILLER 0xa5
 
@@ -46,23 +37,9 @@ ClfFrame picture_new (const Layout *layout, guint width, guint height,
 void picture_clear (ClfFrame *picture);
 void picture_fill (const ClfFrame *picture, Pattern pattern, GRand *rand);
 
-gdouble picture_get (const ClfFrame *picture, guint plane, guint x, guint y);
-void picture_set (const ClfFrame *picture, guint plane, guint x, guint y,
-    gdouble value);
-
-/* Returns the highest code, or 1 for floats. */
-gdouble picture_peak (const ClfFrame *picture);
-
 /* Returns whether every byte outside the samples is still PICTURE_FILLER. */
 gboolean picture_filler_is_intact (const ClfFrame *picture);
-
-Grid grid_new (gint width, gint height);
-Grid grid_from_picture (const ClfFrame *picture, guint plane, guint field);
-void grid_to_picture (const Grid *grid, const ClfFrame *picture, guint plane,
-    guint field);
-void grid_clear (Grid *grid);
 
 gdouble random_gaussian (GRand *rand);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (ClfFrame, picture_clear)
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Grid, grid_clear)

@@ -140,7 +140,7 @@ video_to_picture (GstBuffer *buffer, const GstCaps *caps)
       const ClfPlane *plane = &picture.planes[c];
       for (guint x = 0; x < plane->width; x++) {
         const guint at = 4 * (x << plane->log2_sub_x) + (c + 1) % 4;
-        picture_set (&picture, c, x, y >> plane->log2_sub_y,
+        clf_frame_set (&picture, c, x, y >> plane->log2_sub_y,
             format->bits > 8 ? row[at] >> (16 - format->depth[0])
                              : ((guint8 *) row)[at]);
       }

@@ -38,7 +38,7 @@ static gdouble
 value_at (const Set *set, guint channel, gint x, gint y)
 {
   const ClfValidRange *valid = &set->params->window.valid;
-  const gdouble value = clf_test_frame_get (set->src, set->planes[channel],
+  const gdouble value = clf_frame_get (set->src, set->planes[channel],
       inside (set, x, set->first->width), inside (set, y, set->first->height));
 
   return isnan (value) ||
@@ -73,7 +73,7 @@ check_pixel (ClfProof *proof, const Set *set, gint x, gint y)
 {
   /* OpenCL leaves the precision of native_exp2() to the driver. */
   const gdouble tolerance = (set->src->format.type != CLF_SAMPLE_F32) +
-      clf_test_frame_peak (set->src) / 8192;
+      clf_frame_peak (set->src) / 8192;
   gdouble centre[CLF_MAX_PLANES] = { 0 };
   gdouble sums[CLF_MAX_PLANES] = { 0 };
   gdouble weights = 0;
@@ -104,7 +104,7 @@ check_pixel (ClfProof *proof, const Set *set, gint x, gint y)
   for (guint c = 0; c < set->count; c++)
     clf_proof_expect_sample (proof, set->planes[c], x, y,
         centre[c] == HOLE
-            ? clf_test_frame_get (set->src, set->planes[c], x, y)
+            ? clf_frame_get (set->src, set->planes[c], x, y)
             : clf_level_map_apply (&set->unbend, sums[c] / weights),
         tolerance);
 }
@@ -191,7 +191,7 @@ void
 clf_bilateral_prove (ClfProof *proof)
 {
   const ClfFrame *src = &proof->src;
-  const gdouble peak = clf_test_frame_peak (src);
+  const gdouble peak = clf_frame_peak (src);
   ClfValidRange valid = { TRUE, peak / 8, peak * 7 / 8 };
 
   for (guint i = 0; i < src->n_planes; i++)

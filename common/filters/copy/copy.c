@@ -137,8 +137,7 @@ prove (ClfProof *proof)
       for (guint y = 0; y < src->planes[i].height; y++) {
         for (guint x = 0; x < src->planes[i].width; x++)
           clf_proof_expect_sample (proof, i, x, y,
-              params.fills && i == 0 ? neutral
-                                     : clf_test_frame_get (src, i, x, y),
+              params.fills && i == 0 ? neutral : clf_frame_get (src, i, x, y),
               0);
       }
     }

@@ -14,7 +14,7 @@ check_plane (ClfProof *proof, guint index, ClfTrackReference *tracks,
 {
   const ClfPlane *plane = &proof->src.planes[index];
   /* The output is rounded to a code, and the gain has 16 bits. */
-  const gdouble tolerance = 0.6 + clf_test_frame_peak (&proof->src) / 8192;
+  const gdouble tolerance = 0.6 + clf_frame_peak (&proof->src) / 8192;
   ClfNoiseLevel level;
 
   /* The device's own level, which has been checked, puts each sample in the
@@ -26,7 +26,7 @@ check_plane (ClfProof *proof, guint index, ClfTrackReference *tracks,
     for (guint x = 0; x < plane->width; x++) {
       ClfTrackReference *track = &tracks[y * plane->width + x];
       const gdouble expected = clf_track_reference_update (track,
-          clf_test_frame_get (&proof->src, index, x, y), &level, params);
+          clf_frame_get (&proof->src, index, x, y), &level, params);
 
       if (!track->is_ambiguous)
         clf_proof_expect_sample (proof, index, x, y, expected, tolerance);
@@ -38,7 +38,7 @@ void
 clf_denoise_prove_holes (ClfProof *proof)
 {
   const ClfFrame *src = &proof->src;
-  const gdouble peak = clf_test_frame_peak (src);
+  const gdouble peak = clf_frame_peak (src);
   gsize samples = 1; /* in the largest plane */
 
   for (guint i = 0; i < src->n_planes; i++) {

@@ -45,7 +45,7 @@ draw (ClfProof *proof, gdouble pan)
         /* The sum of three is near enough to a Gaussian. */
         for (guint n = 0; n < 3; n++)
           value += g_rand_double_range (proof->rand, -SIGMA, SIGMA);
-        clf_test_frame_set (src, i, x, y, value * clf_test_frame_peak (src));
+        clf_frame_set (src, i, x, y, value * clf_frame_peak (src));
       }
     }
   }
@@ -55,14 +55,13 @@ static void
 compare_plane (ClfProof *proof, guint index)
 {
   const ClfPlane *plane = &proof->dst.planes[index];
-  const gdouble code = clf_test_frame_peak (&proof->src) / 255;
+  const gdouble code = clf_frame_peak (&proof->src) / 255;
   gdouble sum = 0;
 
   for (guint y = 0; y < plane->height; y++) {
     for (guint x = 0; x < plane->width; x++) {
-      const gdouble expected =
-          clf_test_frame_get (&proof->second_dst, index, x, y);
-      sum += fabs (clf_test_frame_get (&proof->dst, index, x, y) - expected);
+      const gdouble expected = clf_frame_get (&proof->second_dst, index, x, y);
+      sum += fabs (clf_frame_get (&proof->dst, index, x, y) - expected);
       clf_proof_expect_sample (proof, index, x, y, expected,
           SAMPLE_TOLERANCE * code);
     }

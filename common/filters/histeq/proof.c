@@ -67,13 +67,13 @@ draw (const Model *model)
     const gint tints[CLF_MAX_PLANES] = { 2 * tint, -tint, -(11 * tint / 114) };
 
     for (guint c = 0; c < model->n_channels; c++)
-      clf_test_frame_set (model->src, model->planes[c], i % model->width,
+      clf_frame_set (model->src, model->planes[c], i % model->width,
           i / model->width, (level + tints[c]) * model->unit);
   }
   for (guint c = 0; c < model->n_chroma; c++) {
     const ClfPlane *plane = &model->src->planes[model->chroma[c]];
     for (guint i = 0; i < plane->width * plane->height; i++)
-      clf_test_frame_set (model->src, model->chroma[c], i % plane->width,
+      clf_frame_set (model->src, model->chroma[c], i % plane->width,
           i / plane->width, (116 + i % (23 + c)) * model->bin_levels);
   }
 }
@@ -230,9 +230,9 @@ scale_block (const Model *model, guint x, guint y)
     target += model->targets[at];
   }
 
-  const gdouble u = clf_test_frame_get (model->src, model->chroma[0], x, y) -
+  const gdouble u = clf_frame_get (model->src, model->chroma[0], x, y) -
       clf_neutral_code (format);
-  const gdouble v = clf_test_frame_get (model->src, model->chroma[1], x, y) -
+  const gdouble v = clf_frame_get (model->src, model->chroma[1], x, y) -
       clf_neutral_code (format);
   return scale_colour (model, level / count, target / count,
       fmax (fmax (1.575 * v, 1.856 * u), -0.344 * u - 0.714 * v) *
@@ -254,21 +254,19 @@ check_pixel (ClfProof *proof, const Model *model, gint at, gboolean scales,
   /* Red is the brightest primary of every RGB pixel. */
   if (scales && model->n_channels > 1)
     scaling = scale_colour (model, level, target,
-        clf_test_frame_get (model->src, model->planes[0], x, y) - level);
+        clf_frame_get (model->src, model->planes[0], x, y) - level);
   else if (scales && model->n_chroma)
     scaling =
         scale_block (model, x >> chroma->log2_sub_x, y >> chroma->log2_sub_y);
 
   for (guint c = 0; c < model->n_channels; c++) {
-    const gdouble tint =
-        clf_test_frame_get (model->src, model->planes[c], x, y) -
+    const gdouble tint = clf_frame_get (model->src, model->planes[c], x, y) -
         level * model->unit;
     const gdouble moved = tint * scaling.gain +
         (model->black + (target - model->black) * scaling.dimming) *
             model->unit;
     clf_proof_expect_sample (proof, model->planes[c], x, y,
-        CLAMP (moved, 0, clf_test_frame_peak (model->src)),
-        tolerance * model->unit);
+        CLAMP (moved, 0, clf_frame_peak (model->src)), tolerance * model->unit);
   }
 }
 
@@ -297,7 +295,7 @@ check_frame (ClfProof *proof, const Model *model, const ClfHisteqParams *params,
       clf_proof_expect_sample (proof, model->chroma[c], x, y,
           neutral +
               scale_block (model, x, y).gain *
-                  (clf_test_frame_get (model->src, model->chroma[c], x, y) -
+                  (clf_frame_get (model->src, model->chroma[c], x, y) -
                       neutral),
           tolerance);
     }
@@ -352,7 +350,7 @@ clf_histeq_prove (ClfProof *proof)
   Model model = { src, .n_levels = last + 1,
     .black = (gint) clf_black_code (&src->format),
     .white = is_float ? last : (gint) clf_white_code (&src->format),
-    .unit = clf_test_frame_peak (src) / last, .first_bin = 48,
+    .unit = clf_frame_peak (src) / last, .first_bin = 48,
     .bin_levels = (last + 1) / CLF_TILE_BINS };
 
   for (guint i = 0; i < src->n_planes; i++) {

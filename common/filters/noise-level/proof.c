@@ -42,9 +42,9 @@ clf_noise_level_draw (ClfProof *proof, guint number, const ClfValidRange *valid)
         const gboolean is_hole = valid->enabled && 2 * x > plane->width &&
             g_rand_double (proof->rand) < 0.03;
 
-        clf_test_frame_set (src, i, x, y,
+        clf_frame_set (src, i, x, y,
             is_hole ? valid->min - 1
-                    : clf_test_frame_peak (src) *
+                    : clf_frame_peak (src) *
                     scene (plane, x, y, number, proof->rand));
       }
     }

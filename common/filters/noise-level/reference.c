@@ -254,7 +254,7 @@ read_patch (const ClfFrame *frame, guint plane, const ClfPatchGrid *grid,
 
   FOR_XY (x, y) {
     const gdouble value = x < grid->width && y < grid->height
-        ? clf_test_frame_get (frame, plane, left + x, top + y)
+        ? clf_frame_get (frame, plane, left + x, top + y)
         : NAN;
     const gboolean is_valid = fabs (value) <= CLF_PATCH_MAX_VALUE &&
         (!valid->enabled || (value >= valid->min && value <= valid->max));

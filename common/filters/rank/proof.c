@@ -56,7 +56,7 @@ neighbour (Place at, gint dx, gint dy, const ClfWindow *window)
       (x != at.x + dx || y != at.y + dy))
     return window->border_value;
 
-  const gdouble value = clf_test_frame_get (at.frame, at.plane, x, y);
+  const gdouble value = clf_frame_get (at.frame, at.plane, x, y);
   return valid->enabled && (value < valid->min || value > valid->max) ? NAN
                                                                       : value;
 }
@@ -105,7 +105,7 @@ expect (ClfProof *proof, AnswerFunc answer, gconstpointer params)
             ? NAN
             : answer ((Place){ &proof->src, i, x, y }, params);
         clf_proof_expect_sample (proof, i, x, y,
-            isnan (value) ? clf_test_frame_get (&proof->src, i, x, y) : value,
+            isnan (value) ? clf_frame_get (&proof->src, i, x, y) : value,
             TOLERANCE);
       }
     }
@@ -120,7 +120,7 @@ enum { PLAIN_BOX, FILLING_DISK, KEEPING_CROSS, N_WINDOWS };
 static void
 prepare (ClfProof *proof, ClfWindow windows[N_WINDOWS])
 {
-  const gdouble peak = clf_test_frame_peak (&proof->src);
+  const gdouble peak = clf_frame_peak (&proof->src);
   const ClfValidRange valid = { TRUE, peak / 8, peak * 7 / 8 };
 
   clf_test_frame_draw (&proof->src, &valid, proof->rand);
@@ -157,7 +157,7 @@ clf_prove_median (ClfProof *proof)
     /* A CPU has separate code for a circle, and for a box with holes. */
     { { 3, 3, CLF_SHAPE_DISK }, 50 },
     { { 2, 2, .valid = windows[FILLING_DISK].valid }, 50 },
-    { windows[KEEPING_CROSS], 25, clf_test_frame_peak (&proof->src) / 64 },
+    { windows[KEEPING_CROSS], 25, clf_frame_peak (&proof->src) / 64 },
   };
   for (guint i = 0; i < G_N_ELEMENTS (cases); i++) {
     clf_proof_run (proof, &clf_median_filter, &cases[i]);
@@ -201,7 +201,7 @@ minmax_answer (Place at, gconstpointer data)
   if (at.frame->format.type == CLF_SAMPLE_F32 || isnan (difference))
     return difference;
   return fmin (clf_black_code (&at.frame->format) + difference,
-      clf_test_frame_peak (at.frame));
+      clf_frame_peak (at.frame));
 }
 
 void

@@ -29,8 +29,7 @@ clf_prove_refinement (ClfProof *proof, const ClfFilter *filter,
   for (guint i = 0; i < src->n_planes; i++) {
     for (guint y = 0; y < src->planes[i].height; y++) {
       for (guint x = 0; x < src->planes[i].width; x++)
-        clf_test_frame_set (src, i, x, y,
-            (y < split) != is_mark (x, y) ? value : 0);
+        clf_frame_set (src, i, x, y, (y < split) != is_mark (x, y) ? value : 0);
     }
   }
   *params = (ClfWindow){ 1, 1, .valid = { TRUE, value, value },
@@ -53,12 +52,12 @@ void
 clf_prove_isolated (ClfProof *proof, const ClfFilter *median)
 {
   const ClfFrame *src = &proof->src;
-  const gdouble peak = clf_test_frame_peak (src);
+  const gdouble peak = clf_frame_peak (src);
 
   for (guint i = 0; i < src->n_planes; i++) {
     for (guint y = 0; y < src->planes[i].height; y++) {
       for (guint x = 0; x < src->planes[i].width; x++)
-        clf_test_frame_set (src, i, x, y,
+        clf_frame_set (src, i, x, y,
             y % SPACING == 0 || is_mark (x + 2 * i, y) ? peak : 0);
     }
   }

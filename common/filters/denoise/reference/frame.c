@@ -65,7 +65,7 @@ import_channel (ClfChannel **channel, gint index, const ClfDenoiseArgs *args,
   for (gint i = 0; i < frame.width * frame.height; i++) {
     for (gint plane = 0; plane < mix->count; plane++)
       frame.samples[i] += clf_mixings[mix->mixing][index][plane] *
-          (gfloat) clf_test_frame_get (src, planes[plane],
+          (gfloat) clf_frame_get (src, planes[plane],
               mirror (i % frame.width, mix->widths[plane]),
               mirror (i / frame.width, mix->heights[plane]));
   }
@@ -109,8 +109,7 @@ export_plane (ClfChannel *const *channels, const ClfMix *mix, gint plane,
             CLF_AT (&channels[i]->output, x + CLF_MARGIN, y + CLF_MARGIN);
         removed += weight * weight * channels[i]->tiles[tile].removed;
       }
-      clf_test_frame_set (dst, index, x, y,
-          unbias (value, removed, mix->max_code));
+      clf_frame_set (dst, index, x, y, unbias (value, removed, mix->max_code));
     }
   }
 }
