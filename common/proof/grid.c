@@ -2,8 +2,6 @@
 
 #include "proof/grid.h"
 
-#include <math.h>
-
 #include "runtime/job.h"
 
 /* The library only runs on little-endian devices, and a sample that is not
@@ -94,13 +92,6 @@ void
 clf_grid_clear (ClfGrid *grid)
 {
   g_clear_pointer (&grid->values, g_free);
-}
-
-gboolean
-clf_is_valid (const ClfValidRange *valid, gdouble value)
-{
-  return valid->enabled ? value >= valid->min && value <= valid->max
-                        : !isnan (value);
 }
 
 gint

@@ -6,6 +6,8 @@
 
 #pragma once
 
+#include <math.h>
+
 #include "clfilters.h"
 
 /* Values are in sample units. Setting rounds an integer and clamps it. */
@@ -34,7 +36,12 @@ void clf_grid_clear (ClfGrid *grid);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (ClfGrid, clf_grid_clear)
 
 /* Returns FALSE for a hole: NaN, or a value outside the valid range. */
-gboolean clf_is_valid (const ClfValidRange *valid, gdouble value);
+static inline gboolean
+clf_is_valid (const ClfValidRange *valid, gdouble value)
+{
+  return valid->enabled ? value >= valid->min && value <= valid->max
+                        : !isnan (value);
+}
 
 /* Reflects `index` into 0 to `size` - 1, without repeating the end samples. */
 gint clf_mirror_index (gint index, gint size);

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-/* The host works out the known answers, so their frame is small. */
+/* The scalar reference is slow, so the frame that it filters is small. */
 #define GENERAL_WIDTH 192
 #define GENERAL_HEIGHT 99
 
@@ -26,6 +26,7 @@ proof_new (ClfStream *stream, const ClfLayouts *layouts, guint width,
     .dst = clf_test_frame_new (&layouts->frames[1], width, height),
     .second_dst = clf_test_frame_new (&layouts->frames[layouts->n_frames - 1],
         width, height),
+    .expected = clf_test_frame_new (&layouts->frames[1], width, height),
     .rand = g_rand_new_with_seed (1),
     .stream = stream,
     .launched = g_ptr_array_new (),
@@ -38,6 +39,7 @@ proof_finish (ClfProof *proof, GError **error)
   g_free (proof->src.data);
   g_free (proof->dst.data);
   g_free (proof->second_dst.data);
+  g_free (proof->expected.data);
   g_rand_free (proof->rand);
   if (!proof->error)
     return proof->launched;
@@ -81,11 +83,11 @@ clf_proof_expect (ClfProof *proof, const gchar *what, gdouble actual,
         "on a test frame, %s is %g instead of %g", what, actual, expected);
 }
 
-void
-clf_proof_expect_sample (ClfProof *proof, guint plane, guint x, guint y,
-    gdouble expected, gdouble tolerance)
+static void
+expect_sample (ClfProof *proof, const ClfFrame *frame, guint plane, guint x,
+    guint y, gdouble expected, gdouble tolerance)
 {
-  const gdouble actual = clf_frame_get (&proof->dst, plane, x, y);
+  const gdouble actual = clf_frame_get (frame, plane, x, y);
 
   if (proof->error || is_near (actual, expected, tolerance))
     return;
@@ -93,6 +95,26 @@ clf_proof_expect_sample (ClfProof *proof, guint plane, guint x, guint y,
   g_autofree gchar *what =
       g_strdup_printf ("sample (%u, %u) of plane %u", x, y, plane);
   clf_proof_expect (proof, what, actual, expected, tolerance);
+}
+
+void
+clf_proof_expect_sample (ClfProof *proof, guint plane, guint x, guint y,
+    gdouble expected, gdouble tolerance)
+{
+  expect_sample (proof, &proof->dst, plane, x, y, expected, tolerance);
+}
+
+void
+clf_proof_expect_frame (ClfProof *proof, const ClfFrame *actual,
+    gdouble tolerance)
+{
+  for (guint i = 0; i < actual->n_planes; i++) {
+    for (guint y = 0; y < actual->planes[i].height; y++) {
+      for (guint x = 0; x < actual->planes[i].width; x++)
+        expect_sample (proof, actual, i, x, y,
+            clf_frame_get (&proof->expected, i, x, y), tolerance);
+    }
+  }
 }
 
 GPtrArray *

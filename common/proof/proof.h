@@ -10,6 +10,7 @@
 /* The first failure stays in `error`, and later calls then do nothing. */
 struct ClfProof {
   ClfFrame src, dst, second_dst; /* in host memory */
+  ClfFrame expected; /* for the reference's result */
   GRand *rand; /* always seeded alike */
   ClfStream *stream;
   GPtrArray *launched; /* the programs that have run */
@@ -31,10 +32,14 @@ void clf_proof_expect (ClfProof *proof, const gchar *what, gdouble actual,
 void clf_proof_expect_sample (ClfProof *proof, guint plane, guint x, guint y,
     gdouble expected, gdouble tolerance);
 
+/* Does the same for each sample of `actual`, against `proof->expected`. */
+void clf_proof_expect_frame (ClfProof *proof, const ClfFrame *actual,
+    gdouble tolerance);
+
 /* These two return the programs that they have proven. A wrong result is a
  * CLF_ERROR_DRIVER. */
 
-/* Checks the filter's general programs against known answers. Every filter uses
+/* Checks the filter's general programs against its reference. Every filter uses
  * the program of `copy` for the planes that it leaves alone, so that is checked
  * too. */
 GPtrArray *clf_prove_general (ClfStream *stream, const ClfFilter *filter,

@@ -32,7 +32,7 @@ static gboolean with_limits;
 
 typedef struct {
   ClfFrame picture;
-  ClfGrid grids[CLF_MAX_PLANES];
+  ClfField field;
   gchar *name;
 } Input;
 
@@ -123,10 +123,8 @@ load_input (Input *input, const gchar *line)
     g_assert_true (g_file_set_contents (path, input->picture.data,
         (gssize) input->picture.size, NULL));
 
-  for (guint i = 0; i < input->picture.n_planes; i++) {
-    clf_grid_clear (&input->grids[i]);
-    input->grids[i] = clf_grid_read (&input->picture, i, 0);
-  }
+  clf_field_clear (&input->field);
+  input->field = clf_field_read (&input->picture, 0);
   g_free (input->name);
   input->name = g_steal_pointer (&name);
 }
@@ -141,13 +139,13 @@ samples_agree (const Filter *filter, const Input *input, const ClfFrame *output)
       (2.0 * filter->window.radius_y + 1);
   for (guint i = 0; i < CHECKED_SAMPLES && i * taps < CHECKED_TAPS; i++) {
     const guint plane = g_rand_int (rand) % output->n_planes;
-    const ClfGrid *grid = &input->grids[plane];
+    const ClfGrid *grid = &input->field.grids[plane];
     const gint x = i % 8 == 0 ? (gint) (i / 8 % 2) * (grid->width - 1)
                               : g_rand_int_range (rand, 0, grid->width);
     const gint y = i % 8 == 1 ? (gint) (i / 8 % 2) * (grid->height - 1)
                               : g_rand_int_range (rand, 0, grid->height);
     const gdouble error = clf_frame_get (output, plane, x, y) -
-        reference_sample (filter, input->grids, &input->picture, plane, x, y);
+        reference_sample (filter, &input->field, plane, x, y);
 
     if (isnan (error) || fabs (error) > filter_tolerance (filter, output))
       return FALSE;

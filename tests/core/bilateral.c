@@ -145,11 +145,11 @@ test_short_launches (Trial *trial)
   g_assert_cmpuint (launches, >, 3);
   g_assert_cmpuint (most_items * 8 * 63 * 63, <=, 1 << 24);
 
-  g_auto (ClfGrid) grid = clf_grid_read (&src, 0, 0);
-  for (gint y = 0; y < grid.height; y += 5) {
-    for (gint x = y % 7; x < grid.width; x += 7)
+  g_auto (ClfField) field = clf_field_read (&src, 0);
+  for (gint y = 0; y < field.grids->height; y += 5) {
+    for (gint x = y % 7; x < field.grids->width; x += 7)
       g_assert_cmpfloat_with_epsilon (clf_frame_get (&dst, 0, x, y),
-          reference_sample (&filter, &grid, &src, 0, x, y), 1);
+          reference_sample (&filter, &field, 0, x, y), 1);
   }
 }
 

@@ -22,15 +22,18 @@ check_footprint (Trial *trial, const Filter *filter)
   g_auto (ClfFrame)
       expected = picture_new (layout, width, height, (Packing){ 0 });
   g_autoptr (GError) error = NULL;
+  g_auto (ClfPlaneWindow)
+      footprint = clf_plane_window_new (&(const ClfField){ &src }, 0, window);
 
   for (gint y = 0; y < height; y++) {
     for (gint x = 0; x < width; x++) {
       clf_frame_set (&src, 0, x, y, x == centre_x && y == centre_y);
-      clf_frame_set (&expected, 0, x, y,
-          reference_in_window (window->shape, (gint) window->radius_x,
-              (gint) window->radius_y, x - centre_x, y - centre_y));
+      clf_frame_set (&expected, 0, x, y, 0);
     }
   }
+  for (guint i = 0; i < footprint.n_taps; i++)
+    clf_frame_set (&expected, 0, centre_x + footprint.taps[i].dx,
+        centre_y + footprint.taps[i].dy, 1);
   filter_run (filter, trial->stream, &src, &dst, &error);
   g_assert_no_error (error);
 

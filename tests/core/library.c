@@ -110,12 +110,12 @@ test_bilateral_has_no_bias (Trial *trial)
     g_auto (ClfFrame)
         src = random_picture (cases[i][0], 200, 100, PATTERN_SMOOTH);
     g_auto (ClfFrame) dst = run (trial->stream, cases[i][1], &src);
-    g_auto (ClfGrid) grid = clf_grid_read (&src, 0, 0);
+    g_auto (ClfField) field = clf_field_read (&src, 0);
     gdouble bias = 0;
 
     for (gint at = 0; at < 200 * 100; at++)
       bias += clf_frame_get (&dst, 0, at % 200, at / 200) -
-          reference_sample (&filter, &grid, &src, 0, at % 200, at / 200);
+          reference_sample (&filter, &field, 0, at % 200, at / 200);
     g_assert_cmpfloat_with_epsilon (bias / (200 * 100), 0, 0.01);
   }
 }

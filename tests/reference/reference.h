@@ -5,6 +5,7 @@
 
 #pragma once
 
+#include "filters/window-reference.h"
 #include "picture.h"
 
 typedef enum {
@@ -44,13 +45,7 @@ void reference_run (const Filter *filter, const ClfFrame *src,
 
 /* Returns a window filter's result for one sample of a progressive frame. It
  * knows nothing of min_valid, holes_only and isolated. */
-gdouble reference_sample (const Filter *filter, const ClfGrid *grids,
-    const ClfFrame *src, guint plane, gint x, gint y);
-
-/* Returns whether a valid sample gets its result, given all the results of the
- * median without a threshold. */
-gboolean reference_is_isolated (const ClfMedianParams *params,
-    const ClfGrid *grids, const ClfGrid *results, const ClfFrame *src,
+gdouble reference_sample (const Filter *filter, const ClfField *field,
     guint plane, gint x, gint y);
 
 /* Equalises `grids`, one for each plane, in place. */
@@ -60,6 +55,3 @@ void reference_histeq (const ClfHisteqParams *params, ClfGrid *grids,
 /* Returns where the pictures first differ, or NULL if they agree. */
 gchar *pictures_differ (const ClfFrame *actual, const ClfFrame *expected,
     gdouble tolerance);
-
-gboolean reference_in_window (ClfShape shape, gint rx, gint ry, gint dx,
-    gint dy);

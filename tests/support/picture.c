@@ -45,6 +45,7 @@ static const Layout layouts[] = {
   { "RGBA", U8, { RGB (0, 0, 4), RGB (0, 1, 4), RGB (0, 2, 4), { CLF_ROLE_COPY, 0, 3, 4 } } },
   { "GBR", U8, { RGB (2, 0, 1), RGB (0, 0, 1), RGB (1, 0, 1) } },
   { "RGBA64_LE", { CLF_SAMPLE_U16, 16 }, { RGB (0, 0, 4), RGB (0, 1, 4), RGB (0, 2, 4), { CLF_ROLE_COPY, 0, 3, 4 } } },
+  { "RGB_F32", { CLF_SAMPLE_F32, 32 }, { RGB (0, 0, 3), RGB (0, 1, 3), RGB (0, 2, 3) } },
   { "bayer8", U8, { SITE (0), SITE (1), SITE (0), SITE (1) }, TRUE },
   { "bayer14le", { CLF_SAMPLE_U16, 14 }, { SITE (0), SITE (1), SITE (0), SITE (1) }, TRUE },
 };

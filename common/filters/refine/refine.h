@@ -18,11 +18,3 @@ typedef struct {
 void clf_refine (const ClfJob *job, const ClfRefinement *refinement,
     void (*filter) (const ClfJob *job, gconstpointer params),
     gconstpointer params);
-
-/* Proves the last pass. `params` are those of `filter`, which start with a
- * window that fills holes. This changes that window. */
-void clf_prove_refinement (ClfProof *proof, const ClfFilter *filter,
-    ClfWindow *params);
-
-/* Proves the `isolated` setting of the median filter. */
-void clf_prove_isolated (ClfProof *proof, const ClfFilter *median);
