@@ -35,6 +35,19 @@ def coloured_noise(dice: Dice, frames: int, is_colour: bool) -> np.ndarray:
         noise += lines * dice.uniform(0.1, 1)
     if dice.chance(0.3):
         linger(noise, dice.pick([dice.uniform(0, 0.3), dice.uniform(0.2, 0.8)]))
+    return roughen(dice, noise) if dice.chance(0.3) else noise / noise.std()
+
+
+def roughen(dice: Dice, noise: np.ndarray) -> np.ndarray:
+    """An image processor smooths some of the noise, and sharpens what it takes for
+    edges. That leaves streaks and clumps, which lie elsewhere in each frame."""
+    frames = len(noise)
+    if dice.chance(0.5):
+        rows, length = noise.reshape(-1, SIDE), dice.pick([3, 3, 5])
+        across, down = (cv2.blur(rows, size) for size in ((length, 1), (1, length)))
+        is_across = dice.grain(frames, dice.spread(1.5, 4)).reshape(rows.shape) > 0
+        noise = np.where(is_across, across, down).reshape(noise.shape)
+    noise *= np.exp(dice.grain(frames, dice.spread(0.8, 5)) * dice.uniform(0.1, 0.5))
     return noise / noise.std()
 
 
@@ -47,6 +60,9 @@ def unevenness(dice: Dice, luma: np.ndarray) -> np.ndarray:
     if dice.chance(0.25):  # A tone curve bends that law.
         curve = np.interp(range(256), [0, 20, 50, 110, 255], dice.normal(0, 0.35, 5))
         gain = gain * np.exp(curve).astype("f4")[luma.astype("u1")]
+    if dice.chance(0.12):  # It may also flatten the shadows and the highlights.
+        place = (luma - luma.min()) / (np.ptp(luma) + 1)
+        gain = gain * (0.1 + 1.3 * np.sin(np.pi * place ** dice.uniform(0.4, 1)))
     if dice.chance(0.15):
         gain = gain * np.exp(dice.blobs(dice.pick([2, 3, 16])) * dice.uniform(0.1, 0.4))
     if dice.chance(0.15):
@@ -112,17 +128,17 @@ def shoot(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Returns what the denoiser should give, and what the camera gives."""
     if not is_noisy:
-        clean = encode(dice, clean) if dice.chance(0.25) else clean.round()
+        clean = encode(dice, clean) if dice.chance(0.33) else clean.round()
         return clean, clean.copy()
     channels, frames = clean.shape[:2]
-    if channels == 1 and dice.chance(0.07):
+    if channels == 1 and dice.chance(0.09):
         return thermal_camera(dice, clean)
     is_encoded = dice.chance(0.36)
-    if dice.chance(0.2 if is_encoded else 0.45):
+    if dice.chance(0.25 if is_encoded else 0.42):
         sigma = dice.spread(2, 14) if is_encoded else dice.spread(1.2, 32)
         noise = dice.white(*clean.shape)
     else:
-        sigma = dice.spread(2.5, 22) if is_encoded else dice.spread(1, 16)
+        sigma = dice.spread(2.5, 22) if is_encoded else dice.spread(1.2, 20)
         noise = np.array([coloured_noise(dice, frames, c > 0) for c in range(channels)])
         noise *= unevenness(dice, clean[0])
         noise[1:] *= dice.spread(0.35, 1.2)

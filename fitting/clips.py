@@ -48,25 +48,25 @@ def part_of_frame(dice: Dice) -> tuple[Any, ...]:
 
 
 def make_clip(
-    dice: Dice, footage: Footage, channels: list[int], frames: int
+    dice: Dice, footage: Footage, channels: list[int], frames: int, is_rushing: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """Returns the clean and the noisy clip. Some have a cut or a second scene, which
     the same camera or another may film, and some have a bar."""
-    first = scene(dice, footage, channels, frames)
-    is_noisy = dice.chance(0.82)
-    if dice.chance(0.72):
+    first = scene(dice, footage, channels, frames, is_rushing)
+    is_noisy = dice.chance(0.5 if is_rushing else 0.84)
+    if dice.chance(0.68):
         return shoot(dice, first, is_noisy)
-    is_cut = dice.chance(0.45)
+    is_cut = dice.chance(0.42)
     part = np.s_[:, dice.integers(1, frames) :] if is_cut else part_of_frame(dice)
-    if dice.chance(0.35):
+    if dice.chance(0.2 if is_rushing else 0.45):
         # That is a camera's change of mode at a cut, and otherwise a bar.
         second = (first * dice.spread(0.4, 2) * is_cut + 16).clip(0, 255)
         second[1:] = 128
-        if not is_cut and dice.chance(0.5):
+        if not is_cut and dice.chance(0.7):
             second[0] += dice.blobs(2).clip(0, 3) * dice.spread(10, 70)
     else:
-        second = scene(dice, footage, channels, frames)
-    if dice.chance(0.45):
+        second = scene(dice, footage, channels, frames, is_rushing)
+    if dice.chance(0.6 if is_rushing else 0.37):
         first[part] = second[part]
         return shoot(dice, first, is_noisy)
     clean, noisy = shoot(dice, first, is_noisy)
@@ -93,18 +93,24 @@ def record(
     dice: Dice, footage: Footage, module: ctypes.CDLL, reel: Reel, place: slice
 ) -> None:
     frames = CHUNK * (place.stop - place.start)
-    channels = [0, dice.pick([1, 2])] if dice.chance(0.22) else [0]
+    # The fit needs many different clips of that kind, so they are the short ones.
+    is_rushing = frames <= 2 * CHUNK and dice.chance(0.3)
+    has_colour = dice.chance(0.5 if is_rushing else 0.22)
+    channels = [0, dice.pick([1, 2])] if has_colour else [0]
     reel.stated_sigma[place] = sigma = dice.spread(1.2, 32) * dice.chance(0.05)
     if sigma:
-        clean = scene(dice, footage, channels, frames)
+        clean = scene(dice, footage, channels, frames, is_rushing)
         noisy = (clean + dice.white(*clean.shape) * sigma).clip(0, 255)
     else:
-        clean, noisy = make_clip(dice, footage, channels, frames)
+        clean, noisy = make_clip(dice, footage, channels, frames, is_rushing)
     scale = dice.spread(4, 256) if dice.chance(0.15) else 1
     # The mean and the differences of R, G and B have finer steps than a code.
     steps = scale * dice.pick([1, 1, 1, 3])
     noisy = np.ascontiguousarray((noisy * steps).round() / steps)
     past = np.ascontiguousarray(stand_in_for_output(clean[0], noisy[0]))
+    if dice.chance(0.03):
+        # An output that has lost its detail misleads the search, and must recover.
+        past = cv2.blur(past.reshape(-1, SIDE), (15, 15)).reshape(past.shape)
     tiles = noisy[0].reshape(frames, SIDE // 16, 16, SIDE // 16, 16)
     for member, values in (
         (reel.clean, clean[-1] * UNIT + 0.5),

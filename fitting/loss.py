@@ -11,13 +11,14 @@ from jax import lax
 from model import Array, Frame, State, Weights
 
 # The batch has this many chunks for each quality. They share the noise estimate.
-STREAMS = {"fast": 40, "best": 16}
+STREAMS = {"fast": 48, "best": 8}
 
 # A smaller squared error, in 8-bit codes, gains little.
 INVISIBLE = 0.25
-HARM_WEIGHT = 2.0
-DETAIL_WEIGHT = 2.0
-NOISE_WEIGHT = 0.03
+HARM_WEIGHT = 2.3
+DETAIL_WEIGHT = 2.5
+SPECTRUM_WEIGHT = 0.03
+SIGMA_WEIGHT = 0.06
 
 
 def patch_means(values: Array) -> Array:
@@ -48,8 +49,8 @@ def score(
     - A patch that comes out worse than it went in costs far more.
     - The least error would leave detail faded. Where the scene is still, the share
       of its contrast that is lost counts too.
-    - The noise estimate is drawn towards the true noise, which gives `sigma`,
-      `noise` and `strength` their meaning.
+    - The noise estimate is drawn towards the true noise, in each band and in sum.
+      That gives `sigma`, `noise` and `strength` their meaning.
     """
     error, given = (patch_means((a - clean) ** 2) for a in (output, noisy))
     harm = jnp.sqrt(error + 0.01) - 1.1 * jnp.sqrt(given + 0.01) - 0.5
@@ -59,12 +60,15 @@ def score(
     spectrum = model.matmul(model.split(noisy - clean, 8), model.DCT.T) ** 2
     power = model.matmul(model.split(spectrum, 2).mean(2), model.BAND_MEAN)
     miss = noise - jnp.log2(power + model.LEAST_POWER)
+    total, true_total = (a @ model.IN_BAND.mean(0) for a in (2**noise, power))
+    total_miss = jnp.log2((total + INVISIBLE) / (true_total + INVISIBLE))
     loss = (
         0.6 * jnp.log(error.mean() + INVISIBLE)
         + 0.4 * jnp.log(error + INVISIBLE).mean()
         + HARM_WEIGHT * jax.nn.relu(harm).mean()
         + DETAIL_WEIGHT * jax.nn.relu(faded).mean()
-        + NOISE_WEIGHT * jnp.sqrt(miss**2 + 1).mean()
+        + SPECTRUM_WEIGHT * jnp.sqrt(miss**2 + 1).mean()
+        + SIGMA_WEIGHT * jnp.sqrt(total_miss**2 + 0.04).mean()
     )
     gain = 10 * jnp.log10((given.mean() + INVISIBLE) / (error.mean() + INVISIBLE))
     return jnp.stack([loss, gain, harm.max()])

@@ -18,6 +18,14 @@ def colourise(dice: Dice, luma: np.ndarray, channels: list[int]) -> np.ndarray:
     return np.array([luma, colour][: len(channels)], "f4")
 
 
+def scribble(dice: Dice, y: int, size: float) -> np.ndarray:
+    """Returns the strokes of a line of made-up letters, as fonts are few."""
+    lefts = np.arange(0, CANVAS, size)
+    strokes = dice.integers(3, size=(len(lefts), 5, 2)) * size * [0.35, -0.5]
+    strokes[..., 0] += lefts[:, None]
+    return (strokes + [0, y]).astype("i4")
+
+
 def page(dice: Dice) -> np.ndarray:
     picture = np.full((CANVAS, CANVAS), dice.pick([240, 30, 128]), "u1")
     for _ in range(dice.pick([0, 0, 4, 12])):
@@ -25,9 +33,14 @@ def page(dice: Dice) -> np.ndarray:
         cv2.rectangle(picture, *corners, dice.uniform(0, 255), dice.pick([-1, 1]))
     size, font = dice.spread(0.3, 1), int(dice.integers(4))
     line = dice.pick([cv2.LINE_AA, cv2.LINE_AA, cv2.LINE_8])
-    for y in range(8, CANVAS, int(size * dice.uniform(28, 60))):
-        text = "".join(map(chr, dice.integers(32, 127, 80)))
-        cv2.putText(picture, text, (0, y), font, size, dice.uniform(0, 255), 1, line)
+    is_scribbled = dice.chance(0.5)
+    for y in range(8, CANVAS, int(size * dice.uniform(26, 55))):
+        ink = dice.uniform(0, 255)
+        if is_scribbled:
+            cv2.polylines(picture, scribble(dice, y, size * 20), False, ink, 1, line)
+        else:
+            text = "".join(map(chr, dice.integers(32, 127, 80)))
+            cv2.putText(picture, text, (0, y), font, size, ink, 1, line)
     return picture.astype("f4")
 
 
@@ -35,14 +48,15 @@ def texture(dice: Dice) -> np.ndarray:
     """Returns something like straw, cloth, wood or gravel."""
     y, x = np.mgrid[:CANVAS, :CANVAS].astype("f4")
     kind, angle = dice.random(), dice.uniform(0, np.pi)
-    if kind < 0.35:
-        canvas = np.full((CANVAS, CANVAS), 128, "u1")
-        starts = dice.integers(CANVAS, size=(16, 300, 1, 2))
-        strokes = dice.normal(0, dice.spread(1.5, 8), (16, 300, 2, 2))
+    if kind < 0.4:
+        canvas = np.full((CANVAS, CANVAS), dice.integers(256), "u1")
+        count = int(dice.spread(80, 600))
+        starts = dice.integers(CANVAS, size=(16, count, 1, 2))
+        strokes = dice.normal(0, dice.spread(1.5, 8), (16, count, 2, 2))
         for lines in (starts + strokes).astype("i4"):
             cv2.polylines(canvas, lines, False, dice.uniform(0, 255), 1, cv2.LINE_AA)
         field = cv2.GaussianBlur(canvas.astype("f4"), (0, 0), dice.spread(0.3, 0.9))
-    elif kind < 0.5:
+    elif kind < 0.55:
         along = (x * np.cos(angle) + y * np.sin(angle)) * dice.spread(0.5, 3)
         across = (y * np.cos(angle) - x * np.sin(angle)) * dice.spread(0.05, 3)
         field = np.sin(along + dice.blobs(9, CANVAS) * 3) * np.sin(across)
@@ -105,13 +119,14 @@ def photo(dice: Dice, footage: Footage, channels: list[int]) -> np.ndarray:
     size = np.array(planes.shape[:0:-1]) * dice.pick([1, 1, dice.spread(0.5, 1.5)])
     method = dice.pick([cv2.INTER_AREA, cv2.INTER_CUBIC])
     even = (size // 2 * 2).astype(int).tolist()
-    planes = np.array([cv2.resize(p, even, interpolation=method) for p in planes])
-    if dice.chance(0.12):
-        # In a single picture, sand or a carpet looks just like noise.
-        side, part = max(even), np.s_[: even[1], : even[0]]
-        sand = dice.grain(1, dice.spread(0.4, 0.9), side)[0] * dice.patches(side)
-        planes[0] += sand[part] * dice.spread(2, 12)
-    return planes
+    return np.array([cv2.resize(p, even, interpolation=method) for p in planes])
+
+
+def add_sand(dice: Dice, luma: np.ndarray) -> None:
+    """In a single picture, sand or a carpet looks much like noise."""
+    side = max(luma.shape)
+    sand = dice.grain(1, dice.spread(0.45, 0.9), side)[0] * dice.patches(side)
+    luma += sand[: luma.shape[0], : luma.shape[1]] * dice.spread(2, 12)
 
 
 def video(dice: Dice, footage: Footage, channels: list[int], frames: int) -> np.ndarray:
@@ -178,7 +193,7 @@ def lighting(dice: Dice, frames: int) -> np.ndarray:
             dice.normal(0, dice.spread(0.005, 0.06), t.shape),
             np.sin(t * dice.uniform(0.5, 3) + rows / dice.spread(8, 60)) * 0.06,
             -t / frames * dice.spread(0.05, 0.7),
-            (t < dice.integers(frames)) * -dice.spread(0.1, 1),
+            (t < dice.integers(frames)) * -dice.spread(0.15, 1.5),
             (t != dice.integers(frames)) * -dice.spread(0.1, 1),
         ]
     )
@@ -210,7 +225,7 @@ def subject(
         return video(dice, footage, channels, frames)
     if kind < 0.63:
         drawn = page(dice) if kind < 0.48 else texture(dice)
-        is_aliased = dice.chance(0.45)
+        is_aliased = dice.chance(0.4)
         picture = colourise(dice, drawn, channels)
         if is_aliased:
             return film_aliased(dice, picture, frames, speed)
@@ -220,13 +235,32 @@ def subject(
         picture[0] = cv2.GaussianBlur(picture[0], (0, 0), 6) * 0.15 + 25
         stars = specks(dice, max(picture.shape))[: picture.shape[1], : picture.shape[2]]
         picture[0] += stars * dice.spread(6, 80)
-    if dice.chance(0.25):
+    if dice.chance(0.2):
         return film_aliased(dice, picture, frames, speed)
+    if dice.chance(0.14):
+        add_sand(dice, picture[0])
     return film(dice, picture, frames, speed)
 
 
-def scene(dice: Dice, footage: Footage, channels: list[int], frames: int) -> np.ndarray:
-    clip = subject(dice, footage, channels, frames)
+def rushing_detail(
+    dice: Dice, footage: Footage, channels: list[int], frames: int
+) -> np.ndarray:
+    """Fine detail that the search loses is the easiest thing to take for noise."""
+    kind = dice.random()
+    if kind < 0.12:
+        picture = photo(dice, footage, channels)
+    else:
+        picture = colourise(
+            dice, page(dice) if kind < 0.55 else texture(dice), channels
+        )
+    camera = film_aliased if dice.chance(0.75) else film
+    return camera(dice, picture, frames, dice.spread(10, 130))
+
+
+def scene(
+    dice: Dice, footage: Footage, channels: list[int], frames: int, is_rushing: bool
+) -> np.ndarray:
+    clip = (rushing_detail if is_rushing else subject)(dice, footage, channels, frames)
     if dice.chance(0.15):
         ripple(dice, clip)
     if dice.chance(0.25):
@@ -239,7 +273,7 @@ def scene(dice: Dice, footage: Footage, channels: list[int], frames: int) -> np.
         clip[0] = 255 * (clip[0] / 255) ** 2.2
     gain = dice.spread(0.15, 1) if dice.chance(0.45) else 1
     clip[1:] -= 128
-    light: np.ndarray | int = lighting(dice, frames) if dice.chance(0.12) else 1
+    light: np.ndarray | int = lighting(dice, frames) if dice.chance(0.14) else 1
     clip *= gain * light
     clip[0] += dice.uniform(0, 25) * dice.chance(0.6)
     clip[1:] *= dice.pick([-1, 1]) * dice.spread(0.6, 1.5)

@@ -40,9 +40,7 @@
 #define CLF_MATCH_WEIGHT 50.0f
 #define CLF_DAMPING 2.0f /* This holds a flat cell at its guess. */
 
-/* A neighbour's weight falls with its distance, and with how much worse its
- * vector fits. */
-#define CLF_NEIGHBOUR_FALLOFF 0.1f
+/* A neighbour's weight falls with how much worse its vector fits. */
 #define CLF_NEIGHBOUR_TOLERANCE 32.0f
 
 /* Motion that noise explains would only blur. So a vector shrinks to nothing as

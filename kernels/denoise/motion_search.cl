@@ -350,7 +350,7 @@ pool_matches (global uchar *memory, ClfDenoisePair pair)
           continue;
         const float8 near = row[clamp (x + dx, 0, a.level.across - 1)];
         const float2 apart = near.s67 - own.s67;
-        const float spread = 1 + CLF_NEIGHBOUR_FALLOFF * (dx * dx + dy * dy) +
+        const float spread = 1 +
             inner (apart, multiply (own.lo, apart)) / CLF_NEIGHBOUR_TOLERANCE;
         sum += near * native_recip (spread * spread);
       }

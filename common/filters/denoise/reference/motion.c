@@ -225,7 +225,6 @@ pool (const Match *matches, gint across, gint down, gint x, gint y,
         near->vector.y - own->vector.y };
       const ClfVector pull = multiply (own, apart);
       const gfloat spread = 1 +
-          CLF_NEIGHBOUR_FALLOFF * (gfloat) (dx * dx + dy * dy) +
           (apart.x * pull.x + apart.y * pull.y) / CLF_NEIGHBOUR_TOLERANCE;
       const gfloat weight = 1 / (spread * spread);
       sum.xx += weight * near->xx;
