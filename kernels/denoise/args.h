@@ -81,6 +81,7 @@ typedef struct {
   cl_float per_shape[64]; /* one over a coefficient's noise within its band */
   cl_float darkest, range; /* of the tiles' brightness */
   cl_float typical_step;
+  cl_uint is_followed; /* The motion search has not lost the frame. */
 } ClfOverview;
 
 /* This is one level of the motion search's pyramid. */

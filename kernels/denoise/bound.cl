@@ -52,9 +52,9 @@ find_bound (const global ClfTile *tile, const global ClfOverview *overview,
     float even, const ClfDenoiseArgs *a)
 {
   /* Shot noise grows in proportion to the light. */
-  const float light =
-      native_divide (tile->summary[CLF_BRIGHTNESS] - overview->darkest,
-          overview->summary[CLF_BRIGHTNESS] - overview->darkest + 0.1f);
+  const float black = CLF_BLACK_SHARE * overview->darkest;
+  const float light = native_divide (tile->summary[CLF_BRIGHTNESS] - black,
+      overview->summary[CLF_BRIGHTNESS] - black + 0.1f);
   const float typical = overview->typical_step * AT_LEAST (light, 1.0f);
 
   return CLF_BOUND_SLACK +

@@ -169,12 +169,17 @@ enum {
 #define CLF_EXPLAINED_TILES 0.1f
 #define CLF_STEADY_BRIGHTNESS 0.08f
 
-/* The typical step may rise by the first factor in a frame that was followed,
- * and otherwise by the second. A step that fills only a square may be water, so
- * it rises slowly enough for the networks to find that out. */
+/* In a frame that was followed, the typical step may rise by the first factor.
+ * A step that fills only a square may be water, so it rises by the second,
+ * which leaves the networks time to find that out. In any other frame both rise
+ * by the third. */
 #define CLF_QUICK_RISE 4.0f
-#define CLF_SLOW_RISE 1.05f
 #define CLF_LOCAL_RISE 1.5f
+#define CLF_SLOW_RISE 1.05f
+
+/* Shot noise grows with the height above black, which a frame does not state.
+ * It is taken to be this share of the darkest tile's brightness. */
+#define CLF_BLACK_SHARE 0.75f
 
 /* So that a step can rise from zero, its last value counts as at least this. */
 #define CLF_LEAST_LAST_STEP 0.3f

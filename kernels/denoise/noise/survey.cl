@@ -98,16 +98,20 @@ count_evidence (local int *bins, const global ClfTile *tiles, int stride,
   }
 }
 
+INLINE bool
+is_followed (const Census *census, int count)
+{
+  return census->explained >= CLF_EXPLAINED_TILES * census->filled ||
+      census->drift <
+      CLF_STEADY_BRIGHTNESS * count * (census->brightest - census->darkest);
+}
+
 /* Returns the lower quartile of the steps, for the bound. It rises from its
  * `last` value only by a factor, or up to that of the white noise. */
 INLINE float
 typical_step (const local int *bins, const Census *census, int count,
     float last)
 {
-  const bool is_followed = census->explained >=
-          CLF_EXPLAINED_TILES * census->filled ||
-      census->drift <
-          CLF_STEADY_BRIGHTNESS * count * (census->brightest - census->darkest);
   float2 below = 0;
   float2 octave = CLF_FIRST_STEP_OCTAVE + 1 / 8.0f;
 
@@ -118,7 +122,8 @@ typical_step (const local int *bins, const Census *census, int count,
   }
   return min (rough_exp2 (octave.x),
       max (rough_exp2 (octave.y),
-          last * (is_followed ? CLF_QUICK_RISE : CLF_SLOW_RISE)));
+          last *
+              (is_followed (census, count) ? CLF_QUICK_RISE : CLF_SLOW_RISE)));
 }
 
 /* One work-group takes each part of each overview, and one more the typical
@@ -167,6 +172,7 @@ survey_tiles (global uchar *memory, ClfDenoisePair pair)
   if (!has_means && IS_FIRST_ITEM && a.is_news) {
     overview->darkest = census.darkest;
     overview->range = census.brightest - census.darkest;
+    overview->is_followed = is_followed (&census, count);
     overview->typical_step = typical_step (bins, &census, count,
         a.past_frames ? max (overview->typical_step, CLF_LEAST_LAST_STEP) : 0);
   }

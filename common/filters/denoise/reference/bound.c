@@ -73,8 +73,9 @@ lower_quartile (const gint *bins, gint total)
   return clf_rough_exp2 (((gfloat) bin + 0.5F) / 4 + CLF_FIRST_STEP_OCTAVE);
 }
 
+/* Also notes whether the frame was followed. */
 static gfloat
-typical_step (const ClfChannel *channel, const Evidence *evidence, gint count)
+typical_step (ClfChannel *channel, const Evidence *evidence, gint count)
 {
   const gfloat last = channel->settings.is_first
       ? 0
@@ -97,12 +98,11 @@ typical_step (const ClfChannel *channel, const Evidence *evidence, gint count)
     }
   }
 
-  const gboolean is_followed = explained >=
-          CLF_EXPLAINED_TILES * (gfloat) filled ||
+  channel->is_followed = explained >= CLF_EXPLAINED_TILES * (gfloat) filled ||
       drift < allowed_drift;
   return fminf (lower_quartile (steps, filled),
       fmaxf (lower_quartile (whites, filled),
-          last * (is_followed ? CLF_QUICK_RISE : CLF_SLOW_RISE)));
+          last * (channel->is_followed ? CLF_QUICK_RISE : CLF_SLOW_RISE)));
 }
 
 /* Returns the index of tile `i` of the square around tile `centre`. */
@@ -175,14 +175,15 @@ clf_channel_bound (ClfChannel *channel)
 
   for (gint i = 0; i < count; i++)
     evidence[i] = find_evidence (channel, &channel->tiles[i]);
+  channel->typical_step = typical_step (channel, evidence, count);
+
+  const gfloat rise = channel->is_followed ? CLF_LOCAL_RISE : CLF_SLOW_RISE;
   for (gint i = 0; i < count; i++) {
     gfloat *step = &channel->tiles[i].even_step;
     *step = fminf (even_step (channel, evidence, i),
-        channel->settings.is_first
-            ? INFINITY
-            : CLF_LOCAL_RISE * fmaxf (*step, CLF_LEAST_LAST_STEP));
+        channel->settings.is_first ? INFINITY
+                                   : rise * fmaxf (*step, CLF_LEAST_LAST_STEP));
   }
-  channel->typical_step = typical_step (channel, evidence, count);
   for (gint i = 0; i < count; i++) {
     gfloat step = channel->typical_step * MAX (channel->tiles[i].light, 1);
 

@@ -362,8 +362,10 @@ decide (ClfChannel *channel, gint left, gint top,
   }
   for (gint i = 0; i < CLF_MEMORY; i++)
     tile->memory[i] = soft_sign (out[3 * CLF_BANDS + i]);
-  tile->light = (own->summary[CLF_BRIGHTNESS] - overview->darkest) /
-      (overview->summary[CLF_BRIGHTNESS] - overview->darkest + 0.1F);
+
+  const gfloat black = CLF_BLACK_SHARE * overview->darkest;
+  tile->light = (own->summary[CLF_BRIGHTNESS] - black) /
+      (overview->summary[CLF_BRIGHTNESS] - black + 0.1F);
 }
 
 void

@@ -39,7 +39,7 @@ typedef struct {
   gfloat log_step, log_slope; /* These are means of log2 of squares. */
   gfloat speed; /* the sum of its vector's two magnitudes */
   gfloat brightness, drift; /* The drift is its change since the last frame. */
-  gfloat light; /* its brightness: 0 for the darkest tile, and 1 for the mean */
+  gfloat light; /* its brightness: 0 for black, and 1 for the frame's mean */
   gfloat even_step; /* the step that fills the square around it */
   gfloat removed; /* the power that the output lacks */
 } ClfReferenceTile;
@@ -58,6 +58,7 @@ typedef struct {
   gfloat shape[64]; /* the noise in each coefficient, relative to its band */
   gfloat range; /* of the sampled tiles' brightness */
   gfloat typical_step;
+  gboolean is_followed; /* The motion search has not lost the frame. */
 } ClfChannel;
 
 static inline ClfPicture
