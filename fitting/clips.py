@@ -75,6 +75,21 @@ def make_clip(
     return clean, noisy
 
 
+def confine_noise(dice: Dice, clean: np.ndarray) -> np.ndarray:
+    """Returns the clip with plain noise that stops at an edge or at some frame, as
+    with a camera's picture on a screen, or when an infrared lamp comes on."""
+    channels, frames = clean.shape[:2]
+    blur = dice.pick([0.2, dice.spread(0.45, 1.1), dice.spread(0.45, 1.1)])
+    noise = np.array([dice.grain(frames, blur) for _ in range(channels)])
+    gain = np.full(clean.shape[1:], dice.spread(0.08, 0.3), "f4")
+    if dice.chance(0.4):
+        gain[: dice.integers(frames // 3, frames)] = 1
+    else:
+        gain *= dice.chance(0.4)
+        gain[part_of_frame(dice)] = 1
+    return (clean + noise * gain * dice.spread(3, 18)).clip(0, 255)
+
+
 def stand_in_for_output(clean: np.ndarray, noisy: np.ndarray) -> np.ndarray:
     """The denoiser matches a frame with its last output, which is not known before
     the fit. This has about as much noise, and the first frames have more."""
@@ -90,7 +105,12 @@ def shared(kind: str, *shape: int) -> np.ndarray:
 
 
 def record(
-    dice: Dice, footage: Footage, module: ctypes.CDLL, reel: Reel, place: slice
+    dice: Dice,
+    footage: Footage,
+    module: ctypes.CDLL,
+    reel: Reel,
+    place: slice,
+    confines: bool,
 ) -> None:
     frames = CHUNK * (place.stop - place.start)
     # The fit needs many different clips of that kind, so they are the short ones.
@@ -101,6 +121,9 @@ def record(
     if sigma:
         clean = scene(dice, footage, channels, frames, is_rushing)
         noisy = (clean + dice.white(*clean.shape) * sigma).clip(0, 255)
+    elif confines and not is_rushing and dice.chance(0.25):
+        clean = scene(dice, footage, channels, frames, is_rushing)
+        noisy = confine_noise(dice, clean)
     else:
         clean, noisy = make_clip(dice, footage, channels, frames, is_rushing)
     scale = dice.spread(4, 256) if dice.chance(0.15) else 1
@@ -123,9 +146,10 @@ def record(
 
 
 def start_reel(
-    footage: Footage, module: ctypes.CDLL, seed: int, chunks: int
+    footage: Footage, module: ctypes.CDLL, seed: int, chunks: int, confines: bool
 ) -> Callable[[], Reel]:
-    """Forks a process for each core, and returns a function that waits for them."""
+    """Forks a process for each core, and returns a function that waits for them.
+    With `confines`, some of the clips come from confine_noise()."""
     ends = np.cumsum(Dice(seed).choice(LENGTHS, chunks))
     bounds = [0, *ends[ends < chunks].tolist(), chunks]
     reel = Reel(
@@ -142,7 +166,8 @@ def start_reel(
 
     def work(first: int) -> None:
         for n in range(first, len(bounds) - 1, cores):
-            record(Dice(seed, n + 1), footage, module, reel, slice(*bounds[n : n + 2]))
+            place = slice(*bounds[n : n + 2])
+            record(Dice(seed, n + 1), footage, module, reel, place, confines)
 
     def finish() -> Reel:
         for worker in workers:

@@ -8,6 +8,7 @@ import pickle
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import footage
@@ -18,7 +19,7 @@ import numpy as np
 import optimiser
 import reference
 import weights_file
-from clips import CHUNK, Reel, start_reel
+from clips import Reel, start_reel
 from dice import SIDE, Dice
 from loss import STREAMS, run_batch
 from model import Array, State, Weights
@@ -30,6 +31,18 @@ ROUND = 250  # steps
 VALIDATION_CHUNKS = 1120
 
 Step = Callable[..., tuple[Progress, State, Array]]
+
+
+class Stage(NamedTuple):
+    rounds: range
+    chunks: int  # in its reel, of 1.2 MB each
+    pace: float  # its share of the learning rates
+    confines: bool  # Some of its noise stops at an edge, or at some frame.
+
+
+# Noise in one part of a frame is much like water. Networks that see it from the start
+# smooth water too, so it comes in only at the end, and at a low pace.
+STAGES = [Stage(range(30), 20000, 1, False), Stage(range(30, 32), 7000, 0.3, True)]
 
 
 def take_step(
@@ -92,55 +105,73 @@ def parse_arguments() -> argparse.Namespace:
     add("--output", type=Path, default=weights_file.FOLDER)
     add("--checkpoint", type=Path, default=reference.MODULE.with_name("checkpoint"))
     add("--seed", type=int, default=1)
-    add("--rounds", type=int, default=30, help=f"of {ROUND} steps")
-    add("--chunks", type=int, default=20000, help=f"of {CHUNK} frames and 1.2 MB")
     add("--pause-after", type=float, default=np.inf, metavar="SECONDS")
     return parser.parse_args()
 
 
-def prepare(args: argparse.Namespace, progress: Progress) -> tuple[Step, Reel, Reel]:
-    """Compiles the step while it makes the reels for training and for validation."""
+def prepare(
+    args: argparse.Namespace, progress: Progress, done: int
+) -> tuple[Step, dict[Stage, Reel], Reel]:
+    """Compiles the step while it makes a reel for each stage that is still to do,
+    and one for validation."""
     module = ctypes.CDLL(str(args.module.resolve()))
 
-    def start(use: str, seed: int, chunks: int) -> Callable[[], Reel]:
+    def start(use: str, seed: int, chunks: int, confines: bool) -> Callable[[], Reel]:
         sources = footage.load(args.list, args.footage, use)
-        return start_reel(sources, module, seed, chunks)
+        return start_reel(sources, module, seed, chunks, confines)
 
     # Neither OpenCV nor JAX may have threads yet when the workers are forked.
     cv2.setNumThreads(1)
-    validation_reel = start("validation", 0, min(VALIDATION_CHUNKS, args.chunks))
-    training_reel = start("training", args.seed, args.chunks)
+    validation_reel = start("validation", 0, VALIDATION_CHUNKS, False)
+    reels = {
+        stage: start("training", args.seed + i, stage.chunks, stage.confines)
+        for i, stage in enumerate(STAGES)
+        if done < stage.rounds.stop
+    }
     validation = jax.device_put(validation_reel())
     example = take_chunks(validation, np.arange(BATCH))
     step = jax.jit(take_step).lower(progress, empty_states(), example, np.float32(0))
-    return step.compile(), jax.device_put(training_reel()), validation
+    return (
+        step.compile(),
+        {s: jax.device_put(r()) for s, r in reels.items()},
+        validation,
+    )
+
+
+def play_round(
+    step: Step, progress: Progress, stage: Stage, reel: Reel, seed: int, number: int
+) -> tuple[Progress, np.ndarray]:
+    first, steps = (number - stage.rounds.start) * ROUND, len(stage.rounds) * ROUND
+    if first == 0:
+        progress = optimiser.begin(progress.weights)
+    paces = [stage.pace * optimiser.pace(first + i, steps) for i in range(ROUND)]
+    starts = Dice(seed, 0, number).choice(np.flatnonzero(reel.starts_clip), BATCH)
+    return play(step, progress, reel, starts, paces)
 
 
 def main() -> None:
     args, began = parse_arguments(), time.monotonic()
-    settings = f"--seed {args.seed} --rounds {args.rounds} --chunks {args.chunks}"
+    settings = f"--seed {args.seed}"
     progress, done = optimiser.begin(model.initial_weights(args.seed)), 0
     if args.checkpoint.exists():
         earlier, done, progress = pickle.loads(args.checkpoint.read_bytes())
         if earlier != settings:
             raise SystemExit(f"{args.checkpoint} is from a fit with {earlier}")
 
-    step, training, validation = prepare(args, progress)
-    clips = np.flatnonzero(training.starts_clip)
-    while done < args.rounds:
-        if time.monotonic() - began > args.pause_after:
-            raise SystemExit("Paused. The same command goes on from here.")
-        steps = range(done * ROUND, (done + 1) * ROUND)
-        paces = [optimiser.pace(i, args.rounds * ROUND) for i in steps]
-        starts = Dice(args.seed, 0, done).choice(clips, BATCH)
-        progress, scores = play(step, progress, training, starts, paces)
-        done += 1
-        partial = args.checkpoint.with_suffix(".part")
-        partial.write_bytes(pickle.dumps((settings, done, jax.device_get(progress))))
-        partial.replace(args.checkpoint)
-        print(f"Round {done}, {time.monotonic() - began:.0f} s: {summarise(scores)}")
-        if done % 16 == 0 or done == args.rounds:
-            print(f"Validation: {validate(step, progress, validation)}", flush=True)
+    step, reels, validation = prepare(args, progress, done)
+    for stage, reel in reels.items():
+        while done in stage.rounds:
+            if time.monotonic() - began > args.pause_after:
+                raise SystemExit("Paused. The same command goes on from here.")
+            progress, scores = play_round(step, progress, stage, reel, args.seed, done)
+            done += 1
+            state = settings, done, jax.device_get(progress)
+            partial = args.checkpoint.with_suffix(".part")
+            partial.write_bytes(pickle.dumps(state))
+            partial.replace(args.checkpoint)
+            seconds = time.monotonic() - began
+            print(f"Round {done}, {seconds:.0f} s: {summarise(scores)}", flush=True)
+        print(f"Validation: {validate(step, progress, validation)}", flush=True)
     weights_file.write(progress.weights, args.output, settings)
     args.checkpoint.unlink()
 
