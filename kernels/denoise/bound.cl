@@ -10,22 +10,28 @@
 #define SQUARE_SIDE (2 * CLF_BOUND_REACH + 1)
 #define SQUARE_TILES (SQUARE_SIDE * SQUARE_SIDE)
 
-/* Returns tile `i` of the square around tile `x` of the work-group's row. */
+/* Returns tile `i` of the square of `side` tiles around the one at `centre`. */
 INLINE const global ClfTile *
-in_square (const global ClfTile *tiles, int i, int x, const ClfDenoiseArgs *a)
+in_square (const global ClfTile *tiles, int i, int side, int2 centre,
+    const ClfDenoiseArgs *a)
 {
   return tiles +
-      tile_near (x + i % SQUARE_SIDE - CLF_BOUND_REACH,
-          a->row + i / SQUARE_SIDE - CLF_BOUND_REACH, a);
+      tile_near (centre.x + i % side - side / 2, centre.y + i / side - side / 2,
+          a);
 }
 
-/* Gives the steps that may be noise, in the square around a tile. */
+/* Gives the steps that may be noise, in the square around a tile. At the
+ * frame's edge the square moves inwards, so that it stays as large. */
 INLINE void
 gather_steps (local float *steps, const global ClfTile *tiles, int x,
     const ClfDenoiseArgs *a)
 {
+  const int2 last = (int2) (a->across, a->down) / 2 - 1;
+  const int2 centre = min (last,
+      max (min ((int2) (x, a->row), last - CLF_BOUND_REACH), CLF_BOUND_REACH));
+
   FOR_OWN_ITEMS (i, SQUARE_TILES)
-    steps[i] = in_square (tiles, i, x, a)->followed_step;
+    steps[i] = in_square (tiles, i, SQUARE_SIDE, centre, a)->followed_step;
 }
 
 /* Noise is even and water is not, so the least step counts for less the further
@@ -46,6 +52,20 @@ even_step (const local float *steps)
   return least * evenness * evenness;
 }
 
+/* Gives 32 numbers, whose highest is that of the even steps of the squares that
+ * hold a tile or touch it. The edge of a noisy part runs through the latter. */
+INLINE void
+gather_even_steps (local float *steps, const global ClfTile *tiles, int x,
+    const ClfDenoiseArgs *a)
+{
+  const int side = SQUARE_SIDE + 2;
+  const int2 centre = (int2) (x, a->row);
+
+  FOR_OWN_ITEMS (i, 32)
+    steps[i] = max (in_square (tiles, i, side, centre, a)->even_step,
+        in_square (tiles, side * side - 1 - i, side, centre, a)->even_step);
+}
+
 /* Returns the most power that a tile may lose at a strength of 1. */
 INLINE float
 find_bound (const global ClfTile *tile, const global ClfOverview *overview,
@@ -55,11 +75,13 @@ find_bound (const global ClfTile *tile, const global ClfOverview *overview,
   const float black = CLF_BLACK_SHARE * overview->darkest;
   const float light = native_divide (tile->summary[CLF_BRIGHTNESS] - black,
       overview->summary[CLF_BRIGHTNESS] - black + 0.1f);
-  const float typical = overview->typical_step * AT_LEAST (light, 1.0f);
+  /* Only a frame that was followed can tell uneven noise from grain. */
+  const float uneven = AT_LEAST (overview->typical_step * light, even);
+  const float step = AT_LEAST (overview->typical_step,
+      overview->is_followed ? uneven : AT_MOST (uneven, CLF_DOUBTFUL_STEP));
 
   return CLF_BOUND_SLACK +
-      CLF_BOUND_ROOM *
-      (a->sigma > 0 ? stated_power (a) : AT_LEAST (typical, even));
+      CLF_BOUND_ROOM * (a->sigma > 0 ? stated_power (a) : step);
 }
 
 /* Leaves only `share` of what the filter did to a cell. A DCT spreads a speck
@@ -95,8 +117,7 @@ bound_tiles (global uchar *restrict memory, ClfDenoisePair pair)
   FOR_OWN_TILES (x, a) {
     global ClfTile *tile = tiles + a.row * (a.across / 2) + x;
 
-    FOR_OWN_ITEMS (i, 32)
-      evens[i] = i < SQUARE_TILES ? in_square (tiles, i, x, &a)->even_step : 0;
+    gather_even_steps (evens, tiles, x, &a);
     FOR_OWN_CELLS (cell) {
       const int corner = cell_corner (x, a.row, cell, &a);
       slice sum = 0;

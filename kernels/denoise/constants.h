@@ -169,13 +169,12 @@ enum {
 #define CLF_EXPLAINED_TILES 0.1f
 #define CLF_STEADY_BRIGHTNESS 0.08f
 
-/* In a frame that was followed, the typical step may rise by the first factor.
- * A step that fills only a square may be water, so it rises by the second,
- * which leaves the networks time to find that out. In any other frame both rise
- * by the third. */
+/* The typical step may rise by the first factor in a frame that was followed,
+ * and otherwise by the second. A step that fills only a square may be water, so
+ * it rises slowly enough for the networks to find that out. */
 #define CLF_QUICK_RISE 4.0f
-#define CLF_LOCAL_RISE 1.5f
 #define CLF_SLOW_RISE 1.05f
+#define CLF_LOCAL_RISE 1.5f
 
 /* Shot noise grows with the height above black, which a frame does not state.
  * It is taken to be this share of the darkest tile's brightness. */
@@ -183,6 +182,11 @@ enum {
 
 /* So that a step can rise from zero, its last value counts as at least this. */
 #define CLF_LEAST_LAST_STEP 0.3f
+
+/* In a single picture, and where the motion was lost, what stands out from the
+ * typical step may as well be grain. It counts for at most this, which harms
+ * nothing. */
+#define CLF_DOUBTFUL_STEP 0.75f
 
 /* The room above is for noise that is uneven. White noise is not, so only this
  * share of the most that a picture can hold stands in for a step. */

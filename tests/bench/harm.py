@@ -36,7 +36,6 @@ HURT, WORST_EXCESS, MOST_HURT = 2, 4, 0.01
 class Outcome(NamedTuple):
     excess: float
     gain: float  # NaN without noise
-    is_subsampled: bool  # The format has 4:2:0 chroma, or is a mosaic.
 
 
 class Result(NamedTuple):
@@ -64,20 +63,15 @@ def judge(outcomes: dict[str, list[Outcome]]) -> bool:
     """Prints TAP, and returns whether the tests pass."""
     lines = []
     for name, least_gain in ELEMENTS.items():
-        lines += [(summarise(outcomes[name]).gain >= least_gain, f"{name} gains")]
-        for kind, is_subsampled in ("whole", False), ("subsampled", True):
-            part = [o for o in outcomes[name] if o.is_subsampled == is_subsampled]
-            result = summarise(part)
-            holds = result.hurt <= MOST_HURT and result.worst <= WORST_EXCESS
-            # The fitted weights still take some aliased detail for noise.
-            is_known = not holds and is_subsampled and name != "bilateral"
-            text = f"{name} does no harm to {kind} planes"
-            lines += [(holds, text + " # TODO a refit" * is_known)]
-            print(f"# {name}, {kind} planes: {result.row()}")
+        result = summarise(outcomes[name])
+        is_harmless = result.hurt <= MOST_HURT and result.worst <= WORST_EXCESS
+        lines += [(result.gain >= least_gain, f"{name} gains")]
+        lines += [(is_harmless, f"{name} does no harm")]
+        print(f"# {name}: {result.row()}")
     for number, (holds, text) in enumerate(lines, 1):
         print("ok" if holds else "not ok", number, text)
     print(f"1..{len(lines)}")
-    return all(holds or "# TODO" in text for holds, text in lines)
+    return all(holds for holds, _ in lines)
 
 
 def load(path: Path) -> Clip:
@@ -146,8 +140,7 @@ def main() -> None:
             gain = (
                 10 * np.log10(before.mean() / after.mean()) if before.any() else np.nan
             )
-            is_subsampled = len(case.clean) > 1 or "bayer" in case.format.caps
-            outcomes[name].append(Outcome(excess, gain, is_subsampled))
+            outcomes[name].append(Outcome(excess, gain))
             if excess > HURT and name in ELEMENTS:
                 print(f"# {name} hurt seed {seed} ({case.name}) by {excess:.1f}")
 

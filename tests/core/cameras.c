@@ -157,11 +157,7 @@ test_quiet_region (Trial *trial)
       const gdouble gained =
           picture_psnr_left (&film.out, &film.clean, 0, edge) -
           picture_psnr_left (&film.noisy, &film.clean, 0, edge);
-      if (frame == 0 && region == STILL)
-        expect_of_a_refit (gained > 1,
-            "a single picture beside a clean one gains");
-      else
-        g_assert_cmpfloat (gained, >, 1);
+      g_assert_cmpfloat (gained, >, 1);
     }
     const gdouble psnr = picture_psnr_left (&film.out, &film.clean, 0, edge);
     alone = region == NONE ? psnr : alone;
@@ -402,9 +398,7 @@ test_early_ripples (Trial *trial)
   add_white_noise (&film, 2);
   film_denoise (&film);
   g_test_message ("Gain: %.2f dB", gain (&film));
-  expect_of_a_refit (gain (&film) > -0.4, "new glitter loses under 0.4 dB");
-  /* The error must in any case stay within a code of the input's 2. */
-  g_assert_cmpfloat (gain (&film), >, 20 * log10 (2 / 3.0));
+  g_assert_cmpfloat (gain (&film), >, -0.4);
 }
 
 /* At a low frame rate, the view jumps farther than any motion is followed. */

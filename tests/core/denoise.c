@@ -310,10 +310,7 @@ test_measured_noise (Trial *trial)
       film_shoot (&film, &photo, 0, 0, 10);
       g_assert_true (clf_stream_read_noise (trial->stream, &sigma, NULL));
       g_test_message ("%s, frame %u: %.2f", layouts[i], frame, sigma / scale);
-      if (frame == 0)
-        g_assert_cmpfloat_with_epsilon (sigma / scale, 10, 1.5);
-      expect_of_a_refit (fabs (sigma / scale - 10) < 1.5,
-          "a reading within 15% after the first frame");
+      g_assert_cmpfloat_with_epsilon (sigma / scale, 10, 1.5);
     }
   }
 }

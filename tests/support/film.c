@@ -82,10 +82,3 @@ grid_of_grain (GRand *rand, gint width, gint height, gint size)
   }
   return grain;
 }
-
-void
-expect_of_a_refit (gboolean is_met, const gchar *need)
-{
-  if (!is_met)
-    g_test_incomplete (need);
-}

@@ -27,10 +27,6 @@ void film_shoot (Film *film, const ClfFrame *photo, guint left, guint top,
 /* Returns noise with a sigma of 1, whose grains are `size` samples wide. */
 ClfGrid grid_of_grain (GRand *rand, gint width, gint height, gint size);
 
-/* Reports a test as "to do" if the fitted weights miss a `need` of its user.
- * Use an assertion instead once they meet it. */
-void expect_of_a_refit (gboolean is_met, const gchar *need);
-
 gdouble picture_psnr (const ClfFrame *a, const ClfFrame *b, guint plane);
 
 /* Returns the same for the first `width` columns. */

@@ -140,7 +140,6 @@ decide_tiles (global uchar *restrict memory,
   const ClfDenoiseArgs a = frame_args (memory, &pair);
   global ClfTile *tiles = tiles_of (memory, a.channel, &a);
   const global ClfOverview *overview = overview_of (memory, &a);
-  const float rise = overview->is_followed ? CLF_LOCAL_RISE : CLF_SLOW_RISE;
 
   FOR_OWN_TILES (x, a) {
     global ClfTile *tile = tiles + a.row * (a.across / 2) + x;
@@ -161,7 +160,8 @@ decide_tiles (global uchar *restrict memory,
       store_decision (tile, &d);
     if (IS_FIRST_ITEM && a.is_news)
       tile->even_step = min (even_step (steps),
-          a.past_frames ? rise * max (tile->even_step, CLF_LEAST_LAST_STEP)
-                        : INFINITY);
+          a.past_frames
+              ? CLF_LOCAL_RISE * max (tile->even_step, CLF_LEAST_LAST_STEP)
+              : INFINITY);
   }
 }

@@ -172,7 +172,7 @@ survey_tiles (global uchar *memory, ClfDenoisePair pair)
   if (!has_means && IS_FIRST_ITEM && a.is_news) {
     overview->darkest = census.darkest;
     overview->range = census.brightest - census.darkest;
-    overview->is_followed = is_followed (&census, count);
+    overview->is_followed = a.past_frames && is_followed (&census, count);
     overview->typical_step = typical_step (bins, &census, count,
         a.past_frames ? max (overview->typical_step, CLF_LEAST_LAST_STEP) : 0);
   }

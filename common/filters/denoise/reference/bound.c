@@ -98,22 +98,37 @@ typical_step (ClfChannel *channel, const Evidence *evidence, gint count)
     }
   }
 
-  channel->is_followed = explained >= CLF_EXPLAINED_TILES * (gfloat) filled ||
-      drift < allowed_drift;
+  channel->is_followed = !channel->settings.is_first &&
+      (explained >= CLF_EXPLAINED_TILES * (gfloat) filled ||
+          drift < allowed_drift);
   return fminf (lower_quartile (steps, filled),
       fmaxf (lower_quartile (whites, filled),
           last * (channel->is_followed ? CLF_QUICK_RISE : CLF_SLOW_RISE)));
 }
 
-/* Returns the index of tile `i` of the square around tile `centre`. */
+/* Returns the index of tile `i` of the square of `side` tiles around tile
+ * `centre`. */
 static gint
-in_square (const ClfChannel *channel, gint centre, gint i)
+in_square (const ClfChannel *channel, gint side, gint centre, gint i)
 {
   const gint across = channel->frame.width / 16;
 
   return clf_square_at (channel, 16,
-      16 * (centre % across + i % SQUARE_SIDE - CLF_BOUND_REACH),
-      16 * (centre / across + i / SQUARE_SIDE - CLF_BOUND_REACH));
+      16 * (centre % across + i % side - side / 2),
+      16 * (centre / across + i / side - side / 2));
+}
+
+/* Returns the nearest tile whose square lies wholly within the frame. */
+static gint
+move_inwards (const ClfChannel *channel, gint index)
+{
+  const gint across = channel->frame.width / 16;
+  const gint down = channel->frame.height / 16;
+  const gint x = MIN (index % across, across - 1 - CLF_BOUND_REACH);
+  const gint y = MIN (index / across, down - 1 - CLF_BOUND_REACH);
+
+  return clf_square_at (channel, 16, 16 * MAX (x, CLF_BOUND_REACH),
+      16 * MAX (y, CLF_BOUND_REACH));
 }
 
 static gfloat
@@ -123,7 +138,8 @@ even_step (const ClfChannel *channel, const Evidence *evidence, gint centre)
   gfloat sum = 1e-6F;
 
   for (gint i = 0; i < SQUARE_TILES; i++) {
-    const gfloat step = evidence[in_square (channel, centre, i)].followed_step;
+    const gfloat step =
+        evidence[in_square (channel, SQUARE_SIDE, centre, i)].followed_step;
 
     least = MIN (least, step);
     sum += step;
@@ -176,19 +192,27 @@ clf_channel_bound (ClfChannel *channel)
   for (gint i = 0; i < count; i++)
     evidence[i] = find_evidence (channel, &channel->tiles[i]);
   channel->typical_step = typical_step (channel, evidence, count);
-
-  const gfloat rise = channel->is_followed ? CLF_LOCAL_RISE : CLF_SLOW_RISE;
   for (gint i = 0; i < count; i++) {
     gfloat *step = &channel->tiles[i].even_step;
-    *step = fminf (even_step (channel, evidence, i),
-        channel->settings.is_first ? INFINITY
-                                   : rise * fmaxf (*step, CLF_LEAST_LAST_STEP));
+    *step = fminf (even_step (channel, evidence, move_inwards (channel, i)),
+        channel->settings.is_first
+            ? INFINITY
+            : CLF_LOCAL_RISE * fmaxf (*step, CLF_LEAST_LAST_STEP));
   }
   for (gint i = 0; i < count; i++) {
-    gfloat step = channel->typical_step * MAX (channel->tiles[i].light, 1);
+    /* The edge of a noisy part runs through the tiles that touch its squares.
+     */
+    const gint side = SQUARE_SIDE + 2;
+    gfloat uneven = channel->typical_step * channel->tiles[i].light;
 
-    for (gint n = 0; n < SQUARE_TILES; n++)
-      step = fmaxf (step, channel->tiles[in_square (channel, i, n)].even_step);
+    for (gint n = 0; n < side * side; n++)
+      uneven = fmaxf (uneven,
+          channel->tiles[in_square (channel, side, i, n)].even_step);
+    /* Only a frame that was followed can tell uneven noise from grain. */
+    if (!channel->is_followed)
+      uneven = fminf (uneven, CLF_DOUBTFUL_STEP);
+
+    const gfloat step = fmaxf (channel->typical_step, uneven);
     limit_tile (channel, i, evidence[i].step,
         CLF_BOUND_SLACK + CLF_BOUND_ROOM * (stated > 0 ? stated : step));
   }
