@@ -75,13 +75,15 @@ find_bound (const global ClfTile *tile, const global ClfOverview *overview,
   const float black = CLF_BLACK_SHARE * overview->darkest;
   const float light = native_divide (tile->summary[CLF_BRIGHTNESS] - black,
       overview->summary[CLF_BRIGHTNESS] - black + 0.1f);
-  /* Only a frame that was followed can tell uneven noise from grain. */
-  const float uneven = AT_LEAST (overview->typical_step * light, even);
-  const float step = AT_LEAST (overview->typical_step,
-      overview->is_followed ? uneven : AT_MOST (uneven, CLF_DOUBTFUL_STEP));
+  const float typical = overview->typical_step;
+  const float uneven = AT_LEAST (typical * light, even);
 
+  if (a->sigma > 0)
+    return CLF_BOUND_SLACK + CLF_BOUND_ROOM * stated_power (a);
+  if (overview->is_followed)
+    return CLF_BOUND_SLACK + CLF_BOUND_ROOM * AT_LEAST (typical, uneven);
   return CLF_BOUND_SLACK +
-      CLF_BOUND_ROOM * (a->sigma > 0 ? stated_power (a) : step);
+      CLF_LOST_ROOM * AT_LEAST (typical, AT_MOST (uneven, CLF_HARMLESS_STEP));
 }
 
 /* Leaves only `share` of what the filter did to a cell. A DCT spreads a speck

@@ -148,6 +148,12 @@ enum {
 #define CLF_BOUND_ROOM 2.5f
 #define CLF_BOUND_SLACK 0.5f
 
+/* A single picture, or one whose motion was lost, cannot tell uneven noise from
+ * grain. So it gets less room, and a step that is not the typical one counts
+ * only up to a power that harms nothing. */
+#define CLF_LOST_ROOM 1.75f
+#define CLF_HARMLESS_STEP 1.0f
+
 /* Noise in one part of a frame has to fill a square of tiles that reaches this
  * far from its centre. */
 #define CLF_BOUND_REACH 2
@@ -164,10 +170,12 @@ enum {
 
 /* The past explains a tile if the step has less than this share of its power. A
  * frame was followed if it explains this share of the tiles, or if the tiles'
- * brightness has changed by less than this share of its range. */
+ * brightness has changed by less than this share of its range, plus this many
+ * sigmas of the step. White noise alone changes it by a twentieth of that. */
 #define CLF_EXPLAINED_STEP 0.5f
-#define CLF_EXPLAINED_TILES 0.1f
-#define CLF_STEADY_BRIGHTNESS 0.08f
+#define CLF_EXPLAINED_TILES 0.25f
+#define CLF_STEADY_BRIGHTNESS 0.06f
+#define CLF_NOISE_DRIFT 0.06f
 
 /* The typical step may rise by the first factor in a frame that was followed,
  * and otherwise by the second. A step that fills only a square may be water, so
@@ -182,11 +190,6 @@ enum {
 
 /* So that a step can rise from zero, its last value counts as at least this. */
 #define CLF_LEAST_LAST_STEP 0.3f
-
-/* In a single picture, and where the motion was lost, what stands out from the
- * typical step may as well be grain. It counts for at most this, which harms
- * nothing. */
-#define CLF_DOUBTFUL_STEP 0.75f
 
 /* The room above is for noise that is uneven. White noise is not, so only this
  * share of the most that a picture can hold stands in for a step. */

@@ -98,19 +98,9 @@ count_evidence (local int *bins, const global ClfTile *tiles, int stride,
   }
 }
 
-INLINE bool
-is_followed (const Census *census, int count)
-{
-  return census->explained >= CLF_EXPLAINED_TILES * census->filled ||
-      census->drift <
-      CLF_STEADY_BRIGHTNESS * count * (census->brightest - census->darkest);
-}
-
-/* Returns the lower quartile of the steps, for the bound. It rises from its
- * `last` value only by a factor, or up to that of the white noise. */
-INLINE float
-typical_step (const local int *bins, const Census *census, int count,
-    float last)
+/* Returns the lower quartiles of the steps and of the white noise. */
+INLINE float2
+lower_quartiles (const local int *bins, float total)
 {
   float2 below = 0;
   float2 octave = CLF_FIRST_STEP_OCTAVE + 1 / 8.0f;
@@ -118,12 +108,29 @@ typical_step (const local int *bins, const Census *census, int count,
 #pragma unroll 16
   for (int i = 0; i < CLF_STEP_BINS; i++) {
     below += convert_float2 (vload2 (i, bins));
-    octave += 4 * below < census->filled ? 0.25f : 0.0f;
+    octave += 4 * below < total ? 0.25f : 0.0f;
   }
-  return min (rough_exp2 (octave.x),
-      max (rough_exp2 (octave.y),
-          last *
-              (is_followed (census, count) ? CLF_QUICK_RISE : CLF_SLOW_RISE)));
+  return (float2) (rough_exp2 (octave.x), rough_exp2 (octave.y));
+}
+
+/* Notes what the bound needs to know of the whole frame. The typical step rises
+ * from its last value only by a factor, or up to that of the white noise. */
+INLINE void
+judge_frame (global ClfOverview *overview, const local int *bins,
+    const Census *census, int count, bool has_past)
+{
+  const float2 quartiles = lower_quartiles (bins, census->filled);
+  const float steady = CLF_STEADY_BRIGHTNESS * overview->range +
+      CLF_NOISE_DRIFT * native_sqrt (quartiles.x);
+  const bool is_followed = has_past &&
+      (census->explained >= CLF_EXPLAINED_TILES * census->filled ||
+          census->drift < steady * count);
+  const float last =
+      has_past ? max (overview->typical_step, CLF_LEAST_LAST_STEP) : 0;
+
+  overview->is_followed = is_followed;
+  overview->typical_step = min (quartiles.x,
+      max (quartiles.y, last * (is_followed ? CLF_QUICK_RISE : CLF_SLOW_RISE)));
 }
 
 /* One work-group takes each part of each overview, and one more the typical
@@ -172,8 +179,6 @@ survey_tiles (global uchar *memory, ClfDenoisePair pair)
   if (!has_means && IS_FIRST_ITEM && a.is_news) {
     overview->darkest = census.darkest;
     overview->range = census.brightest - census.darkest;
-    overview->is_followed = a.past_frames && is_followed (&census, count);
-    overview->typical_step = typical_step (bins, &census, count,
-        a.past_frames ? max (overview->typical_step, CLF_LEAST_LAST_STEP) : 0);
+    judge_frame (overview, bins, &census, count, a.past_frames);
   }
 }

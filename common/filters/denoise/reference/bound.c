@@ -73,23 +73,23 @@ lower_quartile (const gint *bins, gint total)
   return clf_rough_exp2 (((gfloat) bin + 0.5F) / 4 + CLF_FIRST_STEP_OCTAVE);
 }
 
-/* Also notes whether the frame was followed. */
-static gfloat
-typical_step (ClfChannel *channel, const Evidence *evidence, gint count)
+/* Finds whether the frame was followed, and its typical step. */
+static void
+judge_frame (ClfChannel *channel, const Evidence *evidence, gint count)
 {
-  const gfloat last = channel->settings.is_first
-      ? 0
-      : fmaxf (channel->typical_step, CLF_LEAST_LAST_STEP);
+  const gboolean has_past = !channel->settings.is_first;
+  const gfloat last =
+      has_past ? fmaxf (channel->typical_step, CLF_LEAST_LAST_STEP) : 0;
   gint steps[CLF_STEP_BINS] = { 0 };
   gint whites[CLF_STEP_BINS] = { 0 };
   gint filled = 0;
+  gfloat sampled = 0;
   gfloat explained = 0;
   gfloat drift = 0;
-  gfloat allowed_drift = 0;
 
   for (gint i = 0; i < count; i += CLF_SAMPLING_STRIDE (count)) {
+    sampled++;
     drift += channel->tiles[i].drift;
-    allowed_drift += CLF_STEADY_BRIGHTNESS * channel->range;
     if (evidence[i].white > 0) {
       filled++;
       explained += (gfloat) evidence[i].is_explained;
@@ -98,10 +98,13 @@ typical_step (ClfChannel *channel, const Evidence *evidence, gint count)
     }
   }
 
-  channel->is_followed = !channel->settings.is_first &&
+  const gfloat step = lower_quartile (steps, filled);
+  const gfloat steady = CLF_STEADY_BRIGHTNESS * channel->range +
+      CLF_NOISE_DRIFT * sqrtf (step);
+  channel->is_followed = has_past &&
       (explained >= CLF_EXPLAINED_TILES * (gfloat) filled ||
-          drift < allowed_drift);
-  return fminf (lower_quartile (steps, filled),
+          drift < steady * sampled);
+  channel->typical_step = fminf (step,
       fmaxf (lower_quartile (whites, filled),
           last * (channel->is_followed ? CLF_QUICK_RISE : CLF_SLOW_RISE)));
 }
@@ -147,6 +150,27 @@ even_step (const ClfChannel *channel, const Evidence *evidence, gint centre)
   return least * powf (least * SQUARE_TILES / sum, 2);
 }
 
+/* Returns the most power that a tile may lose at a strength of 1. */
+static gfloat
+find_bound (const ClfChannel *channel, gint index)
+{
+  const gfloat stated = channel->settings.stated_power;
+  /* The edge of a noisy part runs through the tiles that touch its squares. */
+  const gint side = SQUARE_SIDE + 2;
+  const gfloat typical = channel->typical_step;
+  gfloat uneven = typical * channel->tiles[index].light;
+
+  for (gint i = 0; i < side * side; i++)
+    uneven = fmaxf (uneven,
+        channel->tiles[in_square (channel, side, index, i)].even_step);
+  if (stated > 0)
+    return CLF_BOUND_SLACK + CLF_BOUND_ROOM * stated;
+  if (channel->is_followed)
+    return CLF_BOUND_SLACK + CLF_BOUND_ROOM * fmaxf (typical, uneven);
+  return CLF_BOUND_SLACK +
+      CLF_LOST_ROOM * fmaxf (typical, fminf (uneven, CLF_HARMLESS_STEP));
+}
+
 static void
 limit_tile (ClfChannel *channel, gint index, gfloat tile_step, gfloat most)
 {
@@ -186,12 +210,11 @@ void
 clf_channel_bound (ClfChannel *channel)
 {
   const gint count = channel->frame.width * channel->frame.height / 256;
-  const gfloat stated = channel->settings.stated_power;
   g_autofree Evidence *evidence = g_new0 (Evidence, count);
 
   for (gint i = 0; i < count; i++)
     evidence[i] = find_evidence (channel, &channel->tiles[i]);
-  channel->typical_step = typical_step (channel, evidence, count);
+  judge_frame (channel, evidence, count);
   for (gint i = 0; i < count; i++) {
     gfloat *step = &channel->tiles[i].even_step;
     *step = fminf (even_step (channel, evidence, move_inwards (channel, i)),
@@ -199,21 +222,6 @@ clf_channel_bound (ClfChannel *channel)
             ? INFINITY
             : CLF_LOCAL_RISE * fmaxf (*step, CLF_LEAST_LAST_STEP));
   }
-  for (gint i = 0; i < count; i++) {
-    /* The edge of a noisy part runs through the tiles that touch its squares.
-     */
-    const gint side = SQUARE_SIDE + 2;
-    gfloat uneven = channel->typical_step * channel->tiles[i].light;
-
-    for (gint n = 0; n < side * side; n++)
-      uneven = fmaxf (uneven,
-          channel->tiles[in_square (channel, side, i, n)].even_step);
-    /* Only a frame that was followed can tell uneven noise from grain. */
-    if (!channel->is_followed)
-      uneven = fminf (uneven, CLF_DOUBTFUL_STEP);
-
-    const gfloat step = fmaxf (channel->typical_step, uneven);
-    limit_tile (channel, i, evidence[i].step,
-        CLF_BOUND_SLACK + CLF_BOUND_ROOM * (stated > 0 ? stated : step));
-  }
+  for (gint i = 0; i < count; i++)
+    limit_tile (channel, i, evidence[i].step, find_bound (channel, i));
 }
