@@ -35,27 +35,40 @@
     <file>denoise/work_planes.cl</file>
     <file>denoise_holes/args.h</file>
     <file>denoise_holes/average.cl</file>
-    <file>histeq/apply.cl</file>
-    <file>histeq/apply_cpu.cl</file>
+    <file>gain_control/args.h</file>
+    <file>gain_control/bins.cl</file>
+    <file>gain_control/curves.cl</file>
+    <file>gain_control/gain_control.cl</file>
+    <file>gain_control/scene.cl</file>
+    <file>histeq/apply/cells.cl</file>
+    <file>histeq/apply/cells_vectors.cl</file>
+    <file>histeq/apply/cpu.cl</file>
+    <file>histeq/apply/gpu.cl</file>
+    <file>histeq/apply/table.cl</file>
+    <file>histeq/apply/table_avx2.cl</file>
     <file>histeq/args.h</file>
     <file>histeq/chroma.cl</file>
     <file>histeq/clahe/bins.cl</file>
     <file>histeq/clahe/cells.cl</file>
-    <file>histeq/clahe/moving_bins.cl</file>
     <file>histeq/clahe/table.cl</file>
+    <file>histeq/clip_limit.cl</file>
     <file>histeq/colour.cl</file>
-    <file>histeq/counts.cl</file>
-    <file>histeq/deep_histogram.cl</file>
+    <file>histeq/count/gather.cl</file>
+    <file>histeq/count/histogram.cl</file>
+    <file>histeq/count/large_histogram.cl</file>
+    <file>histeq/count/slice_cpu.cl</file>
+    <file>histeq/count/slice_gpu.cl</file>
     <file>histeq/equalise.cl</file>
-    <file>histeq/global_table.cl</file>
-    <file>histeq/histogram.cl</file>
-    <file>histeq/levels.cl</file>
-    <file>histeq/one_launch.cl</file>
+    <file>histeq/global/one_launch.cl</file>
+    <file>histeq/global/table.cl</file>
+    <file>histeq/global/table_8_bit.cl</file>
+    <file>histeq/global/table_deep.cl</file>
     <file>histeq/pixel_io.cl</file>
-    <file>histeq/slices.cl</file>
-    <file>histeq/survey/curves.cl</file>
-    <file>histeq/survey/level_sums.cl</file>
-    <file>histeq/survey/quantiles.cl</file>
+    <file>histeq/pixel_levels.cl</file>
+    <file>levels/args.h</file>
+    <file>levels/levels.cl</file>
+    <file>levels/quotients.cl</file>
+    <file>levels/sums.cl</file>
     <file>lib/args.h</file>
     <file>lib/float_samples.cl</file>
     <file>lib/prelude.cl</file>

@@ -1,29 +1,30 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
 /* This program scales a YUV frame's chroma after its luma has been equalised.
- * A block is the luma that one chroma sample covers.
+ * Each chroma sample is multiplied by the gain of the mean luma that it covers.
+ * Where the colour would leave the gamut, that luma is dimmed; see colour.cl.
  *
  * The host defines the parameters of lib/prelude.cl, and:
  *   GROUP          the number of work-items in a work-group
  *   LUMA_STEP, CHROMA_STEP
  *                  the number of samples from one pixel to the next
- *   BLOCK_WIDTH, BLOCK_HEIGHT
- *                  the subsampling */
+ *   SUB_X, SUB_Y   the number of luma samples that a chroma sample covers */
 
 #include "histeq/args.h"
 #include "histeq/colour.cl"
 
-/* A work-item takes this many blocks at a time. */
+/* A work-item takes a run of this many chroma samples at a time. `real` and
+ * `whole` hold a number for each of them. */
 #if CPU_SHAPE
 #define RUN 8
 typedef float8 real;
 typedef int8 whole;
 #define CONVERT(v, type) __builtin_convertvector(v, type)
-#define ELEMENT(v, i) ((KEEP_WHOLE int *) &(v))[i]
+#define ELEMENT(v, i) ((KEEP_AS_VECTOR int *) &(v))[i]
 #define ANY(v) any (v)
-/* Without this, the compiler converts element by element what it stores that
- * way. */
-#define KEEP_WHOLE volatile
+/* The samples are stored one by one. Without this, the compiler would also
+ * convert them one by one. */
+#define KEEP_AS_VECTOR volatile
 #else
 #define RUN 1
 typedef float real;
@@ -31,13 +32,14 @@ typedef int whole;
 #define CONVERT(v, type) ((type) (v))
 #define ELEMENT(v, i) (v)
 #define ANY(v) (v)
-#define KEEP_WHOLE
+#define KEEP_AS_VECTOR
 #endif
 
 DEFINE_SCALE_COLOUR (scale_colour, real)
 
 /* This says where the samples of a run are: `gap` pixels apart from pixel `x`
- * on. Those beyond the plane repeat its last pixel. */
+ * on, with `step` samples to a pixel. Unless the run `is_inside` the plane,
+ * those beyond its `last` pixel repeat that one. */
 typedef struct {
   int x, gap, last, step;
   bool is_inside;
@@ -76,7 +78,7 @@ load_run (const global uchar *row, Columns at)
   if (at.is_inside && at.gap * at.step == CHROMA_STEP)
     LOAD_RUN (stored, row + element_offset (at, 0), CHROMA_STEP);
   else if (at.is_inside)
-    LOAD_RUN (stored, row + element_offset (at, 0), BLOCK_WIDTH * LUMA_STEP);
+    LOAD_RUN (stored, row + element_offset (at, 0), SUB_X * LUMA_STEP);
   else
 #endif
   {
@@ -93,7 +95,7 @@ store_run (global uchar *row, Columns at, real values, float max_code)
   values = LESSER (values, max_code);
 
   const whole bits = CONVERT (GREATER (values, 0.0f) + 0.5f, whole) << SHIFT;
-  KEEP_WHOLE whole stored = SWAP (bits);
+  KEEP_AS_VECTOR whole stored = SWAP (bits);
   UNROLL
   for (int i = 0; i < RUN; i++) {
     if (at.is_inside || at.x + i * at.gap <= at.last)
@@ -112,8 +114,8 @@ excess_of (real u, real v)
 }
 
 INLINE void
-scale_blocks (const global uchar *restrict src, global uchar *restrict dst,
-    int x, int y, bool is_inside, const ClfChromaArgs *a)
+scale_run (const global uchar *restrict src, global uchar *restrict dst, int x,
+    int y, bool is_inside, const ClfChromaArgs *a)
 {
   const Columns chroma = { x, 1, a->chroma.width - 1, CHROMA_STEP, is_inside };
   const real u = load_run (ROW (src, a->chroma.src[0], y), chroma) - a->neutral;
@@ -121,29 +123,31 @@ scale_blocks (const global uchar *restrict src, global uchar *restrict dst,
   real from = 0;
   real to = 0;
 
-#define FOR_BLOCK(i) \
+#define FOR_COVERED_LUMA(i) \
   UNROLL \
-  for (int i = 0; i < BLOCK_WIDTH * BLOCK_HEIGHT; i++)
-#define LUMA_ROW(i) (y * BLOCK_HEIGHT + (i) / BLOCK_WIDTH)
+  for (int i = 0; i < SUB_X * SUB_Y; i++)
+#define LUMA_ROW(i) (y * SUB_Y + (i) / SUB_X)
 #define LUMA_COLUMNS(i) \
-  ((Columns){ x * BLOCK_WIDTH + (i) % BLOCK_WIDTH, BLOCK_WIDTH, \
-      a->luma.width - 1, LUMA_STEP, is_inside })
+  ((Columns){ x * SUB_X + (i) % SUB_X, SUB_X, a->luma.width - 1, LUMA_STEP, \
+      is_inside })
 
-  real luma[BLOCK_WIDTH * BLOCK_HEIGHT];
-  FOR_BLOCK (i) {
+  real luma[SUB_X * SUB_Y];
+  FOR_COVERED_LUMA (i)
+  {
     const int row = min (LUMA_ROW (i), a->luma.height - 1);
     from += load_run (ROW (src, a->luma.src[0], row), LUMA_COLUMNS (i));
     to += luma[i] = load_run (ROW (dst, a->luma.dst[0], row), LUMA_COLUMNS (i));
   }
 
-  const float per_pixel = 1.0f / (BLOCK_WIDTH * BLOCK_HEIGHT);
+  const float per_pixel = 1.0f / (SUB_X * SUB_Y);
   const float range = a->white - a->black;
   real gain;
   const real dimming = scale_colour (from * per_pixel - a->black,
       to * per_pixel - a->black, excess_of (u, v) * (range / a->chroma_range),
       range, &gain);
   if (ANY (dimming < 1.0f)) {
-    FOR_BLOCK (i) {
+    FOR_COVERED_LUMA (i)
+    {
       if (LUMA_ROW (i) < a->luma.height)
         store_run (ROW (dst, a->luma.dst[0], LUMA_ROW (i)), LUMA_COLUMNS (i),
             a->black + (luma[i] - a->black) * dimming, a->luma.max_code);
@@ -162,7 +166,7 @@ scale_blocks (const global uchar *restrict src, global uchar *restrict dst,
       a->chroma.max_code);
 }
 
-/* A GPU's work-item takes one block, and a CPU's a row of them. */
+/* A GPU's work-item takes one chroma sample, and a CPU's a row of them. */
 KERNEL (GROUP, 1)
 void
 scale_chroma (const global uchar *restrict src, global uchar *restrict dst,
@@ -172,11 +176,11 @@ scale_chroma (const global uchar *restrict src, global uchar *restrict dst,
   int x = get_global_id (0);
 
 #if CPU_SHAPE
-  for (; x + RUN < min (a.chroma.width, a.luma.width / BLOCK_WIDTH); x += RUN)
-    scale_blocks (src, dst, x, y, true, &a);
+  for (; x + RUN < min (a.chroma.width, a.luma.width / SUB_X); x += RUN)
+    scale_run (src, dst, x, y, true, &a);
   for (; x < a.chroma.width; x += RUN)
 #else
   if (x < a.chroma.width)
 #endif
-    scale_blocks (src, dst, x, y, false, &a);
+    scale_run (src, dst, x, y, false, &a);
 }

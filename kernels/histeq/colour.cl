@@ -1,23 +1,26 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Keeps a colour's hue and saturation as its luma changes. */
+/* Scales a colour along with its luma, so that its hue and saturation stay. */
 
 #pragma once
 
 #include "lib/prelude.cl"
 
-/* Darker colours than this are mostly noise, in parts of the range. */
+/* Colours darker than this part of the range are mostly noise, so they gain no
+ * more than a colour of this brightness would. */
 #define DARKEST_COLOUR (1.0f / 128)
 
 /* Unlike min() and max(), these are one instruction on a CPU. */
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 #define GREATER(a, b) ((a) > (b) ? (a) : (b))
 
-/* Defines a function for one colour, or for a vector of them. Its luma goes
- * `from` one value `to` another, both above black, and its brightest primary is
- * `excess` above its luma. The function gives the factor for its chroma. It
- * returns the factor for the new luma, which is 1 unless that primary would
- * then pass the end of the `range`. */
+/* Defines a function for one colour, or for a vector of them.
+ *
+ * The colour's luma goes `from` one value `to` another, both measured from
+ * black, so its chroma wants the gain to / from. Its brightest primary lies
+ * `excess` above its luma. If that primary would end beyond the `range`, the
+ * whole new colour is dimmed until it fits. The function returns that dimming,
+ * which is the factor for the new luma, and gives the chroma's final `gain`. */
 #define DEFINE_SCALE_COLOUR(name, real) \
   INLINE real name (real from, real to, real excess, float range, real *gain) \
   { \

@@ -1,115 +1,79 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* This program equalises histograms. Its kernels count the levels, survey the
- * counts, turn them into tables, and take the pixels through those.
+/* This program equalises histograms, over the whole frame or tile by tile
+ * (CLAHE). docs/equalising.md describes its steps, and which kernels a frame
+ * takes. Its folders hold:
  *
- * A launch takes longer than most of these steps. So a kernel goes on from one
- * step to the next, until it needs what other work-groups have stored.
+ *   count/   the histograms
+ *   global/  the global method's table
+ *   clahe/   the tables of the tiles
+ *   apply/   the kernels that take the pixels through those tables
+ *
+ * A launch takes longer than making a table does. So the last work-group to
+ * finish counting a small histogram goes on to make its table.
  *
  * The host defines the parameters of lib/prelude.cl, and:
- *   GROUP           the number of work-items in a work-group
- *   LARGE_GROUP     the same, where a GPU counts many levels
- *   CHANNELS        1, or 3 for RGB
- *   STEP            the number of samples from one pixel to the next
- *   SPAN            the number of pixels that a work-item takes at a time
- *   ALIGNED_SPANS   whether a span is 4 or 16 bytes, and aligned to that
- *   CHANNEL_PLACES  each channel's place in such a span's pixel, in two bits
- *   ITEMS_X         the number of work-items that share a row
- *   BAND            the number of levels that local memory has words for
- *   MOVING_BINS     whether CLAHE's bins follow the levels in use
- *   BLOCK           the number of levels that a work-group takes
- *   CELLS_BY_PIXELS whether CLAHE maps single pixels, and not spans
- *   ONE_LAUNCH      whether one kernel both counts a frame and maps it */
+ *   GROUP          the number of work-items in a work-group
+ *   DEEP_GRAY      whether the gain control places CLAHE's bins
+ *   CHANNELS       1, or 3 for RGB
+ *   STEP           the number of samples from one pixel to the next
+ *   SPAN           the number of pixels that a work-item loads at a time
+ *   ALIGNED_SPANS  whether a span is 16 bytes, and aligned to that
+ *   CHANNEL_LANES  each channel's lane in such a span's pixel, in two bits
+ *   ITEMS_X        the number of a GPU's work-items that share a row
+ *   BAND           the number of levels that a GPU has local counters for
+ *   LARGE_GROUP    the number of work-items that share those counters
+ *   BIN_COPIES     the number of copies that local memory has of 256 bins
+ *   ONE_LAUNCH     whether one kernel can both count a frame and map it
+ *   LOADS_SEE_ATOMICS
+ *                  whether it may poll with volatile loads, and not atomics */
 
-#include "histeq/histogram.cl"
-#include "histeq/deep_histogram.cl"
-#include "histeq/survey/level_sums.cl"
-#include "histeq/survey/quantiles.cl"
-#include "histeq/survey/curves.cl"
-#include "histeq/global_table.cl"
-#include "histeq/clahe/moving_bins.cl"
+#include "histeq/apply/cpu.cl"
+#include "histeq/apply/gpu.cl"
 #include "histeq/clahe/table.cl"
-#include "histeq/apply.cl"
-#include "histeq/one_launch.cl"
+#include "histeq/count/gather.cl"
+#include "histeq/count/large_histogram.cl"
+#include "histeq/global/one_launch.cl"
+#include "histeq/global/table_8_bit.cl"
+#include "histeq/global/table_deep.cl"
 
 #if N_BLOCKS == 1
-/* The last work-group to finish counting makes the global method's table,
- * unless that has to wait for a survey. */
+/* Counts a frame that has one block of levels. Unless the gain control has to
+ * run first, this also makes the global method's table. */
 KERNEL (GROUP, 1)
 void
 count_levels (const global uchar *restrict src, global uint *counts,
     global ClfHisteqMapping *mapping, ClfHisteqArgs a)
 {
   local uint counters[COUNTERS (N_LEVELS)];
-  local uint scratch[TABLE_SCRATCH];
+  local TableScratch scratch;
+  Histogram histogram = { EVEN_BINS, N_LEVELS, counters };
   uint own[OWN_LEVELS];
 
   clear_counters (counters, COUNTERS (N_LEVELS));
-#define COUNT_LEVEL(level, i) count_in_bin (counters, N_LEVELS, level, i)
-  VISIT_FRAME (src, mapping, &a, COUNT_LEVEL);
+  count_frame (&histogram, src, mapping, &a);
+  if (!gather_counts (counters, N_LEVELS, counts, own))
+    return;
 
-  if (gather_counts (counters, N_LEVELS, counts, own)) {
-    drop_holes (own, FIRST_OWN_LEVEL, OWN_LEVELS, &a);
-    if (a.is_surveyed)
-      store_counts (&mapping->survey, scratch, own);
-    else
-      table_from_counts (mapping, own, scratch, &a);
-  }
-}
-#else
-/* This kernel and the next three have a work-group for each block of levels. */
-KERNEL (GROUP, 1)
-void
-sum_counts (global uint *restrict counts,
-    global ClfHisteqMapping *restrict mapping, ClfHisteqArgs a)
-{
-  local uint scratch[GROUP];
-  uint own[OWN_LEVELS];
-
-  take_counts (counts, own, &a);
-  store_counts (&mapping->survey, scratch, own);
+  drop_holes (own, FIRST_OWN_LEVEL, OWN_LEVELS, &a);
+  store_sums (&mapping->gain.counts, own, scratch.scan);
+  GROUP_SYNC ();
+  if (!a.uses_gain)
+    make_table_block (mapping, &scratch, &a);
 }
 #endif
 
-KERNEL (GROUP, 1)
-void
-survey_scene (global ClfHisteqMapping *mapping, ClfHisteqArgs a)
-{
-  local uint scratch[GROUP];
-  local Scene scene;
-
-  measure_scene (&scene, scratch, mapping, &a);
-  sum_steps (&scene, scratch, &mapping->survey, &a);
-  if (OWN_BLOCK == 0 && a.follows_shift)
-    measure_shift (&scene, mapping, &a);
-}
-
-KERNEL (GROUP, 1)
-void
-make_curves (global ClfHisteqMapping *mapping, ClfHisteqArgs a)
-{
-  local uint scratch[GROUP];
-  local BlockStarts starts[2];
-  Curves curves;
-
-  store_curves (&curves, starts, scratch, &mapping->survey, &a);
-  if (MOVING_BINS && a.is_clahe)
-    place_bins (mapping, &curves, &a);
-  else if (DEEP && !a.is_clahe && a.clip_limit)
-    clip_counts (&mapping->survey, &curves, scratch, &a);
-}
-
+/* This has a work-group for each block of levels. */
 KERNEL (GROUP, 1)
 void
 make_table (global ClfHisteqMapping *mapping, ClfHisteqArgs a)
 {
-  local uint scratch[TABLE_SCRATCH];
+  local TableScratch scratch;
 
-  table_from_survey (mapping, scratch, &a);
+  make_table_block (mapping, &scratch, &a);
 }
 
-/* Counts the bins of CLAHE's tiles. The last work-group to finish a tile makes
- * its cells. */
+/* Counts the bins of CLAHE's tiles, and makes their tables. */
 KERNEL (GROUP, 1)
 void
 count_tiles (const global uchar *restrict src, global uint *counts,
@@ -118,26 +82,22 @@ count_tiles (const global uchar *restrict src, global uint *counts,
   local uint counters[COUNTERS (CLF_TILE_BINS)];
   local uint scratch[GROUP];
   local float past[CLF_TILE_EDGES];
-  const bool is_uneven = has_uneven_bins (mapping);
+  const int slice = get_group_id (0);
+  const int n_slices = get_num_groups (0);
   uint own[OWN_BINS];
-  float shares[OWN_BINS + 1];
 
-  /* These loads overlap with those of the pixels. */
-  for (int i = 0; i <= OWN_BINS; i++)
-    shares[i] = share_below (FIRST_OWN_BIN + i, mapping, &a);
   clear_counters (counters, COUNTERS (CLF_TILE_BINS));
-#define EVEN_BIN(level) ((uint) (level) / FIXED_BIN_LEVELS)
-#define UNEVEN_BIN(level) BINS (mapping)[level]
-#define COUNT_BIN(bin, i) count_in_bin (counters, CLF_TILE_BINS, bin, i)
-  if (is_uneven)
-    VISIT_SLICE (src, get_group_id (0), get_num_groups (0), &a, UNEVEN_BIN,
-        COUNT_BIN);
-  else
-    VISIT_SLICE (src, get_group_id (0), get_num_groups (0), &a, EVEN_BIN,
-        COUNT_BIN);
+  if (has_uneven_bins (&mapping->gain)) {
+    Histogram placed = { PLACED_BINS, CLF_TILE_BINS, counters,
+      .places = UNEVEN_PLACES (&mapping->gain) };
+    count_slice (&placed, src, slice, n_slices, &a);
+  } else {
+    Histogram even = { EVEN_BINS, CLF_TILE_BINS, counters };
+    count_slice (&even, src, slice, n_slices, &a);
+  }
+  if (!gather_counts (counters, CLF_TILE_BINS, counts, own))
+    return;
 
-  if (is_uneven)
-    fill_places (mapping, &a);
-  if (gather_counts (counters, CLF_TILE_BINS, counts, own))
-    make_cells (mapping, OWN_TILE, own, shares, past, scratch, &a);
+  drop_holes (own, FIRST_OWN_BIN, OWN_BINS, &a);
+  make_tile_table (mapping, OWN_TILE, own, past, scratch, &a);
 }

@@ -43,6 +43,77 @@ test_one_launch (Trial *trial)
   }
 }
 
+typedef struct {
+  ClfLoadFunc load;
+  gboolean took_one_launch;
+} Loader;
+
+/* Only NVIDIA's compiler takes PTX, which group_scan() and one division use. */
+static ClfProgram *
+load_for_device (ClfStream *stream, const ClfSource *source,
+    gboolean specialised)
+{
+  const Loader *loader = stream->load_data;
+  ClfSource changed = *source;
+
+  for (gsize i = 0; i < changed.n_defines; i++) {
+    if (g_str_equal (changed.defines[i].name, "NVIDIA"))
+      changed.defines[i].value &= stream->device->capabilities.nvidia;
+  }
+  return loader->load (stream, &changed, specialised);
+}
+
+static void
+note_algorithm (const gchar *line, gpointer data)
+{
+  ((Loader *) data)->took_one_launch |= g_str_has_suffix (line, "one launch");
+}
+
+/* This builds and launches the kernel as an H100 gets it for common video: with
+ * its capabilities, aligned rows, and work-groups for 132 compute units. */
+static void
+test_one_launch_as_shipped (Trial *trial)
+{
+  static const ClfDeviceInfo h100 = { .family = CLF_DRIVER_NVIDIA,
+    .is_gpu = TRUE,
+    .compute_capability = 9,
+    .compute_units = 132,
+    .float_support = CL_FP_FMA,
+    .max_group_size = 1024,
+    .local_bytes = 48 << 10 };
+  static const gchar *const layouts[] = { "GRAY8", "NV12", "YUY2" };
+  ClfStream *stream = trial->stream;
+  ClfDeviceInfo *info = &stream->device->info;
+  const guint compute_units = info->compute_units;
+  Loader loader = { stream->load };
+
+  if (info->family != CLF_DRIVER_NVIDIA && info->family != CLF_DRIVER_POCL) {
+    g_test_skip ("This driver need not run what NVIDIA's does");
+    return;
+  }
+  if (info->family == CLF_DRIVER_POCL) {
+    stream->capabilities = clf_capabilities_choose (&h100);
+    stream->load = load_for_device;
+    stream->load_data = &loader;
+    info->compute_units = h100.compute_units;
+  }
+  clf_stream_set_log_func (stream, note_algorithm, &loader);
+
+  for (guint i = 0; i < G_N_ELEMENTS (layouts); i++) {
+    g_auto (ClfFrame) src = picture_new (layout_find (layouts[i]),
+        i ? 640 : 2048, i ? 360 : 1080, (Packing){ 0 });
+
+    /* The second frame needs the counts that the first has left at zero. */
+    picture_fill (&src, PATTERN_SMOOTH, trial->rand);
+    assert_as_reference (trial, &src, (ClfHisteqParams){ 0 });
+    picture_fill (&src, PATTERN_EXTREMES, trial->rand);
+    assert_as_reference (trial, &src,
+        (ClfHisteqParams){ .clip_limit = 3, .region = { 37, 11, 500, 0 } });
+  }
+  g_assert_true (loader.took_one_launch);
+  info->compute_units = compute_units;
+}
+
 static gpointer
 equalise_many_frames (gpointer data)
 {
@@ -81,17 +152,16 @@ test_crowded_device (Trial *trial)
     g_thread_join (threads[i]);
 }
 
-/* A GPU counts a small frame's bands of levels at once, and a larger one's in
- * passes. With 12 bits, even a device of few compute units does both. */
+/* A GPU counts deep levels in passes over bands of them. 12 bits have one or
+ * two bands, and 16 bits need every pass. */
 static void
 test_bands (Trial *trial)
 {
-  for (guint i = 0; i < (TINY ? 1 : 8); i++) {
+  for (guint i = 0; i < (TINY ? 1 : 4); i++) {
     g_auto (ClfFrame) src = picture_new (layout_find ("GRAY16_LE"),
-        i / 2 % 2 ? 640 : 46, i / 2 % 2 ? 511 : 13, (Packing){ 0 });
+        i / 2 ? 640 : 46, i / 2 ? 511 : 13, (Packing){ 0 });
 
     src.format.depth = i % 2 ? 16 : 12;
-    trial->stream->capabilities.bands_at_once = i < 4;
     for (guint pattern = 0; pattern < N_PATTERNS; pattern++) {
       picture_fill (&src, pattern, trial->rand);
       assert_as_reference (trial, &src, (ClfHisteqParams){ 0 });
@@ -124,6 +194,8 @@ main (int argc, char **argv)
       test_shared_counts);
   add_variant_tests ("/histeq/one-launch",
       "gpu-waiting,gpu-small-waiting,gpu-portable", test_one_launch);
+  add_variant_tests ("/histeq/one-launch/as-shipped", "default",
+      test_one_launch_as_shipped);
   add_variant_tests ("/histeq/crowded", "gpu-waiting", test_crowded_device);
   add_variant_tests ("/histeq/bands", "gpu-general,gpu-small", test_bands);
   add_variant_tests ("/histeq/overflow", "gpu-general,gpu-small",

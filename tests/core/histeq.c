@@ -153,7 +153,7 @@ thermal_picture (guint width, guint height, Outliers kind, gdouble share,
 }
 
 /* Each frame comes twice, as smoothing from the same frame must change nothing.
- * The last is tall enough for CLAHE's survey to skip rows. */
+ * The last is tall enough for the gain control to skip rows. */
 static void
 test_narrow_scenes (Trial *trial)
 {
@@ -167,6 +167,40 @@ test_narrow_scenes (Trial *trial)
     clf_stream_reset (trial->stream);
     assert_as_reference (trial, &src, params);
     assert_as_reference (trial, &src, params);
+  }
+}
+
+/* The scene shifts, an object comes into view, a frame is black, and the scene
+ * comes back wider. */
+static void
+test_smoothed_changes (Trial *trial)
+{
+  static const gchar *const layouts[] = { "GRAY16_LE", "P010_10LE", "GRAY8" };
+  static const struct {
+    gdouble offset, gain, object;
+  } steps[] = { { 90, 1, 0 }, { 120, 1, 0 }, { 113, 1, 0 }, { 113, 1, 0.3 },
+    { 0, 0, 0 }, { 110, 2, 0 } };
+  const guint height = TINY ? 2 : 48;
+
+  for (guint i = TINY ? 4 : 0; i < 2 * G_N_ELEMENTS (layouts); i++) {
+    const ClfHisteqParams params = { i % 2, .clip_limit = 3, .tiles_x = 2,
+      .tiles_y = 2, .linearity = 0.3, .history_weight = 0.8 };
+    g_auto (History) history = { 0 };
+
+    clf_stream_reset (trial->stream);
+    for (guint step = 0; step < (TINY ? 2 : G_N_ELEMENTS (steps)); step++) {
+      g_auto (ClfFrame) src = picture_new (layout_find (layouts[i / 2]), 64,
+          height, (Packing){ 0 });
+      g_auto (ClfFrame) scene = thermal_picture (64, height, FIRE, 0, step);
+
+      picture_fill (&src, PATTERN_FLAT, trial->rand);
+      for (guint at = 0; at < 64 * height; at++)
+        clf_frame_set (&src, 0, at % 64, at / 64,
+            steps[step].offset + 70 * (at < steps[step].object * 64 * height) +
+                steps[step].gain *
+                    (clf_frame_get (&scene, 0, at % 64, at / 64) - 3000));
+      assert_follows_reference (trial, &history, &src, params);
+    }
   }
 }
 
@@ -417,6 +451,8 @@ main (int argc, char **argv)
       test_float_range_ends);
   add_variant_tests ("/histeq/large-counts", "default", test_large_counts);
   add_variant_tests ("/histeq/narrow", "cpu,gpu-small", test_narrow_scenes);
+  add_variant_tests ("/histeq/smoothed-changes", "cpu,gpu-small",
+      test_smoothed_changes);
   add_variant_tests ("/histeq/smoothing-starts", "cpu,gpu-waiting",
       test_smoothing_starts);
   add_variant_tests ("/histeq/even-bins", "cpu,gpu-general",

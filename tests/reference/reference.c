@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "filters/bilateral/reference.h"
+#include "filters/histeq/reference.h"
 #include "filters/rank/reference.h"
 
 /* A zero in a Filter is the number 0, where the library takes it for "default".
@@ -52,12 +53,7 @@ filter_tolerance (const Filter *filter, const ClfFrame *picture)
     return is_float ? 2e-5 : 1;
   if (filter->kind != FILTER_HISTEQ)
     return 0;
-  if (is_float)
-    return 1e-3;
-  if (filter->histeq.method == CLF_HISTEQ_CLAHE)
-    return picture->format.depth > 12 ? 8 : 1;
-  return filter->histeq.input_weight > 0 ||
-      filter->histeq.chroma == CLF_CHROMA_SCALE;
+  return histeq_tolerance (&filter->histeq, picture);
 }
 
 gdouble
@@ -77,21 +73,11 @@ reference_sample (const Filter *filter, const ClfField *field, guint plane,
   return isnan (result) ? CLF_GRID_AT (&field->grids[plane], x, y) : result;
 }
 
-static void
-run_histeq (const Filter *filter, const ClfFrame *src, const ClfFrame *dst)
-{
-  for (guint index = 0; index < (src->interlaced ? 2 : 1); index++) {
-    g_auto (ClfField) field = clf_field_read (src, index);
-
-    reference_histeq (&filter->histeq, field.grids, src);
-    for (guint i = 0; i < src->n_planes; i++)
-      clf_grid_write (&field.grids[i], dst, i, index);
-  }
-}
-
 void
 reference_run (const Filter *filter, const ClfFrame *src, const ClfFrame *dst)
 {
+  g_auto (ClfHisteqReference) history = { 0 };
+
   if (filter->kind == FILTER_MEDIAN)
     clf_median_reference (src, dst, &filter->median);
   else if (filter->kind == FILTER_MINMAX)
@@ -99,7 +85,7 @@ reference_run (const Filter *filter, const ClfFrame *src, const ClfFrame *dst)
   else if (filter->kind == FILTER_BILATERAL)
     clf_bilateral_reference (src, dst, &filter->bilateral, NULL);
   else
-    run_histeq (filter, src, dst);
+    clf_histeq_reference (&history, src, dst, &filter->histeq);
 }
 
 gchar *

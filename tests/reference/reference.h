@@ -48,9 +48,8 @@ void reference_run (const Filter *filter, const ClfFrame *src,
 gdouble reference_sample (const Filter *filter, const ClfField *field,
     guint plane, gint x, gint y);
 
-/* Equalises `grids`, one for each plane, in place. */
-void reference_histeq (const ClfHisteqParams *params, ClfGrid *grids,
-    const ClfFrame *src);
+/* This is in support/equalise.c. `src` is the frame that is equalised. */
+gdouble histeq_tolerance (const ClfHisteqParams *params, const ClfFrame *src);
 
 /* Returns where the pictures first differ, or NULL if they agree. */
 gchar *pictures_differ (const ClfFrame *actual, const ClfFrame *expected,

@@ -59,8 +59,8 @@ clf_histeq_follow_luma (const ClfJob *job, const ClfChannelSet *luma,
   clf_source_define (&source, "GROUP", group);
   clf_source_define (&source, "LUMA_STEP", luma->first->step);
   clf_source_define (&source, "CHROMA_STEP", chroma.first->step);
-  clf_source_define (&source, "BLOCK_WIDTH", 1 << chroma.first->log2_sub_x);
-  clf_source_define (&source, "BLOCK_HEIGHT", 1 << chroma.first->log2_sub_y);
+  clf_source_define (&source, "SUB_X", 1 << chroma.first->log2_sub_x);
+  clf_source_define (&source, "SUB_Y", 1 << chroma.first->log2_sub_y);
 
   /* The mode can change at any time, and that frame should not wait for a
    * build. */

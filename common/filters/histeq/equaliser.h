@@ -1,32 +1,36 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Chooses and launches the kernels that equalise one field. */
+/* An equaliser is what it takes to equalise one field. histeq.c fills in its
+ * settings and memory, program.c its programs, and dispatch.c launches them. */
 
 #pragma once
 
+#include "filters/gain-control/gain-control.h"
 #include "histeq/args.h"
 #include "runtime/channel-sets.h"
 
+/* This many of a GPU's work-items share a row. */
+#define CLF_HISTEQ_ITEMS_X 32
+
 typedef struct {
   const ClfJob *job;
+  const ClfHisteqParams *params;
+  ClfLevels levels;
   ClfHisteqArgs args;
-  guint n_levels;
-  gboolean moves_bins;
-  gboolean smooths; /* from the next frame on, if this is the first */
   cl_mem counts, mapping;
+  gboolean follows_shift; /* The previous frame has left its quantiles. */
 
-  /* clf_equaliser_prepare() sets these, and equalise.cl explains them. */
-  const ClfProgram *program;
-  guint span, group, large_group, block, band;
-  gboolean has_one_launch, cells_by_pixels;
+  /* kernels/histeq/equalise.cl explains the parameters. */
+  const ClfProgram *program, *gain_program;
+  guint span, group, large_group;
+  gboolean has_one_launch;
 } ClfEqualiser;
 
-/* Gets the program. Returns the planes that its kernels write, as bits. */
-guint clf_equaliser_prepare (ClfEqualiser *eq, const ClfChannelSet *set);
+/* Gets the programs. Returns the planes that their kernels write, as bits. */
+guint clf_equaliser_require_programs (ClfEqualiser *eq,
+    const ClfChannelSet *set);
 
-/* Returns the size that `counts` needs. The kernels leave that memory zeroed.
- */
-gsize clf_equaliser_count_bytes (const ClfEqualiser *eq, guint n_tiles);
+/* Returns the size that `counts` needs. The kernels leave it zeroed. */
+gsize clf_equaliser_count_bytes (const ClfEqualiser *eq);
 
-void clf_equalise_globally (ClfEqualiser *eq, const ClfRegion *region);
-void clf_equalise_tiles (ClfEqualiser *eq, gint tiles_x, gint tiles_y);
+void clf_equaliser_dispatch (ClfEqualiser *eq);

@@ -16,14 +16,14 @@
 #define DEFAULT_TILES 8
 #define DEFAULT_CLAHE_CLIP_LIMIT 2
 
-G_STATIC_ASSERT (sizeof (ClfHisteqMapping) % sizeof (cl_float4) == 0);
-
 /* Smoothing starts afresh when any of these changes, because the old mapping
  * then has another layout, or leads to samples that are now holes. */
 typedef struct {
   ClfSampleType type;
-  guint depth, tiles_x, tiles_y;
-  gboolean moves_bins;
+  ClfHisteqMethod method;
+  guint depth;
+  gint tiles_x, tiles_y;
+  gboolean deep_gray;
   gint black, white;
   gfloat valid_min, valid_max;
 } MappingKey;
@@ -43,11 +43,8 @@ typedef struct {
 
 static const ClfStateKind state_kind = { sizeof (State) };
 
-/* Gives the values of the first and the last level of floats. An end of the
- * valid range is open if no float lies beyond it. Returns FALSE if the range is
- * open and has nothing between 0 and 1. */
-static gboolean
-find_float_range (const ClfValidRange *valid, gdouble *low, gdouble *high)
+gboolean
+clf_histeq_float_range (const ClfValidRange *valid, gdouble *low, gdouble *high)
 {
   *low = valid->enabled ? valid->min : 0;
   *high = valid->enabled ? valid->max : 1;
@@ -64,16 +61,17 @@ set_float_levels (ClfHisteqArgs *args, const ClfValidRange *valid)
   gdouble low;
   gdouble high;
 
-  find_float_range (valid, &low, &high);
-  /* A range of one value still needs a unit that is not zero. */
+  clf_histeq_float_range (valid, &low, &high);
+  /* A range of one value still needs a width that is not zero. */
   const gdouble width = high > low ? fmax (high - low, G_MINFLOAT)
                                    : fmax (fabs (low), 1);
   const gdouble scale = ldexp (1, CLAMP (-ilogb (width), -100, 100));
   args->scale = (gfloat) scale;
   args->inverse_scale = (gfloat) (1 / scale);
   args->origin = (gfloat) (low * scale);
-  args->unit = (gfloat) (width * scale / (CLF_FLOAT_LEVELS - 1));
-  args->white = args->last_valid = CLF_FLOAT_LEVELS - 1;
+  args->white = args->last_valid = CLF_MAX_LEVELS - 1;
+  args->levels_per_unit = (gfloat) (args->white / (width * scale));
+  args->units_per_level = (gfloat) (width * scale / args->white);
 }
 
 static void
@@ -110,18 +108,17 @@ follow_interlacing (const ClfJob *job, State *state)
   state->was_progressive = !job->interlaced;
 }
 
-/* Gets the memory, with this field's mapping. The global method has no tiles.
- */
+/* Gets the memory, with this field's mapping. */
 static void
-prepare_memory (ClfEqualiser *eq, guint tiles_x, guint tiles_y)
+prepare_memory (ClfEqualiser *eq)
 {
   const ClfJob *job = eq->job;
   ClfHisteqArgs *args = &eq->args;
   State *state = clf_stream_state (job->stream, &state_kind);
   Mapping *mapping = &state->mappings[job->field];
-  const MappingKey key = { job->format.type, job->format.depth, tiles_x,
-    tiles_y, eq->moves_bins, args->black, args->white, args->planes.valid_min,
-    args->planes.valid_max };
+  const MappingKey key = { job->format.type, eq->params->method,
+    job->format.depth, args->tiles_x, args->tiles_y, eq->levels.deep_gray,
+    args->black, args->white, args->planes.valid_min, args->planes.valid_max };
 
   follow_interlacing (job, state);
   if (memcmp ((const guint8 *) &mapping->key, (const guint8 *) &key,
@@ -133,31 +130,32 @@ prepare_memory (ClfEqualiser *eq, guint tiles_x, guint tiles_y)
   if (frames == 0)
     args->history_weight = 0;
   args->turn = frames % 2;
-  args->follows_shift = args->history_weight > 0 && mapping->has_quantiles;
-  mapping->has_quantiles = eq->smooths;
+  eq->follows_shift = args->history_weight > 0 && mapping->has_quantiles;
+  mapping->has_quantiles = eq->params->history_weight > 0;
 
   eq->counts = clf_stream_scratch (job->stream, &state->counts,
-      clf_equaliser_count_bytes (eq, tiles_x * tiles_y));
+      clf_equaliser_count_bytes (eq));
   eq->mapping = clf_stream_scratch (job->stream, &mapping->memory,
-      sizeof (ClfHisteqMapping) + CLF_CLAHE_BYTES (tiles_x, tiles_y));
+      sizeof (cl_float4) * CLF_CLAHE_END (args->tiles_x, args->tiles_y));
 }
 
 static void
 equalise_set (const ClfJob *job, const ClfChannelSet *set,
     const ClfHisteqParams *params)
 {
-  const gboolean is_float = job->format.type == CLF_SAMPLE_F32;
+  const gboolean is_clahe = params->method == CLF_HISTEQ_CLAHE;
+  const guint most_across = is_clahe ? set->first->width : 1;
+  const guint most_down = is_clahe ? set->first->height : 1;
   const gdouble clip_limit =
       ceil (ldexp (params->clip_limit, CLF_CLIP_LIMIT_BITS));
   ClfEqualiser eq = {
     .job = job,
-    .n_levels = is_float ? CLF_FLOAT_LEVELS : clf_max_code (&job->format) + 1,
-    .moves_bins = clf_histeq_moves_bins (&job->format, set->first->role),
-    .smooths = params->history_weight > 0,
+    .params = params,
+    .levels = clf_levels (&job->format, set->first->role),
     .args = {
       .planes = clf_channels (job, set, &job->src, &job->dst, &params->valid),
-      .tiles_x = 1, .tiles_y = 1, .n_bands = 1,
-      .is_clahe = params->method == CLF_HISTEQ_CLAHE,
+      .tiles_x = (cl_int) MIN (params->tiles_x, most_across),
+      .tiles_y = (cl_int) MIN (params->tiles_y, most_down),
       .scales_chroma = params->chroma == CLF_CHROMA_SCALE,
       .use_cdf = params->mapping == CLF_MAPPING_CDF,
       .clip_limit = (cl_uint) fmin (clip_limit, G_MAXUINT32),
@@ -167,21 +165,13 @@ equalise_set (const ClfJob *job, const ClfChannelSet *set,
     },
   };
 
-  if (is_float)
+  if (job->format.type == CLF_SAMPLE_F32)
     set_float_levels (&eq.args, &params->valid);
   else
     set_integer_levels (&eq.args, &job->format);
-  clf_copy_planes (job, &job->dst, ~clf_equaliser_prepare (&eq, set));
-
-  if (eq.args.is_clahe) {
-    const guint tiles_x = MIN (params->tiles_x, set->first->width);
-    const guint tiles_y = MIN (params->tiles_y, set->first->height);
-    prepare_memory (&eq, tiles_x, tiles_y);
-    clf_equalise_tiles (&eq, (gint) tiles_x, (gint) tiles_y);
-  } else {
-    prepare_memory (&eq, 0, 0);
-    clf_equalise_globally (&eq, &params->region);
-  }
+  clf_copy_planes (job, &job->dst, ~clf_equaliser_require_programs (&eq, set));
+  prepare_memory (&eq);
+  clf_equaliser_dispatch (&eq);
   clf_histeq_follow_luma (job, set, params->chroma);
 }
 
@@ -216,12 +206,11 @@ check_float_range (const ClfValidRange *valid, const ClfFrame *src,
   gdouble high;
 
   if (src->format.type != CLF_SAMPLE_F32 ||
-      find_float_range (valid, &low, &high))
+      clf_histeq_float_range (valid, &low, &high))
     return TRUE;
   return clf_invalid (error,
       "Equalising floats needs a valid range that is finite or overlaps 0 to "
-      "1, "
-      "but it is %.10g to %.10g",
+      "1, but it is %.10g to %.10g",
       valid->min, valid->max);
 }
 

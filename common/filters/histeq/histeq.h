@@ -1,19 +1,15 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* The equaliser and its proof share these. */
+/* The equaliser, its proof and its reference share these. */
 
 #pragma once
 
 #include "runtime/job.h"
 
-#define CLF_FLOAT_LEVELS 65536
-
-/* Returns whether CLAHE's bins follow the levels that a frame uses. Thermal
- * cameras need that, and they give deep gray frames. */
-static inline gboolean
-clf_histeq_moves_bins (const ClfFormat *format, ClfRole role)
-{
-  return format->depth > 12 && role == CLF_ROLE_GRAY;
-}
+/* Gives the values of the first and the last level of floats. An end of the
+ * valid range is open if no float lies beyond it. Returns FALSE if the range is
+ * open and has nothing between 0 and 1. */
+gboolean clf_histeq_float_range (const ClfValidRange *valid, gdouble *low,
+    gdouble *high);
 
 void clf_histeq_prove (ClfProof *proof);

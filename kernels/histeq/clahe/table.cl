@@ -1,68 +1,37 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Makes the tables of contrast-limited adaptive histogram equalisation. */
+/* Turns a tile's counts into its table, and puts that into the cells around it.
+ *
+ * This is contrast-limited adaptive histogram equalisation (Pizer and others,
+ * 1987; Zuiderveld, 1994). Each bin is clipped to a limit, what is cut off is
+ * shared out again, and the cumulative counts give the target of each edge. */
 
 #pragma once
 
+#include "lib/scan.cl"
+#include "levels/quotients.cl"
 #include "histeq/clahe/bins.cl"
 #include "histeq/clahe/cells.cl"
-#include "histeq/survey/curves.cl"
+#include "histeq/clip_limit.cl"
+#include "histeq/pixel_levels.cl"
 
 #define TILE_TABLE(mapping, tile, a) \
-  ((global float *) ((mapping) + 1) + \
+  ((global float *) ((global float4 *) (mapping) + CLF_CLAHE_TABLES) + \
       ((tile).y * (a)->tiles_x + (tile).x) * CLF_TILE_EDGES)
 
 #define OWN_BINS (CLF_TILE_BINS / GROUP)
 #define FIRST_OWN_BIN ((int) get_local_id (0) * OWN_BINS)
 
-/* Returns the share of the levels below an edge. In an ordinary picture all
- * levels share evenly, and this goes on beyond black and white. */
-INLINE float
-share_below (int edge, const global ClfHisteqMapping *mapping,
-    const ClfHisteqArgs *a)
-{
-  const global ClfSurvey *survey = &mapping->survey;
-  const int level = edge_level (edge, mapping, a);
-  const float even = (level - a->black) * (1.0f / (a->white + 1 - a->black));
+/* The next two functions take the `counts` of this work-item's bins, and the
+ * tile's `total`. They give the `targets` of the edge before each of those
+ * bins, and of the edge after the last. */
 
-  if (!MOVING_BINS)
-    return even;
-  return blend (even, level ? survey->share[level - 1] : 0, survey->narrowness);
-}
-
-/* The two forms of equalise_bins() take this work-item's `counts`, and give
- * what the edge before each of its bins maps to, and the edge after the last.
- * Only the deep one needs the `shares` below those edges. */
-#if DEEP
-/* Counts become fractions of the tile. Whole numbers would make the limit of a
- * small tile jump. */
+/* This clips and rounds as OpenCV does. Each bin from black to white gets the
+ * same whole part of what is cut off, and the remainder goes to evenly spaced
+ * bins. A tile of nothing but holes leaves the levels as they are. */
 ALWAYS_INLINE void
-equalise_bins (uint *counts, uint total, float *targets, local uint *scratch,
-    const float *shares, const ClfHisteqArgs *a)
-{
-  const float whole = 0x1p30f;
-  const float per_pixel = 1.0f / max (total, 1u);
-  uint sum = 0;
-  uint kept;
-
-  for (int i = 0; i < OWN_BINS; i++) {
-    const float limit =
-        a->clip_limit ? clip_limit (a) * (shares[i + 1] - shares[i]) : 1.0f;
-    sum += counts[i] = max (min (counts[i] * per_pixel, limit), 0.0f) * whole;
-  }
-  sum = group_scan (scratch, sum, &kept);
-
-  for (int i = 0; i <= OWN_BINS; i++) {
-    const float shared = (whole - kept) * clamp (shares[i], 0.0f, 1.0f);
-    targets[i] = a->black + (sum + shared) * ((a->white - a->black) / whole);
-    sum += i < OWN_BINS ? counts[i] : 0;
-  }
-}
-#else
-/* This clips and rounds as OpenCV does. */
-ALWAYS_INLINE void
-equalise_bins (uint *counts, uint total, float *targets, local uint *scratch,
-    const float *shares, const ClfHisteqArgs *a)
+equalise_8_bit_bins (uint *counts, uint total, float *targets,
+    local uint *scratch, const ClfHisteqArgs *a)
 {
   const int n_bins = a->white - a->black + 1;
   const uint limit = bin_limit (total, n_bins, a);
@@ -73,49 +42,81 @@ equalise_bins (uint *counts, uint total, float *targets, local uint *scratch,
     sum += counts[i] = min (counts[i], limit);
   sum = group_scan (scratch, sum, &kept);
 
-  const uint share = (total - kept) / n_bins;
+  const uint per_bin = (total - kept) / n_bins;
   const uint remainder = (total - kept) % n_bins;
   const uint gap = max (n_bins / max (remainder, 1u), 1u);
   const float scale = rounded_quotient (max (n_bins - 1, 1), max (total, 1u));
   targets[0] = a->black;
   for (int i = 0; i < OWN_BINS; i++) {
     const int level = FIRST_OWN_BIN + i;
-    const uint sharers = clamp (level + 1 - a->black, 0, n_bins);
-    sum += counts[i];
+    const uint n_below = clamp (level + 1 - a->black, 0, n_bins);
+    const uint excess = per_bin * n_below +
+        min (DIV_UP (n_below, gap), remainder);
 
-    const float rise =
-        (sum + share * sharers + min (DIV_UP (sharers, gap), remainder)) *
-        scale;
-    targets[i + 1] = total ? a->black + rint (rise) : level + 0.5f;
+    sum += counts[i];
+    targets[i + 1] = total ? a->black + rint ((sum + excess) * scale) : level;
   }
 }
-#endif
 
-/* Moves a tile's value for `edge` towards `target`, in all its cells. */
-INLINE void
-set_edge (global ClfHisteqMapping *mapping, const global ClfSurvey *survey,
-    const local float *past, int2 tile, int edge, float target,
-    const ClfHisteqArgs *a)
+/* This clips fractions of the tile, which it sums in units of 2^-30. With whole
+ * counts, the limit of a small tile would jump from one to the next. */
+ALWAYS_INLINE void
+equalise_deep_bins (uint *counts, uint total, float *targets,
+    local uint *scratch, const global ClfGain *gain, const ClfHisteqArgs *a)
 {
-  float value = clamp (target, (float) a->black, (float) a->white);
+  const float whole = 0x1p30f;
+  const float per_pixel = 1.0f / max (total, 1u);
+  float shares[OWN_BINS + 1];
+  uint sum = 0;
+  uint kept;
 
-  if (a->linearity > 0)
-    value = blend (value,
-        stretched (survey, max (edge_level (edge, mapping, a) - 1, 0), a),
+  for (int i = 0; i <= OWN_BINS; i++)
+    shares[i] = share_below (FIRST_OWN_BIN + i, gain, a);
+  for (int i = 0; i < OWN_BINS; i++) {
+    const float limit =
+        a->clip_limit ? clip_limit (a) * (shares[i + 1] - shares[i]) : 1.0f;
+    sum += counts[i] = max (min (counts[i] * per_pixel, limit), 0.0f) * whole;
+  }
+  sum = group_scan (scratch, sum, &kept);
+
+  for (int i = 0; i <= OWN_BINS; i++) {
+    const float excess = (whole - kept) * clamp (shares[i], 0.0f, 1.0f);
+    targets[i] = a->black + (sum + excess) * ((a->white - a->black) / whole);
+    sum += i < OWN_BINS ? counts[i] : 0;
+  }
+}
+
+/* Blends the plain stretch and the tile's `past` table into an edge's target,
+ * and stores it in the table and in the cells. */
+INLINE void
+store_edge (global ClfHisteqMapping *mapping, const local float *past,
+    int2 tile, int edge, float target, const ClfHisteqArgs *a)
+{
+  const global ClfGain *gain = &mapping->gain;
+
+  target = clamp (target, (float) a->black, (float) a->white);
+  if (a->linearity > 0) {
+    const int level_below = max (edge_level (edge, gain, a) - 1, 0);
+    target = blend (target,
+        a->black + gain->stretch[level_below] * (a->white - a->black),
         a->linearity);
+  }
   if (a->history_weight > 0) {
-    const float position = past_edge (edge, survey, a);
+    const float position = past_edge (edge, gain);
     const int bin = min ((int) position, CLF_TILE_BINS - 1);
-    value = blend (value, blend (past[bin], past[bin + 1], position - bin),
+    target = blend (target, blend (past[bin], past[bin + 1], position - bin),
         a->history_weight);
   }
-  TILE_TABLE (mapping, tile, a)[edge] = value;
-  /* An 8-bit hole maps to itself, so that no pixel has to be checked. */
-  if (!DEEP)
-    value = is_valid_level (edge - 1, a) ? value + 0.5f : max (edge - 1, 0);
+  TILE_TABLE (mapping, tile, a)[edge] = target;
 
-  /* Along each axis, cell i has the sides 2i and 2i + 1. A cell at the frame's
-   * border has the same tile on both. */
+  /* An 8-bit level reads the edge after it, which is rounded to a byte. A hole
+   * maps to itself. */
+  if (!DEEP)
+    target = is_valid_level (edge - 1, a) ? target + 0.5f : max (edge - 1, 0);
+
+  /* Along each axis, number the sides of the cells so that cell i has sides 2i
+   * and 2i + 1. Tile t is then at sides 2t + 1 and 2t + 2. The first and the
+   * last tile are also at the outer side of the cells on the frame's border. */
   const int2 first = 2 * tile + (int2) (tile.x > 0, tile.y > 0);
   const int2 last = 2 * tile + 2 +
       (int2) (tile.x == a->tiles_x - 1, tile.y == a->tiles_y - 1);
@@ -123,19 +124,17 @@ set_edge (global ClfHisteqMapping *mapping, const global ClfSurvey *survey,
     for (int x = first.x; x <= last.x; x++) {
       global Corner *corners =
           (global Corner *) (CELL (mapping, x >> 1, y >> 1, a) + edge);
-      corners[(y & 1) * 2 + (x & 1)] = value;
+      corners[(y & 1) * 2 + (x & 1)] = target;
     }
   }
 }
 
-/* Turns a tile's counts into the cells around it. Each work-item has the
- * `counts` of its own bins. `past` has room for a value at each edge. */
+/* Each work-item has the `counts` of its own bins. `past` has room for a copy
+ * of the tile's table, which is about to be overwritten. */
 ALWAYS_INLINE void
-make_cells (global ClfHisteqMapping *mapping, int2 tile, uint *counts,
-    const float *shares, local float *past, local uint *scratch,
-    const ClfHisteqArgs *a)
+make_tile_table (global ClfHisteqMapping *mapping, int2 tile, uint *counts,
+    local float *past, local uint *scratch, const ClfHisteqArgs *a)
 {
-  const global ClfSurvey *survey = &mapping->survey;
   float targets[OWN_BINS + 1];
   uint sum = 0;
   uint total;
@@ -143,14 +142,16 @@ make_cells (global ClfHisteqMapping *mapping, int2 tile, uint *counts,
   for (int edge = get_local_id (0);
        a->history_weight > 0 && edge < CLF_TILE_EDGES; edge += GROUP)
     past[edge] = TILE_TABLE (mapping, tile, a)[edge];
-  drop_holes (counts, FIRST_OWN_BIN, OWN_BINS, a);
   for (int i = 0; i < OWN_BINS; i++)
     sum += counts[i];
   group_scan (scratch, sum, &total);
 
-  equalise_bins (counts, total, targets, scratch, shares, a);
+  if (DEEP)
+    equalise_deep_bins (counts, total, targets, scratch, &mapping->gain, a);
+  else
+    equalise_8_bit_bins (counts, total, targets, scratch, a);
   if (FIRST_OWN_BIN == 0)
-    set_edge (mapping, survey, past, tile, 0, targets[0], a);
+    store_edge (mapping, past, tile, 0, targets[0], a);
   for (int i = 1; i <= OWN_BINS; i++)
-    set_edge (mapping, survey, past, tile, FIRST_OWN_BIN + i, targets[i], a);
+    store_edge (mapping, past, tile, FIRST_OWN_BIN + i, targets[i], a);
 }

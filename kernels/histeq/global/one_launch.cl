@@ -4,28 +4,28 @@
  * as much as the pixels of a 1080p frame do.
  *
  * Work-groups take slices of the frame in turn and count them. They wait until
- * all slices are counted, make the table, and map their own slices, which are
- * still in their cache. A work-group thus waits only for those that have
- * started, so it does not matter how many the device runs at once. */
+ * all slices are counted. Then each makes the table for itself and maps its own
+ * slices, which are still in its cache. A work-group thus waits only for those
+ * that have started, so it does not matter how many the device runs at once. */
 
 #pragma once
 
-#include "histeq/apply.cl"
-#include "histeq/global_table.cl"
-#include "histeq/histogram.cl"
+#include "histeq/apply/table.cl"
+#include "histeq/count/gather.cl"
+#include "histeq/count/slice_gpu.cl"
+#include "histeq/global/table_8_bit.cl"
 
 #if ONE_LAUNCH
 /* These counters follow the counts of the levels. Work-groups poll the second,
- * so it has a line of the cache to itself. */
+ * so it has a cache line to itself. */
 #define SLICES_TAKEN(counts) shared_count (counts, N_LEVELS)
-#define SLICES_COUNTED(counts) (SLICES_TAKEN (counts) + 4 * CLF_COUNT_RUN)
+#define SLICES_COUNTED(counts) (SLICES_TAKEN (counts) + 4 * CLF_COUNT_CHUNK)
 #define GROUPS_FINISHED(counts) (SLICES_TAKEN (counts) + 1)
 
 INLINE uint
 read_shared (volatile global uint *count)
 {
-  /* On NVIDIA's GPUs a volatile load sees atomics, and is quicker than one. */
-  return NVIDIA ? *count : atomic_or (count, 0);
+  return LOADS_SEE_ATOMICS ? *count : atomic_or (count, 0);
 }
 
 /* Counts slices until none is left. Lists them in `taken`, and returns how many
@@ -36,16 +36,17 @@ count_free_slices (const global uchar *src, global uint *counts,
 {
   const uint n_slices = get_num_groups (0);
   const bool is_leader = get_local_id (0) == 0;
+  Histogram histogram = { EVEN_BINS, N_LEVELS, counters };
   uint n_taken = 0;
 
   if (is_leader)
     taken[0] = atomic_inc (SLICES_TAKEN (counts));
   clear_counters (counters, COUNTERS (N_LEVELS));
   for (; taken[n_taken] < n_slices; n_taken++) {
-#define COUNT_IN_SLICE(level, i) count_in_bin (counters, N_LEVELS, level, i)
-    VISIT_SLICE (src, taken[n_taken], n_slices, a, SAME_LEVEL, COUNT_IN_SLICE);
+    count_slice (&histogram, src, taken[n_taken], n_slices, a);
     GROUP_SYNC ();
 
+    /* The leader asks early, so that this atomic overlaps with the others. */
     const uint next = is_leader ? atomic_inc (SLICES_TAKEN (counts)) : 0;
     share_counts (counters, N_LEVELS, counts);
     if (is_leader)
@@ -58,6 +59,7 @@ count_free_slices (const global uchar *src, global uint *counts,
   return n_taken;
 }
 
+/* Takes one slice of the whole frame through the table. */
 INLINE void
 map_slice (const global uchar *restrict src, global uchar *restrict dst,
     const local Entry *table, uint slice, const ClfHisteqArgs *a)
@@ -72,10 +74,9 @@ map_slice (const global uchar *restrict src, global uchar *restrict dst,
     if (x + RUN <= a->planes.width) {
       UNROLL
       for (int done = 0; done < RUN; done += SPAN)
-        MOVE_SPAN (src, dst, x + done, walk.at.y, NULL, a, THROUGH_TABLE,
-            move_pixel);
+        span_through_table (src, dst, x + done, walk.at.y, table, a);
     } else {
-      MOVE_ROW_END (src, dst, x, walk.at.y, a, THROUGH_TABLE, move_pixel)
+      row_end_through_table (src, dst, x, walk.at.y, table, a);
     }
   }
 }
@@ -86,12 +87,13 @@ count_and_apply (const global uchar *restrict src, global uchar *restrict dst,
     global uint *counts, global ClfHisteqMapping *mapping, ClfHisteqArgs a)
 {
   local uint counters[COUNTERS (N_LEVELS)];
-  local uint scratch[TABLE_SCRATCH];
+  local TableScratch scratch;
   local uint taken[CLF_MAX_SLICES + 1];
   local Entry table[N_LEVELS];
   const bool is_leader = get_local_id (0) == 0;
   const uint n_taken = count_free_slices (src, counts, counters, taken, &a);
   uint own[OWN_LEVELS];
+  float targets[OWN_LEVELS];
 
   while (is_leader &&
       read_shared (SLICES_COUNTED (counts)) < get_num_groups (0))
@@ -100,17 +102,16 @@ count_and_apply (const global uchar *restrict src, global uchar *restrict dst,
   for (int i = 0; i < OWN_LEVELS; i++)
     own[i] = read_shared (shared_count (counts, FIRST_OWN_LEVEL + i));
   drop_holes (own, FIRST_OWN_LEVEL, OWN_LEVELS, &a);
+  equalise_levels (own, targets, &scratch, &a);
 
-  const Totals totals = accumulate_counts (own, scratch, &a);
-  const uint finished = is_leader ? atomic_inc (GROUPS_FINISHED (counts)) : 0;
+  const uint n_finished = is_leader ? atomic_inc (GROUPS_FINISHED (counts)) : 0;
   for (int i = 0; i < OWN_LEVELS; i++) {
     const int level = FIRST_OWN_LEVEL + i;
-    const float target = equalised (level, own[i], totals, &a);
 
-    table[level] = table_entry (level, target, &a);
+    table[level] = table_entry (level, targets[i], &a);
     /* Smoothing may start with the next frame. */
     if (get_group_id (0) == 0)
-      mapping->curves[a.turn][level] = target;
+      mapping->targets[a.turn][level] = targets[i];
   }
   GROUP_SYNC ();
 
@@ -119,9 +120,9 @@ count_and_apply (const global uchar *restrict src, global uchar *restrict dst,
 
   /* The last work-group to have read the counts zeroes them again. */
   if (is_leader)
-    scratch[0] = finished;
+    scratch.scan[0] = n_finished;
   GROUP_SYNC ();
-  const bool is_last = scratch[0] == get_num_groups (0) - 1;
+  const bool is_last = scratch.scan[0] == get_num_groups (0) - 1;
   for (int i = get_local_id (0); is_last && i < N_LEVELS; i += GROUP)
     atomic_and (shared_count (counts, i), 0);
   if (is_last && is_leader) {
