@@ -7,23 +7,47 @@
 #include "histeq/count/histogram.cl"
 
 #if CPU_SHAPE
+/* A tile's rows are too short for the processor's own prefetcher. */
+#define PREFETCHED_ROWS 3
+
+/* Counts a row's whole spans from `x` to before `end`. Returns where the rest
+ * starts. */
+ALWAYS_INLINE int
+count_spans (Histogram *histogram, const global uchar *src, int x, int end,
+    int y, const ClfHisteqArgs *a)
+{
+  const global uchar *ahead = ROW (src, a->planes.src[0], y + PREFETCHED_ROWS);
+
+  for (; x <= end - SPAN; x += SPAN) {
+    const Span span = load_span (src, x, y, &a->planes);
+
+    __builtin_prefetch ((const void *) (size_t) (ahead +
+        (size_t) x * STEP * SAMPLE_BYTES));
+    count_span (histogram, &span, a);
+  }
+  return x;
+}
+
 ALWAYS_INLINE void
 count_slice (Histogram *histogram, const global uchar *src, int slice,
     int n_slices, const ClfHisteqArgs *a)
 {
-  const int right = TILE_LEFT (a) + a->tile_width;
-  const int last_span = min (right, a->planes.width) - SPAN;
+  const int left = TILE_LEFT (a);
+  const int right = left + a->tile_width;
+  const int inside = min (right, a->planes.width);
   const int end = a->tile_height * (slice + 1) / n_slices;
+  const bool may_have_holes = !DEEP || IS_FLOAT || a->first_valid > 0 ||
+      a->last_valid < N_LEVELS - 1;
+  /* With these constants, the compiler drops the check of each deep pixel. */
+  const ClfHisteqArgs all_valid = { a->planes, .last_valid = N_LEVELS - 1 };
 
   for (int row = a->tile_height * slice / n_slices; row < end; row++) {
     const int y = mirrored (TILE_TOP (a) + row, a->planes.height);
-    int x = TILE_LEFT (a);
+    const int rest = may_have_holes
+        ? count_spans (histogram, src, left, inside, y, a)
+        : count_spans (histogram, src, left, inside, y, &all_valid);
 
-    for (; x <= last_span; x += SPAN) {
-      const Span span = load_span (src, x, y, &a->planes);
-      count_span (histogram, &span, a);
-    }
-    count_pixels (histogram, src, x, right, y, a);
+    count_pixels (histogram, src, rest, right, y, a);
   }
 }
 
