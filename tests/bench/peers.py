@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -177,6 +178,28 @@ def installed(on_gpu: bool) -> list[Peer]:
         except (ImportError, OSError, RuntimeError) as error:
             print(f"A peer is left out: {error}", file=sys.stderr)
     return peers
+
+
+def tool_versions() -> list[str]:
+    """Names the peers that run on a CPU outside Python."""
+    commands = {"FFmpeg": ["ffmpeg", "-version"]}
+    commands["videomedian of GStreamer"] = ["gst-inspect-1.0", "--version"]
+    return [
+        f"{name} {subprocess.check_output(command, text=True).split()[2]}"
+        for name, command in commands.items()
+        if shutil.which(command[0])
+    ]
+
+
+def warm_up(rivals: list[Peer], chosen: list[Case]) -> None:
+    """Has the peers compile their kernels, by running each case on a small frame."""
+    for peer, case in product(rivals, chosen):
+        if case.format in FORMATS:
+            sample, channels = FORMATS[case.format]
+            small = Case(case.name, f"{case.line} size=256x256")
+            if call := peer.prepare(small, np.zeros((256, 256, *channels), sample)):
+                call()
+                peer.finish()
 
 
 def time_queued(call: Call, finish: Call, budget: float) -> float:

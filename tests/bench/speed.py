@@ -8,6 +8,7 @@ import re
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,9 +16,11 @@ from pathlib import Path
 import cases
 import peers
 from cases import Case
-from table import report
+from peers import Peer
+from table import Rows, report
 
 ROOT = Path(__file__).resolve().parents[2]
+CORES = len(os.sched_getaffinity(0))
 
 
 @dataclass
@@ -58,12 +61,13 @@ class Ours:
             sys.exit("bench-filters failed")
         return rows
 
+    def warm_up(self, pool: ThreadPoolExecutor, lines: list[str]) -> Iterator[object]:
+        """Starts to build the kernels and draw the frames, with a process on each
+        core. Iterating over the result waits for them."""
+        shares = filter(None, (lines[core::CORES] for core in range(CORES)))
+        return pool.map(lambda share: self.run(share, "--seconds=0"), shares)
+
     def time(self, lines: list[str], *flags: str) -> list[Timing]:
-        # Fills the driver's kernel cache on every core first.
-        cores = min(len(lines), len(os.sched_getaffinity(0)))
-        with ThreadPoolExecutor(max(cores, 1)) as pool:
-            shares = [lines[core::cores] for core in range(cores)]
-            list(pool.map(lambda share: self.run(share, "--seconds=0"), shares))
         rows = self.run(lines, f"--seconds={self.seconds}", *flags)[1:]
         return [Timing(float(r[1]), r[2], float(r[3]), r[4]) for r in rows]
 
@@ -72,56 +76,64 @@ def figure(value: float | None, digits: int = 1) -> str:
     return f"{value:.{digits}f}" if value else ""
 
 
-def compare(chosen: list[Case], ours: Ours, frames: Path) -> list[dict[str, str]]:
-    lines = [
-        c.line if ours.on_gpu or c.format == "F32" else f"{c.line} through=element"
-        for c in chosen
-    ]
-    rivals = peers.installed(ours.on_gpu)
-    print("Peers:", ", ".join(f"{peer.name} {peer.version}" for peer in rivals))
-    rows = []
-    for case, timing in zip(chosen, ours.time(lines, "--limits")):
-        times = {p.name: peers.time_peer(p, case, frames, ours.seconds) for p in rivals}
-        fastest = min(filter(None, times.values()), default=None)
-        ratio = fastest and fastest / timing.microseconds
-        row = {"case": case.name, "output": timing.verdict}
-        row["ours us"] = figure(timing.microseconds)
-        row |= {f"{name} us": figure(time) for name, time in times.items()}
-        row["ratio"] = figure(ratio, 2)
-        if ours.on_gpu:
-            row["of limit"] = f"{timing.floor / timing.microseconds:.0%} {timing.bound}"
-        else:
-            row["FFmpeg us"] = figure(peers.time_ffmpeg(case, frames))
-            row["videomedian us"] = figure(time_videomedian(case, ours))
-        rows.append(row)
-
-    if ours.on_gpu:
-        portable = ours.time(
-            [f"{c.line} variant=portable,{c.text('variant', '')}" for c in chosen]
-        )
-        for row, timing in zip(rows, portable):
-            row["portable us"] = figure(timing.microseconds)
-            row["output"] = "WRONG" if timing.verdict == "WRONG" else row["output"]
-    return rows
+def portable_lines(chosen: list[Case]) -> dict[Case, str]:
+    """Returns lines that time the photograph without NVIDIA's instructions."""
+    return {c: f"{c.line} variant=portable" for c in chosen if c in cases.PHOTOGRAPH}
 
 
 def time_videomedian(case: Case, ours: Ours) -> float | None:
+    """GStreamer's own median is 3x3 at most, and takes only the luma of I420."""
     if case.name != "median 3x3 u8":
         return None
     line = "videomedian filtersize=9 | format=I420 through=element"
     return ours.time([line])[0].microseconds
 
 
-def sweep(chosen: list[Case], ours: Ours) -> list[dict[str, str]]:
-    return [
-        {
-            "case": case.name,
-            "radius": str(case.radii[0]),
-            "output": timing.verdict,
-            "ours us": figure(timing.microseconds),
-        }
-        for case, timing in zip(chosen, ours.time([case.line for case in chosen]))
+def compare(chosen: list[Case], ours: Ours, rivals: list[Peer], frames: Path) -> Rows:
+    portable = portable_lines(chosen) if ours.on_gpu else {}
+    with ThreadPoolExecutor(CORES) as pool:
+        builds = ours.warm_up(pool, [*(c.line for c in chosen), *portable.values()])
+        peers.warm_up(rivals if ours.on_gpu else [], chosen)
+        list(builds)
+
+    # On a CPU the time is that of the element, which takes no floats.
+    lines = [
+        c.line if ours.on_gpu or c.format == "F32" else f"{c.line} through=element"
+        for c in chosen
     ]
+    print("Timing the filters", flush=True)
+    timings = ours.time(lines, "--limits")
+    portable_timings = dict(zip(portable, ours.time(list(portable.values()))))
+
+    print("Timing the peers", flush=True)
+    rows = []
+    for case, timing in zip(chosen, timings):
+        times = {p.name: peers.time_peer(p, case, frames, ours.seconds) for p in rivals}
+        if not ours.on_gpu:
+            times["FFmpeg"] = peers.time_ffmpeg(case, frames)
+            times["videomedian"] = time_videomedian(case, ours)
+        fastest = min(filter(None, times.values()), default=None)
+        row = {"case": case.name, "ours us": figure(timing.microseconds)}
+        row |= {f"{name} us": figure(time) for name, time in times.items()}
+        row["ratio"] = figure(fastest and fastest / timing.microseconds, 2)
+        second = portable_timings.get(case)
+        if ours.on_gpu:
+            row["portable us"] = figure(second.microseconds if second else None)
+            row["of limit"] = f"{timing.floor / timing.microseconds:.0%} {timing.bound}"
+        wrong = second and second.verdict == "WRONG"
+        row["output"] = "WRONG" if wrong else timing.verdict
+        rows.append(row | {"setting": case.line})
+    return rows
+
+
+def describe(ours: Ours, rivals: list[Peer], driver: str) -> dict[str, str]:
+    versions = [f"{peer.name} {peer.version}" for peer in rivals]
+    return {
+        "Device": f"{ours.device}, {ours.units} compute units",
+        "Driver": driver,
+        "Peers": ", ".join(versions + ([] if ours.on_gpu else peers.tool_versions())),
+        "Seconds for each measurement": f"{ours.seconds:g}",
+    }
 
 
 def main() -> int:
@@ -132,22 +144,22 @@ def main() -> int:
     add("--photo", type=Path, default=ROOT / "tests/data/coffee.png", help="your frame")
     add("--noise", type=float, default=10, help="the sigma to add to it")
     add("--seconds", type=float, default=0.2, help="for each measurement")
-    add("--radii", action="store_true", help="sweep the radius, for plot.py")
     add("--tsv", type=Path, help="write the table here too")
+    add("--driver", default="not stated", help="its name and version, for that file")
     options = parser.parse_args()
 
-    table = cases.RADIUS_SWEEP if options.radii else cases.ALL
-    chosen = [c for c in table if re.search(options.pattern, c.name, re.IGNORECASE)]
+    chosen = [c for c in cases.ALL if re.search(options.pattern, c.name, re.IGNORECASE)]
     if not chosen:
         parser.error("no case matches; they are listed in tests/bench/cases.py")
     with tempfile.TemporaryDirectory() as directory:
         ours = Ours(options, Path(directory))
-        print(f"Device: {ours.device}, {ours.units} compute units")
-        if options.radii:
-            rows = sweep(chosen, ours)
-        else:
-            rows = compare(chosen, ours, Path(directory))
-    report(rows, options.tsv)
+        rivals = peers.installed(ours.on_gpu)
+        notes = describe(ours, rivals, options.driver)
+        print(
+            *(f"{name}: {text}" for name, text in notes.items()), sep="\n", flush=True
+        )
+        rows = compare(chosen, ours, rivals, Path(directory))
+    report(rows, options.tsv, notes)
     return any(row["output"] == "WRONG" for row in rows)
 
 
