@@ -60,17 +60,26 @@ INLINE void run_network_with_holes (Window in, wire *out, Constants c);
 
 /* Runs a network along rows of `width` samples. The last vector overlaps the
  * one before it. */
-#define RUN_ALONG(network, from, from_stride, to, to_stride, width) \
-  for (int i = 0; i < (width); i += VECTOR_WIDTH) { \
-    const int at = SAMPLE_BYTES * min (i, max ((width) -VECTOR_WIDTH, 0)); \
-    const Window in = { (const global uchar *) (from) + at, from_stride }; \
-    wire out[ITEM_HEIGHT]; \
-    network (in, out, c); \
-    UNROLL \
-    for (int row = 0; row < ITEM_HEIGHT; row++) \
-      STORE ((global uchar *) (to) + row * (ptrdiff_t) (to_stride) + at, \
-          out[row]); \
+INLINE void
+run_along_rows (const bool with_holes, const global uchar *from,
+    int from_stride, global uchar *to, int to_stride, int width, Constants c)
+{
+  for (int i = 0; i < width; i += VECTOR_WIDTH) {
+    const int at = SAMPLE_BYTES * min (i, max (width - VECTOR_WIDTH, 0));
+    const Window in = { from + at, from_stride };
+    wire out[ITEM_HEIGHT];
+
+#if HOLES_HEIGHT > 0
+    if (with_holes)
+      run_network_with_holes (in, out, c);
+    else
+#endif
+      run_network (in, out, c);
+    UNROLL
+    for (int row = 0; row < ITEM_HEIGHT; row++)
+      STORE (to + row * (ptrdiff_t) to_stride + at, out[row]);
   }
+}
 
 /* Filters a tile by way of keys in the scratch memory, which serves any border,
  * format and finish. */
@@ -93,15 +102,13 @@ filter_by_keys (Tile tile, global sample *results, const global uchar *src,
         last_hole = loaded;
     }
 
-    const global sample *centre = rows + (y + RY) * PITCH;
-    if (HOLES_HEIGHT > 0 && last_hole >= y) {
-#if HOLES_HEIGHT > 0
-      RUN_ALONG (run_network_with_holes, centre, stride, results, stride,
-          tile.width);
-#endif
-    } else {
-      RUN_ALONG (run_network, centre, stride, results, stride, tile.width);
-    }
+    const global uchar *centre =
+        (const global uchar *) (rows + (y + RY) * PITCH);
+    global uchar *out = (global uchar *) results;
+    if (HOLES_HEIGHT > 0 && last_hole >= y)
+      run_along_rows (true, centre, stride, out, stride, tile.width, c);
+    else
+      run_along_rows (false, centre, stride, out, stride, tile.width, c);
 
     for (int row = 0; row < min (ITEM_HEIGHT, tile.height - y); row++)
       store_row (to, results + row * PITCH, tile.x, tile.width,
@@ -128,9 +135,7 @@ filter_inside (Tile tile, const global uchar *src, global uchar *dst,
   for (int y = top; y < top + height; y += ITEM_HEIGHT) {
     const global uchar *from = ROW (src, a->src, y) + left * SAMPLE_BYTES;
     global uchar *to = ROW (dst, a->dst, y) + left * SAMPLE_BYTES;
-    const int from_stride = a->src.stride;
-    const int to_stride = a->dst.stride;
-    RUN_ALONG (run_network, from, from_stride, to, to_stride, width);
+    run_along_rows (false, from, a->src.stride, to, a->dst.stride, width, c);
   }
   return (Tile){ left, top, width, height };
 }

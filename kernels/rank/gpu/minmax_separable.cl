@@ -28,35 +28,45 @@
 #define COLUMNS (4 * ROW_CHUNKS * FILTERED_LANES)
 #define RUN_TASKS (COLUMNS * (TILE_HEIGHT / RUN))
 
-/* Sets out[i] to the minimum of READ (i) to READ (i + size - 1), for each i
- * below `count`. */
-#define SLIDE(out, count, size, READ) \
-  do { \
-    if ((size) < (count)) { \
-      UNROLL \
-      for (int i = 0; i < (count); i++) { \
-        (out)[i] = READ (i); \
-        UNROLL \
-        for (int j = 1; j < (size); j++) \
-          (out)[i] = packed_min ((out)[i], READ (i + j)); \
-      } \
-      break; \
-    } \
-    packed_keys lowest = READ ((count) -1); \
-    UNROLL \
-    for (int i = (count); i < (size); i++) \
-      lowest = packed_min (lowest, READ (i)); \
-    (out)[(count) -1] = lowest; \
-    UNROLL \
-    for (int i = (count) -2; i >= 0; i--) \
-      (out)[i] = lowest = packed_min (lowest, READ (i)); \
-    lowest = ~0u; \
-    UNROLL \
-    for (int i = 1; i < (count); i++) { \
-      lowest = packed_min (lowest, READ ((size) -1 + i)); \
-      (out)[i] = packed_min ((out)[i], lowest); \
-    } \
-  } while (0)
+/* Returns key `i` of a line of windows that starts at `first`. */
+INLINE packed_keys
+key_on_line (const local packed_keys *first, const bool along_row, int i)
+{
+  return along_row ? AT (first, i - RX, 0) : first[i * 4 * ROW_CHUNKS];
+}
+
+INLINE void
+running_minima (packed_keys *out, const int count,
+    const local packed_keys *first, const bool along_row)
+{
+  const int size = 2 * (along_row ? RX : RY) + 1;
+
+  if (size < count) {
+    UNROLL
+    for (int i = 0; i < count; i++) {
+      out[i] = key_on_line (first, along_row, i);
+      UNROLL
+      for (int j = 1; j < size; j++)
+        out[i] = packed_min (out[i], key_on_line (first, along_row, i + j));
+    }
+    return;
+  }
+
+  packed_keys lowest = key_on_line (first, along_row, count - 1);
+  UNROLL
+  for (int i = count; i < size; i++)
+    lowest = packed_min (lowest, key_on_line (first, along_row, i));
+  out[count - 1] = lowest;
+  UNROLL
+  for (int i = count - 2; i >= 0; i--)
+    out[i] = lowest = packed_min (lowest, key_on_line (first, along_row, i));
+  lowest = ~0u;
+  UNROLL
+  for (int i = 1; i < count; i++) {
+    lowest = packed_min (lowest, key_on_line (first, along_row, size - 1 + i));
+    out[i] = packed_min (out[i], lowest);
+  }
+}
 
 INLINE local packed_keys *
 run_start (local packed_keys *tile, uint task)
@@ -77,9 +87,8 @@ reduce_columns (local packed_keys *tile)
   for (int round = 0; round < DIV_UP (RUN_TASKS, GROUP); round++) {
     const uint task = round * GROUP + (uint) get_local_id (0);
     const local packed_keys *column = run_start (tile, task);
-#define READ_DOWN(i) column[(i) *4 * ROW_CHUNKS]
     if (task < RUN_TASKS)
-      SLIDE (runs[round], RUN, 2 * RY + 1, READ_DOWN);
+      running_minima (runs[round], RUN, column, false);
   }
   barrier (CLK_LOCAL_MEM_FENCE);
 
@@ -90,7 +99,7 @@ reduce_columns (local packed_keys *tile)
     if (task < RUN_TASKS) {
       UNROLL
       for (int i = 0; i < RUN; i++)
-        READ_DOWN (i) = runs[round][i];
+        column[i * 4 * ROW_CHUNKS] = runs[round][i];
     }
   }
   barrier (CLK_LOCAL_MEM_FENCE);
@@ -141,8 +150,7 @@ filter_tile (local packed_keys *tile, const global uchar *src, Outputs to,
     for (int lane = 0; lane < FILTERED_LANES; lane++) {
       const local packed_keys *in = tile + lane * TILE_SIZE +
           row * 4 * ROW_CHUNKS + HALO_CHUNKS + chunk;
-#define READ_ALONG(i) AT (in, (i) -RX, 0)
-      SLIDE (results.key[lane], 4, 2 * RX + 1, READ_ALONG);
+      running_minima (results.key[lane], 4, in, true);
     }
 
     const int2 at = tile_origin () + (int2) (4 * chunk, row);

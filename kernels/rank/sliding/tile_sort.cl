@@ -111,28 +111,33 @@ bin_under (const Sort *sort, const local uint *splitters, uint index, uint key)
       (key == high ? 7 : min ((key - low) << clz (high - low) >> 29, 6u));
 }
 
-/* Runs `VISIT` with the `key` and the `bin` of each valid sample, whose index
- * is `first + i`. It does four searches at a time, so that their latencies
- * overlap. */
-#define FOR_EACH_BIN(sort, splitters, count, VISIT) \
-  for (uint first = get_local_id (0) * 4; first < (sort)->tile.size; \
-       first += GROUP * 4) { \
-    uint run[4]; \
-    uint found[4] = { 0 }; \
-    vstore4 (*(global uint4 *) ((sort)->tile.keys + first), 0, run); \
-    for (uint gap = (count) / 2; gap > 0; gap /= 2) { \
-      UNROLL \
-      for (int i = 0; i < 4; i++) \
-        found[i] += (splitters)[found[i] + gap - 1] < run[i] ? gap : 0; \
-    } \
-    UNROLL \
-    for (int i = 0; i < 4; i++) { \
-      const uint key = run[i]; \
-      const uint bin = bin_under (sort, splitters, found[i], key); \
-      if (key <= (sort)->highest) \
-        VISIT; \
-    } \
+INLINE void
+count_into_bins (const Sort *sort, const local uint *splitters, uint count,
+    local uint *bins, const bool stores)
+{
+  for (uint first = get_local_id (0) * 4; first < sort->tile.size;
+       first += GROUP * 4) {
+    uint run[4];
+    uint found[4] = { 0 };
+
+    vstore4 (*(global uint4 *) (sort->tile.keys + first), 0, run);
+    for (uint gap = count / 2; gap > 0; gap /= 2) {
+      UNROLL
+      for (int i = 0; i < 4; i++)
+        found[i] += splitters[found[i] + gap - 1] < run[i] ? gap : 0;
+    }
+    UNROLL
+    for (int i = 0; i < 4; i++) {
+      const uint bin = bin_under (sort, splitters, found[i], run[i]);
+      if (run[i] <= sort->highest) {
+        const uint slot = count_one (&bins[BIN (bin)]);
+        if (stores)
+          sort->tile.work[slot] =
+              (uint2) (bin << INDEX_BITS | (first + i), run[i]);
+      }
+    }
   }
+}
 
 /* Compares by key, and then by index. No valid key is the highest integer. The
  * 64-bit comparison is faster, but not every GPU has one. */
@@ -159,11 +164,9 @@ sort_tile (const Sort *sort, local uint *bins, local uint *sums)
 
   choose_splitters (tile, splitters, count);
   clear_bins (bins);
-  FOR_EACH_BIN (sort, splitters, count, count_one (&bins[BIN (bin)]));
+  count_into_bins (sort, splitters, count, bins, false);
   accumulate_bins (bins, 0, false, sums);
-  FOR_EACH_BIN (sort, splitters, count,
-      tile.work[count_one (&bins[BIN (bin)])] =
-          (uint2) (bin << INDEX_BITS | (first + i), key));
+  count_into_bins (sort, splitters, count, bins, true);
   GROUP_SYNC ();
 
   for (uint i = item; i < sort->valid; i += GROUP) {
