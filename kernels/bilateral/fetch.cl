@@ -1,8 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* A Source is where a work-item finds its taps: a tile in a CPU's scratch
- * memory, a tile in a GPU's local memory, or the frame itself. fetch() returns
- * the scaled pixel that is `dx` and `dy` from the work-item's first output. */
+/* Fetches the bilateral filter's taps, so that the code which weighs them need
+ * not know where they are.
+ *
+ * A Source says where they are. On a CPU that is a tile in scratch memory. A
+ * GPU's specialised program has a tile in local memory, and its general one
+ * reads the frame itself. In all three, fetch() returns the scaled pixel that
+ * is `dx` columns and `dy` rows from the work-item's first output. */
 
 #pragma once
 
@@ -29,8 +33,9 @@ fetch (const Source *source, int dx, int dy, const ClfBilateralArgs *a)
 #include "bilateral/packed.cl"
 
 #define TILE_WIDTH CLF_BILATERAL_TILE_WIDTH
-#define TILE_HEIGHT CLF_BILATERAL_TILE_HEIGHT (GROUP, COLUMNS *OUTPUTS)
+#define TILE_HEIGHT CLF_BILATERAL_TILE_HEIGHT (GROUP, OUTPUTS)
 
+/* Makes a pixel of its channels' stored samples. */
 INLINE Pixel
 to_pixel (const sample *stored, Scaling scaling, const ClfBilateralArgs *a)
 {
@@ -46,6 +51,7 @@ to_pixel (const sample *stored, Scaling scaling, const ClfBilateralArgs *a)
   return pixel;
 }
 
+/* Returns pixel (x, y), which may lie outside the frame. */
 INLINE Pixel
 load_pixel (const global uchar *src, int x, int y, Scaling scaling,
     const ClfBilateralArgs *a)
@@ -61,6 +67,8 @@ load_pixel (const global uchar *src, int x, int y, Scaling scaling,
 }
 
 #if SPECIALISED
+/* The tile has its halo around it, and a plane of floats for each channel.
+ * Packed pixels need only one plane. */
 #define PITCH (TILE_WIDTH + 2 * RX)
 #define TILE_SIZE (PITCH * (TILE_HEIGHT + 2 * RY))
 #define TILE_PLANES (PACKED ? 1 : CHANNELS)

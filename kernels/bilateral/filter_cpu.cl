@@ -1,8 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* This program is the bilateral filter for CPUs. A worker copies a tile to its
- * scratch memory as scaled floats, with one row for each channel in turn. It
- * then filters vectors of sixteen pixels.
+/* This is the bilateral filter (Tomasi and Manduchi, 1998) for CPUs. It
+ * computes every tap of the window, with the weights of scaling.cl.
+ *
+ * A work-group takes one tile at a time. It copies the tile's rows to its
+ * scratch memory as scaled floats, with the channels of a row one after
+ * another. As soon as the windows of a row are complete, it filters that row,
+ * sixteen pixels at a time.
  *
  * The host defines the parameters of lib/prelude.cl, and:
  *   CHANNELS     the number of planes that are filtered as one pixel
@@ -14,13 +18,8 @@
 #include "bilateral/fetch.cl"
 #include "bilateral/weights.cl"
 
-/* This many vectors fit in the registers. */
-#ifdef __AVX512F__
-#define VECTORS (CLF_BILATERAL_CPU_RUN / 16)
-#else
-#define VECTORS 1
-#endif
-
+/* Loads sixteen values one by one, so that any of them may lie outside the
+ * frame. */
 OUTLINE float16
 load_values_bordered (const global uchar *src, int c, int x, int y,
     const ClfBilateralArgs *a)
@@ -35,6 +34,7 @@ load_values_bordered (const global uchar *src, int c, int x, int y,
   return values;
 }
 
+/* Returns sixteen values of channel `c`, from (x, y) on. */
 INLINE float16
 load_anywhere (const global uchar *src, int c, int x, int y,
     const ClfBilateralArgs *a)
@@ -49,9 +49,10 @@ load_anywhere (const global uchar *src, int c, int x, int y,
 
 typedef struct {
   int offset; /* from the centre, in the scratch memory */
-  float spatial;
+  float spatial; /* log2 of the weight for its distance from the centre */
 } Tap;
 
+/* Lists the window's taps, and returns their number. */
 INLINE int
 list_taps (Tap *taps, const ClfBilateralArgs *a)
 {
@@ -66,39 +67,27 @@ list_taps (Tap *taps, const ClfBilateralArgs *a)
   return count;
 }
 
-/* Filters and stores up to `count` pixels from `at` on. */
+/* Filters sixteen pixels from `at` on, and stores them, or only the first
+ * `count` if that is fewer. */
 INLINE void
 filter_pixels (const global float *centre, const Tap *taps, int n_taps,
     const global uchar *src, global uchar *dst, int2 at, int count,
     Scaling scaling, const ClfBilateralArgs *a)
 {
   const ClfChannels *planes = &a->planes;
-  Sum sums[VECTORS];
+  const Source source = { centre };
+  Sum sum = start_sum (&source, 0, a);
 
-  UNROLL
-  for (int i = 0; i < VECTORS; i++) {
-    const Source own = { centre + 16 * i };
-    sums[i] = start_sum (&own, 0, a);
-  }
   for (const Tap *tap = taps; tap < taps + n_taps; tap++) {
     const Source moved = { centre + tap->offset };
-    UNROLL
-    for (int i = 0; i < VECTORS; i++)
-      add_tap (&sums[i], fetch (&moved, 16 * i, 0, a), tap->spatial, false,
-          true);
+    add_tap (&sum, fetch (&moved, 0, 0, a), tap->spatial);
   }
   UNROLL
-  for (int i = 0; i < VECTORS * CHANNELS; i++) {
-    const int c = i % CHANNELS;
-    const int x = 16 * (i / CHANNELS);
-    if (x < count) {
-      const float16 value = output_value (HOLES
-              ? load_anywhere (src, c, at.x + x, at.y, a)
-              : 0.0f,
-          &sums[i / CHANNELS], c, scaling, a);
-      store_values (ROW (dst, planes->dst[c], at.y), at.x + x, planes->step,
-          count - x, value, planes->max_code);
-    }
+  for (int c = 0; c < CHANNELS; c++) {
+    const float16 original = HOLES ? load_anywhere (src, c, at.x, at.y, a)
+                                   : 0.0f;
+    store_values (ROW (dst, planes->dst[c], at.y), at.x, planes->step, count,
+        output_value (original, &sum, c, scaling, a), planes->max_code);
   }
 }
 
@@ -133,7 +122,7 @@ filter (const global uchar *restrict src, global uchar *restrict dst,
       if (y < 2 * RY)
         continue;
 
-      for (int x = 0; x < width; x += 16 * VECTORS)
+      for (int x = 0; x < width; x += 16)
         filter_pixels (scratch + (y - RY) * CHANNELS * a->pitch + x + RX, taps,
             n_taps, src, dst, (int2) (left + x, top + y - 2 * RY), width - x,
             scaling, a);

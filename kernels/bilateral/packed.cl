@@ -1,8 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* NVIDIA's GPUs find the squared distance between two pixels of bytes in two
- * instructions, where floats take five. That serves 8-bit RGB with a stated
- * range. An automatic range bends the samples, so they are bytes no longer. */
+/* Weighs the taps of 8-bit RGB with NVIDIA's instructions for packed bytes.
+ * They find the squared distance between two pixels in two instructions, where
+ * floats take five.
+ *
+ * The pixels then stay as bytes, and are not scaled. So this needs a stated
+ * range, as an automatic one maps the samples to fractions first. */
 
 #pragma once
 
@@ -11,14 +14,14 @@
 #define PACKED (PACKS_BYTES && !AUTOMATIC)
 
 /* A channel's byte is read as the bits of a float, which saves a conversion.
- * That float is the byte times 2^-149, so every weight is multiplied by 2^LIFT
- * to keep their product from vanishing. */
-#define LIFT 75.0f
+ * That float is the byte times 2^-149. Its product with a weight would
+ * underflow, so every weight is multiplied by 2^WEIGHT_EXPONENT. */
+#define WEIGHT_EXPONENT 75.0f
 
-/* A weight falls by at most this many octaves for each unit of squared
- * distance, which already leaves only equal pixels. With more, rounding could
- * make a weight infinite. */
-#define STEEPEST 32.0f
+/* The exponent of a weight falls by at most this much for each unit of squared
+ * distance. That already gives weight to equal pixels alone, and with more,
+ * rounding could make a weight infinite. */
+#define MAX_SLOPE 32.0f
 
 INLINE Pixel
 unpack_pixel (uint bytes)
@@ -31,14 +34,18 @@ unpack_pixel (uint bytes)
   return pixel;
 }
 
-/* Returns log2 of a weight, plus LIFT. The squared distance becomes a float by
- * being added to the bits of 2^23. Taking 2^23 off again rounds `spatial` to a
- * multiple of about `step`. That moves a result by up to a quarter of a code,
- * if sigma-range is under one code. */
+/* Returns the exponent of the weight between the pixels `a` and `b`, which is
+ * spatial + WEIGHT_EXPONENT - slope * d^2.
+ *
+ * Adding the integer d^2 to the bits of the float 2^23 gives the float 2^23 +
+ * d^2, with no conversion. The same multiply-add that applies the slope takes
+ * the 2^23 off again. That rounds `spatial` to a multiple of about `slope`,
+ * which moves a result by up to a quarter of a code if sigma-range is under one
+ * code. */
 INLINE float
 packed_exponent (uint a, uint b, float spatial, float scale)
 {
-  const float step = fmin (scale * scale, STEEPEST);
+  const float slope = fmin (scale * scale, MAX_SLOPE);
   uint sum = 0;
 
 #if PACKS_BYTES
@@ -47,14 +54,15 @@ packed_exponent (uint a, uint b, float spatial, float scale)
       : "=r"(sum)
       : "r"(a), "r"(b), "r"(0), "r"(as_uint (0x1p23f)));
 #endif
-  return MUL_ADD (as_float (sum), -step,
-      MUL_ADD (0x1p23f, step, spatial + LIFT));
+  return MUL_ADD (as_float (sum), -slope,
+      MUL_ADD (0x1p23f, slope, spatial + WEIGHT_EXPONENT));
 }
 
-/* Returns a channel's mean, from its weighted sum and the inverse of the
- * weights. Together the factors are 2^149, which no float can hold. */
+/* Returns a channel's mean, given its weighted sum and 1 / the sum of the
+ * weights. The 2^149 that undoes the reading of bytes as floats is too large
+ * for one float, so it comes as two factors. */
 INLINE float
-packed_mean (float sum, float per_weight)
+packed_mean (float sum, float inverse_weight)
 {
-  return (sum * 0x1p75f) * (per_weight * 0x1p74f);
+  return (sum * 0x1p75f) * (inverse_weight * 0x1p74f);
 }

@@ -1,7 +1,18 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Scales samples so that a tap's weight is exp2 (spatial - difference^2). A
- * hole is scaled to a value so remote that its weight vanishes. */
+/* Scales the bilateral filter's samples, so that each weight takes a single
+ * exp2().
+ *
+ * A tap is one pixel of a window. At (x, y) from the centre, and at a distance
+ * d from it in value, its weight is
+ *
+ *   exp (-(x^2 + y^2) / (2 sigma_space^2)) * exp (-d^2 / (2 sigma_range^2)).
+ *
+ * With the values multiplied by sqrt (log2 (e) / 2) / sigma_range, that becomes
+ * exp2 (spatial - d^2), where `spatial` depends only on x and y.
+ *
+ * A hole gets the scaled value HOLE, which is so far from every valid one that
+ * its weight vanishes without a test. */
 
 #pragma once
 
@@ -12,7 +23,8 @@
 #define HOLE 1e15f
 #define MAX_SCALED 1e14f
 
-/* A general program takes the window from the arguments, which are `a`. */
+/* A specialised program has these as constants. The general one reads them from
+ * the kernel's arguments, which must be in scope as `a`. */
 #if SPECIALISED
 #define HOLES FIXED_HOLES
 #define AUTOMATIC FIXED_AUTOMATIC
@@ -21,36 +33,37 @@
 #define SHAPE FIXED_SHAPE
 #else
 #define HOLES ((CHANNELS == 1 || IS_FLOAT) && a->has_holes)
-#define AUTOMATIC (a->first_level >= 0)
+#define AUTOMATIC (a->noise_index >= 0)
 #define RX (a->window.rx)
 #define RY (a->window.ry)
 #define SHAPE (a->window.shape)
 #endif
 
+/* A `real` is one value on a GPU, and the values of sixteen neighbouring pixels
+ * on a CPU. */
 #if CPU_SHAPE
 typedef float16 real;
 #define ANY(mask) any (mask)
-#define AS_REAL as_float16
-#define AS_BITS as_int16
 #else
 typedef float real;
 #define ANY(mask) (mask)
-#define AS_REAL as_float
-#define AS_BITS as_int
 #endif
 
 typedef struct {
   real channel[CHANNELS];
-  uint bytes; /* all channels, if packed.cl applies */
+  uint bytes; /* the channels as one byte each, for packed.cl */
 } Pixel;
 
 typedef struct {
   float scale, unscale; /* from sample units, and back */
-  float gain; /* from the weighted differences to sample units */
+  float shift_unscale; /* This is `unscale`, or 0 to smooth nothing. */
   const global ClfNoiseLevel *noise; /* for an automatic range */
 } Scaling;
 
-/* A picture that is full of detail loses more than it gains by a wide range. */
+/* Returns the sigma that an automatic range is a multiple of. It is the root
+ * mean square of the channels' noise, times the root of the share of the
+ * picture's detail that is noise. A picture that is full of real detail thus
+ * gets a narrower range. */
 INLINE float
 automatic_sigma (const global ClfNoiseLevel *noise)
 {
@@ -58,20 +71,22 @@ automatic_sigma (const global ClfNoiseLevel *noise)
   float squares = 0;
   float noise_share = 0;
 
-  /* The squares of float samples could overflow, so these are relative. */
+  /* The squares of float samples could overflow, so the sigmas are taken
+   * relative to the first. */
   UNROLL
   for (int c = 0; c < CHANNELS; c++) {
-    const float share = c > 0 && first > 0 ? noise[c].sigma / first : 1;
-    squares += share * share / CHANNELS;
+    const float ratio = c > 0 && first > 0 ? noise[c].sigma / first : 1;
+    squares += ratio * ratio / CHANNELS;
     noise_share += noise[c].noise_share / CHANNELS;
   }
   return first * sqrt (squares * noise_share);
 }
 
-/* An automatic range follows the noise level by level: the filter works on
- * values that are bent so that all their levels are equally noisy. */
+/* Applies a piecewise linear map. A camera's noise depends on brightness, so
+ * with an automatic range the filter works on values that the map `bend` has
+ * made equally noisy everywhere. The map `unbend` takes its results back. */
 INLINE real
-bend (real value, const global ClfLevelMap *by)
+apply_map (real value, const global ClfLevelMap *by)
 {
   real sum = value;
 
@@ -89,12 +104,14 @@ INLINE Scaling
 find_scaling (const global ClfNoiseLevel *noise, const ClfBilateralArgs *a)
 {
   const float sigma = a->sigma_range *
-      (AUTOMATIC ? automatic_sigma (noise + a->first_level) : 1.0f);
+      (AUTOMATIC ? automatic_sigma (noise + a->noise_index) : 1.0f);
 
-  noise += AUTOMATIC ? a->first_level + CHANNELS / 2 : 0;
+  /* All channels use the maps of the middle one, which for RGB is green. */
+  noise += AUTOMATIC ? a->noise_index + CHANNELS / 2 : 0;
 
-  /* Without noise there is nothing to smooth, but holes are still filled. This
-   * scale keeps the most values exact for that. */
+  /* Without noise there is nothing to smooth, but a hole is still filled with
+   * its nearest valid sample. Scaling by a power of two keeps that sample
+   * exact, and this one brings large floats within MAX_SCALED. */
   if (IS_FLOAT && !(sigma > 0))
     return (Scaling){ 0x1p-40f, 0x1p40f, 0, noise };
 
@@ -104,11 +121,12 @@ find_scaling (const global ClfNoiseLevel *noise, const ClfBilateralArgs *a)
   return (Scaling){ scale, 1.0f / scale, 1.0f / scale, noise };
 }
 
+/* Returns the scaled form of a value in sample units. */
 INLINE real
 to_scaled (real value, Scaling scaling, const ClfBilateralArgs *a)
 {
   const ClfChannels *planes = &a->planes;
-  real scaled = (AUTOMATIC ? bend (value, &scaling.noise->bend) : value) *
+  real scaled = (AUTOMATIC ? apply_map (value, &scaling.noise->bend) : value) *
       scaling.scale;
 
   if (IS_FLOAT)

@@ -1,7 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Weighs the taps, for both the GPU's and the CPU's kernel. Every variant adds
- * them column by column, so that all round alike. */
+/* Weighs the bilateral filter's taps and makes their mean, for both the GPU's
+ * kernel and the CPU's. scaling.cl has the formula of a weight.
+ *
+ * The mean is taken as centre + sum (weight * (tap - centre)) / sum (weight).
+ * The differences are needed for the weights anyway, and their sum loses less
+ * to rounding than that of the samples would. */
 
 #pragma once
 
@@ -12,10 +16,15 @@
  */
 #define MIN_WEIGHT 1e-12f
 
-/* Returns 2^x for x <= 0. The relative error is 2e-3 for 8-bit samples, and
- * 4e-6 for deeper ones. */
+#if CPU_SHAPE
+/* Returns 2^x for x <= 0, as a CPU has no instruction for it.
+ *
+ * Adding 1.5 * 2^23 rounds x to an integer, which is then in the low bits of
+ * `whole`. A polynomial gives 2^f for the rest, f, which is at most a half, and
+ * the integer is added to that float's exponent. The relative error is 2e-3 for
+ * 8-bit samples, and 4e-6 for deeper ones. */
 INLINE real
-polynomial_exp2 (real x)
+fast_exp2 (real x)
 {
   x = x > -120.0f ? x : -120.0f;
   const real whole = x + 0x1.8p23f;
@@ -27,11 +36,12 @@ polynomial_exp2 (real x)
   power = MUL_ADD (power, f, 0.24024099f);
   power = MUL_ADD (power, f, 0.69312419f);
 #endif
-  return AS_REAL (AS_BITS (MUL_ADD (power, f, 1.0f)) + (AS_BITS (whole) << 23));
+  return as_float16 (as_int16 (MUL_ADD (power, f, 1.0f)) +
+      (as_int16 (whole) << 23));
 }
-
+#else
 INLINE real
-hardware_exp2 (real x)
+fast_exp2 (real x)
 {
 #if NVIDIA
   /* NVIDIA's native_exp2() spends three more instructions on denormals. */
@@ -42,27 +52,11 @@ hardware_exp2 (real x)
   return native_exp2 (x);
 #endif
 }
-
-INLINE real
-reciprocal (real x)
-{
-#if NVIDIA
-  /* As with exp2(), no denormal comes here. */
-  float inverse;
-  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(x));
-  return inverse;
-#elif SAMPLE_BYTES == 1
-  return native_recip (x);
-#else
-  /* The native_recip() of Intel's CPU runtime is too coarse for deep samples.
-   */
-  return 1.0f / x;
 #endif
-}
 
-/* A hole borrows its centre from the nearest valid sample, and from the
- * highest of those that are equally near. In a depth map that is the
- * background. */
+/* Returns the valid sample nearest to the output in `row`, or HOLE if its
+ * window has none. A hole that is filled takes this as its centre. Of equally
+ * near samples the highest wins, which in a depth map is the background. */
 OUTLINE real
 nearest_valid (const Source *source, int row, const ClfBilateralArgs *a)
 {
@@ -89,13 +83,15 @@ nearest_valid (const Source *source, int row, const ClfBilateralArgs *a)
   return nearest;
 }
 
-/* This accumulates one output. */
+/* These are the running sums of one output. */
 typedef struct {
   Pixel centre;
-  Pixel shift; /* the weighted differences from the centre */
-  real weight;
+  Pixel shift; /* the sum of weight * (tap - centre) */
+  real weight; /* the sum of the weights */
 } Sum;
 
+/* Returns empty sums for the output that is `row` rows below the source's
+ * first. */
 INLINE Sum
 start_sum (const Source *source, int row, const ClfBilateralArgs *a)
 {
@@ -107,53 +103,52 @@ start_sum (const Source *source, int row, const ClfBilateralArgs *a)
   return sum;
 }
 
-/* Two pixels give each other the same weight. If one of them is `reversed`,
- * both take the same difference, and a compiler computes that weight only once.
- */
+/* `spatial` is log2 of the tap's weight for its distance from the centre. */
 INLINE void
-add_tap (Sum *sum, Pixel tap, float spatial, const bool reversed,
-    const bool by_polynomial)
+add_tap (Sum *sum, Pixel tap, float spatial)
 {
   real exponent = spatial;
 
   UNROLL
   for (int c = 0; c < CHANNELS; c++) {
-    tap.channel[c] = reversed ? sum->centre.channel[c] - tap.channel[c]
-                              : tap.channel[c] - sum->centre.channel[c];
+    tap.channel[c] -= sum->centre.channel[c];
     exponent = MUL_ADD (-tap.channel[c], tap.channel[c], exponent);
   }
-  const real weight = by_polynomial ? polynomial_exp2 (exponent)
-                                    : hardware_exp2 (exponent);
+  const real weight = fast_exp2 (exponent);
   sum->weight += weight;
   UNROLL
   for (int c = 0; c < CHANNELS; c++)
-    sum->shift.channel[c] = MUL_ADD (reversed ? -weight : weight,
-        tap.channel[c], sum->shift.channel[c]);
+    sum->shift.channel[c] =
+        MUL_ADD (weight, tap.channel[c], sum->shift.channel[c]);
 }
 
-/* Returns channel `c` in sample units. Its input, `original`, is only needed if
- * there can be holes. */
+/* Returns the result for channel `c`, in sample units. `original` is the input
+ * at that pixel, and is only needed if there can be holes. */
 INLINE real
 output_value (real original, const Sum *sum, int c, Scaling scaling,
     const ClfBilateralArgs *a)
 {
   const ClfChannels *planes = &a->planes;
-  real step = reciprocal (sum->weight) * scaling.gain;
+  real factor = 1.0f / sum->weight * scaling.shift_unscale;
   const real centre = sum->centre.channel[c];
   real start = centre * scaling.unscale;
 
+  /* A valid centre is taken from the input, as scaling it there and back would
+   * round it. */
   if (HOLES) {
-    step = sum->weight > MIN_WEIGHT ? step : 0.0f;
+    factor = sum->weight > MIN_WEIGHT ? factor : 0.0f;
     start = original >= planes->valid_min && original <= planes->valid_max
-        ? (AUTOMATIC ? bend (original, &scaling.noise->bend) : original)
+        ? (AUTOMATIC ? apply_map (original, &scaling.noise->bend) : original)
         : start;
   }
 
-  real value = MUL_ADD (sum->shift.channel[c], step, start);
+  real value = MUL_ADD (sum->shift.channel[c], factor, start);
   if (AUTOMATIC)
-    value = bend (value, &scaling.noise->unbend);
+    value = apply_map (value, &scaling.noise->unbend);
   if (!HOLES)
     return value;
+  /* A hole that is not filled stays as it was, and rounding must not turn a
+   * valid sample into a hole. */
   return centre == HOLE ? original
                         : clamp (value, planes->valid_min, planes->valid_max);
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* The host and the kernels share these layouts for copying. */
+/* Declares the arguments of copy.cl, for both it and the host. */
 
 #pragma once
 
@@ -9,6 +9,6 @@
 typedef struct {
   ClfRows src, dst;
   cl_int width; /* in bytes for a copy, and in pixels for a fill */
-  cl_int step;
-  cl_uint value;
+  cl_int step; /* for a fill: the samples from one pixel to the next */
+  cl_uint value; /* for a fill: a sample in the host's byte order */
 } ClfCopyArgs;

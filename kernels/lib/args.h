@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Several filters' kernels take these arguments. The host and the kernels both
- * read every args.h, so those hold only 32-bit members, which the two lay out
- * alike. */
+/* Declares the kernel arguments that several filters have in common.
+ *
+ * Every args.h is compiled both as C, by the host, and as OpenCL C. Its structs
+ * hold only 32-bit members, so that the two compilers lay them out alike. */
 
 #pragma once
 
@@ -21,19 +22,23 @@ typedef float cl_float;
 #include <CL/cl.h>
 #endif
 
-/* This says where a plane's rows are, in bytes. */
+/* Row y of a plane starts `offset + y * stride` bytes into its buffer. */
 typedef struct {
   cl_uint offset;
   cl_int stride;
 } ClfRows;
 
+/* A window reaches `rx` pixels to the left and right of its centre, and `ry` up
+ * and down. */
 typedef struct {
   cl_int rx, ry;
-  cl_uint shape, border;
-  cl_uint border_sample;
+  cl_uint shape, border; /* a CLF_SHAPE_ and a CLF_BORDER_ value */
+  cl_uint border_sample; /* the constant border, in the host's byte order */
 } ClfWindowArgs;
 
-/* These are up to three planes that are filtered together, as one pixel. */
+/* Describes up to three planes that are filtered together as the channels of
+ * one pixel, such as R, G and B. `step` is the number of samples from one pixel
+ * of a row to the next. */
 typedef struct {
   ClfRows src[3], dst[3];
   cl_int width, height, step;

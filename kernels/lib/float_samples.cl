@@ -1,6 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Converts between stored samples and floats in sample units. */
+/* Converts between samples as the frame stores them, and values. A value is a
+ * float in sample units, such as 0 to 1023 for a 10-bit format, whatever the
+ * byte order and the position of the bits.
+ *
+ * CPUs also get functions that load and store sixteen values as a vector. */
 
 #pragma once
 
@@ -25,13 +29,16 @@ to_value (sample stored)
 #endif
 }
 
+/* Returns the sample to store. An integer format gets the nearest code from 0
+ * to `max_code`. */
 INLINE sample
 from_value (float value, float max_code)
 {
 #if IS_FLOAT
   const sample bits = as_uint (value);
 #else
-  /* Adding 2^23 leaves the nearest integer in the low bits. */
+  /* Floats from 2^23 to 2^24 are one apart. Adding 2^23 thus rounds the value
+   * to an integer, which is then the low bits of the float. */
   const sample bits = as_uint (fmin (fmax (value, 0.0f), max_code) + 0x1p23f)
       << SHIFT;
 #endif
@@ -44,7 +51,8 @@ is_valid (float value, const ClfChannels *planes)
   return value >= planes->valid_min && value <= planes->valid_max;
 }
 
-/* Indexing the arguments with a variable would copy them to slow memory. */
+/* Returns rows[channel]. A variable index would make a GPU's compiler copy the
+ * kernel's arguments to slow memory, so this uses constant ones. */
 INLINE ClfRows
 rows_of_channel (const ClfRows *rows, size_t channel)
 {
@@ -62,6 +70,8 @@ channel_rows (const ClfRows *rows)
 typedef sample16 unaligned_sample16 __attribute__ ((aligned (1)));
 typedef float16 unaligned_float16 __attribute__ ((aligned (4)));
 
+/* Loads sixteen samples that lie `step` apart, as those of one channel of an
+ * interleaved frame do. */
 OUTLINE sample16
 gather_samples (const global uchar *row, int x, int step)
 {
@@ -73,6 +83,7 @@ gather_samples (const global uchar *row, int x, int step)
   return stored;
 }
 
+/* Stores the first `count` of sixteen samples, `step` apart. */
 OUTLINE void
 scatter_samples (global uchar *row, int x, int step, int count, sample16 stored)
 {
@@ -87,7 +98,7 @@ scatter_samples (global uchar *row, int x, int step, int count, sample16 stored)
   }
 }
 
-/* Returns sixteen pixels of one channel, from pixel `x` on. */
+/* Returns the values of sixteen pixels of one channel, from pixel `x` on. */
 INLINE float16
 load_values (const global uchar *row, int x, int step)
 {
@@ -103,7 +114,8 @@ load_values (const global uchar *row, int x, int step)
 #endif
 }
 
-/* Stores the first `count` of the values, or all of them if it is above 16. */
+/* Rounds sixteen values as from_value() does, and stores them from pixel `x`
+ * on. If `count` is below 16, it stores only that many. */
 INLINE void
 store_values (global uchar *row, int x, int step, int count, float16 values,
     float max_code)

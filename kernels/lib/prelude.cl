@@ -1,6 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Every program starts with these samples, rows, borders and window shapes.
+/* Every program includes this file. It has the macros that adapt functions and
+ * loops to the compiler, and the functions that read samples, apply borders and
+ * measure windows.
+ *
+ * Most algorithms come in two forms. The GPU form has work-groups that share a
+ * tile in local memory. The CPU form, which CPU_SHAPE selects, has work-groups
+ * of a single work-item that computes with explicit vectors.
  *
  * The host defines these parameters for every program:
  *   SAMPLE_BYTES  1 or 2 for integers, and 4 for floats
@@ -8,9 +14,9 @@
  *   SHIFT         the number of unused bits below those
  *   SWAPPED       whether a sample's bytes are in the other order
  *   UNALIGNED     whether a sample may lie at any address
- *   CPU_SHAPE     whether lone work-items run on explicit vectors
+ *   CPU_SHAPE     whether this is the CPU form
  *   NVIDIA        whether the device is NVIDIA's, and takes inline PTX
- *   FORCE_INLINE  whether the compiler is right about always_inline
+ *   FORCE_INLINE  whether the compiler handles always_inline correctly
  *   HAS_FMA       whether fma() is an instruction
  * It also defines PLAIN_BUILD when it tries again after a miscompilation. */
 
@@ -18,8 +24,11 @@
 
 #include "lib/args.h"
 
-/* The variants of a kernel must round alike, so only MUL_ADD may be fused.
- * Without the instruction, fma() is a slow software routine. */
+/* A stream changes from a general kernel to a specialised one as it runs, and
+ * its pixels must not change with it. So the compiler may not fuse
+ * multiplications and additions as it likes, and code asks for that with
+ * MUL_ADD. Where the device lacks the instruction, fma() is a slow software
+ * routine. */
 #pragma OPENCL FP_CONTRACT OFF
 #if HAS_FMA
 #define MUL_ADD(a, b, c) fma (a, b, c)
@@ -27,8 +36,9 @@
 #define MUL_ADD(a, b, c) ((a) * (b) + (c))
 #endif
 
-/* A function that reaches a barrier only through another one needs this. Mesa
- * 25.0 would leave it as a call, and llvmpipe then crashes. */
+/* A function needs this if it has no barrier itself, but calls a function that
+ * has one. Mesa 25.0 would not inline it, and its llvmpipe driver then
+ * crashes. */
 #define ALWAYS_INLINE static inline __attribute__ ((always_inline))
 
 #if FORCE_INLINE && !defined(PLAIN_BUILD)
@@ -38,8 +48,9 @@
 #endif
 
 /* CPU drivers are slow to compile repeated code, and the first frame waits for
- * them. An OUTLINE function must not take local memory, as PoCL 3.1 miscompiles
- * that. */
+ * them. So on a CPU an OUTLINE function is not inlined, and an UNROLL_ON_GPU
+ * loop is not unrolled. An OUTLINE function must not take local memory, as PoCL
+ * 3.1 miscompiles that. */
 #if CPU_SHAPE
 #define OUTLINE static __attribute__ ((noinline))
 #define UNROLL_ON_GPU _Pragma ("unroll 1")
@@ -54,8 +65,9 @@
 #define UNROLL _Pragma ("unroll")
 #endif
 
-/* The hint keeps Intel's CPU compiler from vectorising across work-items, which
- * can take it many minutes. */
+/* Declares a kernel whose work-groups have x by y work-items. The vector hint
+ * keeps Intel's CPU compiler from vectorising across work-items, which can take
+ * it many minutes. */
 #if CPU_SHAPE
 #define KERNEL(x, y) \
   kernel __attribute__ ((reqd_work_group_size (x, y, 1), vec_type_hint (uint8)))
@@ -87,7 +99,8 @@ typedef uint sample;
   ((v) << 24 | ((v) &0xff00u) << 8 | ((v) >> 8 & 0xff00u) | (v) >> 24)
 #endif
 
-/* The offset wraps at 32 bits, which makes negative strides work. */
+/* Gives the address of row `y`. The offset wraps at 32 bits, which makes
+ * negative strides work. */
 #define ROW(memory, rows, y) \
   ((memory) + ((rows).offset + (uint) (y) * (uint) (rows).stride))
 
@@ -116,7 +129,11 @@ store_sample (global uchar *row, int i, sample value)
 #endif
 }
 
-/* Returns the index that stands for `i`, or -1 for the border's constant. */
+/* Returns the row or column that the border rule reads for index `i`, which may
+ * lie outside 0 to size - 1. Returns -1 where the constant border applies.
+ *
+ * A mirror does not repeat the edge, so with a size of 4 the indices run 0 1 2
+ * 3 2 1 0 1 and so on. */
 INLINE int
 border_index (int i, int size, uint border)
 {
@@ -132,8 +149,8 @@ border_index (int i, int size, uint border)
   return min (phase, period - phase);
 }
 
-/* Returns the sample at (x, y) as it is stored. That place may be outside the
- * plane. */
+/* Returns the sample at (x, y) as it is stored, or what the border gives if
+ * that is outside the plane. */
 INLINE sample
 load_bordered (const global uchar *memory, ClfRows rows, int step, int2 size,
     int x, int y, ClfWindowArgs window)
@@ -145,8 +162,10 @@ load_bordered (const global uchar *memory, ClfRows rows, int step, int2 size,
   return load_sample (ROW (memory, rows, y), x * step);
 }
 
-/* Returns how far a window reaches on the line that is `distance` from its
- * centre. Its radii are `along` that line and `across` it. */
+/* Returns a window's reach on one of its rows or columns: the line has the
+ * samples from -reach to reach. The line is `distance` from the centre. `along`
+ * is the window's radius in the direction of the line, and `across` is the
+ * other radius. */
 INLINE int
 window_reach (uint shape, int distance, int along, int across)
 {
@@ -155,8 +174,10 @@ window_reach (uint shape, int distance, int along, int across)
   if (shape == CLF_SHAPE_CROSS)
     return 0;
 
-  /* Floats give an estimate that may be one too high, and integers settle it.
-   * The two products overflow, but their difference fits in 31 bits. */
+  /* A disk is the ellipse with the axes a and b, so the reach is the largest r
+   * with (2 r b)^2 <= a^2 (b^2 - 4 distance^2). Floats give an estimate that
+   * may be one too high, and integers then check it. The two sides may
+   * overflow, but their difference fits in 31 bits. */
   const uint a = 2 * along + 1;
   const uint b = 2 * across + 1;
   const uint room = b * b - 4 * distance * distance;
@@ -167,9 +188,10 @@ window_reach (uint shape, int distance, int along, int across)
   return reach - (as_int (extent * extent - a * a * room) > 0);
 }
 
-/* The work-groups of a CPU-shaped kernel share out `count` tiles through a
- * counter. Each stops at its first index beyond them, and the last to do so
- * zeroes the counter for the next launch. */
+/* Returns the index of the next tile that nobody has taken. This is how the
+ * work-groups of a CPU form share out `count` tiles, so that a slow thread
+ * holds up no others. Each stops at its first index of `count` or more, and the
+ * last one to stop zeroes the counter for the next launch. */
 INLINE int
 take_tile (global int *counter, int count)
 {
@@ -183,8 +205,9 @@ take_tile (global int *counter, int count)
 #define FOR_EACH_TILE(index, counter, count) \
   for (int index; (index = take_tile (counter, count)) < (count);)
 
-/* A program that uses this barrier has the parameter GROUP, which is the number
- * of work-items in a work-group. */
+/* This is a barrier for both local and global memory, which a work-group of one
+ * can do without. A program that uses it has the parameter GROUP, the number of
+ * work-items in a work-group. */
 #define GROUP_SYNC() \
   do { \
     if (GROUP > 1) \

@@ -1,13 +1,15 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Counts and sums across the GROUP work-items of a work-group. */
+/* Provides a prefix sum and a shared counter for the GROUP work-items of a
+ * work-group. */
 
 #pragma once
 
 #include "lib/prelude.cl"
 
 /* Returns the sum of `value` over the work-items before this one, and gives the
- * sum over all of them in `*total`. `sums` has room for GROUP numbers. */
+ * sum over all of them in `*total`. All the work-items must call it together.
+ * `sums` is working space for GROUP numbers. */
 INLINE uint
 group_scan (local uint *sums, uint value, uint *total)
 {
@@ -15,7 +17,9 @@ group_scan (local uint *sums, uint value, uint *total)
   uint sum = value;
 
 #if NVIDIA
-  /* A warp sums without barriers, which would take three times as long. */
+  /* The 32 work-items of a warp sum their values by shuffles, which need no
+   * barriers and so take a third of the time. Each work-item then adds the
+   * totals of the warps before its own. */
   UNROLL
   for (int gap = 1; gap < 32; gap *= 2) {
     uint below;
@@ -33,6 +37,8 @@ group_scan (local uint *sums, uint value, uint *total)
     sum += last < item ? sums[last] : 0;
   }
 #else
+  /* After each step, a work-item has the sum of twice as many values, which end
+   * with its own. */
   for (int gap = 1; gap < GROUP; gap *= 2) {
     sums[item] = sum;
     GROUP_SYNC ();

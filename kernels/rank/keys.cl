@@ -1,11 +1,17 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Turns samples into keys and back, for medians, minima and maxima.
+/* Turns samples into keys and back, and makes the sample to store out of a
+ * window's result. All the median, minimum and maximum kernels compare keys, so
+ * none of them needs to know of floats, byte order or the valid range.
  *
  * A sample's ordinal is an unsigned integer that sorts as the sample does. Its
- * key counts up from the low end of the valid range, or down from the high end
- * when flipped, and wraps: holes thus get the highest keys, and a maximum is
- * the lowest flipped key.
+ * key is ordinal - valid_min, which wraps around. The valid samples thus have
+ * the keys 0 to valid_max - valid_min, and every hole has a higher key, whether
+ * it lies below the valid range or above it.
+ *
+ * For a maximum the keys are flipped: they are valid_max - ordinal. The lowest
+ * key is then the highest valid sample, so the kernels only ever look for a
+ * minimum.
  *
  * The type `keys` is one key. If a file defines VECTOR_KEYS before it includes
  * this one, it is a vector of them. */
@@ -22,13 +28,15 @@ typedef sample keys __attribute__ ((ext_vector_type (VECTOR_WIDTH)));
 typedef sample keys;
 #endif
 
+/* Gives `keys` that all have one value. */
 #define KEYS(scalar) ((keys) (sample) (scalar))
 #define LOWER(a, b) ((a) < (b) ? (a) : (b))
 #define HIGHER(a, b) ((a) < (b) ? (b) : (a))
 
+/* A key is (ordinal ^ flip) - base. */
 typedef struct {
   sample flip, base;
-  sample span; /* Keys above this are holes. */
+  sample last_valid; /* Keys above this are holes. */
 } KeyMap;
 
 INLINE KeyMap
@@ -40,6 +48,9 @@ make_key_map (const ClfRankArgs *a, bool flipped)
   return map;
 }
 
+/* The bits of a positive float sort as an integer, and those of a negative one
+ * in reverse. So the former get their top bit set, and the latter are inverted.
+ * NaNs end up beyond the infinities. */
 INLINE keys
 to_ordinal (keys stored)
 {
@@ -72,7 +83,8 @@ from_key (keys key, KeyMap map)
   return from_ordinal ((keys) (key + map.base) ^ map.flip);
 }
 
-/* Returns the rank that the filter wants among `count` valid samples. */
+/* Returns the rank that the percentile gives among `count` valid samples,
+ * counted from 0: min (count - 1, floor (count * percentile / 100)). */
 INLINE uint
 rank_among (uint count, const ClfRankArgs *a)
 {
@@ -90,8 +102,8 @@ rank_among (uint count, const ClfRankArgs *a)
 #define AS_KEYS as_uint
 #endif
 
-/* Returns how far the ordinal `high` lies above `low`, as a sample's bits. That
- * is 0 if it lies below. */
+/* Returns the difference of the samples whose ordinals are `high` and `low`, or
+ * 0 if that is negative. It has a sample's bits, in the host's byte order. */
 INLINE keys
 excess (keys high, keys low)
 {
@@ -108,13 +120,15 @@ excess (keys high, keys low)
 }
 #endif
 
-/* Returns the sample to store, given the window's result. All the samples are
- * in their stored form, and `how` is a CLF_FINISH_ value. */
+/* Returns the sample to store, given the `result` of a window and the
+ * `original` sample at its centre. `how` is a CLF_FINISH_ value, and `other` is
+ * the window's minimum if that needs it. All the samples are in the form in
+ * which they are stored. */
 INLINE keys
 finish (uint how, keys result, keys original, keys other, const ClfRankArgs *a)
 {
   const keys base = KEYS (a->valid_min);
-  const keys span = KEYS (a->valid_max - a->valid_min);
+  const keys last_valid = KEYS (a->valid_max - a->valid_min);
   const keys found = to_ordinal (result);
   const keys centre = to_ordinal (original);
   const keys centre_key = centre - base;
@@ -122,30 +136,35 @@ finish (uint how, keys result, keys original, keys other, const ClfRankArgs *a)
 
   original &= (keys) SWAP (KEYS (SAMPLE_MASK));
 
+  /* A key above `last_valid` is a hole, which has no distance from the
+   * result. */
   if (how == CLF_FINISH_THRESHOLD) {
     const keys change = excess (HIGHER (found, centre), LOWER (found, centre));
     out = change > KEYS (a->threshold) ? result : original;
-    out = centre_key > span ? result : out;
+    out = centre_key > last_valid ? result : out;
   } else if (how > CLF_FINISH_THRESHOLD) {
     const keys low = how == CLF_FINISH_MINUS_OTHER ? to_ordinal (other)
                                                    : centre;
     keys difference = how == CLF_FINISH_FROM_ORIGINAL ? excess (low, found)
                                                       : excess (found, low);
     if (how != CLF_FINISH_MINUS_OTHER)
-      difference = centre_key > span ? KEYS (0) : difference;
+      difference = centre_key > last_valid ? KEYS (0) : difference;
+    /* No difference gives black, and the largest ones give white. */
     difference = LOWER (difference, KEYS (a->white - a->black)) +
         KEYS (a->black);
     out = SWAP (difference);
   }
 
   if (!a->fill_holes)
-    out = centre_key > span ? original : out;
-  return (keys) (found - base) > span ? original : out;
+    out = centre_key > last_valid ? original : out;
+  /* The result is itself a hole if the window has no valid sample. */
+  return (keys) (found - base) > last_valid ? original : out;
 }
 
 #ifndef VECTOR_KEYS
-/* These two serve the kernels that take one sample of one lane at a time. */
+/* The next two functions serve the kernels that take one sample at a time. */
 
+/* Returns the key of pixel (x, y), which may lie outside the frame. */
 INLINE sample
 load_key (const global uchar *src, int x, int y, const ClfRankArgs *a,
     KeyMap map)
@@ -155,6 +174,7 @@ load_key (const global uchar *src, int x, int y, const ClfRankArgs *a,
       map);
 }
 
+/* Finishes a window's result, which is `key`, and stores it at pixel (x, y). */
 INLINE void
 store_key (global uchar *dst, const global uchar *original,
     const global uchar *other, int x, int y, sample key, const ClfRankArgs *a,
@@ -173,15 +193,3 @@ store_key (global uchar *dst, const global uchar *original,
   store_sample (ROW (dst, a->dst, y), x, result);
 }
 #endif
-
-/* Returns the arguments that store the minimum, when both extremes are wanted.
- */
-INLINE ClfRankArgs
-args_for_minimum (const ClfRankArgs *a)
-{
-  ClfRankArgs first = *a;
-
-  first.dst = a->other;
-  first.finish = min (a->finish, (uint) CLF_FINISH_HOLES);
-  return first;
-}

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* The host and the kernels share this layout for refining a filter's result. */
+/* Declares the arguments of refine.cl, for both it and the host. */
 
 #pragma once
 
 #include "rank/args.h"
 
-/* A work-item takes this many samples of a row. */
+/* A work-item takes a run of this many samples of a row. */
 #define CLF_REFINE_RUN(cpu_shape) ((cpu_shape) ? 1024 : 4)
 
 typedef struct {
@@ -14,14 +14,18 @@ typedef struct {
   cl_uint holes_only;
   cl_uint least_valid; /* A window needs this many valid samples. */
   cl_uint hole; /* This is the ordinal that marks a new hole. */
-  cl_int band_height; /* Each band of rows counts from its own top. */
+  cl_int band_height; /* in rows; see count_columns() */
 
   cl_uint isolated;
   cl_float threshold;
-  /* In a mosaic, the pixels around a sample are of other colours. Those above
-   * and below lie in these rows, at `above` and `below` from its own. */
-  ClfRows cross_result, cross_original;
-  cl_int cross_height, above, below;
-  cl_int whole_row; /* samples, with those of the other colour */
-  cl_int beside; /* samples to the next pixel of the picture */
+
+  /* These locate the four pixels that touch a sample in the picture. In a Bayer
+   * mosaic they have other colours, and so belong to other planes. The pixels
+   * above and below a sample of row y are in rows y + `above` and y + `below`
+   * of the `adjacent` rows. Outside a mosaic, those are the sample's own plane.
+   */
+  ClfRows adjacent_result, adjacent_original;
+  cl_int adjacent_height, above, below;
+  cl_int whole_row; /* the samples in a row, with those of the other colour */
+  cl_int beside; /* the samples from one pixel of the picture to the next */
 } ClfRefineArgs;

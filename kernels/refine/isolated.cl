@@ -1,6 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Tells a faulty pixel from the peak of a small detail, such as a star. */
+/* Decides whether a sample stands out alone, for the median filter's `isolated`
+ * setting. This tells a hot or dead pixel from the peak of a small detail, such
+ * as a star. docs/elements.md states the rule.
+ *
+ * A sample's deviation is its original value less the median filter's result
+ * there. */
 
 #pragma once
 
@@ -15,8 +20,9 @@ is_hole (sample stored, const ClfRefineArgs *a)
       (sample) (a->pass.valid_max - a->pass.valid_min);
 }
 
-/* Returns whether sample `i` of row `y` lies beyond all its valid neighbours in
- * the plane by more than the threshold, in the direction of `sign`. */
+/* Returns whether sample `i` of row `y`, whose value is `centre`, lies beyond
+ * each valid one of its eight neighbours in the plane by more than the
+ * threshold. `sign` is 1 for above them, and -1 for below. */
 INLINE bool
 exceeds_neighbours (const global uchar *original, int i, int y, float centre,
     float sign, const ClfRefineArgs *a)
@@ -38,10 +44,10 @@ exceeds_neighbours (const global uchar *original, int i, int y, float centre,
   return true;
 }
 
-/* Returns the sum of how far the four adjacent pixels are from their results.
- */
+/* Returns the sum of the deviations of the valid pixels to the left and right
+ * of a sample, and above and below it. */
 INLINE float
-adjacent_excess (const global uchar *result, const global uchar *original,
+adjacent_deviation (const global uchar *result, const global uchar *original,
     int i, int y, const ClfRefineArgs *a)
 {
   float sum = 0;
@@ -52,16 +58,16 @@ adjacent_excess (const global uchar *result, const global uchar *original,
     const int near_i = i + (is_beside ? (2 * n - 1) * a->beside : 0);
     const int near_y = y + (is_beside ? 0 : n == 2 ? a->above : a->below);
     if ((uint) near_i >= a->whole_row ||
-        (uint) near_y >= (is_beside ? a->pass.height : a->cross_height))
+        (uint) near_y >= (is_beside ? a->pass.height : a->adjacent_height))
       continue;
 
     const sample before = load_sample (is_beside
             ? ROW (original, a->pass.original, near_y)
-            : ROW (original, a->cross_original, near_y),
+            : ROW (original, a->adjacent_original, near_y),
         near_i);
     const sample after = load_sample (is_beside
             ? ROW (result, a->pass.src, near_y)
-            : ROW (result, a->cross_result, near_y),
+            : ROW (result, a->adjacent_result, near_y),
         near_i);
     if (!is_hole (before, a))
       sum += to_value (before) - to_value (after);
@@ -70,17 +76,19 @@ adjacent_excess (const global uchar *result, const global uchar *original,
 }
 
 /* A lens spreads even a point of light over the adjacent pixels, whatever their
- * colour. A faulty pixel leaves them as they are. */
+ * colour, but a faulty pixel leaves them as they are. So a sample is only
+ * isolated if together they deviate at most half as far as it does. */
 INLINE bool
 is_isolated (const global uchar *result, const global uchar *original, int i,
     int y, const ClfRefineArgs *a)
 {
   const float centre =
       to_value (load_sample (ROW (original, a->pass.original, y), i));
-  const float excess = centre -
+  const float deviation = centre -
       to_value (load_sample (ROW (result, a->pass.src, y), i));
-  const float sign = excess > 0 ? 1 : -1;
+  const float sign = deviation > 0 ? 1 : -1;
 
   return exceeds_neighbours (original, i, y, centre, sign, a) &&
-      !(2 * sign * adjacent_excess (result, original, i, y, a) > fabs (excess));
+      !(2 * sign * adjacent_deviation (result, original, i, y, a) >
+          fabs (deviation));
 }

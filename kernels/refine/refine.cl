@@ -1,7 +1,15 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Decides for each sample whether a window filter's result is stored, or the
- * original, or a hole. Interleaved planes are taken as one row of samples.
+/* Applies the settings `min-valid`, `holes-only` and `isolated` after a window
+ * filter has run. For each sample it stores the filter's result, the original
+ * sample, or a hole.
+ *
+ * `min-valid` needs the number of valid samples in each window. count_columns()
+ * writes running sums of them down the columns. The difference of two such sums
+ * counts one column of a window, so choose_samples() needs two reads for each
+ * column, whatever the window's shape and height.
+ *
+ * Interleaved planes are taken as one row of samples.
  *
  * The host defines the parameters of lib/prelude.cl, and:
  *   GROUP  the number of work-items in a work-group */
@@ -10,8 +18,14 @@
 
 #define RUN CLF_REFINE_RUN (CPU_SHAPE)
 
-/* A run is a loop that a CPU's compiler turns into vectors. On a GPU its
- * samples lie a work-group apart, so that neighbours read neighbours. */
+/* A work-item takes a run of RUN samples of a row, of which sample n is
+ * FIRST_SAMPLE + n * GROUP. On a GPU, neighbouring work-items thus read
+ * neighbouring samples. On a CPU GROUP is 1, and the compiler turns a loop over
+ * the run into vectors, which WIDELY makes as wide as it can.
+ *
+ * FOR_RUN loops over the samples that lie in the row, given that it has `room`
+ * samples from the run's first on. FOR_LOADS and SAMPLE_AT serve loops that
+ * only load. */
 #define FIRST_SAMPLE ((int) (get_group_id (0) * GROUP * RUN + get_local_id (0)))
 #if CPU_SHAPE
 #define FOR_RUN(n, room) for (int n = 0, end = min (room, RUN); n < end; n++)
@@ -22,8 +36,8 @@
 #define FOR_RUN(n, room) \
   FOR_LOADS (n, room) \
   if (n * GROUP < (room))
-/* Loads only overlap if no branch parts them. So on a GPU a run is always
- * whole, and repeats the row's last sample where it must. */
+/* A GPU's loads only overlap if no branch lies between them. So these always
+ * take a whole run, and repeat the row's last sample where they must. */
 #define FOR_LOADS(n, room) \
   UNROLL \
   for (int n = 0; n < RUN; n++)
@@ -32,6 +46,7 @@
 #define WIDELY
 #endif
 
+/* Returns the index at which a band's running sums start. */
 INLINE size_t
 counts_of_band (int band, const ClfRefineArgs *a)
 {
@@ -39,9 +54,10 @@ counts_of_band (int band, const ClfRefineArgs *a)
       a->pass.pitch;
 }
 
-/* Writes how many valid samples lie above each place in its column, with the
- * upper and lower borders included. The second axis of the launch is the band.
- */
+/* Writes how many valid samples lie above each sample in its column. The frame
+ * is cut into bands of rows that are summed in parallel, along the second axis
+ * of the launch. A band's sums start at 0, and cover all the rows that its
+ * windows read, the border included. */
 KERNEL (GROUP, 1)
 void
 count_columns (const global uchar *restrict original,
@@ -74,8 +90,9 @@ count_columns (const global uchar *restrict original,
   }
 }
 
-/* Returns the valid samples in the column of sample `i`, which lies beyond the
- * left or the right of the plane. */
+/* Counts the valid samples in one column of a window, where that column lies to
+ * the left or right of the plane, at sample `i`. It has `rows` samples, and
+ * `above` and `below` are the running sums at its two ends. */
 OUTLINE uint
 count_in_border (const global ushort *above, const global ushort *below, int i,
     int rows, const ClfRefineArgs *a)
@@ -92,7 +109,7 @@ count_in_border (const global ushort *above, const global ushort *below, int i,
   return (ushort) (below[i] - above[i]);
 }
 
-/* Adds up the columns of each window of a run. */
+/* Adds the number of valid samples in each window of a run to `sums`. */
 INLINE void
 count_windows (uint *sums, const global ushort *counts, int y, int room,
     const ClfRefineArgs *a)
@@ -102,30 +119,14 @@ count_windows (uint *sums, const global ushort *counts, int y, int room,
   counts += counts_of_band (y / a->band_height, a) +
       (y % a->band_height + window.ry) * a->pass.pitch;
 
-#if !CPU_SHAPE
-  /* Away from the sides no load needs a branch. A run that is cut short reads
-   * on, and the buffer has room for that. */
-  const int margin = window.rx * a->pass.step;
-  const int last_step = clamp ((room - 1) / GROUP, 0, RUN - 1);
-  if (FIRST_SAMPLE >= margin && last_step * GROUP + margin < room) {
-    const global ushort *column = counts + (FIRST_SAMPLE - margin);
-    for (int x = -window.rx; x <= window.rx; x++, column += a->pass.step) {
-      const int up = a->pass.pitch *
-          window_reach (window.shape, abs (x), window.ry, window.rx);
-      FOR_LOADS (n, room)
-      sums[n] += (ushort) ((column + (up + a->pass.pitch))[n * GROUP] -
-          (column - up)[n * GROUP]);
-    }
-    return;
-  }
-#endif
   for (int x = -window.rx; x <= window.rx; x++) {
     const int reach =
         window_reach (window.shape, abs (x), window.ry, window.rx);
     const global ushort *above = counts - reach * a->pass.pitch;
     const global ushort *below = counts + (reach + 1) * a->pass.pitch;
     const int first = FIRST_SAMPLE + x * a->pass.step;
-    /* These steps of the run lie within the row. */
+    /* For the samples `start` to `stop` - 1 of the run, this column is in the
+     * row. */
     const int start = DIV_UP (max (-first, 0), GROUP);
     const int stop = DIV_UP (max (a->pass.row_samples - first, 0), GROUP);
 
@@ -149,7 +150,12 @@ count_windows (uint *sums, const global ushort *counts, int y, int room,
   }
 }
 
-/* The second axis of the launch is the row. */
+/* Chooses each sample of a run. The second axis of the launch is the row.
+ *
+ * A hole gets the filter's result, unless its window is sparse, which means
+ * that it has too few valid samples. A valid sample stays if `holes_only` is
+ * set. Otherwise it becomes a hole if its window is sparse, and else gets the
+ * result. With `isolated`, it only gets the result if is_isolated() says so. */
 KERNEL (GROUP, 1)
 void
 choose_samples (const global uchar *restrict result, global uchar *restrict dst,
@@ -195,6 +201,7 @@ choose_samples (const global uchar *restrict result, global uchar *restrict dst,
       if (stands_out[n] && is_isolated (result, original, i, y, &a))
         chosen[n] = load_sample (results, i);
     }
+  /* Lanes that are not filtered, such as alpha, keep their values. */
   if (a.pass.lane_mask + 1 != 1 << a.pass.step)
     FOR_RUN (n, room) {
       const int i = FIRST_SAMPLE + n * GROUP;

@@ -122,8 +122,8 @@ test_median_among_holes (Trial *trial)
   }
 }
 
-/* A depth camera's only hole is the lowest code or the highest, and paired keys
- * test for that in fewer steps. */
+/* A depth camera's only hole is the lowest code or the highest. Its key is then
+ * the highest that 16 bits can hold. */
 static void
 test_one_hole_code (Trial *trial)
 {
@@ -269,7 +269,7 @@ main (int argc, char **argv)
       test_median_among_holes);
   add_variant_tests ("/median/small/one-hole", "gpu-paired",
       test_one_hole_code);
-  add_variant_tests ("/median/folded", "gpu-paired", test_folded_network);
+  add_variant_tests ("/median/large/folded", "gpu-paired", test_folded_network);
   add_variant_tests ("/median/small/tiny-limit", "default",
       test_tiny_valid_limit);
   add_variant_tests ("/median/large", "cpu,gpu-general,gpu-small-general",

@@ -22,8 +22,9 @@
 /* Drivers keep a little local memory for themselves. */
 #define RESERVED_LOCAL_BYTES 64
 
-/* These say what a tap counts for in the bound on a launch. The general kernel
- * reads the frame for each one. */
+/* A launch is limited to a number of a median's taps. One of the bilateral
+ * filter's counts as this many, and as more in the general kernel, which reads
+ * the frame for each. */
 #define TAP_COST 4
 #define GENERAL_TAP_COST 16
 
@@ -38,8 +39,9 @@ typedef struct {
 
 static const ClfStateKind state_kind = { sizeof (State) };
 
-/* More outputs share more loads, but each needs its registers. With three
- * channels, only NVIDIA's compiler fits eight. */
+/* Returns how many pixels a work-item makes. More of them share more loads, but
+ * each needs its registers. With three channels, only NVIDIA's compiler fits
+ * eight. */
 static guint
 outputs_per_item (const ClfCapabilities *capabilities, const ClfChannelSet *set)
 {
@@ -47,18 +49,6 @@ outputs_per_item (const ClfCapabilities *capabilities, const ClfChannelSet *set)
           (capabilities->nvidia || set->count < 3)
       ? 8
       : 4;
-}
-
-/* Two columns of a small window share a fifth of their weights. */
-static guint
-columns_per_item (const ClfCapabilities *capabilities, const ClfChannelSet *set,
-    const ClfBilateralArgs *fixed)
-{
-  return fixed && capabilities->many_registers && set->count == 1 &&
-          !fixed->has_holes &&
-          CLF_BILATERAL_IS_SMALL (fixed->window.rx, fixed->window.ry)
-      ? 2
-      : 1;
 }
 
 static gboolean
@@ -70,7 +60,8 @@ packs_bytes (const ClfJob *job, const ClfChannelSet *set)
       job->format.type == CLF_SAMPLE_U8;
 }
 
-/* A general program has no `fixed` arguments. */
+/* `fixed` has the settings to compile in, and is NULL for the general
+ * program. */
 static ClfSource
 make_source (const ClfJob *job, const ClfChannelSet *set, guint group,
     const ClfBilateralArgs *fixed)
@@ -88,20 +79,13 @@ make_source (const ClfJob *job, const ClfChannelSet *set, guint group,
   }
 
   clf_source_define (&source, "GROUP", group);
-  clf_source_define (&source, "COLUMNS",
-      columns_per_item (capabilities, set, fixed));
   clf_source_define (&source, "OUTPUTS", outputs_per_item (capabilities, set));
-  /* With one channel, NVIDIA's unit for exponentials is the bottleneck. One
-   * output of each work-item does without it. */
-  clf_source_define (&source, "POLYNOMIALS",
-      capabilities->nvidia && set->count == 1 &&
-          job->format.type == CLF_SAMPLE_U8);
   clf_source_define (&source, "FIXED_RX", fixed ? fixed->window.rx : 0);
   clf_source_define (&source, "FIXED_RY", fixed ? fixed->window.ry : 0);
   clf_source_define (&source, "FIXED_SHAPE", fixed ? fixed->window.shape : 0);
   clf_source_define (&source, "FIXED_HOLES", fixed && fixed->has_holes);
   clf_source_define (&source, "FIXED_AUTOMATIC",
-      fixed && fixed->first_level >= 0);
+      fixed && fixed->noise_index >= 0);
   return source;
 }
 
@@ -129,12 +113,11 @@ prefer_specialised (const ClfJob *job, const ClfChannelSet *set,
   const ClfWindowArgs *window = &args->window;
   const ClfCapabilities *capabilities = &job->stream->capabilities;
   const guint planes =
-      packs_bytes (job, set) && args->first_level < 0 ? 1 : set->count;
+      packs_bytes (job, set) && args->noise_index < 0 ? 1 : set->count;
   const gsize row_bytes = (CLF_BILATERAL_TILE_WIDTH + 2 * (gsize) window->rx) *
       planes * sizeof (cl_float);
-  const guint columns = columns_per_item (capabilities, set, args);
-  const guint outputs = columns * outputs_per_item (capabilities, set);
-  guint group = capabilities->group_size / columns;
+  const guint outputs = outputs_per_item (capabilities, set);
+  guint group = capabilities->group_size;
 
   while (group >= CLF_BILATERAL_TILE_WIDTH &&
       row_bytes *
@@ -198,14 +181,14 @@ launch_on_cpu (const ClfJob *job, const ClfChannelSet *set,
   cl_mem next_tile;
 
   args->tile_width = (cl_int) clf_even_part (args->planes.width, CPU_TILE_WIDTH,
-      CLF_BILATERAL_CPU_RUN);
+      CLF_BILATERAL_VECTOR);
   args->tile_height =
       (cl_int) clf_even_part (args->planes.height, CPU_TILE_HEIGHT, 1);
   args->tiles_x = (cl_int) clf_div_up (args->planes.width, args->tile_width);
   args->n_tiles = args->tiles_x *
       (cl_int) clf_div_up (args->planes.height, args->tile_height);
   args->pitch = (cl_int) clf_round_up (args->tile_width + 2 * args->window.rx,
-      CLF_BILATERAL_CPU_RUN);
+      CLF_BILATERAL_VECTOR);
   args->worker_bytes = sizeof (cl_float) * args->pitch * set->count *
       (args->tile_height + 2 * args->window.ry);
 
@@ -225,9 +208,11 @@ space_exponent (gdouble sigma, guint log2_sub)
   return (gfloat) fmax (-1 / (2 * G_LN2 * samples * samples), -1000);
 }
 
+/* Filters planes that are weighed together, such as U and V. `noise_index` is
+ * the first one's place in `noise`. */
 static void
 filter_set (const ClfJob *job, const ClfChannelSet *set,
-    const ClfBilateralParams *params, cl_mem noise, gint first_level)
+    const ClfBilateralParams *params, cl_mem noise, gint noise_index)
 {
   const gboolean automatic = params->sigma_range == 0;
   ClfBilateralArgs args = {
@@ -237,7 +222,7 @@ filter_set (const ClfJob *job, const ClfChannelSet *set,
     .sigma_range = (gfloat) (automatic
             ? clf_bilateral_range_per_noise (set->count)
             : fmin (params->sigma_range, 1e30)),
-    .first_level = automatic ? first_level : -1,
+    .noise_index = automatic ? noise_index : -1,
     .has_holes = params->window.valid.enabled ||
         job->format.type == CLF_SAMPLE_F32,
     .fill_holes = params->window.fill_holes,
@@ -279,10 +264,10 @@ filter_sets (const ClfJob *job, gconstpointer data)
   const guint n_filtered = clf_channel_sets (job, planes, sets);
   cl_mem noise = clf_noise_level_measure (job, sets,
       params->sigma_range == 0 ? n_filtered : 0, &params->window.valid);
-  guint first_level = 0;
+  guint noise_index = 0;
   for (guint i = 0; i < n_filtered; i++) {
-    filter_set (job, &sets[i], params, noise, (gint) first_level);
-    first_level += sets[i].count;
+    filter_set (job, &sets[i], params, noise, (gint) noise_index);
+    noise_index += sets[i].count;
   }
 }
 

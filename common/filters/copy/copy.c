@@ -55,8 +55,8 @@ copy_kernels (const ClfJob *job)
   return clf_stream_require (job->stream, &source);
 }
 
-/* Launches one work-item for each `unit` of a row on a GPU, or each row on a
- * CPU. */
+/* A GPU gets a work-item for each `unit` bytes or pixels of a row, and a CPU
+ * one for each row. */
 static void
 launch (const ClfJob *job, const gchar *name, const ClfImage *dst,
     const ClfCopyArgs *args, guint unit, guint height)

@@ -5,6 +5,7 @@
 #include <float.h>
 #include <math.h>
 
+/* See to_ordinal() in kernels/rank/keys.cl. */
 static guint32
 float_ordinal (const ClfJob *job, gdouble value)
 {
@@ -98,7 +99,6 @@ clf_passes_init (ClfPass *passes, const ClfJob *job, const ClfWindow *window,
       .row_samples = (cl_int) MIN (cluster.samples, plane->width * plane->step),
       .window = clf_job_window (job, window, plane),
       .fill_holes = window->fill_holes,
-      .one = 1,
     };
     pass->holes = set_valid_range (&pass->args, job, &window->valid);
     pass->args.finish = pass->holes ? CLF_FINISH_HOLES : CLF_FINISH_NONE;
@@ -118,6 +118,8 @@ is_output (const ClfJob *job, const ClfImage *image)
   return image->mem == job->dst.mem || image->mem == job->second_dst.mem;
 }
 
+/* Completes the kernel's arguments with the rows of the pass's images. If the
+ * kernel will not copy the unfiltered lanes itself, this copies them first. */
 static ClfRankArgs
 bind (const ClfPass *pass, gboolean kernel_copies_unfiltered)
 {
@@ -126,19 +128,16 @@ bind (const ClfPass *pass, gboolean kernel_copies_unfiltered)
       !kernel_copies_unfiltered && is_output (job, &pass->dst);
   ClfRankArgs args = pass->args;
 
-  if (copy_first) {
+  if (copy_first)
     clf_copy_planes (job, &pass->dst, 1U << pass->plane);
-    if (args.pick == CLF_PICK_BOTH && pass->other.mem != pass->dst.mem)
-      clf_copy_planes (job, &pass->other, 1U << pass->plane);
-  }
   args.keep_dst = pass->follows || copy_first;
   args.src = clf_cluster_rows (job, &pass->src, pass->plane);
   args.dst = clf_cluster_rows (job, &pass->dst, pass->plane);
   args.original = clf_cluster_rows (job, &job->src, pass->plane);
   args.other = clf_cluster_rows (job, &pass->other, pass->plane);
 
-  /* The factor is rounded up, so that an exact product is not floored to one
-   * less. */
+  /* The factor is rounded up, so that a rank that is a whole number, such as
+   * 20% of 25, does not come out one too low. */
   const guint64 factor =
       (guint64) ldexp ((gdouble) pass->percentile / CLF_WHOLE_PERCENTILE,
           CLF_RANK_SHIFT) +

@@ -17,9 +17,10 @@ typedef struct {
   gboolean has_unfiltered; /* The pixels have lanes that no pass filters. */
   gboolean holes; /* Some samples may be invalid. */
   gboolean general_only; /* It must not ask for specialised programs. */
-  guint percentile; /* in millionths; 0 for an extreme */
-  ClfImage src, dst, other;
-  ClfRankArgs args; /* Binding adds the rows. */
+  guint percentile; /* in millionths of a percent; 0 for an extreme */
+  ClfImage src, dst;
+  ClfImage other; /* the minimum, when both extremes are wanted */
+  ClfRankArgs args; /* clf_pass_bind() completes these. */
 } ClfPass;
 
 /* Sets up the passes that take `planes` from the job's source to its
@@ -51,13 +52,15 @@ void clf_pass_launch_bands (const ClfPass *pass, const ClfProgram *program,
 cl_int clf_pass_tile_height (const ClfPass *pass, guint tiles_x, guint most,
     guint unit);
 
-/* Launches a CPU-shaped kernel on tiles of `args->tile_width` samples by
- * `args->tile_height` rows, out of rows of `width`. Each worker gets `rows`
- * rows of `args->pitch` samples as scratch memory. */
+/* Launches a CPU's kernel on tiles of `args->tile_width` samples by
+ * `args->tile_height` rows, out of rows of `width`. Each worker, which is a
+ * work-group of one, gets `rows` rows of `args->pitch` samples as scratch
+ * memory. */
 void clf_pass_launch_workers (const ClfPass *pass, const ClfProgram *program,
     ClfRankArgs *args, guint width, guint rows);
 
-/* Holes have the highest keys, so they leave the lowest rank where it is. */
+/* Returns whether holes can change the rank that a window wants. They have the
+ * highest keys, so they never change the lowest rank. */
 static inline gboolean
 clf_pass_rank_varies (const ClfPass *pass)
 {

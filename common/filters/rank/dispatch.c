@@ -7,23 +7,21 @@
 
 /* A row of the table serves the passes that meet all its conditions. */
 enum {
-  GPU = 1 << 0,
+  GPU = 1 << 0, /* The device takes the GPU form of the kernels. */
   CPU = 1 << 1,
   RANK = 1 << 2, /* The pass is the median filter's. */
-  EXTREME = 1 << 3,
-  ONE = 1 << 4, /* It finds one extreme. */
-  BOTH = 1 << 5,
-  BOX = 1 << 6,
-  CROSS = 1 << 7,
-  DISK = 1 << 8,
-  SOLID = 1 << 9, /* The window is a box or a disk. */
-  LOWEST = 1 << 10, /* The percentile is 0. */
-  HIGHER = 1 << 11,
-  FIXED = 1 << 12, /* No hole can move the rank. */
-  BALANCED = 1 << 13, /* See clf_network_balances(). */
-  PAIRED = 1 << 14, /* Keys are packed in pairs. */
-  RADIX = 1 << 15, /* The capabilities allow radix selection. */
-  REGISTERS = 1 << 16, /* The device has many of them. */
+  EXTREME = 1 << 3, /* It finds a minimum or a maximum. */
+  BOTH = 1 << 4, /* It finds both. */
+  BOX = 1 << 5,
+  CROSS = 1 << 6,
+  DISK = 1 << 7,
+  SOLID = 1 << 8, /* The window is a box or a disk. */
+  LOWEST = 1 << 9, /* The percentile is 0. */
+  HIGHER = 1 << 10, /* It is above 0. */
+  FIXED = 1 << 11, /* No hole can change the rank. */
+  BALANCED = 1 << 12, /* See clf_network_balances(). */
+  PAIRED = 1 << 13, /* Keys are packed in pairs. */
+  REGISTERS = 1 << 14, /* The device has many of them. */
 };
 
 typedef struct {
@@ -48,7 +46,8 @@ samples (const ClfPass *pass)
 
 /* The first row that serves a pass wins. The limits are where the next
  * algorithm became the faster one, on an H100 and on a CPU with AVX2. That of
- * the lean network is where Intel's GPUs would spill. */
+ * the small network is where Intel's GPUs would run out of registers.
+ * docs/algorithms.md describes the algorithms. */
 /* clang-format off */
 #define ANY G_MAXUINT
 static const Row table[] = {
@@ -57,26 +56,25 @@ static const Row table[] = {
   { "network",                        GPU | RANK | SOLID | FIXED,          samples, { 177, 225, 225 },    &clf_gpu_network },
   { "network that balances holes",    GPU | RANK | SOLID | BALANCED,       samples, { 169, 225, 225 },    &clf_gpu_network },
   { "network that counts holes",      GPU | RANK | SOLID | REGISTERS,      samples, { 121, 121, 121 },    &clf_gpu_network },
-  { "lean network that counts holes", GPU | RANK | SOLID,                  samples, { 25, 25, 25 },       &clf_gpu_network },
+  { "small network, counting holes",  GPU | RANK | SOLID,                  samples, { 25, 25, 25 },       &clf_gpu_network },
   { "network for a cross",            GPU | RANK | CROSS | HIGHER | FIXED, samples, { 65, 97, 97 },       &clf_gpu_network },
   { "network for a cross with holes", GPU | RANK | CROSS | HIGHER,         samples, { 49, 65, 65 },       &clf_gpu_network },
-  { "radix selection for a cross",    GPU | RANK | CROSS | RADIX,          samples, { ANY, ANY, ANY },    &clf_radix_selection },
-  { "radix selection",                GPU | RANK | RADIX,         clf_radix_blocks, { 12, 18, 16 },       &clf_radix_selection },
+  { "radix selection for a cross",    GPU | RANK | CROSS,                  samples, { ANY, ANY, ANY },    &clf_radix_selection },
+  { "radix selection",                GPU | RANK,                 clf_radix_blocks, { 12, 18, 16 },       &clf_radix_selection },
   { "vector network",                 CPU | RANK | FIXED,                  area,    { 225, 225, 225 },    &clf_cpu_network },
   { "vector network with holes",      CPU | RANK,                          area,    { 169, 169, 169 },    &clf_cpu_network },
   { "column histograms",              CPU | RANK | BOX | FIXED,            area,    { ANY, 0, 0 },        &clf_column_histograms },
   { "search of sorted tiles",         CPU | RANK,                          area,    { ANY, ANY, ANY },    &clf_sorted_search },
   { "sliding histograms",             GPU | RANK,                          area,    { ANY, ANY, ANY },    &clf_sliding_histograms },
 
-  { "separable box, both extremes",   GPU | EXTREME | BOTH | BOX, clf_separable_passes, { 1, 1, 1 },      &clf_separable },
-  { "one pass for each extreme",      GPU | EXTREME | BOTH,                area,    { ANY, ANY, ANY },    &clf_extremes_in_turn },
+  { "one pass for each extreme",      EXTREME | BOTH,                      area,    { ANY, ANY, ANY },    &clf_extremes_in_turn },
   { "network for a box's extreme",    GPU | EXTREME | BOX,                 area,    { 25, 25, 25 },       &clf_gpu_network },
   { "separable box",                  GPU | EXTREME | BOX,                 area,    { ANY, ANY, ANY },    &clf_separable },
   { "network for an extreme",         GPU | EXTREME,                       area,    { 1089, 1089, 1089 }, &clf_gpu_network },
   { "row and column",                 GPU | EXTREME | CROSS,               area,    { ANY, ANY, ANY },    &clf_separable },
   { "cover of separable boxes",       GPU | EXTREME | DISK,                area,    { ANY, ANY, ANY },    &clf_separable_cover },
   { "cover of boxes",                 GPU | EXTREME,                       area,    { ANY, ANY, ANY },    &clf_general_cover },
-  { "vector network for an extreme",  CPU | EXTREME | ONE,                 area,    { 25, 25, 25 },       &clf_cpu_network },
+  { "vector network for an extreme",  CPU | EXTREME,                       area,    { 25, 25, 25 },       &clf_cpu_network },
   { "streamed rows",                  CPU | EXTREME,                       area,    { ANY, ANY, ANY },    &clf_streamed_rows },
 };
 /* clang-format on */
@@ -97,13 +95,12 @@ conditions_met (const ClfPass *pass)
   const ClfWindowArgs *window = &pass->args.window;
 
   return (capabilities->cpu_shape ? CPU : GPU) | shapes[window->shape] |
-      (pass->args.pick == CLF_PICK_BOTH ? BOTH : ONE) |
+      (pass->args.pick == CLF_PICK_BOTH ? BOTH : 0) |
       (pass->percentile > 0 ? HIGHER : LOWEST) |
       (clf_pass_rank_varies (pass) ? 0 : FIXED) |
       (clf_network_balances (pass->percentile) ? BALANCED : 0) |
       (clf_job_is_paired (pass->job) ? PAIRED : 0) |
-      (capabilities->many_registers ? REGISTERS : 0) |
-      (capabilities->radix_selection ? RADIX : 0);
+      (capabilities->many_registers ? REGISTERS : 0);
 }
 
 /* The window can change at any time, and that frame should not wait for a
@@ -111,10 +108,11 @@ conditions_met (const ClfPass *pass)
 static void
 require_general_programs (const ClfJob *job, guint met)
 {
-  const guint lasting = GPU | CPU | RANK | EXTREME;
+  const guint independent_of_window = GPU | CPU | RANK | EXTREME;
 
   for (const Row *row = table; row < table + G_N_ELEMENTS (table); row++) {
-    if (row->algorithm->require && !(row->conditions & lasting & ~met) &&
+    if (row->algorithm->require &&
+        !(row->conditions & independent_of_window & ~met) &&
         row->limits[job->format.type] > 0)
       row->algorithm->require (job);
   }
@@ -170,7 +168,8 @@ dispatch (ClfPass pass, guint task)
       log_if_changed (row, &pass);
       return;
     }
-    /* Building the second-best program would only delay the best. */
+    /* The row's program is still being built. A general one serves until then,
+     * as building the second-best program would only delay the best. */
     pass.general_only = TRUE;
   }
   g_assert_not_reached ();

@@ -10,11 +10,11 @@
 
 typedef struct {
   guint first_pick;
-  gboolean two_stages; /* The opposite extreme follows the first. */
+  gboolean has_second; /* The opposite extreme follows the first. */
   guint finish;
-} Recipe;
+} Stages;
 
-static const Recipe recipes[] = {
+static const Stages stages_of_mode[] = {
   [CLF_MINMAX_MIN] = { CLF_PICK_LOW, FALSE, CLF_FINISH_NONE },
   [CLF_MINMAX_MAX] = { CLF_PICK_HIGH, FALSE, CLF_FINISH_NONE },
   [CLF_MINMAX_RANGE] = { CLF_PICK_BOTH, FALSE, CLF_FINISH_MINUS_OTHER },
@@ -25,29 +25,29 @@ static const Recipe recipes[] = {
 };
 
 static void
-follow_recipe (const ClfJob *job, gconstpointer data)
+run_stages (const ClfJob *job, gconstpointer data)
 {
   static const ClfStateKind first_stage_kind = { sizeof (ClfScratch) };
   const ClfMinmaxParams *params = data;
-  const Recipe *recipe = &recipes[params->mode];
+  const Stages *stages = &stages_of_mode[params->mode];
   const guint planes = clf_job_filtered_planes (job, &params->window);
   /* A difference of colours is no colour, so such modes give gray. */
   const guint blanked =
-      recipe->finish ? planes & clf_job_planes (job, CLF_ROLE_CHROMA) : 0;
+      stages->finish ? planes & clf_job_planes (job, CLF_ROLE_CHROMA) : 0;
   ClfPass passes[CLF_MAX_PLANES];
   const guint count =
       clf_passes_init (passes, job, &params->window, planes & ~blanked);
 
   for (ClfPass *pass = passes; pass < passes + count; pass++) {
-    pass->args.pick = recipe->first_pick;
-    if (recipe->two_stages) {
+    pass->args.pick = stages->first_pick;
+    if (stages->has_second) {
       ClfPass first = *pass;
       first.dst = pass->src = clf_job_scratch_image (job,
           clf_stream_state (job->stream, &first_stage_kind));
       clf_dispatch_extreme (&first);
-      pass->args.pick = !recipe->first_pick;
+      pass->args.pick = !stages->first_pick;
     }
-    pass->args.finish = MAX (pass->args.finish, recipe->finish);
+    pass->args.finish = MAX (pass->args.finish, stages->finish);
     clf_dispatch_extreme (pass);
   }
   clf_fill_planes (job, blanked, clf_job_neutral_chroma (job));
@@ -58,7 +58,7 @@ filter_field (const ClfJob *job, gconstpointer data)
 {
   const ClfMinmaxParams *params = data;
 
-  clf_refine (job, &(const ClfRefinement){ params->window }, follow_recipe,
+  clf_refine (job, &(const ClfRefinement){ params->window }, run_stages,
       params);
 }
 

@@ -36,7 +36,8 @@ groups_across (const ClfJob *job, guint samples)
           CLF_REFINE_RUN (job->stream->capabilities.cpu_shape));
 }
 
-/* Cameras mark holes with 0, so that is the first choice. */
+/* Returns the ordinal of the holes that `min-valid` makes. Cameras mark holes
+ * with 0, so that is the first choice. */
 static cl_uint
 hole_ordinal (const ClfJob *job, const ClfRankArgs *args)
 {
@@ -53,13 +54,14 @@ locate_adjacent_pixels (ClfRefineArgs *args, const ClfPass *pass)
 {
   const ClfJob *job = pass->job;
   const gboolean is_mosaic = clf_job_is_mosaic (job);
-  const guint cross = is_mosaic ? pass->plane ^ 2 : pass->plane;
+  /* A mosaic's planes 0 and 1 are its even rows, and 2 and 3 its odd ones. */
+  const guint adjacent = is_mosaic ? pass->plane ^ 2 : pass->plane;
 
-  args->cross_result = clf_cluster_rows (job, &pass->src, cross);
-  args->cross_original = clf_cluster_rows (job, &job->src, cross);
-  args->cross_height = (cl_int) job->src.planes[cross].height;
-  args->above = cross < pass->plane ? 0 : -1;
-  args->below = cross > pass->plane ? 0 : 1;
+  args->adjacent_result = clf_cluster_rows (job, &pass->src, adjacent);
+  args->adjacent_original = clf_cluster_rows (job, &job->src, adjacent);
+  args->adjacent_height = (cl_int) job->src.planes[adjacent].height;
+  args->above = adjacent < pass->plane ? 0 : -1;
+  args->below = adjacent > pass->plane ? 0 : 1;
   args->whole_row = is_mosaic ? (cl_int) pass->cluster.samples
                               : args->pass.row_samples;
   args->beside = is_mosaic ? 1 : args->pass.step;
@@ -77,9 +79,8 @@ count_columns (const ClfPass *pass, const ClfProgram *program,
 
   const gsize bands = clf_div_up (args->pass.height, args->band_height);
   const gsize rows = bands * (args->band_height + 2 * window->ry + 1);
-  const gsize overrun = (gsize) GPU_GROUP * CLF_REFINE_RUN (FALSE);
-  cl_mem counts = clf_pass_scratch (pass,
-      (rows * args->pass.pitch + overrun) * sizeof (cl_ushort));
+  cl_mem counts =
+      clf_pass_scratch (pass, rows * args->pass.pitch * sizeof (cl_ushort));
   clf_stream_launch (pass->job->stream, program, "count_columns",
       CLF_BUFFERS (pass->job->src.mem, counts), args,
       CLF_GROUPS (groups_across (pass->job, samples), bands, 1));

@@ -1,24 +1,38 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Finds the minimum or maximum of any window, as it streams through the rows of
- * a tile.
+/* Finds the minimum or the maximum of any window on a CPU, in one walk down the
+ * rows of each tile. Boxes follow van Herk, and Gil and Werman; crosses and
+ * disks follow Urbach and Wilkinson.
+ *
+ * The code only takes minima, as flipped keys turn a maximum into one; see
+ * rank/keys.cl. Interleaved lanes stay where they are, so the next pixel is
+ * `step` samples on.
  *
  * The host defines the parameters of lib/prelude.cl only. */
 
 #include "rank/cpu/row_io.cl"
 
-/* Returns the minimum of four vectors that start `gap` apart, but no further on
- * than `last`. */
+/* Returns the minimum of the vectors at 0, `gap`, 2 * `gap` and `last`. One
+ * that would start beyond `last` starts there. */
 INLINE keys
-gather (const global sample *from, int gap, int last)
+min_of_four (const global sample *from, int gap, int last)
 {
   return keys_min (keys_min (LOAD (from), LOAD (from + min (gap, last))),
       keys_min (LOAD (from + min (2 * gap, last)), LOAD (from + last)));
 }
 
-/* Along a row, each step makes minima of four times as many pixels, up to the
- * window's width. Down the columns, a window is the end of one block of rows
- * and the start of the next (van Herk; Gil and Werman). */
+/* Filters a tile with a box, first along each row and then down the columns.
+ *
+ * Along a row, each entry of `line` is the minimum of `covered` pixels.
+ * Combining four entries covers four times as many, until four entries, which
+ * may overlap, cover the window's width.
+ *
+ * Down the columns, the rows are cut into segments that are as high as the
+ * window. Every window then consists of a suffix of one segment and a prefix of
+ * the next. `prefix` is the minimum of the current segment so far. The ring
+ * buffer holds the current segment's rows, and after them the minima of the
+ * previous segment's suffixes. That makes three comparisons for each sample,
+ * whatever the height. */
 INLINE void
 filter_box (global sample *scratch, const global uchar *src, const Outputs *to,
     Tile tile, const ClfRankArgs *a, KeyMap map)
@@ -29,47 +43,56 @@ filter_box (global sample *scratch, const global uchar *src, const Outputs *to,
   const int pitch = a->pitch;
   const int halo = a->window.rx * step;
   global sample *line = scratch;
-  global sample *start = scratch + pitch;
+  global sample *prefix = scratch + pitch;
   global sample *results = scratch + 2 * pitch;
   global sample *ring = scratch + CLF_MINMAX_RING_ROW * pitch;
 
-  for (int y = 0, place = 0; y < tile.height + height - 1; y++) {
+  for (int y = 0, ring_row = 0; y < tile.height + height - 1; y++) {
     load_row (line, src, tile.x - halo, tile.width + 2 * halo,
         tile.y + y - a->window.ry, a, map);
 
-    int span = 1;
-    for (; 4 * span < width; span *= 4) {
-      const int count = tile.width + (width - 4 * span) * step;
+    int covered = 1;
+    for (; 4 * covered < width; covered *= 4) {
+      const int count = tile.width + (width - 4 * covered) * step;
       for (int x = 0; x < count; x += VECTOR_WIDTH)
-        STORE (line + x, gather (line + x, span * step, 3 * span * step));
+        STORE (line + x,
+            min_of_four (line + x, covered * step, 3 * covered * step));
     }
 
-    const int last = (width - span) * step;
-    const bool ends_block = place == height - 1;
-    global sample *row = ring + place * pitch;
-    const global sample *before = place ? start : row;
-    const global sample *end = ends_block ? row : row + pitch;
+    const int last = (width - covered) * step;
+    const bool ends_segment = ring_row == height - 1;
+    global sample *row = ring + ring_row * pitch;
+    const global sample *before = ring_row ? prefix : row;
+    const global sample *suffix = ends_segment ? row : row + pitch;
     for (int x = 0; x < tile.width; x += VECTOR_WIDTH) {
-      const keys across = gather (line + x, span * step, last);
+      const keys across = min_of_four (line + x, covered * step, last);
       STORE (row + x, across);
       const keys lowest = keys_min (across, LOAD (before + x));
-      STORE (start + x, lowest);
-      STORE (results + x, keys_min (lowest, LOAD (end + x)));
+      STORE (prefix + x, lowest);
+      STORE (results + x, keys_min (lowest, LOAD (suffix + x)));
     }
     if (y >= height - 1)
       store_row (to, results, tile.x, tile.width, tile.y + y - (height - 1), a,
           map);
 
-    place = ends_block ? 0 : place + 1;
-    for (row -= pitch; ends_block && row > ring; row -= pitch) {
+    /* When a segment is complete, each of its rows becomes the minimum of the
+     * suffix that starts there. */
+    ring_row = ends_segment ? 0 : ring_row + 1;
+    for (row -= pitch; ends_segment && row > ring; row -= pitch) {
       for (int x = 0; x < tile.width; x += VECTOR_WIDTH)
         STORE (row + x, keys_min (LOAD (row + x), LOAD (row + pitch + x)));
     }
   }
 }
 
-/* Level k of a row holds minima of 2^k pixels, two of which cover any chord
- * (Urbach and Wilkinson). Each row goes into all the windows that it is in. */
+/* Filters a tile with a window of any shape, which it takes as one chord, a
+ * horizontal line of pixels, on each row. `reaches[dy]` is the reach of the
+ * chord that is dy rows from the centre.
+ *
+ * For each input row, row k of the scratch memory gets the minima of 2^k
+ * neighbouring pixels. Any chord is the union of two such stretches, one at
+ * each end. The input row then lowers all the output rows whose windows it is
+ * in. Those wait in a ring buffer until their last input row has come. */
 INLINE void
 filter_chords (global sample *scratch, const global uchar *src,
     const Outputs *to, Tile tile, const ClfRankArgs *a, KeyMap map,
@@ -84,21 +107,22 @@ filter_chords (global sample *scratch, const global uchar *src,
   for (int y = -ry; y < tile.height + ry; y++) {
     load_row (scratch, src, tile.x - rx * step, tile.width + 2 * rx * step,
         tile.y + y, a, map);
-    for (int level = 0; 2 << level <= 2 * rx + 1; level++) {
-      global sample *from = scratch + level * pitch;
-      const int count = tile.width + (2 * rx + 1 - (2 << level)) * step;
+    for (int power = 0; 2 << power <= 2 * rx + 1; power++) {
+      global sample *from = scratch + power * pitch;
+      const int count = tile.width + (2 * rx + 1 - (2 << power)) * step;
       for (int x = 0; x < count; x += VECTOR_WIDTH)
         STORE (from + pitch + x,
-            keys_min (LOAD (from + x), LOAD (from + x + (step << level))));
+            keys_min (LOAD (from + x), LOAD (from + x + (step << power))));
     }
 
     for (int target = max (y - ry, 0); target <= min (y + ry, tile.height - 1);
          target++) {
       const int reach = reaches[abs (target - y)];
-      const int level = 31 - clz (2 * reach + 1);
-      const global sample *left = scratch + level * pitch + (rx - reach) * step;
-      const global sample *right = left + (2 * reach + 1 - (1 << level)) * step;
+      const int power = 31 - clz (2 * reach + 1);
+      const global sample *left = scratch + power * pitch + (rx - reach) * step;
+      const global sample *right = left + (2 * reach + 1 - (1 << power)) * step;
       global sample *row = ring + target % (2 * ry + 1) * pitch;
+      /* An output row starts afresh with the first input row of its window. */
       const global sample *before = target == y + ry ? left : row;
       for (int x = 0; x < tile.width; x += VECTOR_WIDTH)
         STORE (row + x,
@@ -114,30 +138,24 @@ filter_chords (global sample *scratch, const global uchar *src,
 KERNEL (1, 1)
 void
 filter (const global uchar *src, global uchar *dst,
-    const global uchar *original, global uchar *other, global uchar *memory,
-    global int *tile_counter, ClfRankArgs a)
+    const global uchar *original, const global uchar *other,
+    global uchar *memory, global int *tile_counter, ClfRankArgs a)
 {
   global sample *scratch =
       (global sample *) (memory + get_group_id (0) * a.scratch_bytes);
-  const ClfRankArgs passes[2] = { args_for_minimum (&a), a };
+  const KeyMap map = make_key_map (&a, a.pick);
   uchar reaches[256];
-  Outputs to[2];
+  Outputs to;
 
   for (int dy = 0; dy <= a.window.ry; dy++)
     reaches[dy] = window_reach (a.window.shape, dy, a.window.rx, a.window.ry);
-  init_outputs (&to[0], other, original, other, &a);
-  init_outputs (&to[1], dst, original, other, &a);
+  init_outputs (&to, dst, original, other, &a);
 
   FOR_EACH_TILE (index, tile_counter, a.n_tiles) {
     const Tile tile = tile_at (index, &a);
-#pragma unroll 1
-    for (int pass = a.pick != CLF_PICK_BOTH; pass < 2; pass++) {
-      const KeyMap map = make_key_map (&a, pass && a.pick);
-      if (a.window.shape == CLF_SHAPE_BOX)
-        filter_box (scratch, src, &to[pass], tile, &passes[pass], map);
-      else
-        filter_chords (scratch, src, &to[pass], tile, &passes[pass], map,
-            reaches);
-    }
+    if (a.window.shape == CLF_SHAPE_BOX)
+      filter_box (scratch, src, &to, tile, &a, map);
+    else
+      filter_chords (scratch, src, &to, tile, &a, map, reaches);
   }
 }

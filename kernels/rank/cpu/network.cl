@@ -1,27 +1,34 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Finds any rank of a small window. A selection network gives ITEM_HEIGHT rows
- * of one vector each, and sorts what their windows share only once. The host
- * generates the network and appends it to this file.
+/* Finds any rank of a small window on a CPU, with a selection network: a fixed
+ * sequence of minima and maxima without branches (hierarchical tiling; Sugy,
+ * 2025).
+ *
+ * Each wire of the network is a vector, so neighbouring windows of a row are
+ * filtered at once. One run of the network gives ITEM_HEIGHT rows, and sorts
+ * the samples that their windows share only once. The host generates it for the
+ * window, in common/filters/rank/network/, and appends it to this file.
  *
  * The host defines the parameters of lib/prelude.cl, and:
- *   DIRECT        whether the network can read the frame and write to it
- *   REVERSED      whether it then counts ranks from the high end
+ *   DIRECT        whether the network may read and write the frames
+ *                 themselves, with no conversion to keys
+ *   REVERSED      whether it then counts ranks from the high end, as there
+ *                 are no keys to flip
  *   STEP          the number of lanes in a pixel
  *   RX, RY        the radii of the window
  *   PITCH         the number of keys from row to row of the scratch memory
  *   ITEM_HEIGHT   the number of rows that one run of the network gives
- *   SHAPE, PERCENTILE, DERIVED_SHARE
+ *   SHAPE, PERCENTILE
  *                 for the generator; see ClfNetwork
- *   HOLES_HEIGHT  the number of rows of the network for holes, or 0 if the
- *                 holes cannot move the rank
- *   WINDOW_SIZE   the number of samples in the window, if it has that
- *                 network
+ *   HOLES_HEIGHT  the number of rows that the network for holes gives, or 0
+ *                 if holes cannot change the rank and there is none
+ *   WINDOW_SIZE   the number of samples in the window, for that network
  *   RANK_FACTOR   the rank among n samples is n * RANK_FACTOR >> 16 */
 
 #include "rank/cpu/row_io.cl"
 
-/* The generated code is written in terms of these types and macros. */
+/* The generated code uses these types and macros, which
+ * common/filters/rank/network/generate.h describes. */
 typedef keys wire;
 typedef struct {
   const global uchar *restrict centre;
@@ -44,7 +51,8 @@ typedef struct {
 #define CHOOSE(mask, clear, set) (((set) & (mask)) | ((clear) & ~(mask)))
 #define LOWERED(key, mask) ((key) & ~(mask))
 
-/* Returns which of its candidates a window wants. Each hole's mask is -1. */
+/* Returns the rank that each window wants among its valid samples. `hole_masks`
+ * is the sum of its samples' masks, and a hole's mask is -1. */
 INLINE keys
 wanted_candidate (keys hole_masks)
 {
@@ -58,8 +66,8 @@ wanted_candidate (keys hole_masks)
 INLINE void run_network (Window in, wire *out, Constants c);
 INLINE void run_network_with_holes (Window in, wire *out, Constants c);
 
-/* Runs a network along rows of `width` samples. The last vector overlaps the
- * one before it. */
+/* Filters ITEM_HEIGHT rows of `width` samples. The strides count bytes. The
+ * last vector overlaps the one before it. */
 INLINE void
 run_along_rows (const bool with_holes, const global uchar *from,
     int from_stride, global uchar *to, int to_stride, int width, Constants c)
@@ -81,8 +89,9 @@ run_along_rows (const bool with_holes, const global uchar *from,
   }
 }
 
-/* Filters a tile by way of keys in the scratch memory, which serves any border,
- * format and finish. */
+/* Filters a tile by way of keys in the scratch memory, which works for any
+ * border, format and finish. The slower network for holes only runs on rows
+ * whose windows may have one. */
 OUTLINE void
 filter_by_keys (Tile tile, global sample *results, const global uchar *src,
     const Outputs *to, const ClfRankArgs *a)
@@ -90,7 +99,7 @@ filter_by_keys (Tile tile, global sample *results, const global uchar *src,
   global sample *rows = results + ITEM_HEIGHT * PITCH +
       CLF_NETWORK_HALO (RX * STEP, VECTOR_WIDTH);
   const KeyMap map = make_key_map (a, a->pick && !REVERSED);
-  const Constants c = { KEYS (map.span) };
+  const Constants c = { KEYS (map.last_valid) };
   const int stride = PITCH * SAMPLE_BYTES;
   int loaded = 0;
   int last_hole = -1;
@@ -116,8 +125,8 @@ filter_by_keys (Tile tile, global sample *results, const global uchar *src,
   }
 }
 
-/* If DIRECT, the part of a tile whose windows lie inside the frame goes
- * straight from frame to frame. Returns that part. */
+/* If DIRECT, filters the part of a tile whose windows lie inside the frame,
+ * straight from `src` to `dst`. Returns that part, which may be empty. */
 INLINE Tile
 filter_inside (Tile tile, const global uchar *src, global uchar *dst,
     const ClfRankArgs *a)
@@ -156,6 +165,7 @@ filter (const global uchar *src, global uchar *dst,
     const Tile done = filter_inside (tile, src, dst, &a);
     const int right = done.x + done.width;
     const int bottom = done.y + done.height;
+    /* These are the strips above, left of, right of and below that part. */
     const Tile around[] = {
       { tile.x, tile.y, tile.width, done.y - tile.y },
       { tile.x, done.y, done.x - tile.x, done.height },

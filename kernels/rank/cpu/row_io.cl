@@ -1,8 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Moves rows of keys between the frame and a worker's scratch memory, a vector
- * at a time. The lanes stay interleaved, so a neighbour is `step` samples away.
- */
+/* Moves rows between the frame and a CPU work-group's scratch memory, a vector
+ * at a time. Loading turns samples into keys and adds the border. Storing turns
+ * keys back into samples, finishes them, and leaves unfiltered lanes such as
+ * alpha as they are.
+ *
+ * The lanes stay interleaved, so positions here count samples and not pixels.
+ * The same lane of the next pixel is `step` samples on. */
 
 #pragma once
 
@@ -26,7 +30,7 @@ keys_max (keys a, keys b)
   return HIGHER (a, b);
 }
 
-/* The x and the width count samples, not pixels. */
+/* This is a rectangle of outputs. `x` and `width` count samples. */
 typedef struct {
   int x, y, width, height;
 } Tile;
@@ -41,10 +45,12 @@ tile_at (int index, const ClfRankArgs *a)
   return tile;
 }
 
-/* Returns the key of sample `at` of a row, which may be outside it. */
+/* Returns the key of sample `at` of a row, which may lie to its left or
+ * right. */
 INLINE sample
 border_key (const global uchar *row, int at, const ClfRankArgs *a, KeyMap map)
 {
+  /* The added pixels keep the dividend positive; no window is that wide. */
   const int lane = (at + 1024 * a->step) % a->step;
   const int column =
       border_index ((at - lane) / a->step, a->width, a->window.border);
@@ -56,8 +62,9 @@ border_key (const global uchar *row, int at, const ClfRankArgs *a, KeyMap map)
       .x;
 }
 
-/* Puts the keys of samples `first` to `first + count` of row `y` at `to`, and
- * returns whether there may be a hole among them. */
+/* Writes the keys of `count` samples of row `y` to `to`, starting with sample
+ * `first`. They may lie outside the frame. Returns false if none of them is a
+ * hole. */
 OUTLINE bool
 load_row (global sample *restrict to, const global uchar *restrict src,
     int first, int count, int y, const ClfRankArgs *a, KeyMap map)
@@ -69,10 +76,12 @@ load_row (global sample *restrict to, const global uchar *restrict src,
     highest = to_key (KEYS (SWAP (a->window.border_sample)), map);
     for (int i = 0; i < count; i += VECTOR_WIDTH)
       STORE (to + i, highest);
-    return highest.x > map.span;
+    return highest.x > map.last_valid;
   }
 
   const global uchar *row = ROW (src, a->src, source_y);
+  /* The entries from `left` to `right` lie in the frame, and are loaded as
+   * vectors. The last vector overlaps the one before it. */
   const int left = max (-first, 0);
   int right = min (count, a->row_samples - first);
   if (right - left >= VECTOR_WIDTH) {
@@ -87,29 +96,31 @@ load_row (global sample *restrict to, const global uchar *restrict src,
     right = left;
   }
 
+  /* The rest is filled in sample by sample. Except for a mirror, a border's
+   * pixels are all the same, so all but the nearest copy their neighbour. */
   bool hole = false;
   const bool repeats = a->window.border != CLF_BORDER_MIRROR;
   for (int i = left - 1; i >= 0; i--) {
     to[i] = repeats && i + a->step < left ? to[i + a->step]
                                           : border_key (row, first + i, a, map);
-    hole |= to[i] > map.span;
+    hole |= to[i] > map.last_valid;
   }
-  const int settled = max (right, a->width * a->step - first) + a->step;
+  const int first_copy = max (right, a->width * a->step - first) + a->step;
   for (int i = right; i < count; i++) {
-    to[i] = repeats && i >= settled ? to[i - a->step]
-                                    : border_key (row, first + i, a, map);
-    hole |= to[i] > map.span;
+    to[i] = repeats && i >= first_copy ? to[i - a->step]
+                                       : border_key (row, first + i, a, map);
+    hole |= to[i] > map.last_valid;
   }
   const ulong4 above =
-      as_ulong4 (keys_max (highest, KEYS (map.span)) ^ map.span);
+      as_ulong4 (keys_max (highest, KEYS (map.last_valid)) ^ map.last_valid);
   return hole || (above.x | above.y | above.z | above.w);
 }
 
 typedef struct {
   global uchar *dst;
   const global uchar *original, *other;
-  /* Entry i has all ones for the filtered samples of a vector that starts at
-   * lane i. */
+  /* Entry i is a mask of the filtered samples in a vector that starts with lane
+   * i. */
   keys filtered[4];
 } Outputs;
 
@@ -127,8 +138,10 @@ init_outputs (Outputs *to, global uchar *dst, const global uchar *original,
   }
 }
 
+/* Loads the first `count` samples of a vector, so as not to read beyond the
+ * row. */
 INLINE keys
-load_some (const global uchar *row, int at, int count)
+load_partial (const global uchar *row, int at, int count)
 {
   keys value = KEYS (0);
 
@@ -139,7 +152,7 @@ load_some (const global uchar *row, int at, int count)
   return value;
 }
 
-/* Stores `count` results, the first of them at sample `x` of row `y`. */
+/* Stores `count` results in row `y` of the frame, from sample `x` on. */
 OUTLINE void
 store_row (const Outputs *to, const global sample *restrict results, int x,
     int count, int y, const ClfRankArgs *args, KeyMap map)
@@ -148,6 +161,8 @@ store_row (const Outputs *to, const global sample *restrict results, int x,
   const bool all_lanes = a.lane_mask + 1 == 1u << a.step;
   global uchar *row = ROW (to->dst, a.dst, y);
 
+  /* Usually the results are stored as they are, and the input need not be read
+   * again. */
   if (all_lanes && !a.finish && count >= VECTOR_WIDTH) {
     for (int i = 0; i < count; i += VECTOR_WIDTH) {
       const int at = min (i, count - VECTOR_WIDTH);
@@ -161,24 +176,28 @@ store_row (const Outputs *to, const global sample *restrict results, int x,
   const global uchar *other_row = ROW (to->other, a.other, y);
   for (int i = 0; i < count; i += VECTOR_WIDTH) {
     const int at = x + i;
-    const int some = min (count - i, VECTOR_WIDTH);
-    const keys original = load_some (original_row, at, some);
+    const int n_samples = min (count - i, VECTOR_WIDTH);
+    const keys original = load_partial (original_row, at, n_samples);
     keys value = from_key (LOAD (results + i), map);
 
     if (a.finish)
       value = finish (a.finish, value, original,
-          a.finish == CLF_FINISH_MINUS_OTHER ? load_some (other_row, at, some)
-                                             : original,
+          a.finish == CLF_FINISH_MINUS_OTHER
+              ? load_partial (other_row, at, n_samples)
+              : original,
           &a);
     if (!all_lanes) {
+      /* A vector holds a whole number of pixels, unless they have three
+       * lanes. */
       const keys filtered = to->filtered[a.step == 3 ? at % 3 : 0];
       value = (value & filtered) |
-          ((a.keep_dst ? load_some (row, at, some) : original) & ~filtered);
+          ((a.keep_dst ? load_partial (row, at, n_samples) : original) &
+              ~filtered);
     }
-    if (some == VECTOR_WIDTH) {
+    if (n_samples == VECTOR_WIDTH) {
       STORE (row + at * SAMPLE_BYTES, value);
     } else {
-      for (int k = 0; k < some; k++)
+      for (int k = 0; k < n_samples; k++)
         store_sample (row, at + k, value[k]);
     }
   }

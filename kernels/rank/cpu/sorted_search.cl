@@ -1,74 +1,84 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Finds any rank of any window by searching a sorted tile, after Weiss (2025).
+/* Finds any rank of any window on a CPU, by searching a sorted tile (after
+ * Weiss, 2025).
  *
- * Each column keeps a pivot, which is the chunk of its last result, and counts
- * the window's samples in the chunks below that. When the windows move down,
- * vectors update the counts of many columns at once. Each search then goes on
- * from its pivot, and tests a whole chunk at a time for being in the window.
+ * All the samples of a tile and its halo are sorted once. A window's sample of
+ * rank k is then found by going through that list, and counting the samples
+ * that lie in the window until there are k + 1. Vectors test the positions of a
+ * whole bucket, which is 64 entries of the list, at a time.
+ *
+ * Neighbouring windows have similar results, so a search need not start at the
+ * first bucket. Each column keeps a pivot, which is the bucket of its last
+ * result, and the number of its window's samples in the buckets below that.
+ * When the windows move down a row, the samples that leave and enter update
+ * these numbers, and each search goes on from its pivot.
  *
  * The host defines the parameters of lib/prelude.cl only. */
 
 #include "rank/cpu/sorted_tile.cl"
 
-#define LANES 32
-typedef ushort Lanes __attribute__ ((ext_vector_type (LANES), aligned (2)));
-typedef uint WideLanes __attribute__ ((ext_vector_type (LANES)));
-typedef char Flags __attribute__ ((ext_vector_type (LANES)));
+/* A vector has this many columns, or entries of the sorted list. */
+#define WIDTH 32
+typedef ushort Shorts __attribute__ ((ext_vector_type (WIDTH), aligned (2)));
+typedef uint Ints __attribute__ ((ext_vector_type (WIDTH)));
+typedef char Flags __attribute__ ((ext_vector_type (WIDTH)));
 
-#define LOAD(from) (*(const global Lanes *) (from))
-/* A comparison gives -1 where it holds. */
-#define AS_LANES(comparison) __builtin_convertvector(comparison, Lanes)
-#define NARROW(comparison) __builtin_convertvector(comparison, Flags)
+#define LOAD(from) (*(const global Shorts *) (from))
+/* These convert the result of a comparison, which is -1 where it holds. */
+#define AS_SHORTS(comparison) __builtin_convertvector(comparison, Shorts)
+#define AS_FLAGS(comparison) __builtin_convertvector(comparison, Flags)
 
-/* A disk with equal radii has a cheaper test than other disks. */
+/* This stands for a disk with equal radii, whose test needs only 16 bits. */
 #define CIRCLE (CLF_SHAPE_DISK + 1)
 
+/* Each column of a tile has one number here. */
 typedef union {
-  Lanes vectors[CLF_MAX_SORTED_SIDE / LANES];
+  Shorts vectors[CLF_MAX_SORTED_SIDE / WIDTH];
   ushort each[CLF_MAX_SORTED_SIDE];
 } Columns;
 
+/* Returns one bit for each flag. */
 INLINE uint
 to_bits (Flags flags)
 {
-#ifdef __AVX2__
-  return __builtin_ia32_pmovmskb256 (flags);
-#else
-  /* The product gathers the top bit of each byte in its own top byte. */
+  /* Multiplying moves the top bits of eight bytes into the highest byte. */
   const ulong4 bytes =
       (as_ulong4 (flags) & 0x8080808080808080) * 0x0002040810204081 >> 56;
   return as_uint (convert_uchar4 (bytes));
-#endif
 }
 
-/* Returns a bit for each sample of a chunk, which is set if that is in the
- * window around (x, y). The last chunk ends in bits that mean nothing, but no
- * search gets as far as those. */
+/* Returns a bit for each sample of a bucket, which is set if the sample lies in
+ * the window around (x, y). The last bucket may end in bits that mean nothing,
+ * but every search ends before those. */
 INLINE ulong
-find_members (const SortedTile *tile, int chunk, ushort x, ushort y,
+find_members (const SortedTile *tile, int bucket, ushort x, ushort y,
     ushort2 radii, const uint shape)
 {
   ulong members = 0;
 
   UNROLL
-  for (int i = 0; i < CHUNK; i += LANES) {
-    const Lanes dx = LOAD (tile->xs + chunk * CHUNK + i) - x;
-    const Lanes dy = LOAD (tile->ys + chunk * CHUNK + i) - y;
-    Flags inside = NARROW ((dx + radii.x <= (ushort) (2 * radii.x)) &
+  for (int i = 0; i < BUCKET_SIZE; i += WIDTH) {
+    const Shorts dx = LOAD (tile->xs + bucket * BUCKET_SIZE + i) - x;
+    const Shorts dy = LOAD (tile->ys + bucket * BUCKET_SIZE + i) - y;
+    /* The differences wrap around, so one comparison tests both ends of an
+     * axis. */
+    Flags inside = AS_FLAGS ((dx + radii.x <= (ushort) (2 * radii.x)) &
         (dy + radii.y <= (ushort) (2 * radii.y)));
 
     if (shape == CLF_SHAPE_CROSS) {
-      inside &= NARROW ((dx == (ushort) 0) | (dy == (ushort) 0));
+      inside &= AS_FLAGS ((dx == (ushort) 0) | (dy == (ushort) 0));
     } else if (shape == CIRCLE) {
-      const Lanes limit = (ushort) (radii.x * (radii.x + 1) + 1);
-      inside = NARROW (dx * dx < HIGHER (limit, dy * dy) - dy * dy);
+      /* This is dx^2 + dy^2 <= r (r + 1), without the sum, which could
+       * overflow. */
+      const Shorts limit = (ushort) (radii.x * (radii.x + 1) + 1);
+      inside = AS_FLAGS (dx * dx < HIGHER (limit, dy * dy) - dy * dy);
     } else if (shape == CLF_SHAPE_DISK) {
       const uint2 sides = 2 * convert_uint2 (radii) + 1;
       const uint area = sides.x * sides.y;
-      const WideLanes across = __builtin_convertvector(dx * dx, WideLanes);
-      const WideLanes down = __builtin_convertvector(dy * dy, WideLanes);
-      inside &= NARROW (across * (4 * sides.y * sides.y) <=
+      const Ints across = __builtin_convertvector(dx * dx, Ints);
+      const Ints down = __builtin_convertvector(dy * dy, Ints);
+      inside &= AS_FLAGS (across * (4 * sides.y * sides.y) <=
           area * area - down * (4 * sides.x * sides.x));
     }
     members |= (ulong) to_bits (inside) << i;
@@ -89,58 +99,64 @@ select_bit (ulong bits, int rank)
 #endif
 }
 
-/* Moves the pivot to the chunk that holds `rank`, and returns that key. */
+/* Returns the key of `rank` in the window around (x, y). Moves the column's
+ * pivot to the bucket of that key, and updates its count of the samples
+ * below. */
 INLINE sample
 search (const SortedTile *tile, ushort *pivot, ushort *count_below, int rank,
     ushort x, ushort y, ushort2 radii, const uint shape)
 {
-  int chunk = *pivot;
+  int bucket = *pivot;
   int below = *count_below;
   ulong members;
 
   if (below > rank) {
     do {
-      members = find_members (tile, --chunk, x, y, radii, shape);
+      members = find_members (tile, --bucket, x, y, radii, shape);
       below -= popcount (members);
     } while (below > rank);
   } else {
-    for (;; chunk++) {
-      members = find_members (tile, chunk, x, y, radii, shape);
+    for (;; bucket++) {
+      members = find_members (tile, bucket, x, y, radii, shape);
       if (below + (int) popcount (members) > rank)
         break;
       below += popcount (members);
     }
   }
-  *pivot = chunk;
+  *pivot = bucket;
   *count_below = below;
-  return tile->sorted[chunk * CHUNK + select_bit (members, rank - below)].key;
+  return tile->sorted[bucket * BUCKET_SIZE + select_bit (members, rank - below)]
+      .key;
 }
 
-/* Returns how the counts below the pivots change when the windows move down a
- * row. `line` points at the middle of the first window's left edge. */
-INLINE Lanes
-move_down (const global ushort *line, int pitch, Lanes pivots,
+/* Returns how many more samples each of WIDTH neighbouring windows has below
+ * its pivot after moving down a row. `line` points at the bucket of the middle
+ * of the first window's left edge, and `reaches` has the vertical reach of each
+ * of a window's `width` columns. */
+INLINE Shorts
+move_down (const global ushort *line, int pitch, Shorts pivots,
     const uchar *reaches, int width)
 {
-  Lanes change = 0;
+  Shorts change = 0;
 
   for (int x = 0; x < width; x++) {
     const int up = reaches[x] * pitch;
-    change += AS_LANES (LOAD (line + x - up) < pivots);
-    change -= AS_LANES (LOAD (line + x + up + pitch) < pivots);
+    change += AS_SHORTS (LOAD (line + x - up) < pivots);
+    change -= AS_SHORTS (LOAD (line + x + up + pitch) < pivots);
   }
   return change;
 }
 
-INLINE Lanes
+/* Returns the number of valid samples in each of those windows. */
+INLINE Shorts
 count_valid (const global ushort *line, int pitch, const uchar *reaches,
     int width)
 {
-  Lanes count = 0;
+  Shorts count = 0;
 
   for (int x = 0; x < width; x++) {
     for (int dy = -reaches[x]; dy <= reaches[x]; dy++)
-      count -= AS_LANES (LOAD (line + x + dy * pitch) != NO_CHUNK);
+      count -= AS_SHORTS (LOAD (line + x + dy * pitch) != NO_BUCKET);
   }
   return count;
 }
@@ -158,7 +174,6 @@ filter (const global uchar *src, global uchar *dst,
   const uint shape = a.window.shape == CLF_SHAPE_DISK && radii.x == radii.y
       ? CIRCLE
       : a.window.shape;
-  const int usual_rank = rank_among (a.window_size, &a);
   uchar reaches[256];
 
   for (int i = 0; i < width; i++)
@@ -166,51 +181,45 @@ filter (const global uchar *src, global uchar *dst,
         window_reach (a.window.shape, abs (i - radii.x), radii.y, radii.x);
 
   FOR_EACH_TILE (index, tile_counter, a.n_tiles) {
-    const int2 most = (int2) (a.tile_width, a.tile_height);
-    const int2 origin = (int2) (index % a.tiles_x, index / a.tiles_x) * most;
-    const int2 size = min (most, (int2) (a.width, a.height) - origin);
+    const int2 tile_size = (int2) (a.tile_width, a.tile_height);
+    const int2 origin = (int2) (index % a.tiles_x, index / a.tiles_x) *
+        tile_size;
+    const int2 size = min (tile_size, (int2) (a.width, a.height) - origin);
     const SortedTile tile =
         sort_tile (scratch, src, origin - radii, size + 2 * radii, &a, map);
     const int pitch = tile.size.x;
     const bool has_holes = tile.n_valid < pitch * tile.size.y;
-    const global ushort *line = tile.chunks + radii.y * pitch;
+    const global ushort *line = tile.buckets + radii.y * pitch;
     Columns pivots, below, valid;
     sample results[CLF_MAX_SORTED_SIDE];
 
-    for (int i = 0; i * LANES < size.x; i++) {
+    for (int i = 0; i * WIDTH < size.x; i++) {
       pivots.vectors[i] = below.vectors[i] = 0;
       valid.vectors[i] = has_holes
-          ? count_valid (line + i * LANES, pitch, reaches, width)
-          : (Lanes) a.window_size;
+          ? count_valid (line + i * WIDTH, pitch, reaches, width)
+          : (Shorts) a.window_size;
     }
     for (int y = 0;; line += pitch) {
-#define SEARCH_ROW(shape) \
-  for (int x = 0; x < size.x; x++) \
-  results[x] = valid.each[x] \
-      ? search (&tile, &pivots.each[x], &below.each[x], \
-            has_holes ? rank_among (valid.each[x], &a) : usual_rank, \
-            x + radii.x, y + radii.y, convert_ushort2 (radii), shape) \
-      : map.span + (1 << SHIFT)
-      /* A constant shape gives each common one a loop without the others'
-       * tests. */
-      if (shape == CLF_SHAPE_BOX)
-        SEARCH_ROW (CLF_SHAPE_BOX);
-      else if (shape == CIRCLE)
-        SEARCH_ROW (CIRCLE);
-      else
-        SEARCH_ROW (shape);
+      /* A window without valid samples gets the key of a hole. */
+      for (int x = 0; x < size.x; x++)
+        results[x] = valid.each[x]
+            ? search (&tile, &pivots.each[x], &below.each[x],
+                  rank_among (valid.each[x], &a), x + radii.x, y + radii.y,
+                  convert_ushort2 (radii), shape)
+            : map.last_valid + (1 << SHIFT);
       for (int x = 0; x < size.x; x++)
         store_key (dst, original, other, origin.x + x, origin.y + y, results[x],
             &a, map);
       if (++y == size.y)
         break;
 
-      for (int i = 0; i * LANES < size.x; i++) {
-        below.vectors[i] += move_down (line + i * LANES, pitch,
+      for (int i = 0; i * WIDTH < size.x; i++) {
+        below.vectors[i] += move_down (line + i * WIDTH, pitch,
             pivots.vectors[i], reaches, width);
+        /* Every bucket but that of the holes is below NO_BUCKET. */
         if (has_holes)
           valid.vectors[i] +=
-              move_down (line + i * LANES, pitch, NO_CHUNK, reaches, width);
+              move_down (line + i * WIDTH, pitch, NO_BUCKET, reaches, width);
       }
     }
   }

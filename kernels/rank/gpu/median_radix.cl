@@ -1,16 +1,24 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Finds any rank of a middling window, or of any cross, by radix selection.
+/* Finds any rank of a window on a GPU by radix selection, which settles the
+ * result's key one bit at a time. It serves long crosses and long, thin
+ * windows, and some that are just too large for a network.
  *
- * The padded frame is cut into blocks of 32 samples. Each is transposed into
- * bit planes, so that one integer holds one bit of all its keys. A work-item
- * has a mask of candidates for each block that its window touches. From the top
- * bit down it counts those that have a 0, and keeps the side that holds the
- * rank.
+ * At first, all the window's samples are candidates. From the top bit down, a
+ * work-item counts the candidates that have a 0 in that bit. If the rank is
+ * below that count, the result has a 0 too, and those candidates stay.
+ * Otherwise the others stay, and the count is taken off the rank.
  *
- * A cross has two parts, its row and its column, whose blocks lie along them.
- * Each part has a buffer. That holds the window's masks for the 32 places that
- * a pixel can have in a block, and then the planes of each row of blocks.
+ * To do this for 32 samples at once, a first kernel cuts the frame and its
+ * border into blocks of 32 samples, and transposes each into bit planes. A bit
+ * plane is a word that holds the same bit of all 32 keys. The candidates are
+ * then a mask for each block that the window touches, and counting is
+ * popcount().
+ *
+ * A cross has two parts, its row and its column, each with blocks that lie
+ * along it. Any other window is one part. Each part has a buffer, which starts
+ * with the masks of window_mask(), and then has the bit planes of each row of
+ * blocks.
  *
  * The host defines the parameters of lib/prelude.cl, and:
  *   GROUP          the number of work-items in a work-group
@@ -24,7 +32,7 @@
 #define BITS (8 * SAMPLE_BYTES)
 #define DEEP (SAMPLE_BYTES > 1)
 #define PARTS (1 + CROSS)
-#define PLANES CLF_BIT_PLANES (SAMPLE_BYTES, HOLES)
+#define BIT_PLANES CLF_BIT_PLANES (SAMPLE_BYTES, HOLES)
 
 /* The window of one pixel may touch this many blocks. */
 #define PART_BLOCKS(rx, ry, width) \
@@ -34,21 +42,25 @@
   (CROSS ? PART_BLOCKS (RX, 0, BLOCK_WIDTH) + PART_BLOCKS (0, RY, 1) \
          : PART_BLOCKS (RX, RY, BLOCK_WIDTH))
 
-/* These planes follow those of a block's bits. They mark its valid samples, and
- * the bits that are 1 and 0 in any of those. */
+/* These words follow a block's bit planes. VALID has a bit for each valid
+ * sample. ANY_ONE is the OR of the valid keys, and ANY_ZERO that of their
+ * complements. */
 enum { VALID = BITS, ANY_ONE, ANY_ZERO };
 
 typedef struct {
-  int2 radius, block;
+  int2 radius;
+  int2 block; /* the width and height of a block */
   int2 touched; /* the blocks that a window may touch, along each axis */
   int n_touched;
 } Part;
 
+/* Part 0 is the whole window or the row of a cross, and part 1 is the column of
+ * a cross. */
 INLINE Part
-part_at (const int index)
+part_at (const int part_index)
 {
-  const int width = index ? 1 : BLOCK_WIDTH;
-  Part part = { (int2) (index ? 0 : RX, !CROSS || index ? RY : 0),
+  const int width = part_index ? 1 : BLOCK_WIDTH;
+  Part part = { (int2) (part_index ? 0 : RX, !CROSS || part_index ? RY : 0),
     (int2) (width, CLF_BLOCK_SAMPLES / width) };
 
   part.touched = CLF_BLOCKS_TOUCHED (1, part.radius, part.block);
@@ -56,6 +68,7 @@ part_at (const int index)
   return part;
 }
 
+/* Returns the number of blocks across and down the frame with its border. */
 INLINE int2
 count_blocks (Part part, const ClfRankArgs *a)
 {
@@ -63,39 +76,45 @@ count_blocks (Part part, const ClfRankArgs *a)
       part.block);
 }
 
-/* Returns where a block's lowest plane is. The others follow, each after one
- * row of blocks. */
+/* Returns the index of a block's first bit plane. A row of blocks has all its
+ * first bit planes together, then all its second ones, and so on. */
 INLINE uint
 block_offset (Part part, int2 block, const ClfRankArgs *a)
 {
   return CLF_MASKS (part.n_touched) +
-      block.y * PLANES * count_blocks (part, a).x + block.x;
+      block.y * BIT_PLANES * count_blocks (part, a).x + block.x;
 }
 
+/* Returns where in its block the sample of a bit lies. */
 INLINE int2
 place_in_block (Part part, int bit)
 {
   return (int2) (bit % part.block.x, bit / part.block.x);
 }
 
+/* The blocks that a window touches are numbered row by row, and such a number
+ * is a slot. Returns how many blocks right of and below the first one it is. */
 INLINE int2
 place_of_slot (Part part, int slot)
 {
   return (int2) (slot % part.touched.x, slot / part.touched.x);
 }
 
+/* Returns the first block that the window of `pixel` touches. Block (0, 0)
+ * starts at the top left corner of the window of pixel (0, 0). */
 INLINE int2
 block_at (Part part, int2 pixel)
 {
   return as_int2 (as_uint2 (pixel) / as_uint2 (part.block));
 }
 
-/* Returns which samples of one of its blocks are in the window of a pixel that
- * has `place` in its own block. */
+/* Returns which samples of the block in `slot` belong to a window. That depends
+ * only on where the window starts in its first block, which is at bit
+ * `place`. */
 INLINE uint
-window_mask (const int index, int slot, int place)
+window_mask (const int part_index, int slot, int place)
 {
-  const Part part = part_at (index);
+  const Part part = part_at (part_index);
   const int2 corner = place_of_slot (part, slot) * part.block - part.radius -
       place_in_block (part, place);
   uint mask = 0;
@@ -104,7 +123,7 @@ window_mask (const int index, int slot, int place)
   for (int row = 0; row < part.block.y; row++) {
     const int distance = abs (corner.y + row);
     /* The centre of a cross is in its row. */
-    if (distance > part.radius.y || (index && distance == 0))
+    if (distance > part.radius.y || (part_index && distance == 0))
       continue;
 
     const int reach = window_reach (SHAPE, distance, RX, RY);
@@ -116,7 +135,8 @@ window_mask (const int index, int slot, int place)
   return mask;
 }
 
-/* Transposes each square of BITS by BITS bits in an array of BITS integers. */
+/* Transposes each square of BITS by BITS bits in an array of BITS words. Each
+ * stage swaps the two off-diagonal quarters of all the squares of one size. */
 INLINE void
 transpose (uint *bits)
 {
@@ -135,25 +155,27 @@ transpose (uint *bits)
   }
 }
 
+/* Fills a part's buffer. Each work-item transposes one block, and the first
+ * ones also write a mask each. */
 INLINE void
 make_part (const global uchar *restrict src, global uint *buffer,
-    const int index, const ClfRankArgs *a)
+    const int part_index, const ClfRankArgs *a)
 {
-  const Part part = part_at (index);
+  const Part part = part_at (part_index);
   const KeyMap map = make_key_map (a, false);
   const int2 count = count_blocks (part, a);
   const int item = get_global_id (0);
   const int2 block = (int2) (item % max (count.x, 1), item / max (count.x, 1));
   const int2 start = block * part.block - part.radius;
-  uint planes[ANY_ZERO + 1];
+  uint bit_planes[ANY_ZERO + 1];
 
   /* With an initialiser, Intel's compiler would keep the array in memory. */
   UNROLL
-  for (int plane = 0; plane <= ANY_ZERO; plane++)
-    planes[plane] = 0;
+  for (int bit_plane = 0; bit_plane <= ANY_ZERO; bit_plane++)
+    bit_planes[bit_plane] = 0;
 
   if (item < CLF_MASKS (part.n_touched))
-    buffer[item] = window_mask (index, item / 32, item % 32);
+    buffer[item] = window_mask (part_index, item / 32, item % 32);
   if (block.y >= count.y || a->width == 0)
     return;
 
@@ -161,17 +183,18 @@ make_part (const global uchar *restrict src, global uint *buffer,
   for (int bit = 0; bit < 32; bit++) {
     const int2 at = start + place_in_block (part, bit);
     const uint key = load_key (src, at.x, at.y, a, map);
-    planes[bit % BITS] |= key << bit / BITS * BITS;
-    if (!HOLES || key <= map.span) {
-      planes[VALID] |= 1u << bit;
-      planes[ANY_ONE] |= key;
-      planes[ANY_ZERO] |= ~key;
+    bit_planes[bit % BITS] |= key << bit / BITS * BITS;
+    if (!HOLES || key <= map.last_valid) {
+      bit_planes[VALID] |= 1u << bit;
+      bit_planes[ANY_ONE] |= key;
+      bit_planes[ANY_ZERO] |= ~key;
     }
   }
-  transpose (planes);
+  transpose (bit_planes);
   UNROLL
-  for (int plane = 0; plane < PLANES; plane++)
-    buffer[block_offset (part, block, a) + plane * count.x] = planes[plane];
+  for (int bit_plane = 0; bit_plane < BIT_PLANES; bit_plane++)
+    buffer[block_offset (part, block, a) + bit_plane * count.x] =
+        bit_planes[bit_plane];
 }
 
 KERNEL (GROUP, 1)
@@ -206,10 +229,10 @@ slot_in_part (const int slot)
   return slot - part_of_slot (slot) * part_at (0).n_touched;
 }
 
-/* Loads one plane of the blocks that the window at `pixel` touches. */
+/* Loads one bit plane of each block that the window of `pixel` touches. */
 INLINE void
-load_plane (uint *bits, const global uint *restrict const *buffers, int2 pixel,
-    uint plane, const ClfRankArgs *a)
+load_bit_plane (uint *bits, const global uint *restrict const *buffers,
+    int2 pixel, uint bit_plane, const ClfRankArgs *a)
 {
   UNROLL
   for (int i = 0; i < WINDOW_BLOCKS; i++) {
@@ -217,46 +240,20 @@ load_plane (uint *bits, const global uint *restrict const *buffers, int2 pixel,
     const int2 place = place_of_slot (part, slot_in_part (i));
     const global uint *row = buffers[part_of_slot (i)] +
         block_offset (part, block_at (part, pixel) + (int2) (0, place.y), a);
-    bits[i] = (row + plane * count_blocks (part, a).x)[place.x];
+    bits[i] = (row + bit_plane * count_blocks (part, a).x)[place.x];
   }
 }
 
-/* Returns the carry of three bits, given the first, the sum of the first two
- * and the sum of all. NVIDIA's compiler would make three instructions of it. */
-INLINE uint
-carry_of (uint first, uint partial, uint sum)
-{
-#if NVIDIA
-  uint carry;
-  asm("lop3.b32 %0, %1, %2, %3, 0x74;"
-      : "=r"(carry)
-      : "r"(first), "r"(partial), "r"(sum));
-  return carry;
-#else
-  return bitselect (first, ~sum, partial);
-#endif
-}
-
-/* Counts the candidates that have a 0. Counting bits is slower than logic, so a
- * full adder first turns three masks into two. */
+/* Counts the candidates that have a 0 in `bits`. */
 INLINE uint
 count_zeros (const uint *candidates, const uint *bits)
 {
-#define ZEROS(i) (candidates[i] & ~bits[i])
-  uint singles = 0;
-  uint pairs = 0;
+  uint count = 0;
 
   UNROLL
-  for (int i = 0; i + 3 <= WINDOW_BLOCKS; i += 3) {
-    const uint partial = ZEROS (i) ^ ZEROS (i + 1);
-    const uint sum = partial ^ ZEROS (i + 2);
-    singles += popcount (sum);
-    pairs += popcount (carry_of (ZEROS (i), partial, sum));
-  }
-  UNROLL
-  for (int i = WINDOW_BLOCKS / 3 * 3; i < WINDOW_BLOCKS; i++)
-    singles += popcount (ZEROS (i));
-  return singles + 2 * pairs;
+  for (int i = 0; i < WINDOW_BLOCKS; i++)
+    count += popcount (candidates[i] & ~bits[i]);
+  return count;
 }
 
 /* Returns where in the frame the only candidate is. */
@@ -273,9 +270,9 @@ locate (const uint *candidates, int2 pixel)
     slot = candidates[i] ? i : slot;
   }
   UNROLL
-  for (int index = 0; index < PARTS; index++) {
-    const Part part = part_at (index);
-    if (index == part_of_slot (slot))
+  for (int part_index = 0; part_index < PARTS; part_index++) {
+    const Part part = part_at (part_index);
+    if (part_index == part_of_slot (slot))
       at =
           (block_at (part, pixel) + place_of_slot (part, slot_in_part (slot))) *
               part.block -
@@ -284,20 +281,24 @@ locate (const uint *candidates, int2 pixel)
   return at;
 }
 
+/* Returns the OR of one word of each block that the window of `pixel`
+ * touches. */
 INLINE uint
-any_bits (const global uint *restrict const *buffers, int2 pixel, uint plane,
-    const ClfRankArgs *a)
+or_of_blocks (const global uint *restrict const *buffers, int2 pixel,
+    uint bit_plane, const ClfRankArgs *a)
 {
   uint bits[WINDOW_BLOCKS] = { 0 };
   uint all = 0;
 
-  load_plane (bits, buffers, pixel, plane, a);
+  load_bit_plane (bits, buffers, pixel, bit_plane, a);
   UNROLL
   for (int i = 0; i < WINDOW_BLOCKS; i++)
     all |= bits[i];
   return all;
 }
 
+/* Each work-item makes one output. `first` and `second` are the buffers of the
+ * two parts. */
 KERNEL (32, GROUP / 32)
 void
 find_rank (const global uint *restrict first,
@@ -322,40 +323,41 @@ find_rank (const global uint *restrict first,
         place.x)[32 * slot_in_part (i)];
   }
   if (HOLES) {
-    load_plane (bits, buffers, pixel, VALID, &a);
+    load_bit_plane (bits, buffers, pixel, VALID, &a);
     count -= count_zeros (candidates, bits);
     UNROLL
     for (int i = 0; i < WINDOW_BLOCKS; i++)
       candidates[i] &= bits[i];
   }
 
-  /* Many high bits of deep samples are alike across a window, and need no
-   * round. */
-  const uint ones = DEEP ? any_bits (buffers, pixel, ANY_ONE, &a) : 0xff;
-  const uint zeros = DEEP ? any_bits (buffers, pixel, ANY_ZERO, &a) : 0xff;
+  /* Deep samples often agree in their high bits across a window. A bit only has
+   * to be decided if it is 1 in some key and 0 in another. */
+  const uint ones = DEEP ? or_of_blocks (buffers, pixel, ANY_ONE, &a) : 0xff;
+  const uint zeros = DEEP ? or_of_blocks (buffers, pixel, ANY_ZERO, &a) : 0xff;
   const bool empty = count == 0;
   uint rank = rank_among (count, &a);
   uint key = ones & ~zeros;
 
-  /* Floats have far more bits than it takes to single out one sample, so they
-   * stop early. */
-  for (uint open = ones & zeros; open && (!IS_FLOAT || count > 1);) {
-    const uint plane = 31 - clz (open);
-    load_plane (bits, buffers, pixel, plane, &a);
+  /* Floats have far more bits than it takes to single out one sample. So their
+   * loop stops at the last candidate, whose key is then read from the frame. */
+  for (uint undecided = ones & zeros; undecided && (!IS_FLOAT || count > 1);) {
+    const uint bit_plane = 31 - clz (undecided);
+    load_bit_plane (bits, buffers, pixel, bit_plane, &a);
     const uint below = count_zeros (candidates, bits);
     const uint unwanted = rank < below ? ~0u : 0;
     UNROLL
     for (int i = 0; i < WINDOW_BLOCKS; i++)
       candidates[i] &= bits[i] ^ unwanted;
     count = rank < below ? below : count - below;
+    /* This subtracts `below` unless the difference would wrap around. */
     rank = min (rank, rank - below);
-    key |= ~unwanted & 1u << plane;
-    open ^= 1u << plane;
+    key |= ~unwanted & 1u << bit_plane;
+    undecided ^= 1u << bit_plane;
   }
   if (IS_FLOAT && count == 1) {
     const int2 at = locate (candidates, pixel);
     key = load_key (original, at.x, at.y, &a, map);
   }
   store_key (dst, original, original, pixel.x, pixel.y,
-      empty ? map.span + (1 << SHIFT) : key, &a, map);
+      empty ? map.last_valid + (1 << SHIFT) : key, &a, map);
 }

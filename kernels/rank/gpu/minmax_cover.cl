@@ -1,11 +1,17 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Finds the minimum or maximum of any window, which it covers with small boxes
- * that overlap.
+/* Finds the minimum or the maximum of any window on a GPU, as that of small
+ * boxes which together cover the window. They may overlap, as a sample can
+ * count twice in a minimum. Large disks are filtered so, and so is any window
+ * whose specialised program is not ready.
  *
- * The boxes are as large as the window's flat edges allow. The source already
- * holds the extreme of the box around each sample, so a window takes one read
- * for each step of its outline and a few for its inside.
+ * The host has chosen the largest box that fits the window's flat top and
+ * sides, and has filtered the frame with it. So one read gives the extreme of a
+ * whole box, and a window takes one read for each step of its outline and a few
+ * for its inside.
+ *
+ * pad() copies that frame as keys and adds a border, so that cover() can read
+ * without checking bounds.
  *
  * The host defines the parameters of lib/prelude.cl, and:
  *   PAIRED      whether 32 bits hold two keys, which are half a frame apart
@@ -29,15 +35,16 @@ typedef sample padded_keys;
 /* Returns the distance from a window's centre to those of its outermost boxes.
  */
 INLINE int2
-margin (const ClfRankArgs *a)
+box_range (const ClfRankArgs *a)
 {
   return (int2) (a->window.rx - a->box_rx, a->window.ry - a->box_ry);
 }
 
-/* A mirror only repeats samples that are in the window anyway, so clamping
- * serves for that border too. */
+/* Returns the key at (x, y), which may lie outside the frame. A mirrored border
+ * only repeats samples that are in the window anyway, so clamping serves for it
+ * too. */
 INLINE sample
-load_padded (const global uchar *restrict src, int x, int y,
+load_with_border (const global uchar *restrict src, int x, int y,
     const ClfRankArgs *a, KeyMap map)
 {
   const int column = clamp (x, 0, a->width - 1);
@@ -50,6 +57,8 @@ load_padded (const global uchar *restrict src, int x, int y,
       : key;
 }
 
+/* If PAIRED, the second key of a pair is from `tile_height` rows further down,
+ * which is half the frame. */
 KERNEL (GROUP, 1)
 void
 pad (const global uchar *restrict src, global padded_keys *padded,
@@ -58,14 +67,14 @@ pad (const global uchar *restrict src, global padded_keys *padded,
   const KeyMap map = make_key_map (&a, a.pick);
   const int x = get_global_id (0);
   const int top = get_global_id (1) * CLF_PAD_ROWS;
-  const int2 start = (int2) (x, top) - margin (&a);
+  const int2 start = (int2) (x, top) - box_range (&a);
   packed_keys column[CLF_PAD_ROWS] = { 0 };
 
   if (x >= a.pitch)
     return;
   UNROLL
   for (int i = 0; i < CLF_PAD_ROWS * HALVES; i++)
-    column[i / HALVES] |= (packed_keys) load_padded (src, start.x,
+    column[i / HALVES] |= (packed_keys) load_with_border (src, start.x,
                               start.y + i / HALVES + i % HALVES * a.tile_height,
                               &a, map)
         << i % HALVES * 16;
@@ -74,8 +83,9 @@ pad (const global uchar *restrict src, global padded_keys *padded,
     padded[(top + i) * a.pitch + x] = column[i];
 }
 
-/* Lowers the results by the four boxes that lie `x` and `y` from their centres.
- */
+/* Takes the minimum of each of a work-item's results and the four boxes at
+ * (+-x, +-y) from its centre. A work-item's outputs lie ITEMS_X columns apart,
+ * so that neighbouring work-items read neighbouring keys. */
 INLINE void
 add_boxes (packed_keys *lowest, const global padded_keys *restrict centre,
     int x, int y, int pitch)
@@ -103,32 +113,34 @@ cover (const global padded_keys *restrict padded, global uchar *dst,
     const global uchar *original, const global uchar *other, ClfRankArgs a)
 {
   local short reaches[MAX_RADIUS + 2];
-  const int2 reach = margin (&a);
+  const int2 range = box_range (&a);
   const int left = get_group_id (0) * ITEMS_X * CLF_COVER_COLUMNS +
       get_local_id (0);
   const int top = a.first_row + get_global_id (1) * CLF_COVER_ROWS;
 
-  /* The table gives the window's vertical reach at the outer side of a box that
-   * is `x` from the centre. */
-  for (int x = get_local_id (1) * ITEMS_X + get_local_id (0); x <= reach.x + 1;
+  /* A box whose centre is `x` columns from the window's must fit the window at
+   * its outer side. The table gives the window's vertical reach there. */
+  for (int x = get_local_id (1) * ITEMS_X + get_local_id (0); x <= range.x + 1;
        x += GROUP)
-    reaches[x] = x > reach.x
+    reaches[x] = x > range.x
         ? -1
         : window_reach (a.window.shape, x + a.box_rx, a.window.ry, a.window.rx);
   barrier (CLK_LOCAL_MEM_FENCE);
   if (top >= a.tile_height)
     return;
 
-  const global padded_keys *centre = padded + (top + reach.y) * a.pitch + left +
-      reach.x;
+  const global padded_keys *centre = padded + (top + range.y) * a.pitch + left +
+      range.x;
   packed_keys lowest[ITEM_SIZE];
   UNROLL
   for (int i = 0; i < ITEM_SIZE; i++)
     lowest[i] = ~0u;
 
-  /* Stacks of boxes stand side by side and reach the middle row. Between two
-   * stacks, boxes only cover what the window has gained in height. */
-  for (int x = reach.x, next_stack = x; x >= 0; x--) {
+  /* This covers one quadrant from its side inwards, and add_boxes() repeats it
+   * in the other three. Once in each width of a box, a stack of boxes covers
+   * the full height down to the middle row. At the columns between two stacks,
+   * boxes only cover the rows by which the window has become taller. */
+  for (int x = range.x, next_stack = x; x >= 0; x--) {
     int covered = reaches[x + 1];
     if (x == next_stack) {
       covered = -1;

@@ -1,46 +1,61 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Finds the minimum or maximum of a box: first down the columns of a tile, and
- * then along its rows. Neighbouring windows share all but their ends, so a run
- * of outputs costs the common part once and three comparisons each.
+/* Finds the minimum or the maximum of a box on a GPU, first down the columns of
+ * a tile and then along its rows.
+ *
+ * In each direction, a work-item takes a run of neighbouring windows, which
+ * share all but their ends (van Herk; Gil and Werman). The code only takes
+ * minima, as flipped keys turn a maximum into one; see rank/keys.cl. The host
+ * makes large boxes and crosses out of several launches.
  *
  * The host defines the parameters of lib/prelude.cl, and:
- *   PAIRED        whether 32 bits hold two keys
+ *   PAIRED        whether 32 bits hold two keys; see packed_keys.cl
  *   PTX           whether NVIDIA's instructions for such pairs exist
  *   STEP          the number of lanes in a pixel
  *   LANE_MASK     the filtered lanes, as one bit each
- *   ACCESS_BYTES  the size of the widest load that every chunk is aligned
- *                 for
+ *   ACCESS_BYTES  the size of the widest load that every chunk is aligned for
  *   RAGGED        whether a row ends inside a chunk
  *   HOLES         whether any sample can be a hole
  *   FINISH        a CLF_FINISH_ value
- *   PICK          a CLF_PICK_ value
+ *   PICK          CLF_PICK_LOW or CLF_PICK_HIGH
  *   RX, RY        the radii of the window
  *   TILE_WIDTH, TILE_HEIGHT
  *                 the size of a work-group's tile, in pixels
  *   GROUP         the number of work-items in a work-group
  *   RUN           the number of outputs in a run down a column
- *   MERGES        whether the destination's samples join the window */
+ *   MERGES        whether the destination already holds a cross's row, which
+ *                 then joins the result */
 
 #include "rank/gpu/tile_load.cl"
 #include "rank/gpu/tile_store.cl"
 
+/* A task is one run down one column of the tile, with its halo, in one lane. */
 #define COLUMNS (4 * ROW_CHUNKS * FILTERED_LANES)
 #define RUN_TASKS (COLUMNS * (TILE_HEIGHT / RUN))
 
-/* Returns key `i` of a line of windows that starts at `first`. */
+/* Returns key `i` of a run's windows, counted from where the first one starts.
+ * Along a row, `first` is that window's centre; down a column, it is its
+ * top. */
 INLINE packed_keys
 key_on_line (const local packed_keys *first, const bool along_row, int i)
 {
   return along_row ? AT (first, i - RX, 0) : first[i * 4 * ROW_CHUNKS];
 }
 
+/* Sets `out` to the minima of `count` neighbouring windows, each `size` keys
+ * long.
+ *
+ * All of them have the keys from count - 1 to size - 1, whose minimum is taken
+ * once. Window i adds the keys from i to count - 2 before those, and the keys
+ * from size to size - 1 + i after them. A running minimum backwards and one
+ * forwards give these for every i, so an output costs three comparisons. */
 INLINE void
 running_minima (packed_keys *out, const int count,
     const local packed_keys *first, const bool along_row)
 {
   const int size = 2 * (along_row ? RX : RY) + 1;
 
+  /* Such short windows have no key in common. */
   if (size < count) {
     UNROLL
     for (int i = 0; i < count; i++) {
@@ -77,7 +92,9 @@ run_start (local packed_keys *tile, uint task)
       task / COLUMNS * RUN * 4 * ROW_CHUNKS + column % (4 * ROW_CHUNKS);
 }
 
-/* Leaves the results in the tile's first TILE_HEIGHT rows. */
+/* Replaces the tile's first TILE_HEIGHT rows with the minima of the windows'
+ * columns. The results wait in registers until all work-items have read their
+ * keys. */
 INLINE void
 reduce_columns (local packed_keys *tile)
 {
@@ -105,7 +122,8 @@ reduce_columns (local packed_keys *tile)
   barrier (CLK_LOCAL_MEM_FENCE);
 }
 
-/* Lowers a chunk's results to what the destination holds there. */
+/* Takes the minimum of a chunk's results and what the destination holds
+ * there. */
 INLINE void
 merge (Results *results, const global uchar *dst, int x, int y,
     const ClfRankArgs *a, KeyMap map)
@@ -128,17 +146,22 @@ merge (Results *results, const global uchar *dst, int x, int y,
   }
 }
 
-INLINE void
-filter_tile (local packed_keys *tile, const global uchar *src, Outputs to,
-    const ClfRankArgs *a, bool flipped)
+KERNEL (GROUP, 1)
+void
+filter (const global uchar *restrict src, global uchar *dst,
+    const global uchar *original, const global uchar *other, ClfRankArgs args)
 {
-  const KeyMap map = tile_key_map (a, flipped);
+  local packed_keys tile[FILTERED_LANES * TILE_SIZE];
+  const ClfRankArgs *a = &args;
+  const Outputs to = { dst, original, other, FINISH };
+  const KeyMap map = tile_key_map (a, PICK);
 
   load_tile (tile, src, a, map);
   barrier (CLK_LOCAL_MEM_FENCE);
   if (RY > 0)
     reduce_columns (tile);
 
+  /* Along the rows, a run is the four pixels of a chunk. */
   const uint across = TILE_WIDTH / 4;
   for (uint task = get_local_id (0); task < across * TILE_HEIGHT;
        task += GROUP) {
@@ -158,23 +181,4 @@ filter_tile (local packed_keys *tile, const global uchar *src, Outputs to,
       merge (&results, to.dst, at.x, at.y, a, map);
     store_results (to, at.x, at.y, &results, 1, a, map);
   }
-}
-
-KERNEL (GROUP, 1)
-void
-filter (const global uchar *restrict src, global uchar *dst,
-    const global uchar *original, global uchar *other, ClfRankArgs a)
-{
-  local packed_keys tile[FILTERED_LANES * TILE_SIZE];
-
-  if (PICK == CLF_PICK_BOTH) {
-    const ClfRankArgs first = args_for_minimum (&a);
-    const Outputs to = { other, original, other,
-      HOLES ? CLF_FINISH_HOLES : CLF_FINISH_NONE };
-    filter_tile (tile, src, to, &first, false);
-    barrier (CLK_LOCAL_MEM_FENCE);
-  }
-
-  const Outputs to = { dst, original, other, FINISH };
-  filter_tile (tile, src, to, &a, PICK != CLF_PICK_LOW);
 }

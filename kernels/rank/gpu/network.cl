@@ -1,57 +1,65 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Finds any rank of a small window. Each work-item runs a selection network for
- * ITEM_HEIGHT chunks, or twice as many if PAIRED. The host generates the
- * network and appends it to this file.
+/* Finds any rank of a small window on a GPU, with a selection network: a fixed
+ * sequence of minima and maxima without branches (hierarchical tiling; Sugy,
+ * 2025).
+ *
+ * A work-group loads a tile into local memory. Each work-item then runs the
+ * network once, for four columns by ITEM_HEIGHT rows, and the network sorts the
+ * samples that those windows share only once. The host generates it for the
+ * window, in common/filters/rank/network/, and appends it to this file.
+ *
+ * Holes change which rank a window wants. A tile that has any takes a second,
+ * slower network, which allows for that.
  *
  * The host defines the parameters of lib/prelude.cl, and:
- *   PAIRED        whether 32 bits hold two keys
+ *   PAIRED        whether 32 bits hold two keys; see packed_keys.cl
  *   PTX           whether NVIDIA's instructions for such pairs exist
  *   STEP          the number of lanes in a pixel
  *   LANE_MASK     the filtered lanes, as one bit each
- *   ACCESS_BYTES  the size of the widest load that every chunk is aligned
- *                 for
+ *   ACCESS_BYTES  the size of the widest load that every chunk is aligned for
  *   RAGGED        whether a row ends inside a chunk
  *   HOLES         whether any sample can be a hole
- *   ONE_HOLE_KEY  whether only the highest 16-bit key is a hole, as in the
- *                 frames of depth cameras
  *   FINISH        a CLF_FINISH_ value
- *   KEEPS_HOLES   whether that is CLF_FINISH_HOLES, and the tile holds the
- *                 filter's input
- *   FILLS_HOLES   whether holes are then filled
- *   PICK          a CLF_PICK_ value
+ *   PICK          CLF_PICK_LOW or CLF_PICK_HIGH
  *   RX, RY        the radii of the window
  *   TILE_WIDTH, TILE_HEIGHT
  *                 the size of a work-group's tile, in pixels
  *   GROUP         the number of work-items in a work-group
+ *   KEEPS_HOLES   whether keep_holes() does the work of CLF_FINISH_HOLES,
+ *                 which it can if the tile holds the filter's input
+ *   FILLS_HOLES   whether it fills holes
  *   ITEM_HEIGHT   the number of rows that one run of the network gives
- *   SHAPE, PERCENTILE, DERIVED_SHARE, FOLDED
+ *   SHAPE, PERCENTILE, FOLDED
  *                 for the generator; see ClfNetwork
- *   HOLES_HEIGHT  the number of rows of the network for holes, or 0 if the
- *                 holes cannot move the rank
- *   WINDOW_SIZE   the number of samples in the window, if it has that
- *                 network
+ *   HOLES_HEIGHT  the number of rows that the network for holes gives, or 0
+ *                 if holes cannot change the rank and there is none
+ *   WINDOW_SIZE   the number of samples in the window, for that network
  *   RANK_FACTOR   the rank among n samples is n * RANK_FACTOR >> 16 */
 
 #include "rank/gpu/tile_load.cl"
 #include "rank/gpu/tile_store.cl"
 
-/* The generated code is written in terms of these types and macros. */
+/* The generated code uses these types and macros, which
+ * common/filters/rank/network/generate.h describes. */
 typedef packed_keys wire;
 typedef struct {
-  const local packed_keys *first;
-  int down; /* This is -1 in the mirrored half of a folded network. */
+  const local packed_keys *first; /* the centre of the first window */
+  int down; /* This is 1, or -1 while a network runs upside down. */
 } Window;
 
 typedef struct {
   packed_keys last_valid, minus_last_valid;
-  uint one, minus_one;
 } Constants;
 
 #define IN(x, y) AT (in.first + (y) *in.down * 4 * ROW_CHUNKS, x, 0)
 #define OUT(x, y, value) out[(y) *4 + (x)] = (value)
 
-/* A loop halves the code of a large network, which then fits in the cache. */
+/* A window is symmetric, so the code for the upper half of the outputs also
+ * gives the lower half if it reads the rows from the bottom up. A FOLDED
+ * network runs that code twice, and then fits in the instruction cache.
+ * Registers cannot be indexed, so both turns write a result to both halves, and
+ * the second leaves the upper one as it is. */
 #define FOR_BOTH_HALVES \
   _Pragma ("unroll 1") for (; in.down >= -1; in.down -= 2, \
                             in.first += (ITEM_HEIGHT - 1) * 4 * ROW_CHUNKS)
@@ -62,18 +70,16 @@ typedef struct {
 #define LO(a, b) packed_min (a, b)
 #define HI(a, b) packed_max (a, b)
 
-/* The maximum is the sum less the minimum. Multiply-adds can compute that while
- * the comparisons keep another unit busy. */
-#define HI_GIVEN_LO(a, b, low) ((low) *c.minus_one + ((a) *c.one + (b)))
-
-/* A mask has all the bits of each key that it marks. It is MASK_OF_ONE times a
- * flag, so a sum of masks times COUNT_OF_MASK is the sum of the flags. */
+/* A mask has all the bits set in each key that it marks. It is thus MASK_OF_ONE
+ * times a flag, which is 1 in each marked key. Modulo 2^32, COUNT_OF_MASK is
+ * the inverse of MASK_OF_ONE, so a sum of masks times that is the number of
+ * marks in each half. */
 #define ONES (PAIRED ? 0x00010001u : 1u)
 #define MASK_OF_ONE (PAIRED ? 0xffffu : ~0u)
 #define COUNT_OF_MASK (-ONES)
 
 #define IS_HOLE(key) hole_mask (key, c)
-#define CHOOSE(mask, clear, set) choose_bits (mask, clear, set)
+#define CHOOSE(mask, clear, set) bitselect (clear, set, mask)
 #define LOWERED(key, mask) ((key) & ~(mask))
 
 INLINE packed_keys
@@ -81,18 +87,16 @@ hole_mask (packed_keys key, Constants c)
 {
   if (!PAIRED)
     return key > c.last_valid ? MASK_OF_ONE : 0;
-  if (ONE_HOLE_KEY) {
-    /* Adding one turns only the hole into zero, which saves a comparison. */
-    const packed_keys is_valid = packed_min (packed_add (key, ONES), ONES);
-    return ~(is_valid * (MASK_OF_ONE * c.one));
-  }
 
+  /* Pairs have no comparison. This is max (key, last_valid) - last_valid,
+   * which is 0 unless the key is a hole. */
   const packed_keys beyond =
       packed_add (packed_max (key, c.last_valid), c.minus_last_valid);
-  return packed_min (beyond, ONES) * (MASK_OF_ONE * c.one);
+  return packed_min (beyond, ONES) * MASK_OF_ONE;
 }
 
-/* Returns which of its candidates a window wants, given its holes. */
+/* Returns the rank that a window wants among its valid samples, given the sum
+ * of its samples' masks. */
 INLINE packed_keys
 wanted_candidate (packed_keys hole_masks)
 {
@@ -108,8 +112,9 @@ INLINE void run_network (Window in, packed_keys *out, Constants c);
 INLINE void run_network_with_holes (Window in, packed_keys *out, Constants c);
 
 #if HOLES_HEIGHT > 0
-/* Takes HOLES_HEIGHT rows at a time. The earlier results move up in `out`,
- * because registers cannot be indexed. */
+/* The network for holes needs more registers, so it only gives HOLES_HEIGHT
+ * rows at a time. Registers cannot be indexed, so it always writes the last
+ * rows of `out`, and the earlier results move up. */
 INLINE void
 run_rows_with_holes (Window in, packed_keys *out, Constants c)
 {
@@ -126,7 +131,9 @@ run_rows_with_holes (Window in, packed_keys *out, Constants c)
 }
 #endif
 
-/* A hole stays, unless it is to be filled and its window has a result. */
+/* Puts back the holes at the windows' centres, except those that are to be
+ * filled and whose window has a valid sample. finish() would do the same, but
+ * would load the frame again. */
 INLINE void
 keep_holes (Window in, packed_keys *out, Constants c)
 {
@@ -147,8 +154,8 @@ filter (const global uchar *restrict src, global uchar *dst,
   local packed_keys tile[FILTERED_LANES * TILE_SIZE];
   local int any_hole;
   const KeyMap map = tile_key_map (&a, PICK);
-  const Constants c = { broadcast (map.span), broadcast_negated (map.span),
-    a.one, -a.one };
+  const Constants c = { broadcast (map.last_valid),
+    broadcast_negated (map.last_valid) };
 
   if (HOLES_HEIGHT > 0) {
     if (get_local_id (0) == 0)
@@ -165,9 +172,9 @@ filter (const global uchar *restrict src, global uchar *dst,
   if (at.x >= a.width || at.y >= a.height)
     return;
 
-  /* A loop over the lanes keeps the code small. The arrays start as zeros,
-   * because undefined values lead compilers astray even where they go unused.
-   */
+  /* A loop over the lanes keeps the code small. The arrays start as zeros
+   * because some compilers miscompile code that copies undefined values, even
+   * if those go unused. */
   Results results[ITEM_HEIGHT] = { 0 };
 #pragma unroll 1
   for (int lane = 0; lane < FILTERED_LANES; lane++) {
@@ -187,7 +194,8 @@ filter (const global uchar *restrict src, global uchar *dst,
     keep_holes (in, out, c);
 #endif
 
-    /* The earlier lanes move down, because registers cannot be indexed. */
+    /* Registers cannot be indexed, so this lane's results go last in `results`,
+     * and the earlier lanes move down. */
     UNROLL
     for (int i = 0; i < 4 * ITEM_HEIGHT; i++) {
       UNROLL

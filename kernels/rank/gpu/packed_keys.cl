@@ -1,7 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Packs keys into 32 bits. Those hold one key or, if PAIRED, the 16-bit keys of
- * two samples in the same column. An 8-bit key fills both bytes of its half. */
+/* Lets one instruction compare two keys, on GPUs that have minima and maxima of
+ * 16-bit pairs.
+ *
+ * If PAIRED, `packed_keys` holds two keys, one in each half of 32 bits. They
+ * come from the same column and from rows far apart, so the two halves go
+ * through the same steps and never meet. An 8-bit key fills both bytes of its
+ * half. If not PAIRED, `packed_keys` is simply one key. */
 
 #pragma once
 
@@ -9,44 +14,27 @@
 
 typedef uint packed_keys;
 
+/* This is the number of keys in `packed_keys`. */
 #define HALVES (PAIRED ? 2 : 1)
 
-/* Returns four of the eight bytes of `a` and `b`. Each hexadecimal digit of
- * `selector` is the index of one. */
+/* Returns four of the eight bytes of `a` and `b`, which are numbered from the
+ * low byte of `a`. Each hexadecimal digit of `selector` picks the byte for its
+ * own place in the result. */
 INLINE uint
 permute (uint a, uint b, uint selector)
 {
   uint result = 0;
-#if PTX
-  asm("prmt.b32 %0, %1, %2, %3;"
-      : "=r"(result)
-      : "r"(a), "r"(b), "r"(selector));
-#else
+
   UNROLL
   for (int i = 0; i < 4; i++) {
     const uint byte = (selector >> 4 * i) & 7;
     result |= ((byte < 4 ? a : b) >> 8 * (byte & 3) & 0xff) << 8 * i;
   }
-#endif
   return result;
 }
 
-/* Returns the bits of `set` under `mask`, and those of `clear` elsewhere. */
-INLINE uint
-choose_bits (uint mask, uint clear, uint set)
-{
-#if PTX
-  /* The compiler would split bitselect() into two instructions. */
-  uint result;
-  asm("lop3.b32 %0, %1, %2, %3, 0xac;"
-      : "=r"(result)
-      : "r"(mask), "r"(clear), "r"(set));
-  return result;
-#else
-  return bitselect (clear, set, mask);
-#endif
-}
-
+/* Defines a function that applies one operation to each key. It is a PTX
+ * `instruction` on NVIDIA's GPUs, and an `expression` elsewhere. */
 #if PAIRED && PTX
 #define PACKED_OPERATION(name, instruction, expression) \
   INLINE packed_keys name (packed_keys a, packed_keys b) \
@@ -68,7 +56,8 @@ choose_bits (uint mask, uint clear, uint set)
   INLINE packed_keys name (packed_keys a, packed_keys b) { return expression; }
 #endif
 
-/* Intel's CPU compiler crashes on some networks of min() and max(). */
+/* These avoid min() and max(), as Intel's CPU compiler crashes on some networks
+ * of those. */
 PACKED_OPERATION (packed_min, "min.u16x2", a < b ? a : b)
 PACKED_OPERATION (packed_max, "max.u16x2", a < b ? b : a)
 PACKED_OPERATION (packed_add, "add.u16x2", a + b)

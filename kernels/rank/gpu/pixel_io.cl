@@ -1,7 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Loads and stores chunks. A chunk is four neighbouring pixels with all their
- * lanes, and it moves in pieces of ACCESS_BYTES. */
+/* Loads and stores chunks, for the GPU kernels that keep a tile in local
+ * memory.
+ *
+ * A chunk is four neighbouring pixels of a row with all their lanes. Whatever
+ * the format, that is a whole number of 32-bit words, so it can move in wide
+ * accesses. These have ACCESS_BYTES, the most that the frame's alignment
+ * allows. A chunk is named by the x of its first pixel, which is a multiple of
+ * four. */
 
 #pragma once
 
@@ -10,11 +16,12 @@
 #define CHUNK_UINTS (STEP * SAMPLE_BYTES)
 #define PER_UINT (4 / SAMPLE_BYTES)
 
-/* The bytes are as the frame stores them. */
+/* The samples are in the form in which the frame stores them. */
 typedef struct {
   uint part[CHUNK_UINTS];
 } Chunk;
 
+/* Returns sample `i`, which is lane i % STEP of pixel i / STEP. */
 INLINE sample
 chunk_get (const Chunk *chunk, int i)
 {
@@ -71,13 +78,15 @@ store_chunk (global uchar *row, int x, Chunk chunk)
   }
 }
 
+/* Returns whether all of a chunk lies within a row. */
 INLINE bool
 chunk_is_whole (int x, const ClfRankArgs *a)
 {
   return x >= 0 && (x + 4) * STEP <= a->row_samples;
 }
 
-/* Loads a chunk that may lie partly or wholly outside the frame. */
+/* Loads the filtered lanes of a chunk that may lie partly or wholly outside the
+ * frame, with any border. At the edges it goes sample by sample. */
 INLINE Chunk
 load_chunk_bordered (const global uchar *src, int x, int y,
     const ClfRankArgs *a)
@@ -109,8 +118,9 @@ last_chunk (const ClfRankArgs *a)
   return a->row_samples / (4 * STEP) * 4 - 4;
 }
 
-/* Loads any chunk without a branch. The result is right if the border
- * replicates and the row ends with a whole chunk. */
+/* Loads any chunk without a branch, so that many loads can overlap. To the left
+ * or right of the whole chunks, it repeats their first or last pixel. That is
+ * the replicated border, unless the row ends inside a chunk. */
 INLINE Chunk
 load_chunk_clamped (const global uchar *src, int x, int y, const ClfRankArgs *a)
 {

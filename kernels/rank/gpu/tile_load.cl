@@ -1,11 +1,15 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Moves a work-group's tile of keys from the frame to local memory.
+/* Copies a work-group's tile and its halo from the frame to local memory, as
+ * keys. network.cl and minmax_separable.cl start with this.
  *
- * Each filtered lane gets a tile of its own. A tile's row holds the first pixel
- * of every chunk, then the second, and so on, so that neighbouring work-items
- * never meet in one memory bank. If PAIRED, the second key of each pair is from
- * TILE_HEIGHT rows further down. */
+ * Each filtered lane gets a tile of its own. Neighbouring work-items later take
+ * neighbouring chunks, and would meet in a memory bank if they read keys that
+ * are four apart. So a row of the tile holds the first pixel of every chunk,
+ * then the second pixel of every chunk, and so on.
+ *
+ * If PAIRED, a work-group covers two tiles, one below the other. The second key
+ * of each pair is from TILE_HEIGHT rows further down. */
 
 #pragma once
 
@@ -24,12 +28,14 @@
 #define FILTERED_LANES FILTERED_BELOW (4)
 
 /* Gives the key that is `x` pixels right of a chunk's first, and `y` rows below
- * it. */
+ * it. `chunk` points at that first key, and `x` and `y` may be negative. */
 #define AT(chunk, x, y) \
   (chunk)[((y) *4 + ((x) &3)) * ROW_CHUNKS + (((x) + 4 * HALO_CHUNKS) >> 2) - \
       HALO_CHUNKS]
 
-/* Returns the keys of sample `i` of the chunks. */
+/* Returns the packed keys of sample `i` of HALVES chunks. This is to_key() for
+ * a pair: one permutation takes the bytes of both samples, and puts them in the
+ * right order. */
 INLINE packed_keys
 unpack_key (const Chunk *chunks, int i, KeyMap map)
 {
@@ -49,7 +55,8 @@ unpack_key (const Chunk *chunks, int i, KeyMap map)
 #endif
 }
 
-/* Puts a chunk into the tile, and returns its highest keys. */
+/* Puts HALVES chunks into the tile, and returns their highest keys, which tell
+ * whether there is a hole. `column` counts chunks from the left of the halo. */
 INLINE packed_keys
 put_chunk (local packed_keys *tile, uint column, uint row, const Chunk *chunks,
     KeyMap map)
@@ -68,6 +75,7 @@ put_chunk (local packed_keys *tile, uint column, uint row, const Chunk *chunks,
   return highest;
 }
 
+/* Returns the work-group's first output pixel. */
 INLINE int2
 tile_origin (void)
 {
@@ -75,7 +83,8 @@ tile_origin (void)
       get_group_id (1) * TILE_HEIGHT * HALVES);
 }
 
-/* Without holes the keys count from zero, which saves a subtraction. */
+/* Without holes the valid range starts at zero. Saying so with a constant saves
+ * a subtraction for each sample. */
 INLINE KeyMap
 tile_key_map (const ClfRankArgs *a, bool flipped)
 {
@@ -86,18 +95,21 @@ tile_key_map (const ClfRankArgs *a, bool flipped)
   return map;
 }
 
-/* The tile is loaded in rounds. A work-item keeps to one column of chunks, and
- * then to one column of the halo, so that its addresses are a constant apart.
- */
+/* The tile is loaded in rounds, in each of which a work-item takes one chunk.
+ * The first rounds load the body, which is the columns that have outputs. The
+ * others load the halo to its left and right. Within each of the two a
+ * work-item keeps to one column, so that its addresses are a constant apart. */
 #define HALO_COLUMNS (HALO_CHUNKS ? 2 * HALO_CHUNKS : 1)
 #define BODY_ROUNDS DIV_UP (ROWS, GROUP / (TILE_WIDTH / 4))
 #define ROUNDS \
   (BODY_ROUNDS + (HALO_CHUNKS ? DIV_UP (ROWS, GROUP / HALO_COLUMNS) : 0))
 
+/* This says which chunk a work-item loads in a round. Its row of the tile is
+ * `row` + `rows_down`, of which the latter is a constant. */
 typedef struct {
   uint column;
-  uint row, rows_down; /* Their sum is the row. */
-  bool wanted;
+  uint row, rows_down;
+  bool wanted; /* The last round may have more work-items than chunks. */
 } Place;
 
 INLINE Place
@@ -105,22 +117,23 @@ place_in_round (const int round)
 {
   const bool body = round < BODY_ROUNDS;
   const uint columns = body ? TILE_WIDTH / 4 : HALO_COLUMNS;
-  const uint sweep = GROUP / columns;
+  const uint rows_per_round = GROUP / columns;
   const uint column = (uint) get_local_id (0) % columns;
   const uint row = (uint) get_local_id (0) / columns;
-  const uint down = (body ? round : round - BODY_ROUNDS) * sweep;
+  const uint down = (body ? round : round - BODY_ROUNDS) * rows_per_round;
   const Place place = { body
         ? HALO_CHUNKS + column
         : column + (column < HALO_CHUNKS ? 0 : TILE_WIDTH / 4),
     row, down,
-    (GROUP % columns == 0 && down + sweep <= ROWS) ||
-        row < min (sweep, ROWS - down) };
+    (GROUP % columns == 0 && down + rows_per_round <= ROWS) ||
+        row < min (rows_per_round, ROWS - down) };
 
   return place;
 }
 
-/* Loads the tile, and returns the highest keys of this work-item. All the loads
- * come first, so that their latencies overlap. */
+/* Loads this work-item's chunks, and returns their highest keys. `start` is the
+ * halo's top left pixel, and `inside` says that all of the halo is in the
+ * frame. No chunk is used until all are loading, so that the loads overlap. */
 INLINE packed_keys
 load_rounds (local packed_keys *tile, const global uchar *src, int2 start,
     const bool inside, const ClfRankArgs *a, KeyMap map)
@@ -152,7 +165,9 @@ load_rounds (local packed_keys *tile, const global uchar *src, int2 start,
   return highest;
 }
 
-/* Each work-item loads those of its chunks again that clamping got wrong. */
+/* Loads those of the work-item's chunks again for which load_chunk_clamped()
+ * was wrong: those beyond the frame if the border does not replicate, and those
+ * beyond the last whole chunk of a row. */
 INLINE packed_keys
 reload_border (local packed_keys *tile, const global uchar *src, int2 start,
     const ClfRankArgs *a, KeyMap map)
@@ -165,9 +180,10 @@ reload_border (local packed_keys *tile, const global uchar *src, int2 start,
     const Place place = place_in_round (round);
     const int x = start.x + 4 * place.column;
     const int y = start.y + place.row + place.rows_down;
-    const bool right = replicates ||
+    const bool clamping_serves = replicates ||
         (x >= 0 && y >= 0 && y + (HALVES - 1) * TILE_HEIGHT < a->height);
-    if (!place.wanted || (right && last_chunk (a) >= 0 && x <= last_chunk (a)))
+    if (!place.wanted ||
+        (clamping_serves && last_chunk (a) >= 0 && x <= last_chunk (a)))
       continue;
 
     Chunk chunks[HALVES];
@@ -181,8 +197,8 @@ reload_border (local packed_keys *tile, const global uchar *src, int2 start,
   return highest;
 }
 
-/* Returns whether this work-item may have loaded a hole. A barrier must follow.
- */
+/* Loads the tile, and returns whether this work-item may have met a hole. The
+ * caller must pass a barrier before it reads the tile. */
 INLINE bool
 load_tile (local packed_keys *tile, const global uchar *src,
     const ClfRankArgs *a, KeyMap map)
@@ -200,5 +216,6 @@ load_tile (local packed_keys *tile, const global uchar *src,
     if (a->window.border != CLF_BORDER_REPLICATE || (RAGGED && past_right))
       highest = packed_max (highest, reload_border (tile, src, start, a, map));
   }
-  return packed_max (highest, broadcast (map.span)) != broadcast (map.span);
+  return packed_max (highest, broadcast (map.last_valid)) !=
+      broadcast (map.last_valid);
 }

@@ -1,16 +1,21 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Moves a work-item's results to the frame. */
+/* Stores the results of network.cl and minmax_separable.cl. It turns keys back
+ * into chunks of samples, finishes them, and puts back the lanes that are not
+ * filtered, such as alpha. */
 
 #pragma once
 
 #include "rank/gpu/tile_load.cl"
 
-/* These are the results of one chunk, lane by lane. */
+/* These are the resulting keys of one chunk, by filtered lane and then by
+ * pixel. */
 typedef struct {
   packed_keys key[FILTERED_LANES][4];
 } Results;
 
+/* Returns sample `i` of a chunk, or 0 if its lane is not filtered. If PAIRED,
+ * it has yet to be flipped back and put in the stored byte order. */
 INLINE packed_keys
 result_of (const Results *results, int i, KeyMap map)
 {
@@ -25,6 +30,8 @@ result_of (const Results *results, int i, KeyMap map)
 #endif
 }
 
+/* Turns results into HALVES chunks. For pairs, the permutations collect the low
+ * halves in the first chunk and the high halves in the second. */
 INLINE void
 pack_results (Chunk *chunks, const Results *results, KeyMap map)
 {
@@ -57,7 +64,7 @@ pack_results (Chunk *chunks, const Results *results, KeyMap map)
 typedef struct {
   global uchar *dst;
   const global uchar *original, *other;
-  uint finish; /* This is a constant, unlike the one in the arguments. */
+  uint finish; /* a CLF_FINISH_ value that the compiler knows */
 } Outputs;
 
 /* Stores the chunk that a row ends in, one sample at a time. */
@@ -88,6 +95,8 @@ store_partial_chunk (Outputs to, int x, int y, Chunk chunk,
   }
 }
 
+/* Stores a chunk in row `top` + `down`. These come apart because `down` is a
+ * constant, which makes the address cheap. */
 INLINE void
 store_whole_chunk (Outputs to, int x, int top, const int down, Chunk chunk,
     const ClfRankArgs *a)
@@ -112,6 +121,8 @@ store_whole_chunk (Outputs to, int x, int top, const int down, Chunk chunk,
     chunk = finished;
   }
 
+  /* A wide store writes every lane, so the unfiltered ones have to be read
+   * first. */
   if (FILTERED_LANES < STEP) {
     const Chunk rest = load_chunk (a->keep_dst
             ? place
@@ -148,7 +159,8 @@ store_rows (Outputs to, int x, int y, const Results *results, const int count,
   }
 }
 
-/* Stores `count` rows of results from (x, y) down. */
+/* Stores `count` chunks of results, from (x, y) down. What lies outside the
+ * frame is left out. */
 INLINE void
 store_results (Outputs to, int x, int y, const Results *results,
     const int count, const ClfRankArgs *a, KeyMap map)

@@ -1,34 +1,33 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Finds each deep result within its bucket. That is a chain of loads, so it has
- * a kernel of its own, in which far more work-items can wait at once. */
+/* Finds the result for samples of more than 8 bits, once slide.cl has found its
+ * bucket and its rank within that bucket (after Weiss, 2025).
+ *
+ * A bucket lists the positions of its samples from the lowest key up. The
+ * search goes through that list and counts the positions that lie in the
+ * window. It mostly waits for memory, so it is a kernel of its own: without the
+ * histograms in local memory, far more work-items can wait at once. */
 
 #pragma once
 
 #include "rank/keys.cl"
 #include "rank/sliding/tile_layout.cl"
 
-/* A query has a bucket, the end that its search starts from, and how many of
- * the window's samples to pass. HOLE_BUCKET alone says that there is no result.
- */
-#define BACKWARDS 0x100
-#define TO_PASS_SHIFT 9
-
-/* Asks for the sample at `rank` among the `count` that a window has in a
- * bucket.
- */
+/* A query asks for the sample that has `rank` among those that a window has in
+ * `bucket`. */
 INLINE uint
-make_query (uint bucket, uint rank, uint count)
+make_query (uint bucket, uint rank)
 {
-  const uint after = count - 1 - rank;
-
-  return bucket | (after < rank ? BACKWARDS : 0) |
-      min (rank, after) << TO_PASS_SHIFT;
+  return bucket | rank << 8;
 }
 
+/* This is the query of a window without valid samples. */
+#define NO_RESULT HOLE_BUCKET
+
 #if DEEP
-/* Returns which of some sorted positions lie in the window at `corner`, as one
- * bit each. */
+/* Tests SEARCH_WIDTH positions, and returns a bit for each that lies in the
+ * window. `corner` is the position of the top left corner of the window's
+ * bounding box, and `reaches` has the vertical reach of each of its columns. */
 INLINE uint
 positions_in_window (const global uint *entries, uint corner,
     const local uchar *reaches, const ClfRankArgs *a)
@@ -41,12 +40,15 @@ positions_in_window (const global uint *entries, uint corner,
   vstore8 (*(const global uint8 *) entries, 0, positions);
   UNROLL
   for (int i = 0; i < SEARCH_WIDTH; i++) {
-    /* One subtraction tests both axes: a half keeps its top bit unless it
-     * borrows. */
+    /* A position has x in its low half and y in its high half, so one
+     * subtraction compares both. The top bit of each half is set beforehand,
+     * and stays set unless the difference is negative. */
     const uint from = positions[i] + (signs - corner);
     const uint to = (far_corner + signs) - positions[i];
     inside += (from & to & signs) >> (15 - i);
   }
+  /* The low bits now say which x are in the bounding box, and the high ones
+   * which y. */
   inside &= inside >> 16;
   if (a->window.shape == CLF_SHAPE_BOX)
     return inside;
@@ -66,27 +68,24 @@ INLINE uint
 find_in_bucket (Tile tile, uint query, uint corner, const local uchar *reaches,
     const ClfRankArgs *a)
 {
-  const bool forwards = !(query & BACKWARDS);
-  const uint bucket_size = tile.counts[0];
-  const uint first = (query & 0xff) * bucket_size;
-  const uint last = min (first + bucket_size, tile.counts[1]) - 1;
-  const global uint *entries = tile.sorted +
-      (forwards ? first : last & -SEARCH_WIDTH);
-  int to_pass = query >> TO_PASS_SHIFT;
+  const global uint *entries = tile.sorted + (query & 0xff) * *tile.bucket_size;
+  uint to_skip = query >> 8;
   uint inside;
 
-  for (;; entries += forwards ? SEARCH_WIDTH : -SEARCH_WIDTH) {
+  for (;; entries += SEARCH_WIDTH) {
     inside = positions_in_window (entries, corner, reaches, a);
-    if (to_pass < (int) popcount (inside))
+    if (to_skip < popcount (inside))
       break;
-    to_pass -= popcount (inside);
+    to_skip -= popcount (inside);
   }
-  for (int i = forwards ? to_pass : popcount (inside) - 1 - to_pass; i > 0; i--)
+  /* Each turn clears the lowest set bit, and the lowest that is left wins. */
+  for (; to_skip > 0; to_skip--)
     inside &= inside - 1;
   return entries[31 - clz (inside & -inside)];
 }
 
-/* Neighbours mostly search the same buckets, so a work-group is a square. */
+/* Each work-item answers one query. Nearby pixels mostly search the same
+ * buckets, so a square work-group makes the best use of the cache. */
 KERNEL (SEARCH_SIDE, SEARCH_SIDE)
 void
 search (global uchar *scratch, global uchar *dst, const global uchar *original,
@@ -109,8 +108,9 @@ search (global uchar *scratch, global uchar *dst, const global uchar *original,
     return;
 
   const uint query = tile.queries[at.y * a.pitch + at.x];
-  sample key = map.span + (1 << SHIFT);
-  if (query != HOLE_BUCKET) {
+  /* A window without valid samples gets the key of a hole. */
+  sample key = map.last_valid + (1 << SHIFT);
+  if (query != NO_RESULT) {
     const uint position =
         find_in_bucket (tile, query, at.x | at.y << 16, reaches, &a);
     key = load_key (original, tile.origin.x - a.window.rx + (position & 0xffff),

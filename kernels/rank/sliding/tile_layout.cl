@@ -1,10 +1,15 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Describes a padded tile of bytes, which a sliding histogram can count.
+/* Lays out the scratch memory that the kernels of slide.cl have for one tile.
  *
- * 8-bit keys serve as they are. Deeper ones are sorted: a byte then says which
- * of up to 255 equally full buckets a sample is in, and the sorted positions
- * say what a bucket holds. Holes get a bucket of their own. */
+ * A tile covers its outputs and a halo, which is as wide as the window's radii.
+ * A position is x | y << 16, counted from the top left corner of the halo. An
+ * index is y * pitch + x.
+ *
+ * Each sample has a byte that gives its bucket. For 8-bit samples that is the
+ * key, and all holes share the key after the last valid one. Deeper samples are
+ * sorted, and the sorted list is cut into at most 255 buckets of equal size.
+ * Their holes are in no list, and have the bucket HOLE_BUCKET. */
 
 #pragma once
 
@@ -13,25 +18,29 @@
 
 #define DEEP (SAMPLE_BYTES > 1)
 #define HOLE_BUCKET (CLF_BUCKETS - 1)
-/* Buckets are searched this many positions at a time. */
+/* Buckets are searched this many positions at a time, and their size is a
+ * multiple of it. */
 #define SEARCH_WIDTH 8
-/* This position is in no window. */
+/* This position is in no window. It pads the last bucket. */
 #define NOWHERE 0x7fff7fffu
 
-/* These point into the scratch memory. */
 typedef struct {
-  int2 origin; /* of its outputs */
-  uint size; /* in samples, with the padding; a multiple of 8 */
-  global uint *counts; /* the samples in a bucket, and the valid ones in all */
-  global uchar *buckets;
-  global uint *sorted; /* positions, as x | y << 16 */
-  /* Only the sort uses these. The keys of floats lie where their sorted
-   * positions go later. */
-  global sample *keys;
-  global uint2 *work; /* for floats; x is an index, and y a key */
-  global uint *queries; /* for each output; they replace those two */
+  int2 origin; /* of the outputs, in the frame */
+  uint size; /* in samples, with the halo; a multiple of 8 */
+  global uchar *buckets; /* by index */
+
+  /* The rest is only there for deep samples. */
+  global uint *bucket_size; /* one number */
+  global uint *sorted; /* the positions of the valid samples, by key */
+  /* The sort alone uses these two. The keys of floats borrow the memory of
+   * `sorted`, and those of 16-bit samples that of `binned`. */
+  global sample *keys; /* by index */
+  global uint2 *binned; /* for floats; x is a bin and an index, and y a key */
+  /* After the sort, the memory of `binned` holds a query for each output. */
+  global uint *queries;
 } Tile;
 
+/* Returns tile `index` of this launch. */
 INLINE Tile
 tile_at (global uchar *scratch, int index, const ClfRankArgs *a)
 {
@@ -43,14 +52,14 @@ tile_at (global uchar *scratch, int index, const ClfRankArgs *a)
   tile.origin = (int2) (number % tiles_x * a->tile_width,
       number / tiles_x * a->tile_height);
   tile.size = a->pitch * (a->tile_height + 2 * a->window.ry);
-  tile.counts = (global uint *) start;
+  tile.bucket_size = (global uint *) start;
   tile.buckets = start + CLF_SLIDING_HEADER_BYTES;
   tile.sorted =
       (global uint *) (tile.buckets + CLF_SLIDING_BUCKET_BYTES (tile.size));
-  tile.work = (global uint2 *) (tile.sorted + tile.size);
+  tile.binned = (global uint2 *) (tile.sorted + tile.size);
   tile.keys = IS_FLOAT ? (global sample *) tile.sorted
-                       : (global sample *) tile.work;
-  tile.queries = (global uint *) tile.work;
+                       : (global sample *) tile.binned;
+  tile.queries = (global uint *) tile.binned;
   return tile;
 }
 

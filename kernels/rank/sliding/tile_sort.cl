@@ -1,7 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Sorts a tile's valid keys, and fills in its sorted positions and its buckets.
- */
+/* Sorts the valid keys of a tile of deep samples, with one work-group. This
+ * fills in the tile's `sorted` positions and its `buckets`.
+ *
+ * 16-bit keys take a counting sort, and floats a sample sort. Both count keys
+ * in bins, which are counters in local memory. A running sum turns the counts
+ * into the rank at which each bin starts, and counting the keys again then
+ * gives each a rank of its own. Equal keys may come in any order. */
 
 #pragma once
 
@@ -13,54 +18,53 @@ typedef struct {
   uint pitch;
   uint valid; /* the number of valid keys */
   uint lowest, highest; /* of the valid keys */
-  float per_bucket; /* the inverse of the samples in a bucket */
+  float inverse_bucket_size; /* 1 / the size of a bucket */
 } Sort;
 
+/* Returns rank / the size of a bucket. The half keeps rounding errors from
+ * changing the quotient. */
 INLINE uchar
 bucket_of (const Sort *sort, uint rank)
 {
-  return (uint) ((rank + 0.5f) * sort->per_bucket);
+  return (uint) ((rank + 0.5f) * sort->inverse_bucket_size);
 }
 
 INLINE uint
-position_of (const Sort *sort, uint at)
+position_of (const Sort *sort, uint index)
 {
-  return at % sort->pitch | at / sort->pitch << 16;
+  return index % sort->pitch | index / sort->pitch << 16;
 }
 
-/* A gap after each work-item's share keeps the scan off a single bank. */
-#define SHARE (BINS / GROUP)
-#define BIN(i) ((i) + (i) / SHARE)
+/* Each work-item clears and sums OWN_BINS consecutive bins. BIN() gives the
+ * slot of a bin, and leaves a gap after those of each work-item, so that they
+ * do not all start in one bank of local memory. */
+#define OWN_BINS (BINS / GROUP)
+#define BIN(i) ((i) + (i) / OWN_BINS)
 
 INLINE void
 clear_bins (local uint *bins)
 {
-  local uint *mine = bins + BIN (get_local_id (0) * SHARE);
+  local uint *mine = bins + BIN (get_local_id (0) * OWN_BINS);
 
-  for (int i = 0; i < SHARE; i++)
+  for (int i = 0; i < OWN_BINS; i++)
     mine[i] = 0;
   GROUP_SYNC ();
 }
 
-/* Turns counts into the ranks that the bins start at, from `first` on, and
- * returns the rank after the last. If `is_split`, each word holds two bins of
- * 16 bits, and all the high halves come after the low ones. */
+/* Replaces each bin's count with the rank that the bin starts at. The first bin
+ * starts at `first`. Returns the rank after the last bin. */
 INLINE uint
-accumulate_bins (local uint *bins, uint first, bool is_split, local uint *sums)
+accumulate_bins (local uint *bins, uint first, local uint *sums)
 {
-  local uint *mine = bins + BIN (get_local_id (0) * SHARE);
+  local uint *mine = bins + BIN (get_local_id (0) * OWN_BINS);
   uint sum = 0;
   uint total;
 
   GROUP_SYNC ();
-  for (int i = 0; i < SHARE; i++)
+  for (int i = 0; i < OWN_BINS; i++)
     sum += mine[i];
   sum = first + group_scan (sums, sum, &total);
-  if (is_split) {
-    sum += (first + total) << 16;
-    total = (total & 0xffff) + (total >> 16);
-  }
-  for (int i = 0; i < SHARE; i++) {
+  for (int i = 0; i < OWN_BINS; i++) {
     const uint count = mine[i];
     mine[i] = sum;
     sum += count;
@@ -70,12 +74,16 @@ accumulate_bins (local uint *bins, uint first, bool is_split, local uint *sums)
 }
 
 #if IS_FLOAT
+/* Floats have too many values for a bin each. So a few of the tile's keys are
+ * sorted first. These splitters cut the range into intervals that hold about
+ * equally many keys, and each interval gets eight bins. */
 #define SPLITTERS (BINS / 8)
 #define SORT_COUNTERS (BIN (BINS) + SPLITTERS)
 #define INDEX_BITS 19 /* This leaves 13 bits for a bin. */
 
-/* Sorts `count` keys from all over the tile. The last is above every valid key.
- */
+/* Picks `count` splitters, a power of two, and sorts them. Steps by the golden
+ * ratio spread them over the tile. One is the highest integer, so that every
+ * key has a splitter at or above it. */
 INLINE void
 choose_splitters (Tile tile, local uint *splitters, uint count)
 {
@@ -99,18 +107,24 @@ choose_splitters (Tile tile, local uint *splitters, uint count)
   }
 }
 
-/* Returns the bin of a key whose splitter is `index`. Seven bins share the keys
- * below a splitter, and the eighth has those that equal it. */
+/* Returns the bin of a key, given the first splitter at or above it. The last
+ * of that interval's bins has the keys that equal its upper end, so a flat area
+ * costs no comparisons. The other seven divide the keys below by their leading
+ * bits. */
 INLINE uint
-bin_under (const Sort *sort, const local uint *splitters, uint index, uint key)
+bin_under (const Sort *sort, const local uint *splitters, uint splitter,
+    uint key)
 {
-  const uint low = index ? splitters[index - 1] : sort->lowest;
-  const uint high = min (splitters[index], sort->highest);
+  const uint low = splitter ? splitters[splitter - 1] : sort->lowest;
+  const uint high = min (splitters[splitter], sort->highest);
 
-  return 8 * index +
+  return 8 * splitter +
       (key == high ? 7 : min ((key - low) << clz (high - low) >> 29, 6u));
 }
 
+/* Counts each valid key in its bin. If `stores`, it also writes the key to
+ * `binned`, at the slot that the counter gives. A work-item does four binary
+ * searches of the splitters at a time, so that their loads overlap. */
 INLINE void
 count_into_bins (const Sort *sort, const local uint *splitters, uint count,
     local uint *bins, const bool stores)
@@ -132,27 +146,23 @@ count_into_bins (const Sort *sort, const local uint *splitters, uint count,
       if (run[i] <= sort->highest) {
         const uint slot = count_one (&bins[BIN (bin)]);
         if (stores)
-          sort->tile.work[slot] =
+          sort->tile.binned[slot] =
               (uint2) (bin << INDEX_BITS | (first + i), run[i]);
       }
     }
   }
 }
 
-/* Compares by key, and then by index. No valid key is the highest integer. The
- * 64-bit comparison is faster, but not every GPU has one. */
+/* Compares two entries of `binned` by key, and then by index. The sum cannot
+ * overflow, as no valid key is the highest integer. */
 INLINE bool
 precedes (uint2 a, uint2 b)
 {
-#if NVIDIA
-  return as_ulong (a) < as_ulong (b);
-#else
   return a.y < b.y + (a.x < b.x);
-#endif
 }
 
-/* This is a sample sort. A bin holds either a few keys, which are ranked by
- * comparing them all, or only equal ones. */
+/* Groups the keys by bin, and then ranks each key by comparing it with the few
+ * others in its bin. A bin of equal keys is in order as it is. */
 INLINE void
 sort_tile (const Sort *sort, local uint *bins, local uint *sums)
 {
@@ -165,102 +175,81 @@ sort_tile (const Sort *sort, local uint *bins, local uint *sums)
   choose_splitters (tile, splitters, count);
   clear_bins (bins);
   count_into_bins (sort, splitters, count, bins, false);
-  accumulate_bins (bins, 0, false, sums);
+  accumulate_bins (bins, 0, sums);
   count_into_bins (sort, splitters, count, bins, true);
   GROUP_SYNC ();
 
+  /* Each bin's counter now holds the rank at which the next bin starts. */
   for (uint i = item; i < sort->valid; i += GROUP) {
-    const uint2 entry = tile.work[i];
+    const uint2 entry = tile.binned[i];
     const uint bin = entry.x >> INDEX_BITS;
-    const uint at = entry.x & ((1 << INDEX_BITS) - 1);
+    const uint index = entry.x & ((1 << INDEX_BITS) - 1);
     uint rank = i;
     if (bin % 8 < 7) {
       const uint end = bins[BIN (bin)];
       rank = bin ? bins[BIN (bin - 1)] : 0;
 #pragma unroll 4
-      for (uint rival = rank; rival < end; rival++)
-        rank += precedes (tile.work[rival], entry);
+      for (uint other = rank; other < end; other++)
+        rank += precedes (tile.binned[other], entry);
     }
-    tile.sorted[rank] = position_of (sort, at);
-    tile.buckets[at] = bucket_of (sort, rank);
+    tile.sorted[rank] = position_of (sort, index);
+    tile.buckets[index] = bucket_of (sort, rank);
   }
 }
 #elif SAMPLE_BYTES == 2
-/* A sweep gathers up to this many of its sorted samples in local memory, and
- * then stores them in order, as scattered stores take far longer. They are
- * 16-bit indices there, so the largest tiles do without. */
-#define GATHERED (BINS * 5 / 8)
-#define SORT_COUNTERS (BIN (BINS) + GATHERED / 2)
+#define SORT_COUNTERS BIN (BINS)
 
-/* Counts a sample, and returns its bin's word with that bin in the low bits. */
-INLINE uint
-count_in_half (local uint *bins, uint bin)
-{
-  const uint shift = bin / BINS * 16;
-
-  return atomic_add (&bins[BIN (bin % BINS)], 1u << shift) >> shift;
-}
-
-/* This is a counting sort. Each sweep takes as many values as local memory has
- * bins for, which is twice as many if the ranks fit in 16 bits. */
+/* Gives each value a bin. Local memory only has room for BINS of them, so the
+ * tile is swept once for each BINS values between its lowest and its highest.
+ */
 INLINE void
 sort_tile (const Sort *sort, local uint *bins, local uint *sums)
 {
   const Tile tile = sort->tile;
   const uint item = get_local_id (0);
   const uint last = sort->highest >> SHIFT;
-  local ushort *gathered = (local ushort *) (bins + BIN (BINS));
-  const bool is_small = tile.size <= 0xffff;
-  const uint room = is_small ? GATHERED : 0;
-  const uint rank_mask = is_small ? 0xffff : ~0u;
-  const uint sweep = is_small ? 2 * BINS : BINS;
-  uint placed = 0;
+  uint n_sorted = 0;
 
-  for (uint first = sort->lowest >> SHIFT; first <= last; first += sweep) {
-    const uint n_bins = min (last - first + 1, sweep);
-    const uint start = placed;
+  for (uint first = sort->lowest >> SHIFT; first <= last; first += BINS) {
+    const uint n_bins = min (last - first + 1, (uint) BINS);
     ushort run[8];
 
     clear_bins (bins);
-    for (uint at = item * 8; at < tile.size; at += GROUP * 8) {
-      vstore8 (*(global ushort8 *) (tile.keys + at), 0, run);
+    for (uint index = item * 8; index < tile.size; index += GROUP * 8) {
+      vstore8 (*(global ushort8 *) (tile.keys + index), 0, run);
       UNROLL
       for (int i = 0; i < 8; i++) {
         const uint bin = (run[i] >> SHIFT) - first;
         if (bin < n_bins)
-          count_in_half (bins, bin);
+          count_one (&bins[BIN (bin)]);
       }
     }
-    placed = accumulate_bins (bins, placed, is_small, sums);
+    n_sorted = accumulate_bins (bins, n_sorted, sums);
 
-    for (uint at = item * 8; at < tile.size; at += GROUP * 8) {
-      const uint position = position_of (sort, at);
+    for (uint index = item * 8; index < tile.size; index += GROUP * 8) {
+      const uint position = position_of (sort, index);
       uchar buckets[8];
       uint ranks[8];
 
-      vstore8 (*(global ushort8 *) (tile.keys + at), 0, run);
-      vstore8 (*(global uchar8 *) (tile.buckets + at), 0, buckets);
-      /* The counting comes first, so that its latencies overlap. */
+      vstore8 (*(global ushort8 *) (tile.keys + index), 0, run);
+      vstore8 (*(global uchar8 *) (tile.buckets + index), 0, buckets);
+      /* All eight are counted before any rank is used, so that the counts
+       * overlap in time. */
       UNROLL
       for (int i = 0; i < 8; i++) {
         const uint bin = (run[i] >> SHIFT) - first;
-        ranks[i] = bin < n_bins ? count_in_half (bins, bin) & rank_mask : ~0u;
+        ranks[i] = bin < n_bins ? count_one (&bins[BIN (bin)]) : ~0u;
       }
       UNROLL
       for (int i = 0; i < 8; i++) {
         if (ranks[i] != ~0u) {
-          if (ranks[i] - start < room)
-            gathered[ranks[i] - start] = at + i;
-          else
-            tile.sorted[ranks[i]] = position + i;
+          tile.sorted[ranks[i]] = position + i;
           buckets[i] = bucket_of (sort, ranks[i]);
         }
       }
-      *(global uchar8 *) (tile.buckets + at) = vload8 (0, buckets);
+      *(global uchar8 *) (tile.buckets + index) = vload8 (0, buckets);
     }
     GROUP_SYNC ();
-    for (uint i = item; i < min (placed - start, room); i += GROUP)
-      tile.sorted[start + i] = position_of (sort, gathered[i]);
   }
 }
 #endif

@@ -7,8 +7,8 @@
 #include "filters/pass/pass.h"
 
 typedef struct {
-  /* Returns FALSE, having launched nothing, if a specialised program is not to
-   * be had. */
+  /* Returns FALSE, having launched nothing, if a specialised program is not
+   * ready or has failed. */
   gboolean (*launch) (const ClfPass *pass);
   gboolean specialised; /* It needs programs that are made for the window. */
   /* This optional function waits for the algorithm's general program. */
@@ -30,6 +30,3 @@ extern const ClfAlgorithm clf_separable, clf_separable_cover, clf_general_cover,
 
 /* Returns how many blocks of bit planes one window may touch. */
 guint clf_radix_blocks (const ClfPass *pass);
-
-/* Returns how many passes a separable box takes. */
-guint clf_separable_passes (const ClfPass *pass);

@@ -11,7 +11,8 @@
 static const ClfSourceKind kind = { "rank/sliding/slide.cl",
   sizeof (ClfRankArgs), NULL };
 
-/* Larger tiles spend less on their margins, but have fuller buckets. */
+/* Windows up to `max_radius` get tiles of `side` outputs. A larger tile spends
+ * less on its halo, but has larger buckets to search. */
 typedef struct {
   guint max_radius;
   guint side;
@@ -21,21 +22,23 @@ static const Tiling byte_tilings[] = { { CLF_MAX_MEDIAN_RADIUS, 256 } };
 static const Tiling deep_tilings[] = { { 19, 64 }, { 79, 128 },
   { CLF_MAX_MEDIAN_RADIUS, 192 } };
 
-/* One work-group sorts a whole tile, and large tiles are few. So that
- * work-group is large too. */
+/* Returns the size of the work-group that sorts a tile. Large tiles are few,
+ * and floats are slow to sort, so they get as many work-items as the device is
+ * known to allow. */
 static guint
 sorting_group (const ClfJob *job)
 {
   const ClfCapabilities *capabilities = &job->stream->capabilities;
 
   if (capabilities->nvidia && capabilities->local_bytes >= 48 << 10 &&
-      job->format.type != CLF_SAMPLE_U8)
-    return job->format.type == CLF_SAMPLE_F32 ? 1024 : 512;
+      job->format.type == CLF_SAMPLE_F32)
+    return 1024;
   return MIN (capabilities->group_size, capabilities->local_bytes / 128);
 }
 
-/* Each pair of columns has its histograms in local memory, and the window's
- * tables take less than three more. */
+/* Returns the size of a work-group that slides. Each work-item has its
+ * histograms in local memory, and the tables of the window's shape take less
+ * room than three more. */
 static guint
 sliding_pairs (const ClfCapabilities *capabilities)
 {
@@ -68,7 +71,8 @@ require (const ClfJob *job)
   return clf_stream_require (job->stream, &source);
 }
 
-/* Returns the number of samples in a tile with its margins. */
+/* Sets the tiling in `args`, and returns the number of samples in a tile with
+ * its halo. */
 static guint
 cut_into_tiles (const ClfJob *job, ClfRankArgs *args)
 {
@@ -89,6 +93,7 @@ cut_into_tiles (const ClfJob *job, ClfRankArgs *args)
   return args->pitch * (args->tile_height + 2 * args->window.ry);
 }
 
+/* Returns the size of the layout in kernels/rank/sliding/tile_layout.cl. */
 static guint
 tile_bytes (const ClfRankArgs *args, gsize samples, guint sample_bytes)
 {
@@ -101,7 +106,8 @@ tile_bytes (const ClfRankArgs *args, gsize samples, guint sample_bytes)
   return clf_round_up (bytes, 128);
 }
 
-/* An update of a histogram costs about four taps, and a deep sample is then
+/* Estimates a tile's work, to keep launches short. Each column of a window
+ * updates a histogram twice, at about four taps each, and a deep sample is then
  * searched for in its bucket. */
 static gdouble
 taps_per_tile (const ClfJob *job, const ClfRankArgs *args, guint samples)

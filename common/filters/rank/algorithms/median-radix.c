@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Finds any rank of a middling window or a long cross on a GPU, by radix
- * selection on bit planes. */
+/* Finds any rank of a long cross or of a thin or middling window on a GPU, by
+ * radix selection on bit planes. */
 
 #include "filters/rank/algorithms/algorithms.h"
 

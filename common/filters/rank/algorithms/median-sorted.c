@@ -15,8 +15,8 @@ require (const ClfJob *job)
   return clf_stream_require (job->stream, &source);
 }
 
-/* A larger tile spends less on sorting its margins, but has fewer of a window's
- * samples in each chunk. */
+/* A larger tile spends less on sorting its halo. But fewer of the samples in
+ * each bucket then lie in a given window, so a search takes more buckets. */
 static gint
 tile_side (gint radius)
 {

@@ -20,8 +20,9 @@ require (const ClfJob *job)
   return clf_stream_require (job->stream, &source);
 }
 
-/* Returns the box that fits the window's flat edges. A box is itself covered
- * with its rows, and a line with single samples. */
+/* Returns the largest box that is no wider than the window's top row, and no
+ * taller than its outer column. A window that is itself a box is covered with
+ * its rows, and a single row or column with single samples. */
 static ClfWindowArgs
 choose_box (const ClfWindowArgs *window)
 {

@@ -5,8 +5,9 @@
 #include "filters/rank/algorithms/algorithms.h"
 #include "filters/rank/algorithms/tile.h"
 
-/* A larger box costs less as a row and a column. With three lanes the tiles are
- * smaller, and half of this is the limit. */
+/* A box of a larger radius is faster as a pass along the rows and one down the
+ * columns. With three lanes the tiles are smaller, and the limit is half of
+ * this. */
 #define MAX_ONE_PASS_RADIUS 16
 /* Lines that are longer still are made of several passes. */
 #define MAX_LINE_RADIUS 64
@@ -28,6 +29,8 @@ has_three_lanes (const ClfPass *pass)
   return clf_pass_count_lanes (pass) > 2;
 }
 
+/* Chooses a tile that fits in local memory, and asks for its program. Returns
+ * whether that is ready. */
 static gboolean
 prefer_program (BoxPass *box)
 {
@@ -68,8 +71,8 @@ prefer_program (BoxPass *box)
   return box->program != NULL;
 }
 
-guint
-clf_separable_passes (const ClfPass *pass)
+static guint
+count_passes (const ClfPass *pass)
 {
   const ClfWindowArgs *window = &pass->args.window;
 
@@ -87,7 +90,7 @@ split_box (const ClfPass *pass, BoxPass *boxes)
   static const ClfStateKind between_kind = { 2 * sizeof (ClfScratch) };
   ClfScratch *between = clf_stream_state (pass->job->stream, &between_kind);
   const ClfWindowArgs *window = &pass->args.window;
-  const guint count = clf_separable_passes (pass);
+  const guint count = count_passes (pass);
   const guint across = clf_div_up (window->rx, MAX_LINE_RADIUS);
   const guint down = count - across;
 
@@ -112,7 +115,8 @@ split_box (const ClfPass *pass, BoxPass *boxes)
   return count;
 }
 
-/* The row goes to the destination, where the column's last pass meets it. */
+/* A cross is a row and a column. The row's result goes to the destination, and
+ * the column's last pass merges its own with that. */
 static guint
 split_cross (const ClfPass *pass, BoxPass *boxes)
 {

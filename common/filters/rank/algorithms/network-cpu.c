@@ -47,7 +47,7 @@ launch (const ClfPass *pass)
   clf_source_define (&source, "RX", window->rx);
   clf_source_define (&source, "RY", window->ry);
   clf_source_define (&source, "PITCH", pitch);
-  clf_network_define (&source, pass, item_height, item_height, 0);
+  clf_network_define (&source, pass, item_height, item_height);
 
   const ClfProgram *program = clf_stream_prefer (pass->job->stream, &source);
   if (!program)

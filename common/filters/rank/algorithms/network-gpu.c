@@ -19,48 +19,41 @@ static const ClfSourceKind kind = { "rank/gpu/network.cl", sizeof (ClfRankArgs),
 /* These were the fastest settings on an H100 or an H200. */
 typedef struct {
   guint max_size; /* of the window, in samples */
-  guint item_height;
-  guint items_x, items_y;
-  guint derived_share;
-  guint holes_height; /* A network for holes needs more registers. */
-  gboolean folded;
+  guint item_height; /* the rows that a work-item makes */
+  guint items_x, items_y; /* the work-items of a work-group */
+  guint holes_height; /* the rows of one run of the network for holes */
+  gboolean folded; /* See ClfNetwork. */
 } Tuning;
 
 static const Tuning solid[] = {
-  { 9, 4, 32, 4, 8 },
-  { 25, 4, 32, 4, 6 },
-  { 49, 4, 32, 8, 4 },
-  { 81, 4, 32, 8, 5 },
-  { 121, 4, 32, 8, 3 },
-  { 169, 4, 32, 4, 4, .folded = TRUE },
-  { 225, 4, 32, 4, 2, .folded = TRUE },
-  { ANY, 4, 32, 4, 0, .folded = TRUE },
+  { 25, 4, 32, 4 },
+  { 121, 4, 32, 8 },
+  { ANY, 4, 32, 4, .folded = TRUE },
 };
 static const Tuning balanced_holes[] = {
-  { 9, 4, 64, 2, 7, 4 },
-  { 25, 4, 32, 4, 6, 4 },
-  { 49, 4, 32, 4, 5, 4 },
-  { 81, 4, 32, 8, 5, 4, .folded = TRUE },
-  { 121, 2, 32, 4, 4, 2 },
-  { 169, 2, 32, 8, 3, 1 },
-  { ANY, 2, 32, 4, 0, 1 },
+  { 9, 4, 64, 2, 4 },
+  { 49, 4, 32, 4, 4 },
+  { 81, 4, 32, 8, 4, .folded = TRUE },
+  { 121, 2, 32, 4, 2 },
+  { 169, 2, 32, 8, 1 },
+  { ANY, 2, 32, 4, 1 },
 };
 static const Tuning counted_holes[] = {
-  { 81, 2, 32, 4, 4, 2 },
-  { ANY, 2, 32, 8, 3, 1 },
+  { 81, 2, 32, 4, 2 },
+  { ANY, 2, 32, 8, 1 },
 };
 static const Tuning cross[] = {
-  { 5, 4, 32, 4, 8 },
-  { 17, 4, 32, 8, 5 },
-  { 65, 2, 32, 8, 4 },
-  { ANY, 1, 32, 8, 4 },
+  { 5, 4, 32, 4 },
+  { 17, 4, 32, 8 },
+  { 65, 2, 32, 8 },
+  { ANY, 1, 32, 8 },
 };
 static const Tuning cross_with_holes[] = {
-  { 17, 2, 32, 4, 4, 2 },
-  { 37, 2, 32, 4, 4, 1 },
-  { ANY, 1, 32, 8, 3, 1 },
+  { 17, 2, 32, 4, 2 },
+  { 37, 2, 32, 4, 1 },
+  { ANY, 1, 32, 8, 1 },
 };
-static const Tuning extreme[] = { { ANY, 4, 32, 4, 0 } };
+static const Tuning extreme[] = { { ANY, 4, 32, 4 } };
 
 static const Tuning *
 choose_table (const ClfPass *pass)
@@ -92,11 +85,12 @@ static void
 fit_few_registers (const ClfPass *pass, Tuning *tuning)
 {
   const gboolean large = clf_window_size (&pass->args.window) > 25;
-  const gboolean crowded = pass->args.step > 1 ||
+  const gboolean needs_more = pass->args.step > 1 ||
       choose_table (pass) == counted_holes;
 
-  tuning->item_height = MIN (tuning->item_height, 4U >> (large + crowded));
-  tuning->holes_height = MIN (tuning->holes_height, 2U >> (large || crowded));
+  tuning->item_height = MIN (tuning->item_height, 4U >> (large + needs_more));
+  tuning->holes_height =
+      MIN (tuning->holes_height, 2U >> (large || needs_more));
 }
 
 /* Returns FALSE if not even a small work-group's tile fits in local memory. */
@@ -109,9 +103,6 @@ tune (const ClfPass *pass, Tuning *tuning)
     row++;
   *tuning = *row;
 
-  /* Only NVIDIA's GPUs are known to have multipliers to spare. */
-  if (!pass->job->stream->capabilities.ptx)
-    tuning->derived_share = 0;
   /* A folded network leaves no registers for the results of other lanes. */
   if (tuning->folded &&
       (clf_pass_count_lanes (pass) > 1 ||
@@ -159,14 +150,10 @@ launch (const ClfPass *pass)
   const ClfTile tile = tile_of (&tuning);
   ClfSource source = clf_tile_source (&tile, pass, &kind);
   clf_source_define (&source, "FOLDED", tuning.folded);
-  clf_source_define (&source, "ONE_HOLE_KEY",
-      pass->job->format.type == CLF_SAMPLE_U16 &&
-          pass->args.valid_max - pass->args.valid_min == G_MAXUINT16 - 1);
   clf_source_define (&source, "KEEPS_HOLES", keeps_holes);
   clf_source_define (&source, "FILLS_HOLES",
       keeps_holes && pass->args.fill_holes);
-  clf_network_define (&source, pass, tuning.item_height, tuning.holes_height,
-      tuning.derived_share);
+  clf_network_define (&source, pass, tuning.item_height, tuning.holes_height);
 
   const ClfProgram *program = clf_stream_prefer (pass->job->stream, &source);
   if (program)

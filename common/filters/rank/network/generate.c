@@ -1,9 +1,15 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* This is hierarchical tiling (Sugy, 2025). It sorts what all of a tile's
- * windows share, halves the tile, merges in what each half shares besides, and
- * so on down to single outputs. Samples that can no longer be the answer are
- * dropped on the way. */
+/* Builds a selection network by hierarchical tiling (Sugy, 2025).
+ *
+ * The windows of a small tile of outputs overlap. The network first sorts the
+ * samples that all of them have. It then halves the tile, and for each half
+ * merges in the further samples that all of that half's windows have. This goes
+ * on down to single outputs. After each merge it drops the samples that are
+ * already too low or too high to have the wanted rank.
+ *
+ * Nothing here handles values. A sorted list is a list of the graph's nodes,
+ * and a merge adds the minima and maxima that would sort them. */
 
 #include "filters/rank/network/generate.h"
 
@@ -19,9 +25,10 @@ typedef struct {
 /* A list holds nodes, in ascending order of their values. */
 typedef GArray List;
 
-/* Holes have the highest keys, so by their count a window may want any lower
- * rank. For a median, every second hole gets the lowest key instead, which
- * keeps the answer in the middle. */
+/* Holes have the highest keys, so a window with holes wants a lower rank. If
+ * they are counted, the network keeps all those ranks, and picks one at the
+ * end. If they are balanced, every second hole gets the lowest key, so that a
+ * median stays in the middle and one rank is enough. */
 typedef enum { HOLES_NONE, HOLES_COUNTED, HOLES_BALANCED } Holes;
 
 typedef struct {
@@ -34,8 +41,7 @@ typedef struct {
   Tile path[MAX_DEPTH]; /* from the whole tile to the current part */
   GArray *outputs;
   gboolean folded;
-  gint
-      last_shared; /* The two halves of a folded tile share nodes up to this. */
+  gint last_shared; /* the last node that both folded halves use */
 } Builder;
 
 #define AT(list, i) g_array_index (list, gint, i)
@@ -114,14 +120,17 @@ merge (Builder *builder, List *a, List *b)
   return merged;
 }
 
-/* These are sorted samples, and a node for their holes. That sums their masks
- * if they are counted, and marks an odd number if they are balanced. */
+/* These are sorted samples, and a node that describes their holes. If holes are
+ * counted, it is the sum of their masks. If they are balanced, it is a mask
+ * that is set while one hole has no partner. */
 typedef struct {
   List *list;
   gint holes;
 } Sorted;
 
-/* Under `mask`, this gives the lowest key to the hole at the top of a list. */
+/* Where `mask` is set, the list's last entry is a hole. This gives that hole
+ * the lowest key, which moves it to the front and the other entries up by
+ * one. */
 static List *
 lower_hole (Builder *builder, const List *list, gint mask)
 {
@@ -135,13 +144,15 @@ lower_hole (Builder *builder, const List *list, gint mask)
   return moved;
 }
 
-/* Only `a` may have lost samples at its low end. */
+/* Merges two sorted lists and their holes. Only `a` may have lost samples at
+ * its low end. */
 static Sorted
 join (Builder *builder, Sorted a, Sorted b)
 {
   const gboolean balanced = builder->holes == HOLES_BALANCED;
 
-  /* Two holes that were left over make a pair. */
+  /* If both lists have a hole without a partner, one of the two becomes the
+   * lowest key. */
   if (balanced && a.holes != NONE && b.holes != NONE)
     b.list = lower_hole (builder, b.list,
         node (builder, CLF_OP_AND, a.holes, b.holes));
@@ -159,6 +170,8 @@ nothing (Builder *builder)
   return (Sorted){ list_new (builder), NONE };
 }
 
+/* Returns whether the sample `at` is in the window of every output of a
+ * tile. */
 static gboolean
 all_have (const Builder *builder, const Tile *tile, const gint *at)
 {
@@ -171,6 +184,8 @@ all_have (const Builder *builder, const Tile *tile, const gint *at)
   return TRUE;
 }
 
+/* Merge-sorts the samples at places[first] to places[end - 1] of one line. That
+ * is row `line` if `axis` is 0, and column `line` if it is 1. */
 static Sorted
 sort_stretch (Builder *builder, const List *places, guint first, guint end,
     guint axis, gint line)
@@ -201,16 +216,17 @@ radius (const Builder *builder, guint axis)
   return axis ? builder->network->window.ry : builder->network->window.rx;
 }
 
-/* Sorts the samples at `places` along a line, from the stretch that the whole
- * tile spans outwards, so that other parts of the tile find the same nodes. */
+/* Sorts the samples at `places` along a line. It starts with the stretch that
+ * the whole tile shares, and works outwards. Other parts of the tile then ask
+ * for the same nodes, which the graph only makes once. */
 static Sorted
 sort_line (Builder *builder, const List *places, guint depth, guint axis,
     gint line)
 {
   Sorted sorted = nothing (builder);
 
-  for (guint level = 0; level <= depth; level++) {
-    const Tile *tile = &builder->path[level];
+  for (guint ancestor = 0; ancestor <= depth; ancestor++) {
+    const Tile *tile = &builder->path[ancestor];
     List *inside = list_new (builder);
     List *outside = list_new (builder);
 
@@ -228,20 +244,22 @@ sort_line (Builder *builder, const List *places, guint depth, guint axis,
   return sorted;
 }
 
-/* A gain is the samples that the windows of the part at `depth` share, and
- * those of its parent do not. It is held as lines along `axis`. */
+/* An addition is the samples that all the windows of the part at `depth` have,
+ * but not all those of its parent. It is held as lines along `axis`, with a
+ * list of places for each. */
 typedef struct {
   guint depth, axis;
   List *lines;
   GPtrArray *places;
   guint count;
-} Gain;
+} Addition;
 
-static Gain
-find_gain (Builder *builder, guint depth, guint axis)
+static Addition
+find_addition (Builder *builder, guint depth, guint axis)
 {
   const Tile *tile = &builder->path[depth];
-  Gain gain = { depth, axis, list_new (builder), g_ptr_array_new (), 0 };
+  Addition addition = { depth, axis, list_new (builder), g_ptr_array_new (),
+    0 };
   gint at[2];
 
   for (at[!axis] = tile->max[!axis] - radius (builder, !axis);
@@ -254,26 +272,28 @@ find_gain (Builder *builder, guint depth, guint axis)
         push (places, at[axis]);
     }
     if (places->len > 0) {
-      push (gain.lines, at[!axis]);
-      g_ptr_array_add (gain.places, places);
-      gain.count += places->len;
+      push (addition.lines, at[!axis]);
+      g_ptr_array_add (addition.places, places);
+      addition.count += places->len;
     }
   }
-  return gain;
+  return addition;
 }
 
 static Sorted
-sort_gain (Builder *builder, const Gain *gain, guint first, guint end)
+sort_addition (Builder *builder, const Addition *addition, guint first,
+    guint end)
 {
   if (first == end)
     return nothing (builder);
   if (end - first == 1)
-    return sort_line (builder, g_ptr_array_index (gain->places, first),
-        gain->depth, gain->axis, AT (gain->lines, first));
+    return sort_line (builder, g_ptr_array_index (addition->places, first),
+        addition->depth, addition->axis, AT (addition->lines, first));
 
-  const Sorted left = sort_gain (builder, gain, first, (first + end) / 2);
+  const Sorted left =
+      sort_addition (builder, addition, first, (first + end) / 2);
   return join (builder, left,
-      sort_gain (builder, gain, (first + end) / 2, end));
+      sort_addition (builder, addition, (first + end) / 2, end));
 }
 
 typedef struct {
@@ -303,20 +323,20 @@ add_output (Builder *builder, gint x, gint y, Sorted candidates)
   g_array_append_val (builder->outputs, output);
 }
 
-/* Adds the gain of the part at `depth`, and then splits that part. `sorted`
- * holds the candidates among `merged` samples, of which `dropped` were too low.
- */
+/* Merges in the addition of the part at `depth`, and then splits that part in
+ * two. `sorted` holds the candidates among the `merged` samples so far, of
+ * which `dropped` were too low. */
 static void
-refine (Builder *builder, guint depth, guint axis, Sorted sorted, guint merged,
-    guint dropped)
+split_tile (Builder *builder, guint depth, guint axis, Sorted sorted,
+    guint merged, guint dropped)
 {
   const Tile tile = builder->path[depth];
-  const Gain gain = find_gain (builder, depth, axis);
+  const Addition addition = find_addition (builder, depth, axis);
 
-  sorted =
-      join (builder, sorted, sort_gain (builder, &gain, 0, gain.lines->len));
-  g_ptr_array_unref (gain.places);
-  merged += gain.count;
+  sorted = join (builder, sorted,
+      sort_addition (builder, &addition, 0, addition.lines->len));
+  g_ptr_array_unref (addition.places);
+  merged += addition.count;
 
   /* Each sample still to come lifts a candidate by one rank at most. */
   const guint to_come = builder->size - merged;
@@ -344,7 +364,7 @@ refine (Builder *builder, guint depth, guint axis, Sorted sorted, guint merged,
       builder->path[depth + 1].min[cut] = middle + 1;
     else
       builder->path[depth + 1].max[cut] = middle;
-    refine (builder, depth + 1, !cut, sorted, merged, dropped + too_low);
+    split_tile (builder, depth + 1, !cut, sorted, merged, dropped + too_low);
   }
 }
 
@@ -378,7 +398,7 @@ write_function (const ClfNetwork *network, Holes holes, GString *text)
   const guint height = holes ? network->holes_height : network->tile_height;
   const guint size = clf_window_size (&network->window);
   const guint rank = clf_rank (size, network->percentile);
-  g_autoptr (ClfGraph) graph = clf_graph_new (network->derived_share);
+  g_autoptr (ClfGraph) graph = clf_graph_new ();
   g_autoptr (GPtrArray)
       lists = g_ptr_array_new_with_free_func ((GDestroyNotify) g_array_unref);
   g_autoptr (GArray) outputs = g_array_new (FALSE, FALSE, sizeof (Output));
@@ -396,7 +416,7 @@ write_function (const ClfNetwork *network, Holes holes, GString *text)
                     (gint) height - 1 } } },
   };
 
-  refine (&builder, 0, 0, nothing (&builder), 0, 0);
+  split_tile (&builder, 0, 0, nothing (&builder), 0, 0);
   g_string_append_printf (text,
       "INLINE void %s (Window in, wire *out, Constants c)\n{\n",
       holes ? "run_network_with_holes" : "run_network");

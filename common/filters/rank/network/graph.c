@@ -12,7 +12,6 @@ typedef struct {
 struct ClfGraph {
   GArray *nodes;
   GHashTable *known;
-  guint derived_share, credit;
   gint written;
 };
 
@@ -29,13 +28,12 @@ hash_key (gconstpointer key)
 }
 
 ClfGraph *
-clf_graph_new (guint derived_share)
+clf_graph_new (void)
 {
   ClfGraph *graph = g_new0 (ClfGraph, 1);
 
   graph->nodes = g_array_new (FALSE, FALSE, sizeof (Node));
   graph->known = g_hash_table_new_full (hash_key, g_int64_equal, g_free, NULL);
-  graph->derived_share = derived_share;
   return graph;
 }
 
@@ -106,12 +104,7 @@ write_node (ClfGraph *graph, gint index, GString *text)
   const Node *n = NODE (graph, index);
 
   g_string_append_printf (text, "wire n%d = ", index);
-  if (n->op == CLF_OP_HIGH && (n - 1)->live &&
-      (graph->credit += graph->derived_share) >= 8) {
-    graph->credit -= 8;
-    g_string_append_printf (text, "HI_GIVEN_LO (n%d, n%d, n%d);\n", n->a, n->b,
-        index - 1);
-  } else if (n->op == CLF_OP_INPUT) {
+  if (n->op == CLF_OP_INPUT) {
     g_string_append_printf (text, "IN (%d, %d);\n", n->a, n->b);
   } else if (n->op == CLF_OP_CHOOSE) {
     g_string_append_printf (text, "CHOOSE (n%d, n%d, n%d);\n", n->mask, n->a,

@@ -13,7 +13,7 @@ typedef enum {
   CLF_OP_LOWERED, /* This is the first operand, or 0 under the second's mask. */
   CLF_OP_CHOOSE, /* See clf_graph_choose(). */
   CLF_OP_LOW, /* From here on, the operands commute. */
-  CLF_OP_HIGH, /* Make this straight after its CLF_OP_LOW. */
+  CLF_OP_HIGH,
   CLF_OP_IS_HOLE, /* This gives a mask. Both operands are the same node. */
   CLF_OP_SUM,
   CLF_OP_AND,
@@ -22,8 +22,7 @@ typedef enum {
 
 typedef struct ClfGraph ClfGraph;
 
-/* Of every eight maxima, `derived_share` are computed from their minima. */
-ClfGraph *clf_graph_new (guint derived_share);
+ClfGraph *clf_graph_new (void);
 void clf_graph_free (ClfGraph *graph);
 
 gint clf_graph_node (ClfGraph *graph, ClfOp op, gint a, gint b);

@@ -19,7 +19,7 @@ rank_factor (guint size, guint percentile)
 
 void
 clf_network_define (ClfSource *source, const ClfPass *pass, guint item_height,
-    guint holes_height, guint derived_share)
+    guint holes_height)
 {
   const gboolean holes = clf_pass_rank_varies (pass);
   const guint size = holes ? pass->args.window_size : 0;
@@ -27,7 +27,6 @@ clf_network_define (ClfSource *source, const ClfPass *pass, guint item_height,
   clf_source_define (source, "SHAPE", pass->args.window.shape);
   clf_source_define (source, "ITEM_HEIGHT", item_height);
   clf_source_define (source, "PERCENTILE", pass->percentile);
-  clf_source_define (source, "DERIVED_SHARE", derived_share);
   clf_source_define (source, "HOLES_HEIGHT", holes ? holes_height : 0);
   clf_source_define (source, "WINDOW_SIZE", size);
   clf_source_define (source, "RANK_FACTOR",
@@ -47,7 +46,6 @@ clf_network_generate (const ClfSource *source, GString *text)
     .tile_width = cpu ? 1 : 4,
     .tile_height = clf_source_get (source, "ITEM_HEIGHT"),
     .percentile = clf_source_get (source, "PERCENTILE"),
-    .derived_share = clf_source_get (source, "DERIVED_SHARE"),
     .holes_height = clf_source_get (source, "HOLES_HEIGHT"),
     .folded = !cpu && clf_source_get (source, "FOLDED"),
   };

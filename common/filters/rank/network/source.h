@@ -9,7 +9,7 @@
 /* Defines the parameters that both network programs have, apart from the radii.
  * `holes_height` is ignored unless holes can move the rank. */
 void clf_network_define (ClfSource *source, const ClfPass *pass,
-    guint item_height, guint holes_height, guint derived_share);
+    guint item_height, guint holes_height);
 
 /* This is the `generate` function of such a source. */
 void clf_network_generate (const ClfSource *source, GString *text);
