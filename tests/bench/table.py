@@ -13,6 +13,7 @@ def report(rows: Rows, path: Path | None, notes: dict[str, str] | None = None) -
     for row in [{key: key for key in widths}, *rows]:
         print("  ".join(row[key].ljust(width) for key, width in widths.items()))
     if path:
+        path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("w", newline="") as file:
             file.writelines(
                 f"# {name}: {text}\n" for name, text in (notes or {}).items()

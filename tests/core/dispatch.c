@@ -37,7 +37,7 @@ static const Case cases[] = {
   { "search of sorted tiles", "rank/cpu/sorted_search.cl", "cpu", "medianfilter radius=9 format=GRAY16_LE" },
   { "sliding histograms", "rank/sliding/slide.cl", "gpu-portable", "medianfilter radius=15" },
   { "sliding histograms", "rank/sliding/slide.cl", "gpu-general", "medianfilter" },
-  { "one pass for each extreme", CPU_NETWORK, "cpu", "minmaxfilter mode=range" },
+  { "one pass for each extreme", CPU_NETWORK, "cpu", "minmaxfilter mode=range radius=2" },
   { "one pass for each extreme", COVER, "gpu-general", "minmaxfilter mode=range" },
   { "network for a box's extreme", GPU_NETWORK, "gpu-paired", "minmaxfilter" },
   { "separable box", SEPARABLE, "gpu-paired", "minmaxfilter radius=3" },
