@@ -6,7 +6,9 @@
  *
  * Most algorithms come in two forms. The GPU form has work-groups that share a
  * tile in local memory. The CPU form, which CPU_SHAPE selects, has work-groups
- * of a single work-item that computes with explicit vectors.
+ * of a single work-item that computes with explicit vectors. The host calls
+ * these the GPU shape and the CPU shape; in the kernels, a shape is that of a
+ * window.
  *
  * The host defines these parameters for every program:
  *   SAMPLE_BYTES  1 or 2 for integers, and 4 for floats

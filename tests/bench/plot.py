@@ -9,6 +9,7 @@ import cases
 import table
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 # Each column of times has its label, and its colour, marker and line.
 LINES = {
@@ -44,7 +45,7 @@ def main() -> None:
 
     figure = Figure(figsize=(10, 0.5 + 3 * len(options.tsv)), layout="constrained")
     strips = figure.subfigures(len(options.tsv), squeeze=False)[:, 0]
-    legend = {}
+    legend: dict[object, Line2D] = {}
     for strip, path in zip(strips, options.tsv):
         rows, notes = table.read(path)
         strip.suptitle(notes["Device"], fontweight="bold")
