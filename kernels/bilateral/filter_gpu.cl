@@ -194,6 +194,24 @@ start_sums (Sum *sums, const Source *source, const ClfBilateralArgs *a)
   }
 }
 
+/* Stores the first `count` results, from pixel `at` down. */
+INLINE void
+store_column (global uchar *dst, int2 at, sample (*results)[CHANNELS],
+    int count, const ClfChannels *planes)
+{
+  UNROLL
+  for (int c = 0; c < CHANNELS; c++) {
+    global uchar *to = ROW (dst, planes->dst[c], at.y) +
+        at.x * planes->step * SAMPLE_BYTES;
+    UNROLL
+    for (int i = 0; i < OUTPUTS; i++) {
+      if (i < count)
+        store_sample (to + (ptrdiff_t) i * planes->dst[c].stride, 0,
+            results[i][c]);
+    }
+  }
+}
+
 /* Stores the outputs from pixel `at` down, as far as they lie in the frame. */
 INLINE void
 store_outputs (const global uchar *src, global uchar *dst, int2 at,
@@ -217,17 +235,13 @@ store_outputs (const global uchar *src, global uchar *dst, int2 at,
           planes->max_code);
     }
   }
-  UNROLL
-  for (int c = 0; c < CHANNELS; c++) {
-    global uchar *to = ROW (dst, planes->dst[c], at.y) +
-        at.x * planes->step * SAMPLE_BYTES;
-    UNROLL
-    for (int i = 0; i < OUTPUTS; i++) {
-      if (i < planes->height - at.y)
-        store_sample (to + (ptrdiff_t) i * planes->dst[c].stride, 0,
-            results[i][c]);
-    }
-  }
+  /* If every store had a condition, a compiler could move each output's taps
+   * behind its condition. It would keep all the fetched pixels until then, and
+   * run out of registers. */
+  if (SPECIALISED && at.y + OUTPUTS <= planes->height)
+    store_column (dst, at, results, OUTPUTS, planes);
+  else
+    store_column (dst, at, results, planes->height - at.y, planes);
 }
 
 KERNEL (GROUP, 1)

@@ -33,6 +33,10 @@
 #define COLUMNS (4 * ROW_CHUNKS * FILTERED_LANES)
 #define RUN_TASKS (COLUMNS * (TILE_HEIGHT / RUN))
 
+/* Loops over a run count to this constant and not to a function's argument.
+ * AMD's compiler would otherwise keep the run in memory. */
+#define LONGEST_RUN (RUN > 4 ? RUN : 4)
+
 /* Returns key `i` of a run's windows, counted from where the first one starts.
  * Along a row, `first` is that window's centre; down a column, it is its
  * top. */
@@ -73,13 +77,18 @@ running_minima (packed_keys *out, const int count,
     lowest = packed_min (lowest, key_on_line (first, along_row, i));
   out[count - 1] = lowest;
   UNROLL
-  for (int i = count - 2; i >= 0; i--)
-    out[i] = lowest = packed_min (lowest, key_on_line (first, along_row, i));
+  for (int i = LONGEST_RUN - 2; i >= 0; i--) {
+    if (i < count - 1)
+      out[i] = lowest = packed_min (lowest, key_on_line (first, along_row, i));
+  }
   lowest = ~0u;
   UNROLL
-  for (int i = 1; i < count; i++) {
-    lowest = packed_min (lowest, key_on_line (first, along_row, size - 1 + i));
-    out[i] = packed_min (out[i], lowest);
+  for (int i = 1; i < LONGEST_RUN; i++) {
+    if (i < count) {
+      lowest =
+          packed_min (lowest, key_on_line (first, along_row, size - 1 + i));
+      out[i] = packed_min (out[i], lowest);
+    }
   }
 }
 
