@@ -115,6 +115,37 @@ query_extensions (ClfDeviceInfo *info)
         i >= 4 && i <= 10 && i % 2 == 0 ? "-%02x" : "%02x", uuid[i]);
 }
 
+/* Each driver means something else by a compute unit, and no standard query
+ * tells its size. A query that a driver does not know leaves the default. */
+static cl_uint
+query_lanes_per_unit (const ClfDeviceInfo *info)
+{
+  /* NVIDIA counts multiprocessors, which are half as wide in Volta and Turing.
+   */
+  if (info->family == CLF_DRIVER_NVIDIA)
+    return info->compute_capability == 7 ? 64 : 128;
+
+  /* Intel counts execution units, which are as wide as the smallest sub-group.
+   */
+  if (info->family == CLF_DRIVER_INTEL) {
+    size_t sub_group_sizes[8] = { 8 };
+    clGetDeviceInfo (info->id, CL_DEVICE_SUB_GROUP_SIZES_INTEL,
+        sizeof (sub_group_sizes), sub_group_sizes, NULL);
+    return sub_group_sizes[0];
+  }
+
+  /* AMD's own driver counts pairs of units from RDNA on, and answers these two
+   * queries. Mesa counts single ones, which have 64 lanes. That size also has
+   * to do for all other GPUs. */
+  cl_uint simds = 4;
+  cl_uint simd_width = 16;
+  clGetDeviceInfo (info->id, CL_DEVICE_SIMD_PER_COMPUTE_UNIT_AMD,
+      sizeof (simds), &simds, NULL);
+  clGetDeviceInfo (info->id, CL_DEVICE_SIMD_WIDTH_AMD, sizeof (simd_width),
+      &simd_width, NULL);
+  return simds * simd_width;
+}
+
 static gchar *
 find_problem (cl_int status, Extras *extras)
 {
@@ -148,6 +179,7 @@ query_device (cl_device_id id, const Platform *platform)
       extras.driver_version, platform->version);
   info.is_gpu = (extras.type & CL_DEVICE_TYPE_GPU) != 0;
   info.is_cpu = !info.is_gpu && (extras.type & CL_DEVICE_TYPE_CPU);
+  info.lanes_per_unit = info.is_gpu ? query_lanes_per_unit (&info) : 1;
   return info;
 }
 

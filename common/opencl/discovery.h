@@ -30,6 +30,7 @@ typedef struct {
   cl_uint vendor_id;
   cl_uint compute_capability; /* NVIDIA's major number, or 0 */
   cl_uint compute_units;
+  cl_uint lanes_per_unit; /* a GPU unit's floats per cycle; otherwise 1 */
   cl_uint clock_mhz;
   cl_bool unified_memory;
   cl_device_fp_config float_support;

@@ -4,6 +4,10 @@
 
 #include <string.h>
 
+/* Intel's drivers can report a clock of 0, and Mesa reports 400 MHz for every
+ * Intel GPU. So a lower clock than this is not believed. */
+#define MIN_CLOCK_MHZ 1000
+
 static GMutex demoted_lock;
 static GSList *demoted;
 
@@ -92,16 +96,29 @@ clf_demote_device (cl_device_id id)
     demoted = g_slist_prepend (demoted, id);
 }
 
-/* Discrete GPUs rank above integrated ones, and those above the rest. Within a
- * tier, the larger device wins. */
+/* Estimates the millions of operations that a device does in a second. One that
+ * shares the host's memory counts half, because that memory is slower than a
+ * card's. Sharing does not decide alone: some drivers deny it for a Ryzen's
+ * GPU, and a large integrated GPU is faster than a small card. */
+static guint64
+estimate_speed (const ClfDeviceInfo *info)
+{
+  const guint64 peak = (guint64) info->compute_units * info->lanes_per_unit *
+      MAX (info->clock_mhz, MIN_CLOCK_MHZ);
+
+  return info->unified_memory ? peak / 2 : peak;
+}
+
+/* GPUs rank above other devices, and demoted devices come last. Within a tier,
+ * the faster device wins. */
 static guint64
 merit (const ClfDeviceInfo *info)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&demoted_lock);
-  const guint64 tier = info->is_gpu ? 2 + !info->unified_memory : 1;
+  const guint64 tier = info->is_gpu ? 2 : 1;
 
   return (g_slist_find (demoted, info->id) ? 0 : tier << 48) +
-      (guint64) info->compute_units * info->clock_mhz;
+      estimate_speed (info);
 }
 
 static gchar *
