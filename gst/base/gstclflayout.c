@@ -134,6 +134,28 @@ pack_tightly (GstVideoInfo *info)
   return size;
 }
 
+/* Returns the stride of a Bayer frame of `size` bytes that has no meta, or 0 if
+ * the size does not settle it. libcamerasrc pads the rows without saying so.
+ * Some V4L2 drivers instead add rows, up to a multiple of 16. */
+static gint
+deduce_bayer_stride (const GstVideoInfo *info, gsize size)
+{
+  const gsize usual = info->stride[0];
+  const gsize longest = MIN (size / info->height, G_MAXINT);
+  const gsize shortest = (gsize) info->width * info->finfo->pixel_stride[0];
+  const gboolean rows_fill_it = size % info->height == 0 && longest >= shortest;
+
+  if (size == info->size)
+    return (gint) usual;
+  if (size == usual * GST_ROUND_UP_16 (info->height))
+    return rows_fill_it ? 0 : (gint) usual;
+  if (rows_fill_it)
+    return (gint) longest;
+  /* Cameras pad a row by at least four bytes, if at all. Without room for that,
+   * any spare bytes lie behind the frame. */
+  return size < (usual + 4) * (info->height - 1) + shortest ? (gint) usual : 0;
+}
+
 /* Returns the buffer's video meta, unless that lacks the planes' strides. */
 static const GstVideoMeta *
 usable_video_meta (const GstVideoInfo *info, GstBuffer *buffer)
@@ -174,6 +196,14 @@ gst_clf_layout_of_buffer (const GstClfLayout *layout, GstBuffer *buffer)
   const GstVideoRectangle frame = locate_frame (&layout->info, buffer);
   GstClfLayout actual = *layout;
 
+  if (!meta && layout->bayer_depth) {
+    const gint stride =
+        deduce_bayer_stride (&layout->info, gst_buffer_get_size (buffer));
+    /* gst_clf_layout_check_buffer() refuses a frame without a stride. */
+    actual.info.stride[0] = stride ? stride : layout->info.stride[0];
+    actual.info.size = (gsize) actual.info.stride[0] * actual.info.height;
+    return actual;
+  }
   /* Cameras and applications leave out the padding without saying so. */
   if (!meta)
     return pack_tightly (&actual.info) == gst_buffer_get_size (buffer)
@@ -188,6 +218,35 @@ gst_clf_layout_of_buffer (const GstClfLayout *layout, GstBuffer *buffer)
         (gssize) (frame.x >> format->w_sub[c]) * format->pixel_stride[c];
   }
   return actual;
+}
+
+gboolean
+gst_clf_layout_check_buffer (const GstClfLayout *layout, GstBuffer *buffer,
+    GError **error)
+{
+  const GstVideoInfo *info = &layout->info;
+  const GstClfLayout actual = gst_clf_layout_of_buffer (layout, buffer);
+  const gsize needed = gst_clf_layout_to_frame (&actual, FALSE).size;
+  const gsize size = gst_buffer_get_size (buffer);
+
+  if (size < needed) {
+    g_set_error (error, CLF_ERROR, CLF_ERROR_INVALID,
+        "The buffer is too short: it holds %" G_GSIZE_FORMAT
+        " bytes, but its frame needs %" G_GSIZE_FORMAT,
+        size, needed);
+    return FALSE;
+  }
+  if (layout->bayer_depth && !usable_video_meta (info, buffer) &&
+      !deduce_bayer_stride (info, size)) {
+    g_set_error (error, CLF_ERROR, CLF_ERROR_INVALID,
+        "The stride of the Bayer rows is unknown: the buffer has no "
+        "GstVideoMeta, and its %" G_GSIZE_FORMAT " bytes could hold %dx%d "
+        "samples in more than one way. Give it that meta, or cut it to the "
+        "stride times the height",
+        size, info->width, info->height);
+    return FALSE;
+  }
+  return TRUE;
 }
 
 void

@@ -27,6 +27,10 @@ gboolean gst_clf_layout_from_caps (GstClfLayout *layout, const GstCaps *caps,
 GstClfLayout gst_clf_layout_of_buffer (const GstClfLayout *layout,
     GstBuffer *buffer);
 
+/* Checks that `buffer` holds a whole frame, and that its strides are known. */
+gboolean gst_clf_layout_check_buffer (const GstClfLayout *layout,
+    GstBuffer *buffer, GError **error);
+
 /* Gives `out` whatever is left to do of the crop meta of `in`. */
 void gst_clf_layout_copy_crop (const GstClfLayout *layout, GstBuffer *in,
     GstBuffer *out);

@@ -307,13 +307,8 @@ gst_clf_runner_run (GstClfRunner *self, const GstClfCall *call,
       gst_clf_layout_is_interlaced (&layout, call->in));
   GstMapInfo map = GST_MAP_INFO_INIT;
 
-  if (gst_buffer_get_size (call->in) < src.size) {
-    g_set_error (error, CLF_ERROR, CLF_ERROR_INVALID,
-        "The buffer is too short: it holds %" G_GSIZE_FORMAT
-        " bytes, but its frame needs %" G_GSIZE_FORMAT,
-        gst_buffer_get_size (call->in), src.size);
+  if (!gst_clf_layout_check_buffer (call->layout, call->in, error))
     return FALSE;
-  }
   if (self->has_kernels &&
       !gst_clf_layout_is_equal (&layout, &self->input_layout))
     set_has_kernels (self, FALSE);

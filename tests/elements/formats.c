@@ -198,6 +198,11 @@ static const Storage storages[] = {
   { "unpadded-without-meta", "GRAY8", 37, 21, 37, 21, .without_meta = TRUE },
   { "odd-stride-16-bit", "GRAY16_LE", 37, 21, 77, 21 },
   { "separate-memories", "I420", 37, 21, 64, 22, .separate = TRUE },
+  { "bayer/padded-rows", "rggb", 38, 22, 64, 22, .without_meta = TRUE },
+  { "bayer/unpadded-rows", "rggb", 38, 22, 38, 22, .without_meta = TRUE },
+  { "bayer/added-rows", "rggb", 38, 22, 40, 32, .without_meta = TRUE },
+  { "bayer/both-with-meta", "rggb", 38, 22, 64, 32 },
+  { "bayer/libcamera", "rggb16le", 2028, 22, 4064, 22, .without_meta = TRUE },
 };
 
 static void
@@ -208,6 +213,11 @@ test_storage (gconstpointer data)
   const Storage *storage = data;
 
   for (guint i = 0; i < G_N_ELEMENTS (chains); i++) {
+    /* histeq takes no mosaics. */
+    if (g_str_has_prefix (storage->name, "bayer") &&
+        g_str_equal (chains[i], "histeq"))
+      continue;
+
     g_autoptr (Rig) rig =
         rig_new (chains[i], storage->format, storage->width, storage->height);
     g_autoptr (GstBuffer) clean = video_random (rig->caps, i);
@@ -305,6 +315,47 @@ test_short_buffer (void)
   }
 }
 
+/* The frame has 24 rows of 36 bytes, and no meta. */
+static void
+test_bayer_sizes (void)
+{
+  static const struct {
+    gsize size;
+    const gchar *error;
+  } cases[] = {
+    /* The spare bytes are too few to pad the rows. */
+    { 955, NULL },
+    /* These could be padded rows or not, with some bytes behind them. */
+    { 956, "stride of the Bayer rows is unknown" },
+    { 961, "stride of the Bayer rows is unknown" },
+    { 4096, "stride of the Bayer rows is unknown" },
+    /* These could be 24 rows of 48 bytes, or 32 rows of 36. */
+    { 1152, "stride of the Bayer rows is unknown" },
+    /* These are 24 whole rows, but of 35 bytes. */
+    { 840, "holds 840 bytes, but its frame needs 864" },
+  };
+  static const gchar *const chains[] = { "medianfilter",
+    "medianfilter radius=0" };
+
+  for (guint i = 0; i < G_N_ELEMENTS (cases); i++) {
+    for (guint c = 0; c < G_N_ELEMENTS (chains); c++) {
+      g_autoptr (Rig) rig = rig_new (chains[c], "rggb", 36, 24);
+      g_autoptr (GstBuffer) clean = video_random (rig->caps, i);
+      g_autoptr (GstBuffer) in = gst_buffer_append (gst_buffer_copy (clean),
+          gst_buffer_new_wrapped (g_malloc0 (4096), 4096));
+
+      gst_buffer_set_size (in, (gssize) cases[i].size);
+      if (cases[i].error) {
+        g_assert_cmpint (rig_push (rig, in), ==, GST_FLOW_ERROR);
+        assert_contains (bus_error (rig->bus), cases[i].error);
+      } else {
+        g_autoptr (GstBuffer) out = rig_filter (rig, in);
+        assert_filtered (rig->chain, rig->caps, clean, out);
+      }
+    }
+  }
+}
+
 static void
 test_refusals (void)
 {
@@ -388,6 +439,7 @@ main (int argc, char **argv)
   }
   g_test_add_func ("/every-format/narrow-unpadded", test_narrow_unpadded);
   g_test_add_func ("/errors/short-buffer", test_short_buffer);
+  g_test_add_func ("/errors/bayer-sizes", test_bayer_sizes);
   g_test_add_func ("/errors/unsupported-modes", test_unsupported_modes);
   g_test_add_func ("/errors/refusals", test_refusals);
   return rig_run_tests ();
