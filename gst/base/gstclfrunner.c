@@ -9,6 +9,7 @@ GST_DEBUG_CATEGORY_EXTERN (GST_CAT_DEFAULT);
 
 struct GstClfRunner {
   ClfDevice *device;
+  gboolean is_on_cpu;
   GstClfAllocator *allocator;
   ClfStream *stream;
 
@@ -21,8 +22,8 @@ struct GstClfRunner {
   GstElement *owner;
   GQueue warnings;
   GstClfLayout input_layout;
-  ClfBuffer *joined; /* This holds an input that came in several memories. */
-  gsize joined_size;
+  ClfBuffer *copy; /* This holds an input that cannot be used where it is. */
+  gsize copy_size;
   GstClfCudaInput *cuda_input;
   GstBuffer *busy_input; /* See hold_input(). */
 };
@@ -50,12 +51,24 @@ log_line (const gchar *line, gpointer owner)
   GST_INFO_OBJECT (owner, "%s", line);
 }
 
+static gboolean
+is_cpu (const ClfDevice *device)
+{
+  g_autoptr (GPtrArray) devices = clf_device_enumerate (NULL);
+  const guint index = clf_device_get_index (device);
+
+  return devices && index < devices->len &&
+      ((const ClfDeviceDescription *) devices->pdata[index])->kind ==
+      CLF_DEVICE_CPU;
+}
+
 GstClfRunner *
 gst_clf_runner_new (ClfDevice *device, GstElement *owner)
 {
   GstClfRunner *self = g_atomic_rc_box_new0 (GstClfRunner);
 
   self->device = clf_device_ref (device);
+  self->is_on_cpu = is_cpu (device);
   self->allocator = gst_clf_allocator_new (device, owner);
   self->stream = clf_stream_new (device);
   self->owner = owner;
@@ -77,7 +90,7 @@ clear_runner (gpointer data)
   GstClfRunner *self = data;
 
   clf_stream_free (self->stream);
-  g_clear_pointer (&self->joined, clf_buffer_free);
+  g_clear_pointer (&self->copy, clf_buffer_free);
   g_clear_pointer (&self->cuda_input, gst_clf_cuda_input_free);
   gst_clear_buffer (&self->busy_input);
   gst_object_unref (self->allocator);
@@ -155,24 +168,36 @@ refuse_unmappable (const gchar *which, GError **error)
   return FALSE;
 }
 
-/* gst_buffer_map() would join the memories too, but in a new allocation for
- * each frame, which aborts the process when it fails. */
+/* Points `src` at a copy of `in`. gst_buffer_map() would join several memories
+ * too, but in a new allocation for each frame, which aborts the process when it
+ * fails. */
 static gboolean
-join_memories (GstClfRunner *self, ClfFrame *src, GstBuffer *in, GError **error)
+copy_input (GstClfRunner *self, ClfFrame *src, GstBuffer *in, GError **error)
 {
-  if (self->joined_size != src->size) {
-    g_clear_pointer (&self->joined, clf_buffer_free);
-    self->joined = clf_buffer_new (self->device, src->size);
-    self->joined_size = src->size;
+  if (self->copy_size != src->size) {
+    g_clear_pointer (&self->copy, clf_buffer_free);
+    self->copy = clf_buffer_new (self->device, src->size);
+    self->copy_size = src->size;
   }
 
-  gpointer data = clf_buffer_map (self->joined, TRUE, error);
+  gpointer data = clf_buffer_map (self->copy, TRUE, error);
   if (!data)
     return FALSE;
   const gsize copied = gst_buffer_extract (in, 0, data, src->size);
-  clf_buffer_unmap (self->joined, TRUE);
-  src->buffer = self->joined;
+  clf_buffer_unmap (self->copy, TRUE);
+  src->buffer = self->copy;
   return copied == src->size || refuse_unmappable ("input", error);
+}
+
+/* A camera's or a decoder's memory may be mapped without a cache, and nothing
+ * tells whether it is. Kernels on a CPU would read each sample through that
+ * mapping many times. For a GPU, the CPU reads a frame at most once anyway. */
+static gboolean
+may_be_slow_to_read (const GstClfRunner *self, GstMemory *memory)
+{
+  return self->is_on_cpu &&
+      !gst_memory_is_type (memory, GST_ALLOCATOR_SYSMEM) &&
+      !GST_IS_CLF_ALLOCATOR (memory->allocator);
 }
 
 /* Points `src` at the samples of `in`. If that sets its `data`, the caller has
@@ -181,13 +206,14 @@ static gboolean
 open_input (GstClfRunner *self, ClfFrame *src, GstBuffer *in, GstMapInfo *map,
     GError **error)
 {
+  GstMemory *memory = gst_buffer_peek_memory (in, 0);
+
   if (attach (self, src, in))
     return TRUE;
-  if (gst_buffer_n_memory (in) > 1)
-    return join_memories (self, src, in, error);
-  if (!gst_clf_cuda_open_input (&self->cuda_input,
-          gst_buffer_peek_memory (in, 0), self->device, src->size, &src->buffer,
-          error))
+  if (gst_buffer_n_memory (in) > 1 || may_be_slow_to_read (self, memory))
+    return copy_input (self, src, in, error);
+  if (!gst_clf_cuda_open_input (&self->cuda_input, memory, self->device,
+          src->size, &src->buffer, error))
     return FALSE;
   if (src->buffer)
     return TRUE;

@@ -3,6 +3,8 @@
 /* Checks negotiation, every format and property, and the ways in which users'
  * frames are stored. */
 
+#include <CL/cl.h>
+#include <dlfcn.h>
 #include <string.h>
 
 #include "log.h"
@@ -231,6 +233,105 @@ test_storage (gconstpointer data)
   }
 }
 
+/* This stands in for the allocator of a camera or a decoder. All its memory is
+ * the one frame below. */
+typedef GstAllocator CameraAllocator;
+typedef GstAllocatorClass CameraAllocatorClass;
+
+GType camera_allocator_get_type (void);
+G_DEFINE_TYPE (CameraAllocator, camera_allocator, GST_TYPE_ALLOCATOR)
+
+static _Alignas(64) guint8 camera_frame[64 * 48];
+static gboolean kernels_saw_camera_frame;
+
+static gpointer
+map_camera_memory (GstMemory *memory, gsize size, GstMapFlags flags)
+{
+  return camera_frame;
+}
+
+static void
+unmap_camera_memory (GstMemory *memory)
+{
+}
+
+static void
+free_camera_memory (GstAllocator *allocator, GstMemory *memory)
+{
+  g_free (memory);
+}
+
+static void
+camera_allocator_class_init (CameraAllocatorClass *klass)
+{
+  klass->free = free_camera_memory;
+}
+
+static void
+camera_allocator_init (CameraAllocator *self)
+{
+  self->mem_type = "CameraMemory";
+  self->mem_map = map_camera_memory;
+  self->mem_unmap = unmap_camera_memory;
+}
+
+static GstBuffer *
+camera_buffer_new (void)
+{
+  g_autoptr (GstAllocator) allocator =
+      gst_object_ref_sink (g_object_new (camera_allocator_get_type (), NULL));
+  GstMemory *memory = g_new0 (GstMemory, 1);
+  GstBuffer *buffer = gst_buffer_new ();
+
+  gst_memory_init (memory, GST_MEMORY_FLAG_READONLY, allocator, NULL,
+      sizeof (camera_frame), 0, 0, sizeof (camera_frame));
+  gst_buffer_append_memory (buffer, memory);
+  return buffer;
+}
+
+/* The library calls this in place of the driver's function. */
+cl_mem
+clCreateBuffer (cl_context context, cl_mem_flags flags, size_t size, void *data,
+    cl_int *status)
+{
+  __typeof__ (&clCreateBuffer) real = dlsym (RTLD_NEXT, "clCreateBuffer");
+
+  if (data == camera_frame)
+    kernels_saw_camera_frame = TRUE;
+  return real (context, flags, size, data, status);
+}
+
+/* A CPU's kernels get a copy of a camera's memory, which may be uncached. They
+ * read the same bytes in place if those come as system memory. */
+static void
+test_camera_memory (void)
+{
+  g_autoptr (ClfDevice) cpu = clf_device_open ("cpu", NULL);
+
+  if (!cpu) {
+    g_test_skip ("There is no CPU device");
+    return;
+  }
+
+  g_autoptr (Rig) rig = rig_new ("medianfilter device=cpu", "GRAY8", 64, 48);
+  g_autoptr (GstBuffer) from_camera = camera_buffer_new ();
+  g_autoptr (GstBuffer)
+      in_system_memory = gst_buffer_new_wrapped_full (0, camera_frame,
+          sizeof (camera_frame), 0, sizeof (camera_frame), NULL, NULL);
+
+  for (guint frame = 0; frame < 4; frame++) {
+    GstBuffer *in = frame < 3 ? from_camera : in_system_memory;
+    g_autoptr (GstBuffer) samples = video_random (rig->caps, frame);
+
+    gst_buffer_extract (samples, 0, camera_frame, sizeof (camera_frame));
+    g_autoptr (GstBuffer) out = rig_filter (rig, in);
+    /* The camera has its memory back, and writes the next frame there. */
+    memset (camera_frame, 0, sizeof (camera_frame));
+    assert_filtered ("medianfilter", rig->caps, samples, out);
+    g_assert_cmpint (kernels_saw_camera_frame, ==, in == in_system_memory);
+  }
+}
+
 static GstBuffer *
 without_padding (const GstCaps *caps, GstBuffer *padded)
 {
@@ -437,6 +538,7 @@ main (int argc, char **argv)
     g_autofree gchar *path = g_strconcat ("/storage/", storages[i].name, NULL);
     g_test_add_data_func (path, &storages[i], test_storage);
   }
+  g_test_add_func ("/storage/camera-memory", test_camera_memory);
   g_test_add_func ("/every-format/narrow-unpadded", test_narrow_unpadded);
   g_test_add_func ("/errors/short-buffer", test_short_buffer);
   g_test_add_func ("/errors/bayer-sizes", test_bayer_sizes);
