@@ -6,22 +6,44 @@ if get_option('default_library') == 'static'
   plugin_args += '-DGST_PLUGIN_BUILD_STATIC'
 endif
 
+cuda_sources = files(
+  'cuda/gstclfcudabridge.c',
+  'cuda/gstclfcudacaps.c',
+  'cuda/gstclfcudadriver.c',
+  'cuda/gstclfcudainput.c',
+  'cuda/gstclfcudamemory.c',
+  'cuda/gstclfcudapool.c',
+)
+cuda_args = ['-DGST_USE_UNSTABLE_API']
+cuda_include = include_directories('.', 'cuda/include')
 cuda_dep = dependency('gstreamer-cuda-1.0', version: gst_version,
   required: get_option('cuda'))
-if cuda_dep.found()
+has_cuda = cuda_dep.found()
+
+# That library's API is unstable. A change in it should not cost the whole build
+# to someone who has not asked for CUDA memory.
+if has_cuda and get_option('cuda').auto()
+  foreach source : cuda_sources
+    has_cuda = has_cuda and cc.compiles(source,
+      name: 'gst/cuda/' + import('fs').name(source),
+      args: cuda_args + ['-Werror=implicit-function-declaration',
+        '-Werror=incompatible-pointer-types', '-Werror=int-conversion'],
+      include_directories: [cuda_include, common_include],
+      dependencies: cuda_dep)
+  endforeach
+  if not has_cuda
+    warning('Building without CUDA memory, whose code does not compile with',
+      'gstreamer-cuda-1.0', cuda_dep.version())
+  endif
+endif
+
+if has_cuda
   cuda_dep = declare_dependency(
-    compile_args: '-DGST_USE_UNSTABLE_API',
-    include_directories: 'cuda/include',
+    compile_args: cuda_args,
+    include_directories: cuda_include,
     dependencies: cuda_dep)
-  cuda_sources = [
-    'cuda/gstclfcudabridge.c',
-    'cuda/gstclfcudacaps.c',
-    'cuda/gstclfcudadriver.c',
-    'cuda/gstclfcudainput.c',
-    'cuda/gstclfcudamemory.c',
-    'cuda/gstclfcudapool.c',
-  ]
 else
+  cuda_dep = []
   cuda_sources = 'cuda/gstclfnocuda.c'
 endif
 

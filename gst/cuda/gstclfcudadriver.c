@@ -4,11 +4,32 @@
 
 #include <gmodule.h>
 
+/* GStreamer's CUDA library has no stable ABI, and keeps its soname through
+ * changes. 1.24 enlarged the allocator, from which ours derives, and gave its
+ * function another argument. */
+static gboolean
+allocator_is_as_built (void)
+{
+  GTypeQuery running;
+
+  g_type_query (GST_TYPE_CUDA_ALLOCATOR, &running);
+  if (running.instance_size == sizeof (GstCudaAllocator) &&
+      running.class_size == sizeof (GstCudaAllocatorClass))
+    return TRUE;
+
+  g_autofree gchar *version = gst_version_string ();
+  g_warning ("gst-clfilters was built for GStreamer %d.%d, whose CUDA library "
+             "differs from that of %s. Frames go through system memory until "
+             "you rebuild it",
+      GST_VERSION_MAJOR, GST_VERSION_MINOR, version);
+  return FALSE;
+}
+
 static gpointer
 load_driver (gpointer unused)
 {
   static GstClfCudaDriver driver;
-  GModule *module = gst_cuda_load_library ()
+  GModule *module = gst_cuda_load_library () && allocator_is_as_built ()
       ? g_module_open ("libcuda.so.1", G_MODULE_BIND_LAZY)
       : NULL;
 

@@ -4,14 +4,23 @@
 
 #pragma once
 
-#include <gst/cuda/gstcudabufferpool.h>
-#include <gst/cuda/gstcudaloader.h>
-#include <gst/cuda/gstcudautils.h>
-
-#include "clfilters.h"
+#include <gst/video/video.h>
 
 /* From this version on, CUDA memory names the stream that works on it. */
 #define GST_CLF_CUDA_HAS_STREAMS GST_CHECK_VERSION (1, 24, 0)
+
+/* GStreamer's development branch no longer has these include each other. */
+#include <gst/cuda/cuda-gst.h>
+#include <gst/cuda/gstcudabufferpool.h>
+#include <gst/cuda/gstcudacontext.h>
+#include <gst/cuda/gstcudaloader.h>
+#include <gst/cuda/gstcudamemory.h>
+#include <gst/cuda/gstcudautils.h>
+#if GST_CLF_CUDA_HAS_STREAMS
+#include <gst/cuda/gstcudastream.h>
+#endif
+
+#include "clfilters.h"
 
 /* clang-format off */
 #define GST_CLF_CUDA_FUNCTIONS(F) \
@@ -41,7 +50,8 @@ typedef struct {
 } GstClfCudaDriver;
 /* clang-format on */
 
-/* Returns NULL if the driver is missing, or too old. */
+/* Returns NULL if the driver is missing or too old, or if GStreamer's CUDA
+ * library differs from the one that the plugin was built for. */
 const GstClfCudaDriver *gst_clf_cuda_driver (void);
 
 /* Sets `error` to "Could not <action>: <reason>" unless `result` is success. */

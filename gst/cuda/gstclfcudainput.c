@@ -22,7 +22,6 @@ input_new (GstCudaContext *context, const ClfDevice *device, gsize size)
   self->context = gst_object_ref (context);
   self->size = size;
   self->is_on_device = clf_device_can_import (device, CLF_HANDLE_OPAQUE_FD) &&
-      gst_clf_cuda_driver () &&
       gst_clf_cuda_ordinal_of_device (device) ==
           gst_clf_cuda_ordinal_of_context (context);
   return self;
@@ -66,7 +65,7 @@ gst_clf_cuda_open_input (GstClfCudaInput **input, GstMemory *memory,
     ClfDevice *device, gsize size, ClfBuffer **buffer, GError **error)
 {
   *buffer = NULL;
-  if (!gst_is_cuda_memory (memory))
+  if (!gst_is_cuda_memory (memory) || !gst_clf_cuda_driver ())
     return TRUE;
   /* Somebody may have cut bytes off the start of a result. */
   if (memory->offset == 0)
