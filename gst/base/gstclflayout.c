@@ -4,11 +4,24 @@
 
 #include <string.h>
 
+#if GST_CHECK_VERSION(1, 26, 0)
+#define NEWER_FORMATS ", GBR_16LE, GRAY10_LE16"
+#elif GST_CHECK_VERSION(1, 24, 0)
+#define NEWER_FORMATS ", GBR_16LE"
+#else
+#define NEWER_FORMATS
+#endif
+
+/* The list does not come from GStreamer's table of formats, which has mistakes;
+ * see describe_format(). */
 #define RAW_FORMATS \
   "GRAY8, GRAY16_LE, GRAY16_BE, I420, YV12, Y42B, Y444, NV12, NV21, NV16, " \
   "NV24, YUY2, UYVY, YVYU, I420_10LE, I422_10LE, Y444_10LE, I420_12LE, " \
   "I422_12LE, Y444_12LE, P010_10LE, P012_LE, P016_LE, AYUV, A420, " \
-  "RGB, BGR, RGBA, BGRA, ARGB, ABGR, RGBx, BGRx, xRGB, xBGR, GBR, RGBA64_LE"
+  "RGB, BGR, RGBA, BGRA, ARGB, ABGR, RGBx, BGRx, xRGB, xBGR, GBR, " \
+  "RGBA64_LE, NV61, VYUY, VUYA, Y210, Y212_LE, Y412_LE, Y444_16LE, AYUV64, " \
+  "RGBP, BGRP, GBRA, GBR_10LE, GBR_12LE, ARGB64, ARGB64_LE, BGRA64_LE, " \
+  "ABGR64_LE, RGBA64_BE, ARGB64_BE, BGRA64_BE, ABGR64_BE" NEWER_FORMATS
 
 #define BAYER_ORDERS(depth) \
   "bggr" depth ", gbrg" depth ", grbg" depth ", rggb" depth
@@ -335,38 +348,68 @@ add_filler (ClfFrame *frame, const GstVideoInfo *info)
   filler->role = CLF_ROLE_COPY;
 }
 
+/* Returns GStreamer's description of a format, with its mistakes corrected. It
+ * has wrong offsets for the components of the deep interleaved YUV formats, and
+ * calls Y210 big-endian with its samples in the low bits. */
+static GstVideoFormatInfo
+describe_format (const GstVideoInfo *info)
+{
+  GstVideoFormatInfo format = *info->finfo;
+
+  switch (format.format) {
+    case GST_VIDEO_FORMAT_P010_10LE:
+    case GST_VIDEO_FORMAT_P012_LE:
+    case GST_VIDEO_FORMAT_P016_LE:
+      format.poffset[GST_VIDEO_COMP_V] = 2;
+      break;
+    case GST_VIDEO_FORMAT_Y210:
+    case GST_VIDEO_FORMAT_Y212_LE:
+      format.flags |= GST_VIDEO_FORMAT_FLAG_LE;
+      format.shift[0] = 16 - format.depth[0];
+      format.poffset[GST_VIDEO_COMP_U] = 2;
+      format.poffset[GST_VIDEO_COMP_V] = 6;
+      break;
+    case GST_VIDEO_FORMAT_Y412_LE:
+      format.poffset[GST_VIDEO_COMP_Y] = 2;
+      format.poffset[GST_VIDEO_COMP_V] = 4;
+      format.poffset[GST_VIDEO_COMP_A] = 6;
+      break;
+    default:
+      break;
+  }
+  return format;
+}
+
 ClfFrame
 gst_clf_layout_to_frame (const GstClfLayout *layout, gboolean interlaced)
 {
   const GstVideoInfo *info = &layout->info;
-  const GstVideoFormatInfo *format = info->finfo;
-  const guint bytes = format->bits > 8 ? 2 : 1;
-  const gboolean little_endian = GST_VIDEO_FORMAT_INFO_IS_LE (format) != 0;
+  const GstVideoFormatInfo format = describe_format (info);
+  const guint bytes = format.bits > 8 ? 2 : 1;
+  const gboolean little_endian = GST_VIDEO_FORMAT_INFO_IS_LE (&format) != 0;
   ClfFrame frame = {
     .format = {
       .type = bytes > 1 ? CLF_SAMPLE_U16 : CLF_SAMPLE_U8,
-      .depth = layout->bayer_depth ? layout->bayer_depth : format->depth[0],
-      .shift = format->shift[0],
+      .depth = layout->bayer_depth ? layout->bayer_depth : format.depth[0],
+      .shift = format.shift[0],
       .swapped = little_endian != (G_BYTE_ORDER == G_LITTLE_ENDIAN),
       .limited_range = info->colorimetry.range == GST_VIDEO_COLOR_RANGE_16_235,
       .green_first = layout->green_first,
     },
     .interlaced = interlaced,
-    .n_planes = format->n_components,
+    .n_planes = format.n_components,
   };
 
   for (guint c = 0; c < frame.n_planes; c++) {
-    /* GStreamer 1.22 has P010's V one byte after its U, rather than two. */
     frame.planes[c] = (ClfPlane){
-      .offset = info->offset[format->plane[c]] +
-          GST_ROUND_UP_N (format->poffset[c], bytes),
+      .offset = info->offset[format.plane[c]] + format.poffset[c],
       .stride = GST_VIDEO_INFO_COMP_STRIDE (info, c),
       .width = GST_VIDEO_INFO_COMP_WIDTH (info, c),
       .height = GST_VIDEO_INFO_COMP_HEIGHT (info, c),
       .step = GST_VIDEO_INFO_COMP_PSTRIDE (info, c) / bytes,
       .role = role_of (info, c),
-      .log2_sub_x = format->w_sub[c],
-      .log2_sub_y = format->h_sub[c],
+      .log2_sub_x = format.w_sub[c],
+      .log2_sub_y = format.h_sub[c],
     };
   }
   if (layout->bayer_depth)

@@ -41,7 +41,9 @@ test_every_format (gconstpointer chain)
       all = gst_caps_normalize (gst_pad_peer_query_caps (probe->harness->srcpad,
           NULL));
 
-  g_assert_cmpuint (gst_caps_get_size (all), >=, 36);
+  /* The window filters take 36 Bayer formats as well. */
+  g_assert_cmpuint (gst_caps_get_size (all), >=,
+      g_str_equal (chain, "histeq") ? 58 : 58 + 36);
   for (guint i = 0; i < gst_caps_get_size (all); i++) {
     static const guint sizes[][2] = { { 37, 21 }, { 1, 1 }, { 2, 3 },
       { 64, 8 } };
@@ -49,6 +51,7 @@ test_every_format (gconstpointer chain)
         gst_structure_get_string (gst_caps_get_structure (all, i), "format");
     if (!is_worth_building (chain, format))
       continue;
+    g_test_message ("%s", format);
 
     g_autoptr (Rig) rig = rig_new (chain, NULL, 0, 0);
     const guint specialised = log_count_specialised ();
@@ -522,8 +525,10 @@ main (int argc, char **argv)
   rig_init (&argc, &argv);
   g_test_add_data_func ("/every-format/medianfilter", "medianfilter",
       test_every_format);
+  /* mode=range would not do, as it sets chroma to neutral without reading it.
+   */
   g_test_add_data_func ("/every-format/minmaxfilter",
-      "minmaxfilter mode=range radius=2", test_every_format);
+      "minmaxfilter mode=max radius=2", test_every_format);
   g_test_add_data_func ("/every-format/bilateral",
       "bilateral radius=2 sigma-range=200", test_every_format);
   g_test_add_data_func ("/every-format/histeq", "histeq", test_every_format);

@@ -55,15 +55,16 @@ video_random (const GstCaps *caps, guint32 seed)
   const GstVideoInfo info = video_info (caps);
   const guint depth = bayer_depth (caps) ? bayer_depth (caps)
                                          : info.finfo->depth[0];
-  const guint16 mask = depth > 8 ? ((1 << depth) - 1) << info.finfo->shift[0]
-                                 : 0xffff;
+  /* GStreamer's table has the wrong shift and byte order for Y210. */
+  const gboolean is_y210 = info.finfo->format == GST_VIDEO_FORMAT_Y210;
+  const guint shift = is_y210 ? 6 : info.finfo->shift[0];
+  const gboolean is_le = is_y210 || GST_VIDEO_FORMAT_INFO_IS_LE (info.finfo);
+  const guint16 mask = depth > 8 ? ((1 << depth) - 1) << shift : 0xffff;
   g_autoptr (GRand) rand = g_rand_new_with_seed (seed);
   guint16 *words = g_new (guint16, info.size / 2 + 1);
 
   for (gsize i = 0; i <= info.size / 2; i++)
-    words[i] = g_rand_int (rand) &
-        (GST_VIDEO_FORMAT_INFO_IS_LE (info.finfo) ? mask
-                                                  : GUINT16_SWAP_LE_BE (mask));
+    words[i] = g_rand_int (rand) & (is_le ? mask : GUINT16_SWAP_LE_BE (mask));
   return gst_buffer_new_wrapped (words, info.size);
 }
 
@@ -126,6 +127,10 @@ video_to_picture (GstBuffer *buffer, const GstCaps *caps)
   const GstVideoFormatInfo *format = info.finfo;
   g_autofree guint16 *row =
       g_new (guint16, 4 * (gsize) GST_ROUND_UP_2 (info.width));
+  /* GStreamer swaps U and V in the last pixel of an odd row of VYUY. */
+  const gint width = format->format == GST_VIDEO_FORMAT_VYUY
+      ? GST_ROUND_UP_2 (info.width)
+      : info.width;
   GstVideoFrame frame;
 
   if (!gst_video_frame_map (&frame, &info, buffer, GST_MAP_READ))
@@ -135,7 +140,7 @@ video_to_picture (GstBuffer *buffer, const GstCaps *caps)
       bayer_depth (caps) ? bayer_depth (caps) : format->depth[0]);
   for (gint y = 0; y < info.height; y++) {
     format->unpack_func (format, GST_VIDEO_PACK_FLAG_TRUNCATE_RANGE, row,
-        frame.data, frame.info.stride, 0, y, info.width);
+        frame.data, frame.info.stride, 0, y, width);
     for (guint c = 0; c < picture.n_planes; c++) {
       const ClfPlane *plane = &picture.planes[c];
       for (guint x = 0; x < plane->width; x++) {
