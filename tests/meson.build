@@ -3,17 +3,17 @@ test_deps = [
   dependency('gstreamer-app-1.0'),
   dependency('gstreamer-controller-1.0'),
 ]
-support_include = include_directories('reference', 'support')
+support_include = include_directories('support')
 support = static_library('support',
   'support/check.c',
   'support/child.c',
   'support/description.c',
   'support/equalise.c',
+  'support/filter.c',
   'support/log.c',
   'support/film.c',
   'support/photo.c',
   'support/picture.c',
-  'reference/reference.c',
   'support/rig.c',
   'support/variants.c',
   'support/video.c',

@@ -68,8 +68,6 @@ clf_capabilities_choose (const ClfDeviceInfo *info)
     .many_registers = info->family == CLF_DRIVER_NVIDIA || is_amd_gpu,
     /* OpenCL does not promise this, but CUDA's execution model does. */
     .groups_can_wait = info->family == CLF_DRIVER_NVIDIA,
-    .radix_selection = TRUE,
-    .bands_at_once = TRUE,
     .shares_memory = info->unified_memory != CL_FALSE,
     .group_size = 1U << (g_bit_storage (MIN (info->max_group_size, 256)) - 1),
     .local_bytes = info->local_bytes,

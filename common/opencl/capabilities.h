@@ -22,10 +22,6 @@ typedef struct {
   gboolean force_inline; /* The compiler is right about always_inline. */
   gboolean many_registers; /* A work-item can have 255, and not just 128. */
   gboolean groups_can_wait; /* A work-group that has started keeps running. */
-  gboolean radix_selection; /* The benchmark clears this to show its gain. */
-  /* A small deep frame is equalised with work-groups for each band of levels. A
-   * proof clears this, so that its small frame tests the path of large ones. */
-  gboolean bands_at_once;
   gboolean shares_memory; /* Kernels read the host's memory where it is. */
   guint group_size; /* a power of two, at most 256 */
   gsize local_bytes;

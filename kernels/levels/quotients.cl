@@ -32,13 +32,6 @@ small_quotient (uint a, uint b, uint c, uint divisor)
 INLINE float
 rounded_quotient (uint a, uint b)
 {
-#if NVIDIA
-  float quotient;
-  asm("div.rn.f32 %0, %1, %2;"
-      : "=f"(quotient)
-      : "f"((float) a), "f"((float) b));
-  return quotient;
-#else
   /* This divides the two 24-bit mantissas. Floats give an estimate, and the
    * remainder corrects its last few bits. */
   const uint rounded_b = (uint) (float) b;
@@ -52,5 +45,4 @@ rounded_quotient (uint a, uint b)
 
   return ldexp ((float) (estimate + correction),
       (int) clz (rounded_b) - (int) clz (a) - shift);
-#endif
 }

@@ -179,8 +179,8 @@ check (const Filter *filter, const Input *input, gpointer data)
   g_auto (ClfFrame) expected = input->picture;
   expected.data = g_malloc (expected.size);
   reference_run (filter, &input->picture, &expected);
-  g_autofree gchar *difference =
-      pictures_differ (&output, &expected, filter_tolerance (filter, &output));
+  g_autofree gchar *difference = pictures_differ (&output, &expected,
+      filter_tolerance (filter, &input->picture));
   return difference ? "WRONG" : "right";
 }
 

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "device/queues.h"
-#include "reference.h"
+#include "filter.h"
 
 /* Returns the seconds that a call takes, in the best of three rounds. The calls
  * are queued back to back for about `budget` seconds. `queue` is where

@@ -74,7 +74,7 @@ assert_kernels_agree (Trial *trial, const Setup *setup)
   trial->stream->capabilities = usual;
 }
 
-/* A work-item takes two columns, and an odd width leaves the last one alone. */
+/* Small windows are unrolled in full, and the frame may end inside a tile. */
 static void
 test_small_windows (Trial *trial)
 {

@@ -5,7 +5,7 @@
 
 #pragma once
 
-#include "reference.h"
+#include "filter.h"
 
 /* Returns the interned value of `key` in "name key=value ...", or `otherwise`.
  */

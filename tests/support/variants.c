@@ -36,8 +36,6 @@ impose_test_flag (ClfCapabilities *capabilities, const gchar *flag)
     capabilities->paired = TRUE;
   else if (g_str_equal (flag, "no-fma"))
     capabilities->fma = FALSE;
-  else if (g_str_equal (flag, "no-radix"))
-    capabilities->radix_selection = FALSE;
   else if (g_str_equal (flag, "short-launches"))
     capabilities->taps_per_launch = 1 << 16;
   else if (g_str_equal (flag, "many-registers"))

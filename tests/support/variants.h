@@ -4,7 +4,7 @@
 
 #pragma once
 
-#include "reference.h"
+#include "filter.h"
 
 typedef struct {
   const gchar *name;

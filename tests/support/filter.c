@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-#include "reference.h"
+#include "filter.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* These are the filters in plain C, a sample at a time, straight from their
- * definitions. The frames are pictures in host memory. */
+/* Runs any filter, in the library or in its scalar reference, and compares the
+ * results. The frames are pictures in host memory. */
 
 #pragma once
 
@@ -48,7 +48,7 @@ void reference_run (const Filter *filter, const ClfFrame *src,
 gdouble reference_sample (const Filter *filter, const ClfField *field,
     guint plane, gint x, gint y);
 
-/* This is in support/equalise.c. `src` is the frame that is equalised. */
+/* This is in equalise.c. `src` is the frame that is equalised. */
 gdouble histeq_tolerance (const ClfHisteqParams *params, const ClfFrame *src);
 
 /* Returns where the pictures first differ, or NULL if they agree. */
