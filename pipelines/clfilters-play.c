@@ -10,8 +10,8 @@
 int
 main (int argc, char **argv)
 {
-  g_auto (Input) input = { 0 };
-  g_autoptr (Player) player = NULL;
+  static Input input;
+  static Player player;
   g_autoptr (GError) error = NULL;
 
   (void) setlocale (LC_ALL, "");
@@ -27,11 +27,10 @@ main (int argc, char **argv)
     return EXIT_FAILURE;
   }
 
-  if (input_open (&input, argv[3], caps, &error))
-    player = player_new (&input, argv[2], argv[4], &error);
-  if (!player) {
+  if (!input_open (&input, argv[3], caps, &error) ||
+      !player_open (&player, &input, argv[2], argv[4], &error)) {
     g_printerr ("%s\n", error->message);
     return EXIT_FAILURE;
   }
-  return player_run (player) ? EXIT_SUCCESS : EXIT_FAILURE;
+  return player_run (&player) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -74,31 +74,29 @@ add_half (Player *player, const gchar *queue)
       gst_object_unref);
 }
 
-static Player *
-make_player (const gchar *name, const gchar *filter, const gchar *output,
-    GError **error)
+static gboolean
+open_player (Player *player, const gchar *name, const gchar *filter,
+    const gchar *output, GError **error)
 {
-  g_auto (Input) input = { 0 };
+  static Input input;
+  g_autofree gchar *both = g_strdup_printf (SIDE_BY_SIDE, filter);
 
   if (!name)
-    input = (Input){ g_strdup (OWN_CLIP), "location", g_strdup (PHOTO) };
-  else if (!input_open (&input, name, NULL, error))
-    return NULL;
-
-  g_autofree gchar *both = g_strdup_printf (SIDE_BY_SIDE, filter);
-  Player *player = player_new (&input, both, output, error);
-  if (player) {
-    gst_pad_add_probe (player_find (player, "input")->srcpads->data,
-        GST_PAD_PROBE_TYPE_BUFFER, lay_out, player, NULL);
-    add_half (player, "before");
-    add_half (player, "after");
-  }
-  return player;
+    input = (Input){ OWN_CLIP, "location", PHOTO };
+  if ((name && !input_open (&input, name, NULL, error)) ||
+      !player_open (player, &input, both, output, error))
+    return FALSE;
+  gst_pad_add_probe (player_find (player, "input")->srcpads->data,
+      GST_PAD_PROBE_TYPE_BUFFER, lay_out, player, NULL);
+  add_half (player, "before");
+  add_half (player, "after");
+  return TRUE;
 }
 
 int
 main (int argc, char **argv)
 {
+  static Player player;
   g_autofree gchar *filter = NULL;
   g_autofree gchar *output = NULL;
   const GOptionEntry entries[] = {
@@ -126,13 +124,12 @@ main (int argc, char **argv)
   if (!output && !g_getenv ("DISPLAY") && !g_getenv ("WAYLAND_DISPLAY"))
     output = g_strdup ("demo.mkv");
 
-  g_autoptr (Player) player =
-      make_player (argv[1], filter ? filter : "cameradenoise", output, &error);
-  if (!player) {
+  if (!open_player (&player, argv[1], filter ? filter : "cameradenoise", output,
+          &error)) {
     g_printerr ("%s\n", error->message);
     return EXIT_FAILURE;
   }
   if (output)
     g_print ("Writing %s, with the input on the left\n", output);
-  return player_run (player) ? EXIT_SUCCESS : EXIT_FAILURE;
+  return player_run (&player) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

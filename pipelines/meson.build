@@ -1,10 +1,9 @@
 app_dep = dependency('gstreamer-app-1.0')
 player = static_library('player',
-  'player/audit.c', 'player/conform.c', 'player/container.c', 'player/convert.c',
-  'player/encode.c', 'player/freeze.c', 'player/input.c', 'player/matroska.c',
-  'player/mp4.c', 'player/output.c', 'player/pictures.c', 'player/player.c',
-  'player/range.c', 'player/raw.c', 'player/recording.c', 'player/run.c',
-  'player/streams.c',
+  'player/audit.c', 'player/bytes.c', 'player/conform.c', 'player/convert.c',
+  'player/damage.c', 'player/decoders.c', 'player/demuxers.c', 'player/encode.c',
+  'player/freeze.c', 'player/input.c', 'player/muxers.c', 'player/output.c',
+  'player/player.c', 'player/raw.c', 'player/run.c', 'player/streams.c',
   dependencies: [gst_deps, dependency('gstreamer-audio-1.0')])
 examples = [
   executable('clfilters-play', 'clfilters-play.c',

@@ -18,92 +18,32 @@
 /* One stream of a container. */
 typedef struct {
   Audit *audit;
-  const gchar *name; /* NULL unless it is video or sound that is wanted */
-  gboolean has_own_duration; /* apart from the container's, as in an MP4 */
-  GstClockTime declared; /* that duration */
-  GstClockTime last, reached; /* the last packet's start, and the latest end */
+  GstClockTime last; /* the start of its last packet */
 } Track;
 
 /* Matches the packets that enter a decoder with what leaves it, by time. */
 typedef struct {
   Audit *audit;
   const gchar *name;
-  GstClockTimeDiff slack;
+  GstClockTimeDiff slack, first_key, last_decoded, first_lost;
   GArray *pending; /* the times of the packets that are in the decoder */
-  GstClockTimeDiff first_key, last_decoded, first_lost;
   guint64 packets, results;
+  gboolean unwanted;
 } Decoder;
 
-typedef struct {
-  guint64 buffers, bytes;
-  GstClockTime duration;
-} Tally;
-
-/* A stretch of the pipeline that must pass on all that it is given. */
-typedef struct {
-  gboolean is_sound;
-  Tally in, out;
-} Stage;
-
-struct _Audit {
-  GMutex lock;
-  gboolean with_sound;
-  GPtrArray *tracks, *decoders, *stages;
-  GstClockTime duration; /* of the whole container, or 0 */
-  Tally raw;
-  gsize frame_size;
-  GString *losses;
-};
-
-static void
-free_decoder (gpointer decoder)
-{
-  g_array_unref (((Decoder *) decoder)->pending);
-  g_free (decoder);
-}
-
-Audit *
-audit_new (void)
-{
-  Audit *audit = g_new0 (Audit, 1);
-
-  g_mutex_init (&audit->lock);
-  audit->tracks = g_ptr_array_new_with_free_func (g_free);
-  audit->decoders = g_ptr_array_new_with_free_func (free_decoder);
-  audit->stages = g_ptr_array_new_with_free_func (g_free);
-  audit->losses = g_string_new (NULL);
-  return audit;
-}
-
-void
-audit_free (Audit *audit)
-{
-  g_ptr_array_unref (audit->tracks);
-  g_ptr_array_unref (audit->decoders);
-  g_ptr_array_unref (audit->stages);
-  g_string_free (audit->losses, TRUE);
-  g_mutex_clear (&audit->lock);
-  g_free (audit);
-}
+/* The lock guards the audits, and all that is measured for them. */
+G_LOCK_DEFINE_STATIC (audit);
 
 void
 audit_add_loss (Audit *audit, const gchar *format, ...)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&audit->lock);
   va_list arguments;
 
   va_start (arguments, format);
-  g_string_append_vprintf (audit->losses, format, arguments);
+  g_autofree gchar *loss = g_strdup_vprintf (format, arguments);
   va_end (arguments);
-  g_string_append_c (audit->losses, '\n');
-}
-
-static void
-keep (Audit *audit, GPtrArray *list, gpointer item)
-{
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&audit->lock);
-
-  g_ptr_array_add (list, item);
+  g_printerr ("%s\n", loss);
+  g_atomic_int_set (&audit->incomplete, TRUE);
 }
 
 static GstSegment
@@ -119,92 +59,45 @@ get_segment (GstPad *pad)
   return segment;
 }
 
-/* Gives -1 for a time that is unknown, or trimmed away by an edit list. */
-static GstClockTimeDiff
-get_running_time (GstPad *pad, GstClockTime time)
-{
-  const GstSegment segment = get_segment (pad);
-
-  if (segment.format != GST_FORMAT_TIME || time >= segment.stop)
-    return -1;
-  return (GstClockTimeDiff) gst_segment_to_running_time (&segment,
-      GST_FORMAT_TIME, time);
-}
-
 static GstPadProbeReturn
 see_packet (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
 {
   Track *track = data;
   Audit *audit = track->audit;
+  const GstBuffer *packet = probe->data;
   const GstSegment segment = get_segment (pad);
-  GstClockTime time = GST_BUFFER_PTS_IS_VALID (probe->data)
-      ? GST_BUFFER_PTS (probe->data)
-      : GST_BUFFER_DTS (probe->data);
-  gint64 whole = 0;
+  GstClockTime time = GST_BUFFER_PTS_IS_VALID (packet) ? packet->pts
+                                                       : packet->dts;
+  gint64 declared = 0;
 
   if (segment.format != GST_FORMAT_TIME || !GST_CLOCK_TIME_IS_VALID (time))
     return GST_PAD_PROBE_OK;
-  if (!track->has_own_duration && !track->reached)
-    gst_pad_query_duration (pad, GST_FORMAT_TIME, &whole);
-
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&audit->lock);
-  if (track->has_own_duration) {
+  /* Each track of an MP4 has its own duration, and may be trimmed. */
+  if (g_str_equal (G_OBJECT_TYPE_NAME (GST_PAD_PARENT (pad)), "GstQTDemux")) {
     time = MAX (time, segment.start) - segment.start + segment.base;
     if (GST_CLOCK_TIME_IS_VALID (segment.stop))
-      track->declared = segment.stop - segment.start + segment.base;
-  } else if (whole > 0) {
-    audit->duration = whole;
+      declared = (gint64) (segment.stop - segment.start + segment.base);
+  } else if (!track->last) {
+    gst_pad_query_duration (pad, GST_FORMAT_TIME, &declared);
   }
+
   /* A packet without a duration is taken to last as long as the one before. */
-  const GstClockTime duration = GST_BUFFER_DURATION_IS_VALID (probe->data)
-      ? GST_BUFFER_DURATION (probe->data)
+  const GstClockTime duration = GST_BUFFER_DURATION_IS_VALID (packet)
+      ? packet->duration
       : time - MIN (time, track->last);
   track->last = time;
-  track->reached = MAX (track->reached, time + duration);
+  G_LOCK (audit);
+  audit->declared = MAX (audit->declared, declared);
+  audit->reached = MAX (audit->reached, (gint64) (time + duration));
+  G_UNLOCK (audit);
   return GST_PAD_PROBE_OK;
-}
-
-static gboolean
-is_a (GstElement *element, const gchar *type)
-{
-  return g_str_equal (G_OBJECT_TYPE_NAME (element), type);
 }
 
 static void
 watch_track (GstElement *demuxer, GstPad *pad, Audit *audit)
 {
-  Track *track = g_new0 (Track, 1);
-
-  track->audit = audit;
-  track->has_own_duration = is_a (demuxer, "GstQTDemux");
-  if (g_str_has_prefix (GST_PAD_NAME (pad), "video"))
-    track->name = "video";
-  else if (g_str_has_prefix (GST_PAD_NAME (pad), "audio") && audit->with_sound)
-    track->name = "sound";
-  keep (audit, audit->tracks, track);
-  gst_pad_add_probe (pad, GST_PAD_PROBE_TYPE_BUFFER, see_packet, track, NULL);
-}
-
-/* A stream may start with packets that refer to frames from before its start.
- * Nothing can decode those, so they do not count. */
-static GstPadProbeReturn
-see_coded (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
-{
-  Decoder *decoder = data;
-  const GstClockTimeDiff time =
-      get_running_time (pad, GST_BUFFER_PTS (probe->data));
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&decoder->audit->lock);
-
-  if (decoder->first_key < 0 &&
-      !GST_BUFFER_FLAG_IS_SET (probe->data, GST_BUFFER_FLAG_DELTA_UNIT))
-    decoder->first_key = MAX (time, 0);
-  if (decoder->first_key < 0 || (time >= 0 && time < decoder->first_key))
-    return GST_PAD_PROBE_OK;
-
-  decoder->packets++;
-  if (time >= 0 && time > decoder->last_decoded + decoder->slack)
-    g_array_append_val (decoder->pending, time);
-  return GST_PAD_PROBE_OK;
+  gst_pad_add_probe (pad, GST_PAD_PROBE_TYPE_BUFFER, see_packet,
+      g_memdup2 (&(Track){ audit }, sizeof (Track)), g_free);
 }
 
 /* Decoders give their results in order, so a packet from well before @time has
@@ -216,83 +109,157 @@ settle_packets (Decoder *decoder, GstClockTimeDiff time)
     const GstClockTimeDiff packet =
         g_array_index (decoder->pending, GstClockTimeDiff, i);
 
-    if (packet - decoder->slack > time)
-      continue;
     if (packet + decoder->slack < time)
       decoder->first_lost = MIN (decoder->first_lost, packet);
-    g_array_remove_index_fast (decoder->pending, i);
+    if (packet - decoder->slack <= time)
+      g_array_remove_index_fast (decoder->pending, i);
   }
+  decoder->last_decoded = time;
 }
 
+/* Sees both what enters a decoder and what leaves it. A stream may start with
+ * packets that refer to frames from before its start, and those do not count.
+ */
 static GstPadProbeReturn
-see_decoded (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
+see_decoding (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
 {
   Decoder *decoder = data;
-  const GstClockTimeDiff time =
-      get_running_time (pad, GST_BUFFER_PTS (probe->data));
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&decoder->audit->lock);
+  const GstBuffer *buffer = probe->data;
+  const GstSegment segment = get_segment (pad);
+  /* This is -1 if it is unknown, or trimmed away by an edit list. */
+  const GstClockTimeDiff time = segment.format == GST_FORMAT_TIME &&
+          buffer->pts < segment.stop
+      ? (gint64) gst_segment_to_running_time (&segment, GST_FORMAT_TIME,
+            buffer->pts)
+      : -1;
 
-  decoder->results++;
-  if (time >= 0) {
-    settle_packets (decoder, time);
-    decoder->last_decoded = time;
+  G_LOCK (audit);
+  if (GST_PAD_IS_SRC (pad)) {
+    decoder->results++;
+    decoder->unwanted |= GST_PAD_LAST_FLOW_RETURN (pad) == GST_FLOW_NOT_LINKED;
+    if (time >= 0)
+      settle_packets (decoder, time);
+  } else {
+    if (decoder->first_key < 0 &&
+        !GST_BUFFER_FLAG_IS_SET (buffer, GST_BUFFER_FLAG_DELTA_UNIT))
+      decoder->first_key = MAX (time, 0);
+    if (decoder->first_key >= 0 && (time < 0 || time >= decoder->first_key)) {
+      decoder->packets++;
+      if (time >= 0 && time > decoder->last_decoded + decoder->slack)
+        g_array_append_val (decoder->pending, time);
+    }
   }
+  G_UNLOCK (audit);
   return GST_PAD_PROBE_OK;
 }
 
-static void
-watch_decoder (Audit *audit, GstElement *element, gboolean is_sound)
+/* Some decoders make up times of their own, so the count must agree too. A
+ * stream that the output leaves out is not decoded in full. */
+static GstPadProbeReturn
+judge_decoder (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
 {
-  Decoder *decoder = g_new (Decoder, 1);
+  Decoder *decoder = data;
 
-  *decoder = (Decoder){
-    .audit = audit,
-    .name = is_sound ? "sound" : "video",
-    .slack = is_sound ? SOUND_SLACK : VIDEO_SLACK,
-    .pending = g_array_new (FALSE, FALSE, sizeof (GstClockTimeDiff)),
-    .first_key = -1,
-    .last_decoded = -GST_SECOND,
-    .first_lost = G_MAXINT64,
-  };
-  keep (audit, audit->decoders, decoder);
-  gst_pad_add_probe (element->sinkpads->data, GST_PAD_PROBE_TYPE_BUFFER,
-      see_coded, decoder, NULL);
-  gst_pad_add_probe (element->srcpads->data, GST_PAD_PROBE_TYPE_BUFFER,
-      see_decoded, decoder, NULL);
+  if (GST_EVENT_TYPE (probe->data) != GST_EVENT_EOS ||
+      g_atomic_int_get (&decoder->audit->stopped) || decoder->unwanted)
+    return GST_PAD_PROBE_OK;
+  settle_packets (decoder, G_MAXINT64);
+  if (decoder->first_lost != G_MAXINT64 && decoder->results < decoder->packets)
+    audit_add_loss (decoder->audit,
+        "A part of the %s could not be decoded, first at %.2f s", decoder->name,
+        SECONDS (decoder->first_lost));
+  return GST_PAD_PROBE_REMOVE;
 }
 
-/* Only these containers state their duration. Others have it estimated. */
-static gboolean
-declares_duration (GstElement *element)
+static void
+free_decoder (gpointer decoder)
 {
-  return is_a (element, "GstQTDemux") || is_a (element, "GstMatroskaDemux") ||
-      is_a (element, "GstAviDemux") || is_a (element, "GstFlvDemux");
+  g_array_unref (((Decoder *) decoder)->pending);
+  g_free (decoder);
 }
 
 static void
 watch_element (GstBin *bin, GstBin *parent, GstElement *element, Audit *audit)
 {
+  const gchar *type = G_OBJECT_TYPE_NAME (element);
   const gchar *class =
       gst_element_get_metadata (element, GST_ELEMENT_METADATA_KLASS);
 
-  if (declares_duration (element))
+  if (!class || GST_IS_BIN (element))
+    return;
+  if (strstr (class, "Demux") && !audit->demuxer)
+    audit->demuxer = type;
+  /* Only these containers state their duration. Others have it estimated. */
+  if (g_regex_match_simple ("^Gst(QT|Matroska|Avi|Flv)Demux$", type, 0, 0))
     g_signal_connect (element, "pad-added", G_CALLBACK (watch_track), audit);
 
-  if (!class || !strstr (class, "Decoder") || GST_IS_BIN (element) ||
-      element->numsinkpads != 1 || element->numsrcpads != 1)
+  const gboolean is_video = strstr (class, "Video") || strstr (class, "Image");
+  if (!strstr (class, "Decoder") || element->numsinkpads != 1 ||
+      element->numsrcpads != 1 ||
+      !(is_video || (strstr (class, "Audio") && audit->with_sound)))
     return;
-  if (strstr (class, "Video") || strstr (class, "Image"))
-    watch_decoder (audit, element, FALSE);
-  else if (strstr (class, "Audio") && audit->with_sound)
-    watch_decoder (audit, element, TRUE);
+
+  Decoder *decoder = g_new (Decoder, 1);
+  *decoder = (Decoder){
+    .audit = audit,
+    .name = is_video ? "video" : "sound",
+    .slack = is_video ? VIDEO_SLACK : SOUND_SLACK,
+    .first_key = -1,
+    .last_decoded = -GST_SECOND,
+    .first_lost = G_MAXINT64,
+    .pending = g_array_new (FALSE, FALSE, sizeof (GstClockTimeDiff)),
+  };
+  gst_pad_add_probe (element->sinkpads->data, GST_PAD_PROBE_TYPE_BUFFER,
+      see_decoding, decoder, NULL);
+  gst_pad_add_probe (element->srcpads->data, GST_PAD_PROBE_TYPE_BUFFER,
+      see_decoding, decoder, free_decoder);
+  gst_pad_add_probe (element->srcpads->data,
+      GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, judge_decoder, decoder, NULL);
+}
+
+/* Some losses are told only to the log. FFmpeg's decoders paint over what is
+ * missing of a frame, and flvdemux ignores a stream that starts late. */
+static void
+read_log (GstDebugCategory *category, GstDebugLevel level, const gchar *file,
+    const gchar *function, gint line, GObject *object, GstDebugMessage *message,
+    gpointer data)
+{
+  Audit *audit = data;
+  const gchar *text = level <= GST_LEVEL_INFO ? gst_debug_message_get (message)
+                                              : NULL;
+
+  if (text && g_str_has_prefix (text, "concealing "))
+    g_atomic_pointer_set (&audit->logged, "A part of a frame is missing");
+  if (text && g_str_has_prefix (text, "Signaled no-more-pads already"))
+    g_atomic_pointer_set (&audit->logged,
+        "A stream starts too late to be read");
 }
 
 void
-audit_watch_source (Audit *audit, GstElement *uridecodebin, gboolean with_sound)
+audit_watch_source (Audit *audit, GstElement *uridecodebin)
 {
-  audit->with_sound = with_sound;
   g_signal_connect (uridecodebin, "deep-element-added",
       G_CALLBACK (watch_element), audit);
+  if (!g_getenv ("GST_DEBUG") && !gst_debug_get_default_threshold ())
+    gst_debug_remove_log_function (gst_debug_log_default);
+  gst_debug_add_log_function (read_log, audit, NULL);
+  gst_debug_set_threshold_for_name ("libav", GST_LEVEL_INFO);
+  gst_debug_set_threshold_for_name ("flvdemux", GST_LEVEL_WARNING);
+}
+
+/* A clock that drifts is evened out by dropping samples, and a live input's
+ * jitter by dropping and adding them in turn. */
+void
+audit_judge_sound (Audit *audit, GstElement *audiorate, gint rate)
+{
+  guint64 in;
+  guint64 added;
+  guint64 dropped;
+
+  g_object_get (audiorate, "in", &in, "add", &added, "drop", &dropped, NULL);
+  if (dropped > rate / 5 + (audit->path ? in / 1000 : in / 100 + added))
+    audit_add_loss (audit, "Only %.2f of the sound's %.2f s were written",
+        (gdouble) (in - dropped) / rate, (gdouble) in / rate);
 }
 
 static GstPadProbeReturn
@@ -300,118 +267,46 @@ add_to_tally (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
 {
   Tally *tally = data;
 
-  tally->buffers++;
+  tally->frames++;
   tally->bytes += gst_buffer_get_size (probe->data);
-  if (GST_BUFFER_DURATION_IS_VALID (probe->data))
-    tally->duration += GST_BUFFER_DURATION (probe->data);
   return GST_PAD_PROBE_OK;
 }
 
-static void
-start_tally (GstPad *pad, Tally *tally)
+void
+audit_count (Tally *tally, GstPad *pad)
 {
   gst_pad_add_probe (pad, GST_PAD_PROBE_TYPE_BUFFER, add_to_tally, tally, NULL);
-}
-
-void
-audit_watch_bytes (Audit *audit, GstPad *pad, gsize frame_size)
-{
-  audit->frame_size = frame_size;
-  start_tally (pad, &audit->raw);
-}
-
-static void
-watch_stage (Audit *audit, GstPad *in, GstPad *out, gboolean is_sound)
-{
-  Stage *stage = g_new0 (Stage, 1);
-
-  stage->is_sound = is_sound;
-  keep (audit, audit->stages, stage);
-  start_tally (in, &stage->in);
-  start_tally (out, &stage->out);
-}
-
-void
-audit_watch_frames (Audit *audit, GstPad *in, GstPad *out)
-{
-  watch_stage (audit, in, out, FALSE);
-}
-
-void
-audit_watch_sound (Audit *audit, GstPad *in, GstPad *out)
-{
-  watch_stage (audit, in, out, TRUE);
 }
 
 GstClockTime
 audit_get_duration (Audit *audit)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&audit->lock);
-  GstClockTime longest = audit->duration;
-
-  for (guint i = 0; i < audit->tracks->len; i++)
-    longest = MAX (longest, ((Track *) audit->tracks->pdata[i])->declared);
-  return longest ? longest : GST_CLOCK_TIME_NONE;
-}
-
-static void
-check_input (Audit *audit)
-{
-  GstClockTime reached = 0;
-
-  for (guint i = 0; i < audit->tracks->len; i++) {
-    const Track *track = audit->tracks->pdata[i];
-
-    reached = MAX (reached, track->reached);
-    if (track->name && track->reached + DURATION_SLACK < track->declared)
-      audit_add_loss (audit, "The %s ends after %.2f of its %.2f s",
-          track->name, SECONDS (track->reached), SECONDS (track->declared));
-  }
-  if (audit->duration > reached + DURATION_SLACK)
-    audit_add_loss (audit, "The input ends after %.2f of its %.2f s",
-        SECONDS (reached), SECONDS (audit->duration));
-  if (audit->frame_size && audit->raw.bytes % audit->frame_size)
-    audit_add_loss (audit,
-        "The input's last frame is truncated, or the frames have another size");
-
-  for (guint i = 0; i < audit->decoders->len; i++) {
-    Decoder *decoder = audit->decoders->pdata[i];
-
-    settle_packets (decoder, G_MAXINT64);
-    /* Some decoders make up times of their own, so the count must agree. */
-    if (decoder->first_lost != G_MAXINT64 &&
-        decoder->results < decoder->packets)
-      audit_add_loss (audit,
-          "A part of the %s could not be decoded, first at %.2f s",
-          decoder->name, SECONDS (decoder->first_lost));
-  }
-}
-
-/* A live source's clock drifts, which is evened out by dropping samples. */
-static void
-check_stage (Audit *audit, const Stage *stage, gboolean live)
-{
-  const GstClockTime slack = SOUND_SLACK +
-      (live ? stage->in.duration / 100 : 0);
-
-  if (!stage->is_sound && stage->out.buffers < stage->in.buffers)
-    audit_add_loss (audit,
-        "Only %" G_GUINT64_FORMAT " of the video's %" G_GUINT64_FORMAT
-        " frames were written",
-        stage->out.buffers, stage->in.buffers);
-  if (stage->is_sound && stage->out.duration + slack < stage->in.duration)
-    audit_add_loss (audit, "Only %.2f of the sound's %.2f s were written",
-        SECONDS (stage->out.duration), SECONDS (stage->in.duration));
+  G_LOCK (audit);
+  const gint64 declared = audit->declared;
+  G_UNLOCK (audit);
+  return declared ? (GstClockTime) declared : GST_CLOCK_TIME_NONE;
 }
 
 gboolean
-audit_report (Audit *audit, gboolean live, gboolean ended)
+audit_report (Audit *audit)
 {
-  if (ended)
-    check_input (audit);
-  for (guint i = 0; i < audit->stages->len; i++)
-    check_stage (audit, audit->stages->pdata[i], live);
-  if (audit->losses->len)
-    g_printerr ("%sThe output is incomplete\n", audit->losses->str);
-  return audit->losses->len == 0;
+  if (!audit->stopped) {
+    if (audit->path && audit->demuxer)
+      damage_check (audit);
+    if (audit->declared > audit->reached + DURATION_SLACK)
+      audit_add_loss (audit, "The input ends after %.2f of its %.2f s",
+          SECONDS (audit->reached), SECONDS (audit->declared));
+    if (audit->logged)
+      audit_add_loss (audit, "%s", audit->logged);
+    if (audit->frame_size && audit->read.bytes % audit->frame_size)
+      audit_add_loss (audit,
+          "The input's last frame is truncated, or the frames have another "
+          "size");
+  }
+  if (audit->encoded.frames < audit->filtered.frames)
+    audit_add_loss (audit, "Only %d of the video's %d frames were written",
+        audit->encoded.frames, audit->filtered.frames);
+  if (audit->incomplete)
+    g_printerr ("The output is incomplete\n");
+  return !audit->incomplete;
 }

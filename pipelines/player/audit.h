@@ -4,32 +4,43 @@
 
 #include <gst/gst.h>
 
-/* Compares what is written with what the input declares and delivers. Any
- * thread may use it. */
-typedef struct _Audit Audit;
+typedef struct {
+  gint frames;
+  guint64 bytes;
+} Tally;
 
-Audit *audit_new (void);
-void audit_free (Audit *audit);
+/* Compares what is written with what the input declares and delivers. Any
+ * thread may use it. The player sets the first group of members. */
+typedef struct {
+  const gchar *path; /* the regular file that is read, or NULL */
+  gsize frame_size; /* in bytes, if the input is .raw */
+  gboolean with_sound;
+  Tally read, filtered, encoded;
+  gint stopped; /* atomic: the input is not read to its end */
+
+  const gchar *demuxer; /* the first one's type */
+  GstClockTimeDiff declared, reached; /* the input's end */
+  const gchar *logged; /* atomic: a loss that the log has told of */
+  gint incomplete; /* atomic */
+} Audit;
 
 /* Checks the demuxers and decoders that @uridecodebin makes. */
-void audit_watch_source (Audit *audit, GstElement *uridecodebin,
-    gboolean with_sound);
+void audit_watch_source (Audit *audit, GstElement *uridecodebin);
 
-/* Checks that the bytes at @pad make whole frames. */
-void audit_watch_bytes (Audit *audit, GstPad *pad, gsize frame_size);
+void audit_count (Tally *tally, GstPad *pad);
 
-/* Checks that as many frames pass @out as @in. */
-void audit_watch_frames (Audit *audit, GstPad *in, GstPad *out);
+/* Checks what @audiorate has dropped by the end of its sound. */
+void audit_judge_sound (Audit *audit, GstElement *audiorate, gint rate);
 
-/* Checks that as much sound passes @out as @in. */
-void audit_watch_sound (Audit *audit, GstPad *in, GstPad *out);
-
+/* Prints a loss, which makes the run fail. */
 void audit_add_loss (Audit *audit, const gchar *format, ...)
     G_GNUC_PRINTF (2, 3);
 
 /* Gives the duration that the input's container declares, if it does. */
 GstClockTime audit_get_duration (Audit *audit);
 
-/* Prints what is missing, and returns whether nothing is. The pipeline must
- * have stopped. @ended says that the input was read to its end. */
-gboolean audit_report (Audit *audit, gboolean live, gboolean ended);
+/* Returns whether nothing is missing. The pipeline must have stopped. */
+gboolean audit_report (Audit *audit);
+
+/* Adds a loss if the structure of the input file is broken. */
+void damage_check (Audit *audit);

@@ -73,8 +73,7 @@ convert_frame (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
   }
   conform->converter =
       convert_insert (pad, elements, conform->timeline->sinkpads->data);
-  g_free (conform->elements);
-  conform->elements = g_steal_pointer (&elements);
+  conform->elements = g_intern_string (elements);
   return GST_PAD_PROBE_OK;
 }
 
@@ -156,10 +155,4 @@ conform_decoded (Conform *conform, GstElement *decoded, GstElement *flippable,
       GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, keep_depth, conform, NULL);
   gst_pad_add_probe (upright->srcpads->data, GST_PAD_PROBE_TYPE_BUFFER,
       convert_frame, conform, NULL);
-}
-
-void
-conform_clear (Conform *conform)
-{
-  g_free (conform->elements);
 }

@@ -18,7 +18,7 @@ typedef struct {
   guint decoded_depth;
   GstVideoInfo target;
   GstElement *converter;
-  gchar *elements; /* the converter's description */
+  const gchar *elements; /* the converter's description */
   gboolean resized;
   GstClockTime last, next; /* the start and the end of the last frame */
 } Conform;
@@ -31,5 +31,3 @@ void conform_start (Conform *conform, const Input *input, GstElement *timeline);
  * timeline. They come through a videoconvert, a capsfilter and a videoflip. */
 void conform_decoded (Conform *conform, GstElement *decoded,
     GstElement *flippable, GstElement *upright);
-
-void conform_clear (Conform *conform);

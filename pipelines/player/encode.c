@@ -3,7 +3,7 @@
 /* Chooses an encoder and its format, to keep what the frames have: their depth,
  * range, HDR metadata, field order and every row and column. */
 
-#include "encode.h"
+#include "player.h"
 
 /* With a VBV buffer, x264 would cap the bit rate. */
 #define X264 \
@@ -12,9 +12,6 @@
 #define VPX_OPTIONS \
   " deadline=1 lag-in-frames=0 end-usage=cq cq-level=8 " \
   "target-bitrate=100000000"
-
-/* Each picture replaces the file, so this skips those that fall behind. */
-#define SKIP "queue leaky=downstream max-size-buffers=1 ! "
 
 static GstVideoInfo
 choose_format (const GstVideoInfo *from, const Conform *input, Codec codec)
@@ -53,17 +50,22 @@ choose_format (const GstVideoInfo *from, const Conform *input, Codec codec)
 /* Decoders flag the field order on each frame, but encoders read it from the
  * caps. A stream that starts with progressive frames gets the usual order. */
 static void
-set_field_order (GstVideoInfo *info, GstBuffer *first)
+set_field_order (GstVideoInfo *info, GstBuffer *first, const Header *header)
 {
   if (!GST_VIDEO_INFO_IS_INTERLACED (info) ||
       GST_VIDEO_INFO_FIELD_ORDER (info) != GST_VIDEO_FIELD_ORDER_UNKNOWN)
     return;
 
-  const gboolean has_fields = info->interlace_mode !=
-          GST_VIDEO_INTERLACE_MODE_MIXED ||
+  const gboolean flagged =
       GST_BUFFER_FLAG_IS_SET (first, GST_VIDEO_BUFFER_FLAG_INTERLACED);
-  GST_VIDEO_INFO_FIELD_ORDER (info) = has_fields &&
-          !GST_BUFFER_FLAG_IS_SET (first, GST_VIDEO_BUFFER_FLAG_TFF)
+  const gboolean has_fields = flagged ||
+      info->interlace_mode != GST_VIDEO_INTERLACE_MODE_MIXED;
+  /* With uncompressed video, and FFV1 before version 3, only the header says.
+   */
+  const gboolean top_first =
+      GST_BUFFER_FLAG_IS_SET (first, GST_VIDEO_BUFFER_FLAG_TFF) ||
+      (!flagged && header->top_field_first);
+  GST_VIDEO_INFO_FIELD_ORDER (info) = has_fields && !top_first
       ? GST_VIDEO_FIELD_ORDER_BOTTOM_FIELD_FIRST
       : GST_VIDEO_FIELD_ORDER_TOP_FIELD_FIRST;
   if (has_fields)
@@ -150,9 +152,10 @@ enlarge_frame (GstPad *pad, GstPadProbeInfo *probe, gpointer unused)
 /* The capssetter shows the encoder the same caps to the end, because a muxer
  * fails if the encoder restarts with other headers. */
 static gboolean
-insert_video_encoder (GstPad *from, GstBuffer *first, const gchar *conversion,
-    const GstVideoInfo *frames, Codec codec, GstPad *to)
+insert_video_encoder (Player *player, GstPad *from, GstBuffer *first,
+    const gchar *conversion, const GstVideoInfo *frames)
 {
+  const Codec codec = player->output->codec;
   /* The muxers need sides of 16, so the pixels of tiny frames are repeated. */
   const gint zoom = 1 + 15 / MIN (frames->width, frames->height);
   const gint width = frames->width * zoom;
@@ -161,7 +164,7 @@ insert_video_encoder (GstPad *from, GstBuffer *first, const gchar *conversion,
 
   coded.width = width;
   coded.height = height;
-  set_field_order (&coded, first);
+  set_field_order (&coded, first, &player->header);
   if (codec == CODEC_VPX &&
       GST_BUFFER_FLAG_IS_SET (first, GST_VIDEO_BUFFER_FLAG_INTERLACED))
     g_printerr ("WebM cannot hold the order of interlaced fields\n");
@@ -191,7 +194,7 @@ insert_video_encoder (GstPad *from, GstBuffer *first, const gchar *conversion,
       "video/x-raw,width=%d,height=%d ! "
       "capssetter name=fixed join=false replace=true caps=\"%s\" ! %s",
       conversion, width, height, fixed, encoder);
-  GstElement *bin = convert_insert (from, elements, to);
+  GstElement *bin = convert_insert (from, elements, player->encoded_pad);
 
   if (bin && (coded.width != width || coded.height != height)) {
     g_autoptr (GstElement)
@@ -204,9 +207,11 @@ insert_video_encoder (GstPad *from, GstBuffer *first, const gchar *conversion,
 }
 
 gboolean
-encode_insert (GstPad *from, GstBuffer *first, const Conform *input,
-    Codec codec, GstPad *to)
+encode_insert (Player *player, GstPad *from, GstBuffer *first)
 {
+  const Conform *input = &player->conform;
+  const Codec codec = player->output->codec;
+  GstPad *to = player->encoded_pad;
   GstVideoInfo given;
 
   /* A Bayer mosaic can only be written as it is. */
@@ -215,28 +220,20 @@ encode_insert (GstPad *from, GstBuffer *first, const Conform *input,
 
   const GstVideoInfo frames = choose_format (&given, input, codec);
   g_autofree gchar *conversion = convert_describe (&given, &frames);
-  g_autofree gchar *elements = NULL;
 
   if (codec != CODEC_SCREEN &&
       input->depth > GST_VIDEO_INFO_COMP_DEPTH (&frames, 0)) {
     g_printerr ("The output holds %u of the input's %u bits\n",
         GST_VIDEO_INFO_COMP_DEPTH (&frames, 0), input->depth);
   }
-  switch (codec) {
-    case CODEC_SCREEN:
-      elements = g_strconcat (conversion, " ! videoconvert", NULL);
-      break;
-    case CODEC_RAW:
-      elements = g_steal_pointer (&conversion);
-      break;
-    case CODEC_PNG:
-      elements = g_strconcat (SKIP, conversion, " ! pngenc", NULL);
-      break;
-    case CODEC_JPEG:
-      elements = g_strconcat (SKIP, conversion, " ! jpegenc quality=95", NULL);
-      break;
-    default:
-      return insert_video_encoder (from, first, conversion, &frames, codec, to);
-  }
+  if (codec == CODEC_H264 || codec == CODEC_VPX)
+    return insert_video_encoder (player, from, first, conversion, &frames);
+
+  /* Each picture replaces the file, so those that fall behind are skipped. */
+  g_autofree gchar *elements = g_strdup_printf ("%s%s ! %s",
+      output_is_picture (player->output)
+          ? "queue leaky=downstream max-size-buffers=1 ! "
+          : "",
+      conversion, player->output->encoder);
   return convert_insert (from, elements, to) != NULL;
 }

@@ -7,7 +7,6 @@
 #include <fcntl.h>
 #include <glib/gstdio.h>
 
-#include "pictures.h"
 #include "raw.h"
 
 #define TEST "videotestsrc num-buffers=30"
@@ -133,8 +132,6 @@ open_file (Input *input, const GStatBuf *file, GError **error)
   if (is_raw)
     return open_raw (input, file, fd, error);
 
-  if (S_ISREG (file->st_mode))
-    pictures_choose_jpeg_decoder (input->path);
   input->location = fd < 0 ? gst_filename_to_uri (input->path, error)
                            : g_strdup_printf ("fd://%d", fd);
   return input->location && open_uri (input, error);
@@ -170,12 +167,4 @@ input_open (Input *input, const gchar *name, const GstCaps *caps,
     return open_camera (input, "v4l2src name=source", caps);
   }
   return open_file (input, &file, error);
-}
-
-void
-input_clear (Input *input)
-{
-  g_free (input->elements);
-  g_free (input->location);
-  g_free (input->path);
 }

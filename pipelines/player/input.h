@@ -12,10 +12,10 @@ typedef enum {
 
 /* A user's text goes into a property, so the pipeline parser never sees it. */
 typedef struct {
-  gchar *elements; /* in gst-launch's syntax, with one named "source" */
+  const gchar *elements; /* in gst-launch's syntax, with one named "source" */
   const gchar *property; /* the source's property for the location, or NULL */
-  gchar *location;
-  gchar *path; /* the file that is read, or NULL */
+  const gchar *location;
+  const gchar *path; /* the file that is read, or NULL */
   InputKind kind;
   const GstCaps *caps; /* the recipe's format, or NULL for any */
   gsize frame_size; /* in bytes, if the input is .raw */
@@ -27,7 +27,3 @@ typedef struct {
  * a file is converted, or NULL for any. */
 gboolean input_open (Input *input, const gchar *name, const GstCaps *caps,
     GError **error);
-
-void input_clear (Input *input);
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Input, input_clear)

@@ -6,12 +6,7 @@
 
 #include <glib/gstdio.h>
 
-#include "encode.h"
-#include "matroska.h"
-#include "mp4.h"
 #include "raw.h"
-#include "recording.h"
-#include "streams.h"
 
 GstElement *
 player_find (Player *player, const gchar *name)
@@ -22,22 +17,20 @@ player_find (Player *player, const gchar *name)
   return element;
 }
 
-static GDateTime *
-get_creation_time (GstPad *pad)
+GstPad *
+player_add_track (Player *player, const gchar *pads)
 {
-  for (guint i = 0;; i++) {
-    g_autoptr (GstEvent)
-        event = gst_pad_get_sticky_event (pad, GST_EVENT_TAG, i);
-    g_autoptr (GstDateTime) time = NULL;
-    GstTagList *tags;
+  g_autoptr (GstPad) track =
+      gst_element_request_pad_simple (player_find (player, "mux"), pads);
+  if (!track)
+    return NULL;
 
-    if (!event)
-      return NULL;
-    gst_event_parse_tag (event, &tags);
-    if (gst_tag_list_get_date_time (tags, GST_TAG_DATE_TIME, &time) &&
-        gst_date_time_has_second (time))
-      return gst_date_time_to_g_date_time (time);
-  }
+  g_autoptr (GstPad)
+      in = gst_element_request_pad_simple (player_find (player, "tracks"),
+          "sink_%u");
+  g_autoptr (GstPad) out = gst_pad_get_single_internal_link (in);
+  gst_pad_link (out, track);
+  return in;
 }
 
 /* Gives the duration of the input, if that is more than an estimate. */
@@ -46,68 +39,12 @@ get_certain_duration (Player *player, GstPad *pad)
 {
   gint64 duration = -1;
 
-  if (player->kind != INPUT_FILE || player->container.fragmented)
+  if (player->input->kind != INPUT_FILE || player->header.fragmented)
     return GST_CLOCK_TIME_NONE;
   if (player_find (player, "decoded"))
-    return audit_get_duration (player->audit);
+    return audit_get_duration (&player->audit);
   gst_pad_query_duration (pad, GST_FORMAT_TIME, &duration);
   return duration;
-}
-
-/* In a fragmented MP4, every track starts at 0. Sound is padded with silence
- * from there, so the first frame is shown from there too. */
-static void
-start_at_zero (GstPadProbeInfo *probe)
-{
-  GstBuffer *frame = probe->data = gst_buffer_make_writable (probe->data);
-
-  GST_BUFFER_DURATION (frame) += GST_BUFFER_PTS (frame);
-  GST_BUFFER_PTS (frame) = 0;
-}
-
-static void
-set_up_muxer (Player *player, GstElement *mux, GstPad *pad,
-    GstPadProbeInfo *first)
-{
-  g_autoptr (GDateTime) created = get_creation_time (pad);
-  GstVideoInfo info;
-
-  if (g_type_is_a (G_OBJECT_TYPE (mux), g_type_from_name ("GstMatroskaMux"))) {
-    g_autoptr (GstCaps) caps = gst_pad_get_current_caps (pad);
-
-    matroska_keep_luminance (mux, caps);
-    g_object_set (mux, "creation-time", created, NULL);
-    return;
-  }
-
-  const gboolean fragmented = mp4_keep_playable (mux,
-      get_certain_duration (player, pad),
-      convert_get_info (pad, &info) ? info.fps_n / info.fps_d : 0);
-  if (fragmented && mux->numsinkpads > 1)
-    start_at_zero (first);
-  if (created)
-    mp4_set_creation_time (mux, created);
-}
-
-static void
-open_file (Player *player)
-{
-  GstElement *sink = player_find (player, "sink");
-  g_autofree gchar *path = player->kind == INPUT_FILE
-      ? g_strdup (player->path)
-      : recording_claim_name (player->path);
-  g_autoptr (GString) location = g_string_new (path);
-
-  if (!g_str_equal (path, player->path))
-    g_printerr ("%s exists, so this recording is %s\n", player->path, path);
-  /* multifilesink takes its location as a printf format. */
-  if (output_is_picture (player->output))
-    g_string_replace (location, "%", "%%", 0);
-  g_object_set (sink, "location", location->str, NULL);
-  gst_element_set_locked_state (sink, FALSE);
-  gst_element_set_state (sink, GST_STATE_PLAYING);
-  if (!output_is_picture (player->output))
-    g_atomic_int_set (&player->file, recording_open_to_sync (path));
 }
 
 /* The output is set up at the first frame, because the encoder depends on it,
@@ -124,18 +61,19 @@ start_output (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
           ("The input has no frames"), (NULL));
     return GST_PAD_PROBE_OK;
   }
-  /* With YUV4MPEG, and FFV1 before version 3, the frames do not say it. */
-  if (player->container.top_field_first &&
-      !GST_BUFFER_FLAG_IS_SET (probe->data, GST_VIDEO_BUFFER_FLAG_INTERLACED)) {
-    probe->data = gst_buffer_make_writable (probe->data);
-    GST_BUFFER_FLAG_SET (probe->data, GST_VIDEO_BUFFER_FLAG_TFF);
+
+  GstBuffer *first = probe->data = gst_buffer_make_writable (probe->data);
+  /* In a fragmented MP4, every track starts at 0. Sound is padded with silence
+   * from there, so the first frame is shown from there too. */
+  if (mux && muxers_set_up (mux, pad, get_certain_duration (player, pad)) &&
+      mux->numsinkpads > 1) {
+    first->duration += first->pts;
+    first->pts = 0;
   }
-  if (mux)
-    set_up_muxer (player, mux, pad, probe);
-  if (encode_insert (pad, probe->data, &player->conform, player->output->codec,
-          player->encoded_pad) &&
-      player->path)
-    open_file (player);
+  if (encode_insert (player, pad, first) && player->path)
+    g_atomic_int_set (&player->file,
+        output_open (player->output, player_find (player, "sink"), player->path,
+            player->input->kind != INPUT_FILE));
   return GST_PAD_PROBE_REMOVE;
 }
 
@@ -154,58 +92,57 @@ set_up_input (Player *player, const Input *input)
 {
   GstElement *source = player_find (player, "source");
   GstElement *decoded = player_find (player, "decoded");
-  GstElement *timeline = player_find (player, "timeline");
 
   if (input->property)
     g_object_set (source, input->property, input->location, NULL);
-  conform_start (&player->conform, input, timeline);
+  conform_start (&player->conform, input, player_find (player, "timeline"));
   if (input->frame_size)
-    audit_watch_bytes (player->audit, source->srcpads->data, input->frame_size);
+    audit_count (&player->audit.read, source->srcpads->data);
   if (!decoded)
     return;
 
+  demuxers_correct (source, &player->header);
+  decoders_correct (source, decoded->sinkpads->data, player->audit.path,
+      &player->header);
   conform_decoded (&player->conform, decoded, player_find (player, "flippable"),
       player_find (player, "upright"));
-  if (input->kind == INPUT_FILE)
-    player->container = container_inspect (input->path);
-  if (player->container.truncated)
-    audit_add_loss (player->audit, "The input is truncated");
   streams_link (player);
-  audit_watch_source (player->audit, source, player->output->sound != NULL);
-  audit_watch_frames (player->audit, decoded->sinkpads->data,
-      timeline->srcpads->data);
+  if (player->path)
+    audit_watch_source (&player->audit, source);
 }
 
 static void
 set_up_output (Player *player)
 {
-  GstElement *mux = player_find (player, "mux");
   GstElement *sink = player_find (player, "sink");
   GstPad *result = player_find (player, "result")->srcpads->data;
 
-  player->encoded_pad = mux ? gst_element_request_pad_simple (mux, "video_%u")
-                            : gst_element_get_static_pad (sink, "sink");
+  player->encoded_pad = player_find (player, "mux")
+      ? player_add_track (player, "video_%u")
+      : sink->sinkpads->data;
   gst_pad_add_probe (result, GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM, start_output,
       player, NULL);
   gst_element_set_locked_state (sink, player->path != NULL);
-  if (mux)
-    audit_watch_frames (player->audit, result, player->encoded_pad);
+  if (!output_is_picture (player->output)) {
+    audit_count (&player->audit.filtered, result);
+    audit_count (&player->audit.encoded, player->encoded_pad);
+  }
   if (player->output->codec == CODEC_RAW)
     gst_pad_add_probe (player->encoded_pad, GST_PAD_PROBE_TYPE_BUFFER,
         raw_remove_padding, NULL, NULL);
 }
 
-Player *
-player_new (const Input *input, const gchar *filter, const gchar *path,
-    GError **error)
+gboolean
+player_open (Player *player, const Input *input, const gchar *filter,
+    const gchar *path, GError **error)
 {
   const Output *output = output_find (path, error);
   if (!output)
-    return NULL;
+    return FALSE;
   if (is_same_file (input->path, path)) {
     g_set_error (error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_OPEN_WRITE,
         "The output would overwrite the input, %s", path);
-    return NULL;
+    return FALSE;
   }
 
   /* A file's or a URI's elements are left unlinked from "timeline", and so is
@@ -220,35 +157,12 @@ player_new (const Input *input, const gchar *filter, const gchar *path,
   GstElement *pipeline =
       gst_parse_launch_full (launch, NULL, GST_PARSE_FLAG_FATAL_ERRORS, error);
   if (!pipeline)
-    return NULL;
+    return FALSE;
 
-  Player *player = g_new (Player, 1);
-  *player = (Player){
-    .pipeline = gst_object_ref_sink (pipeline),
-    .kind = input->kind,
-    .output = output,
-    .path = g_strdup (path),
-    .audit = audit_new (),
-    .file = -1,
-    .sounds = g_ptr_array_new_with_free_func (gst_object_unref),
-  };
-  g_mutex_init (&player->lock);
+  *player = (Player){ pipeline, input, output, path, .file = -1 };
+  player->audit = (Audit){ input->kind == INPUT_FILE ? input->path : NULL,
+    input->frame_size, output->sound != NULL };
   set_up_input (player, input);
   set_up_output (player);
-  return player;
-}
-
-void
-player_free (Player *player)
-{
-  g_ptr_array_unref (player->sounds);
-  gst_object_unref (player->encoded_pad);
-  gst_object_unref (player->pipeline);
-  if (player->file >= 0)
-    g_close (player->file, NULL);
-  conform_clear (&player->conform);
-  audit_free (player->audit);
-  g_mutex_clear (&player->lock);
-  g_free (player->path);
-  g_free (player);
+  return TRUE;
 }

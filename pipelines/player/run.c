@@ -4,14 +4,14 @@
 
 #include <glib-unix.h>
 
-#include "freeze.h"
+#include "player.h"
 
 #define SECONDS_TO_FINISH 5
 
 typedef struct {
   Player *player;
   GMainLoop *loop;
-  gint64 first, last, interrupted, progress_shown;
+  gint64 first, last, interrupted;
   gint frames; /* atomic */
   gboolean failed;
 } Run;
@@ -20,21 +20,12 @@ typedef struct {
 static gint64
 get_duration (Player *player)
 {
-  gint64 duration = (gint64) audit_get_duration (player->audit);
+  gint64 duration = (gint64) audit_get_duration (&player->audit);
 
   if (duration < 0)
     gst_element_query_duration (player_find (player, "input"), GST_FORMAT_TIME,
         &duration);
   return duration;
-}
-
-static void
-show_progress (Player *player, GstClockTime time)
-{
-  const gint64 duration = get_duration (player);
-
-  if (duration > 0 && time < (GstClockTime) duration)
-    g_print ("%d%% done\n", (gint) gst_util_uint64_scale (time, 100, duration));
 }
 
 static GstPadProbeReturn
@@ -44,12 +35,7 @@ count_frame (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
 
   run->last = g_get_monotonic_time ();
   if (g_atomic_int_add (&run->frames, 1) == 0)
-    run->first = run->progress_shown = run->last;
-  if (run->player->kind == INPUT_FILE &&
-      run->last - run->progress_shown > G_USEC_PER_SEC) {
-    run->progress_shown = run->last;
-    show_progress (run->player, GST_BUFFER_PTS (probe->data));
-  }
+    run->first = run->last;
   return GST_PAD_PROBE_OK;
 }
 
@@ -57,6 +43,7 @@ count_frame (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
 static void
 finish (Run *run)
 {
+  g_atomic_int_set (&run->player->audit.stopped, TRUE);
   if (run->player->path && g_atomic_int_get (&run->frames) > 0)
     gst_element_send_event (run->player->pipeline, gst_event_new_eos ());
   else
@@ -70,8 +57,7 @@ interrupt (gpointer data)
   Run *run = data;
 
   if (!run->interrupted) {
-    /* This can take a while, which must not make the second signal look late.
-     */
+    /* This can take a while, which must not make a second signal look late. */
     finish (run);
     run->interrupted = g_get_monotonic_time ();
   } else if (g_get_monotonic_time () - run->interrupted > G_USEC_PER_SEC) {
@@ -161,11 +147,18 @@ static gboolean
 tick (gpointer data)
 {
   Run *run = data;
+  Player *player = run->player;
+  const gint64 duration = get_duration (player);
+  gint64 time;
 
-  if (!sync_file (run->player))
-    GST_ELEMENT_ERROR (run->player->pipeline, RESOURCE, WRITE, (NULL), (NULL));
-  if (run->player->kind != INPUT_FILE)
-    freeze_check (run->player, g_atomic_int_get (&run->frames) > 0);
+  if (!sync_file (player))
+    GST_ELEMENT_ERROR (player->pipeline, RESOURCE, WRITE, (NULL), (NULL));
+  freeze_check (player, g_atomic_int_get (&run->frames) > 0);
+  if (player->input->kind == INPUT_FILE &&
+      gst_element_query_position (player_find (player, "input"),
+          GST_FORMAT_TIME, &time) &&
+      time > 0 && time < duration)
+    g_print ("%d%% done\n", (gint) gst_util_uint64_scale (time, 100, duration));
   return G_SOURCE_CONTINUE;
 }
 
@@ -177,7 +170,7 @@ is_endless (Player *player)
   g_autoptr (GstElement) reader = NULL;
   gint64 bytes = 0;
 
-  if (player->kind != INPUT_CAMERA)
+  if (player->input->kind != INPUT_CAMERA)
     return FALSE;
   if (player_find (player, "decoded")) {
     g_object_get (player_find (player, "source"), "source", &reader, NULL);
@@ -203,10 +196,9 @@ judge (Run *run, gboolean endless)
   if (!player->path)
     return TRUE;
 
-  if (run->interrupted && player->kind == INPUT_FILE)
-    audit_add_loss (player->audit, "Stopped before the end of the input");
-  return audit_report (player->audit, player->kind != INPUT_FILE,
-      !run->interrupted);
+  if (run->interrupted && player->input->kind == INPUT_FILE)
+    audit_add_loss (&player->audit, "Stopped before the end of the input");
+  return audit_report (&player->audit);
 }
 
 gboolean
@@ -230,7 +222,7 @@ player_run (Player *player)
   gst_bus_remove_watch (GST_ELEMENT_BUS (player->pipeline));
 
   const gboolean complete = sync_file (player) && judge (&run, endless);
-  if (complete && player->kind == INPUT_FILE && !run.interrupted)
+  if (complete && player->input->kind == INPUT_FILE && !run.interrupted)
     g_print ("100%% done\n");
   if (run.frames > 1) {
     g_print ("%d frames at %.1f frames a second%s\n", run.frames,

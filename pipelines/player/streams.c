@@ -2,19 +2,25 @@
 
 /* Sends each stream of a file or a URI to its place, or reports it as lost. */
 
-#include "streams.h"
-
 #include <gst/audio/audio.h>
 
-#include "mp4.h"
-#include "pictures.h"
-#include "range.h"
+#include "player.h"
 
 /* audiorate fills gaps with silence, which keeps the sound in step. It starts
  * afresh with each segment, so it is given only one. */
 #define SOUND \
-  "queue name=sound ! audioconvert ! audioresample ! capsfilter name=format " \
-  "! identity single-segment=true ! audiorate ! %s"
+  "queue name=sound ! identity single-segment=true ! audioconvert " \
+  "name=convert ! audioresample ! " \
+  "capsfilter name=format ! audiorate ! %s"
+
+#define FRAMES_THAT_PROVE_A_GAP 250
+
+typedef struct {
+  Player *player;
+  GstElement *format; /* the capsfilter */
+  GstAudioInfo given, written;
+  GstClockTime earliest, next; /* for the start of the next buffer */
+} Sound;
 
 static GstPad *
 video_pad (Player *player)
@@ -22,83 +28,119 @@ video_pad (Player *player)
   return player_find (player, "decoded")->sinkpads->data;
 }
 
-static gint
-count_channels (const GstCaps *caps)
-{
-  gint channels = 0;
-
-  gst_structure_get_int (gst_caps_get_structure (caps, 0), "channels",
-      &channels);
-  return channels;
-}
-
 /* Encoders refuse more than two channels unless each has a position. */
-static GstPadProbeReturn
-position_channels (GstPad *pad, GstPadProbeInfo *probe, gpointer unused)
+static void
+position_channels (Sound *sound, GstPadProbeInfo *probe)
 {
   GstCaps *given;
-  GstAudioInfo info;
+  gint channels = 0;
 
-  if (GST_EVENT_TYPE (probe->data) != GST_EVENT_CAPS)
-    return GST_PAD_PROBE_OK;
   gst_event_parse_caps (probe->data, &given);
-  if (gst_audio_info_from_caps (&info, given) &&
-      !GST_AUDIO_INFO_IS_UNPOSITIONED (&info))
-    return GST_PAD_PROBE_OK;
+  if (gst_audio_info_from_caps (&sound->given, given) &&
+      !GST_AUDIO_INFO_IS_UNPOSITIONED (&sound->given))
+    return;
 
   g_autoptr (GstCaps) caps = gst_caps_copy (given);
+  gst_structure_get_int (gst_caps_get_structure (caps, 0), "channels",
+      &channels);
   gst_caps_set_simple (caps, "channel-mask", GST_TYPE_BITMASK,
-      gst_audio_channel_get_fallback_mask (count_channels (caps)), NULL);
+      gst_audio_channel_get_fallback_mask (channels), NULL);
+  gst_audio_info_from_caps (&sound->given, caps);
   gst_event_unref (probe->data);
   probe->data = gst_event_new_caps (caps);
+}
+
+/* A demuxer announces a gap in the sound when the video has got ahead, even if
+ * that is because the video paused. Silence would then displace the sound. */
+static gboolean
+is_false_gap (Player *player)
+{
+  guint waiting = FRAMES_THAT_PROVE_A_GAP;
+
+  if (player->input->kind == INPUT_FILE && player->path)
+    g_object_get (player->encoded_pad, "current-level-buffers", &waiting, NULL);
+  return waiting < FRAMES_THAT_PROVE_A_GAP;
+}
+
+static GstPadProbeReturn
+prepare_sound (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
+{
+  Sound *sound = data;
+
+  if (GST_IS_EVENT (probe->data)) {
+    if (GST_EVENT_TYPE (probe->data) == GST_EVENT_CAPS)
+      position_channels (sound, probe);
+    return GST_EVENT_TYPE (probe->data) == GST_EVENT_GAP &&
+            is_false_gap (sound->player)
+        ? GST_PAD_PROBE_DROP
+        : GST_PAD_PROBE_OK;
+  }
+
+  /* Times jump back where files were joined, and some demuxers get them wrong.
+   * audiorate would drop such sound, so it follows on from the last. */
+  GstBuffer *buffer = probe->data = gst_buffer_make_writable (probe->data);
+  if (sound->player->input->kind != INPUT_CAMERA &&
+      GST_BUFFER_PTS_IS_VALID (buffer)) {
+    const GstClockTime duration =
+        GST_FRAMES_TO_CLOCK_TIME (gst_buffer_get_size (buffer) /
+                sound->given.bpf,
+            sound->given.rate);
+
+    if (buffer->pts < sound->earliest)
+      buffer->pts = sound->next;
+    sound->next = buffer->pts + duration;
+    sound->earliest = sound->next - duration / 4;
+  }
   return GST_PAD_PROBE_OK;
 }
 
 /* A track's rate and channels cannot change once its header is written. */
 static GstPadProbeReturn
-keep_first_format (GstPad *pad, GstPadProbeInfo *probe, gpointer input)
+watch_sound (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
 {
-  g_autoptr (GstCaps) given = gst_pad_get_current_caps (input);
-  g_autoptr (GstCaps) caps = gst_pad_get_current_caps (pad);
+  Sound *sound = data;
+  GstCaps *caps;
 
-  if (given && count_channels (caps) < count_channels (given))
-    g_printerr ("The sound's %d channels are mixed down to %d\n",
-        count_channels (given), count_channels (caps));
-  g_object_set (GST_PAD_PARENT (pad), "caps", caps, NULL);
-  return GST_PAD_PROBE_REMOVE;
+  if (GST_EVENT_TYPE (probe->data) == GST_EVENT_CAPS && !sound->written.rate) {
+    gst_event_parse_caps (probe->data, &caps);
+    gst_audio_info_from_caps (&sound->written, caps);
+    if (sound->written.channels < sound->given.channels)
+      g_printerr ("The sound's %d channels are mixed down to %d\n",
+          sound->given.channels, sound->written.channels);
+    g_object_set (sound->format, "caps", caps, NULL);
+  }
+  if (GST_EVENT_TYPE (probe->data) == GST_EVENT_EOS && sound->player->path)
+    audit_judge_sound (&sound->player->audit, GST_PAD_PARENT (pad),
+        sound->written.rate);
+  return GST_PAD_PROBE_OK;
 }
 
 /* Returns the pad of a new sound track, or NULL. */
 static GstPad *
 add_sound (Player *player)
 {
-  GstElement *mux = player_find (player, "mux");
-  g_autoptr (GstPad)
-      track = mux ? gst_element_request_pad_simple (mux, "audio_%u") : NULL;
   g_autofree gchar *elements = g_strdup_printf (SOUND, player->output->sound);
-  GstElement *bin = mux && !track
-      ? NULL
-      : gst_parse_bin_from_description_full (elements, TRUE, NULL,
-            GST_PARSE_FLAG_FATAL_ERRORS, NULL);
+  g_autoptr (GstElement) bin = gst_parse_bin_from_description_full (elements,
+      TRUE, NULL, GST_PARSE_FLAG_FATAL_ERRORS, NULL);
+  GstPad *track = bin && player->path ? player_add_track (player, "audio_%u")
+                                      : NULL;
 
-  if (!bin) {
-    if (track)
-      gst_element_release_request_pad (mux, track);
+  if (!bin || (player->path && !track))
     return NULL;
-  }
 
+  g_autoptr (GstElement)
+      convert = gst_bin_get_by_name (GST_BIN (bin), "convert");
   g_autoptr (GstElement) format = gst_bin_get_by_name (GST_BIN (bin), "format");
-  gst_pad_add_probe (format->srcpads->data, GST_PAD_PROBE_TYPE_BUFFER,
-      keep_first_format, bin->sinkpads->data, NULL);
-  gst_pad_add_probe (bin->sinkpads->data, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
-      position_channels, NULL, NULL);
-  gst_bin_add (GST_BIN (player->pipeline), bin);
-  if (track) {
+  Sound *sound = g_memdup2 (&(Sound){ player, format }, sizeof (Sound));
+  gst_pad_add_probe (convert->sinkpads->data,
+      GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM, prepare_sound, sound, g_free);
+  gst_pad_add_probe (GST_PAD_PEER (format->srcpads->data),
+      GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, watch_sound, sound, NULL);
+  gst_bin_add (GST_BIN (player->pipeline), gst_object_ref_sink (bin));
+  if (track)
     gst_pad_link (bin->srcpads->data, track);
-    audit_watch_sound (player->audit, bin->sinkpads->data, track);
-  }
   gst_element_sync_state_with_parent (bin);
-  g_ptr_array_add (player->sounds,
+  player->sounds = g_slist_append (player->sounds,
       gst_bin_get_by_name (GST_BIN (bin), "sound"));
   return bin->sinkpads->data;
 }
@@ -108,8 +150,8 @@ add_sound (Player *player)
 static GstPad *
 find_vacant_sound (Player *player)
 {
-  for (guint i = 0; i < player->sounds->len; i++) {
-    GstElement *bin = GST_ELEMENT_PARENT (player->sounds->pdata[i]);
+  for (GSList *item = player->sounds; item; item = item->next) {
+    GstElement *bin = GST_ELEMENT_PARENT (item->data);
     GstPad *pad = bin->sinkpads->data;
 
     if (!gst_pad_is_linked (pad) && !GST_PAD_IS_EOS (pad))
@@ -141,7 +183,7 @@ leave_out (GstElement *source, GstPad *pad, GstCaps *caps, Player *player)
   if (player_find (player, "mux") &&
       g_regex_match_simple (
           "^(video|image|audio|text|sub)|x-(ssa|ass|subtitle)", type, 0, 0))
-    audit_add_loss (player->audit, "The output leaves out a stream of %s",
+    audit_add_loss (&player->audit, "The output leaves out a stream of %s",
         type);
   else
     g_printerr ("The output leaves out a stream of %s\n", type);
@@ -189,52 +231,6 @@ finish_linking (GstElement *source, Player *player)
     continue;
 }
 
-typedef struct {
-  GstBus *own, *pipeline;
-} Buses;
-
-static GstBusSyncReply
-route_message (GstBus *bus, GstMessage *message, gpointer data)
-{
-  const Buses *buses = data;
-
-  gst_bus_post (GST_MESSAGE_TYPE (message) == GST_MESSAGE_ERROR
-          ? buses->pipeline
-          : buses->own,
-      message);
-  return GST_BUS_DROP;
-}
-
-/* decodebin discards the errors of an element until it has finished adding it.
- * A demuxer's own thread may fail sooner, and the pipeline would then wait for
- * ever. So these errors go straight to the pipeline's bus. */
-static void
-bypass_error_filter (GstElement *element, GstElement *pipeline)
-{
-  g_autoptr (GstBus) bus = gst_bus_new ();
-  Buses *buses = g_new (Buses, 1);
-
-  *buses = (Buses){ GST_ELEMENT_BUS (element), GST_ELEMENT_BUS (pipeline) };
-  gst_bus_set_sync_handler (bus, route_message, buses, g_free);
-  gst_element_set_bus (element, bus);
-}
-
-static void
-prepare_reader (GstBin *bin, GstBin *parent, GstElement *element,
-    Player *player)
-{
-  const gchar *class =
-      gst_element_get_metadata (element, GST_ELEMENT_METADATA_KLASS);
-
-  if (class && !GST_IS_BIN (element) &&
-      (strstr (class, "Demux") || strstr (class, "Parser")))
-    bypass_error_filter (element, player->pipeline);
-  if (g_str_equal (G_OBJECT_TYPE_NAME (element), "GstQTDemux"))
-    mp4_read_whole_tracks (element);
-  if (g_str_equal (G_OBJECT_TYPE_NAME (element), "GstPngDec"))
-    pictures_correct_png (element);
-}
-
 void
 streams_link (Player *player)
 {
@@ -250,7 +246,4 @@ streams_link (Player *player)
   g_signal_connect (source, "unknown-type", G_CALLBACK (leave_out), player);
   g_signal_connect (source, "no-more-pads", G_CALLBACK (finish_linking),
       player);
-  g_signal_connect (source, "deep-element-added", G_CALLBACK (prepare_reader),
-      player);
-  range_keep_full (source, video_pad (player));
 }

@@ -1,0 +1,235 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+
+/* Demuxers skip damaged bytes without a word, and the frames' times then look
+ * like those of a paused recording. But a container is a chain of units, each
+ * of which says where the next one begins, and only damage breaks that chain.
+ */
+
+#include "audit.h"
+
+#define BROKEN 0
+#define TS_PACKET 188
+
+typedef struct {
+  gsize seen; /* the offset of its last packet, or 0 */
+  gint64 due; /* the bytes that its current frame still lacks */
+  guint8 counter;
+} TsStream;
+
+typedef struct {
+  const guint8 *data;
+  gsize size, at;
+  guint64 end; /* where the container says that it ends, or 0 */
+  guint8 head[2 * TS_PACKET]; /* the bytes from @at, with zeros past the end */
+  gsize unit; /* the size of every packet or frame */
+  gsize restart; /* where a transport stream's counters last began anew */
+  TsStream streams[0x2000];
+} Walk;
+
+/* Each step gives the distance to the next unit. It enters a list of units by
+ * stepping over its header alone. */
+typedef guint64 (*Step) (Walk *walk);
+
+static gboolean
+is_at (const Walk *walk, gsize offset, const gchar *name)
+{
+  return memcmp (walk->head + offset, name, strlen (name)) == 0;
+}
+
+static gboolean
+has_name (const guint8 *name)
+{
+  return g_ascii_isprint (name[0]) && g_ascii_isprint (name[1]) &&
+      g_ascii_isprint (name[2]) && g_ascii_isprint (name[3]);
+}
+
+/* Some cameras append other data to an MP4, so something that is no box is a
+ * hole only if a fragment follows it. */
+static guint64
+step_mp4 (Walk *walk)
+{
+  static const gchar fragment[] = "moof\0\0\0\x10mfhd";
+  const gsize left = walk->size - walk->at;
+  const guint64 size = GST_READ_UINT32_BE (walk->head) == 1
+      ? GST_READ_UINT64_BE (walk->head + 8)
+      : GST_READ_UINT32_BE (walk->head);
+  const gboolean is_needed = is_at (walk, 4, "mdat") ||
+      is_at (walk, 4, "moov") || is_at (walk, 4, "moof");
+
+  if (size >= 8 && (is_needed || (size <= left && has_name (walk->head + 4))))
+    return size;
+  return memmem (walk->data + walk->at, left, fragment, sizeof fragment - 1)
+      ? BROKEN
+      : left;
+}
+
+/* An AVI that was written to a pipe has all ones in place of its size. Some
+ * cameras pad their chunks with zeros. */
+static guint64
+step_avi (Walk *walk)
+{
+  const guint64 size = GST_READ_UINT32_LE (walk->head + 4);
+
+  if (is_at (walk, 0, "RIFF") && size != G_MAXUINT32)
+    walk->end = walk->at + 8 + size;
+  if (is_at (walk, 0, "RIFF") || is_at (walk, 8, "movi"))
+    return 12;
+  if (walk->head[0] == 0)
+    return 1;
+  return has_name (walk->head) ? 8 + size : BROKEN;
+}
+
+/* An element has an ID and a size, and the leading zeros of each give its
+ * length. The IDs of the top levels have four bytes, and a cluster holds only a
+ * few others. A size of all ones is unknown. */
+static guint64
+step_matroska (Walk *walk)
+{
+  const guint8 *head = walk->head;
+  const guint id_length = 9 - g_bit_storage (head[0]);
+
+  if (!head[0] || !head[id_length] ||
+      (id_length != 4 &&
+          !strchr ("\xa0\xa3\xa7\xab\xaf\xbf\xe7\xec\x58", *head)))
+    return BROKEN;
+
+  const guint length = 9 - g_bit_storage (head[id_length]);
+  const guint64 unknown = G_MAXUINT64 >> (64 - 7 * length);
+  const guint64 size =
+      GST_READ_UINT64_BE (head + id_length) >> (64 - 8 * length) & unknown;
+  const gboolean is_segment = is_at (walk, 0, "\x18\x53\x80\x67");
+  const gboolean is_cluster = is_at (walk, 0, "\x1f\x43\xb6\x75");
+
+  if (is_segment && size != unknown)
+    walk->end = walk->at + id_length + length + size;
+  return id_length + length + (is_segment || is_cluster ? 0 : size);
+}
+
+/* The packets of each stream count from 0 to 15, and a frame may state its
+ * size. Where files were joined, the counters start again after a new table of
+ * programs, which is stream 0. */
+static guint64
+step_transport_stream (Walk *walk)
+{
+  const guint8 *head = walk->head;
+  const guint pid = GST_READ_UINT16_BE (head + 1) & 0x1fff;
+  const guint8 counter = head[3] & 15;
+  const gboolean has_options = head[3] & 0x20;
+  const guint8 *payload = head + (has_options ? 5 + head[4] : 4);
+  const gboolean starts_frame = head[1] & 0x40 &&
+      GST_READ_UINT24_BE (payload) == 1;
+  TsStream *stream = &walk->streams[pid];
+  /* In a stream of 192-byte packets, the four extra bytes come first. */
+  const gsize step = walk->size - walk->at == TS_PACKET ? TS_PACKET
+                                                        : walk->unit;
+
+  if (head[0] != 0x47)
+    return BROKEN;
+  if (pid == 0 && counter <= 1)
+    walk->restart = walk->at;
+  if (!(head[3] & 0x10) || !(stream->seen || starts_frame))
+    return step;
+
+  const gboolean may_jump = !stream->seen ||
+      (has_options && head[4] && head[5] & 0x80) ||
+      (starts_frame && counter <= 1 && walk->restart > stream->seen);
+  if (!may_jump && ((counter - stream->counter) & 15) > 1)
+    return BROKEN;
+  if (starts_frame)
+    stream->due = 6 + GST_READ_UINT16_BE (payload + 4);
+  stream->due -= head + TS_PACKET - payload;
+  stream->counter = counter;
+  stream->seen = walk->at + 1;
+  return step;
+}
+
+/* A line of text precedes each frame, and the second shows the frames' size. */
+static guint64
+step_y4m (Walk *walk)
+{
+  const guint8 *newline = memchr (walk->head, '\n', sizeof walk->head);
+
+  if (!newline || (walk->at && !is_at (walk, 0, "FRAME")))
+    return BROKEN;
+
+  const gsize line = newline + 1 - walk->head;
+  if (walk->at && !walk->unit) {
+    const guint8 *frame = walk->data + walk->at + line;
+    const gsize left = walk->size - walk->at - line;
+    const guint8 *next = memmem (frame, left, "FRAME", 5);
+
+    walk->unit = next ? (gsize) (next - frame) : left;
+  }
+  return line + walk->unit;
+}
+
+/* A transport stream may begin anywhere, so its packets are found by the bytes
+ * that start them. */
+static gboolean
+find_packets (Walk *walk)
+{
+  static const gsize sizes[] = { TS_PACKET, 192, 204 };
+
+  for (gsize start = 0; start < 204; start++) {
+    for (gsize i = 0; i < G_N_ELEMENTS (sizes); i++) {
+      gsize at = start;
+
+      while (at < walk->size && at < 2000 && walk->data[at] == 0x47)
+        at += sizes[i];
+      if (at >= 2000) {
+        walk->at = start;
+        walk->unit = sizes[i];
+        return TRUE;
+      }
+    }
+  }
+  return FALSE;
+}
+
+void
+damage_check (Audit *audit)
+{
+  const gchar *demuxer = audit->demuxer;
+  g_autoptr (GMappedFile) file = g_mapped_file_new (audit->path, FALSE, NULL);
+  g_autofree Walk *walk = g_new0 (Walk, 1);
+  Step step = NULL;
+
+  if (!file)
+    return;
+  walk->data = (const guint8 *) g_mapped_file_get_contents (file);
+  walk->size = g_mapped_file_get_length (file);
+  if (g_str_equal (demuxer, "GstQTDemux"))
+    step = step_mp4;
+  else if (g_str_equal (demuxer, "GstAviDemux"))
+    step = step_avi;
+  else if (g_str_equal (demuxer, "GstMatroskaDemux"))
+    step = step_matroska;
+  else if (g_str_equal (demuxer, "GstY4mDec"))
+    step = step_y4m;
+  else if (g_str_equal (demuxer, "GstTSDemux") && find_packets (walk))
+    step = step_transport_stream;
+
+  while (step && walk->at < walk->size) {
+    const gsize left = walk->size - walk->at;
+
+    memset (walk->head, 0, sizeof walk->head);
+    memcpy (walk->head, walk->data + walk->at, MIN (left, sizeof walk->head));
+    /* Only the next part of a large AVI counts after the declared end. */
+    if (walk->end && walk->at >= walk->end && !is_at (walk, 0, "RIFF"))
+      break;
+
+    const guint64 distance = step (walk);
+    if (distance == BROKEN) {
+      audit_add_loss (audit, "The input is damaged near byte %" G_GSIZE_FORMAT,
+          walk->at);
+      return;
+    }
+    walk->at += MIN (distance, left + 1);
+  }
+
+  gboolean truncated = MAX (walk->at, walk->end) > walk->size;
+  for (gsize i = 0; i < G_N_ELEMENTS (walk->streams); i++)
+    truncated |= walk->streams[i].due > 0;
+  if (truncated)
+    audit_add_loss (audit, "The input is truncated");
+}
