@@ -187,10 +187,10 @@ watch_element (GstBin *bin, GstBin *parent, GstElement *element, Audit *audit)
 
   if (!class || GST_IS_BIN (element))
     return;
-  if (strstr (class, "Demux") && !audit->demuxer)
-    audit->demuxer = type;
+  if ((strstr (class, "Demux") || strstr (class, "Decoder")) && !audit->reader)
+    audit->reader = type;
   /* Only these containers state their duration. Others have it estimated. */
-  if (g_regex_match_simple ("^Gst(QT|Matroska|Avi|Flv)Demux$", type, 0, 0))
+  if (g_regex_match_simple ("^Gst(QT|Matroska|Avi|Flv|ASF)Demux$", type, 0, 0))
     g_signal_connect (element, "pad-added", G_CALLBACK (watch_track), audit);
 
   const gboolean is_video = strstr (class, "Video") || strstr (class, "Image");
@@ -217,22 +217,26 @@ watch_element (GstBin *bin, GstBin *parent, GstElement *element, Audit *audit)
       GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, judge_decoder, decoder, NULL);
 }
 
-/* Some losses are told only to the log. FFmpeg's decoders paint over what is
- * missing of a frame, and flvdemux ignores a stream that starts late. */
+/* Some elements tell of a loss only in their log. FFmpeg's decoders paint over
+ * what is missing of a frame, jpegdec and asfdemux skip what they cannot read,
+ * and flvdemux ignores a stream that starts late. */
 static void
 read_log (GstDebugCategory *category, GstDebugLevel level, const gchar *file,
     const gchar *function, gint line, GObject *object, GstDebugMessage *message,
     gpointer data)
 {
-  Audit *audit = data;
+  static const gchar *const losses[] = { "concealing ",
+    "error: Failed to decode JPEG", "Payload for unknown stream 0",
+    "Short packet!", "Signaled no-more-pads already" };
   const gchar *text = level <= GST_LEVEL_INFO ? gst_debug_message_get (message)
                                               : NULL;
+  Audit *audit = data;
 
-  if (text && g_str_has_prefix (text, "concealing "))
-    g_atomic_pointer_set (&audit->logged, "A part of a frame is missing");
-  if (text && g_str_has_prefix (text, "Signaled no-more-pads already"))
-    g_atomic_pointer_set (&audit->logged,
-        "A stream starts too late to be read");
+  for (gsize i = 0; text && i < G_N_ELEMENTS (losses); i++) {
+    if (g_str_has_prefix (text, losses[i]) &&
+        g_once_init_enter (&audit->logged))
+      g_once_init_leave (&audit->logged, g_strchomp (g_strdup (text)));
+  }
 }
 
 void
@@ -242,9 +246,10 @@ audit_watch_source (Audit *audit, GstElement *uridecodebin)
       G_CALLBACK (watch_element), audit);
   if (!g_getenv ("GST_DEBUG") && !gst_debug_get_default_threshold ())
     gst_debug_remove_log_function (gst_debug_log_default);
+  gst_debug_set_default_threshold (MAX (gst_debug_get_default_threshold (),
+      GST_LEVEL_WARNING));
   gst_debug_add_log_function (read_log, audit, NULL);
   gst_debug_set_threshold_for_name ("libav", GST_LEVEL_INFO);
-  gst_debug_set_threshold_for_name ("flvdemux", GST_LEVEL_WARNING);
 }
 
 /* A clock that drifts is evened out by dropping samples, and a live input's
@@ -288,24 +293,25 @@ audit_get_duration (Audit *audit)
 }
 
 gboolean
-audit_report (Audit *audit)
+audit_report (Audit *audit, gint frames)
 {
   if (!audit->stopped) {
-    if (audit->path && audit->demuxer)
+    if (audit->path)
       damage_check (audit);
     if (audit->declared > audit->reached + DURATION_SLACK)
       audit_add_loss (audit, "The input ends after %.2f of its %.2f s",
           SECONDS (audit->reached), SECONDS (audit->declared));
     if (audit->logged)
-      audit_add_loss (audit, "%s", audit->logged);
+      audit_add_loss (audit, "A part of the input could not be read: %s",
+          audit->logged);
     if (audit->frame_size && audit->read.bytes % audit->frame_size)
       audit_add_loss (audit,
           "The input's last frame is truncated, or the frames have another "
           "size");
   }
-  if (audit->encoded.frames < audit->filtered.frames)
+  if (audit->encoded.frames < frames)
     audit_add_loss (audit, "Only %d of the video's %d frames were written",
-        audit->encoded.frames, audit->filtered.frames);
+        audit->encoded.frames, frames);
   if (audit->incomplete)
     g_printerr ("The output is incomplete\n");
   return !audit->incomplete;

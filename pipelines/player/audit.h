@@ -15,12 +15,12 @@ typedef struct {
   const gchar *path; /* the regular file that is read, or NULL */
   gsize frame_size; /* in bytes, if the input is .raw */
   gboolean with_sound;
-  Tally read, filtered, encoded;
+  Tally read, encoded;
   gint stopped; /* atomic: the input is not read to its end */
 
-  const gchar *demuxer; /* the first one's type */
+  const gchar *reader; /* the type of the first demuxer or decoder */
   GstClockTimeDiff declared, reached; /* the input's end */
-  const gchar *logged; /* atomic: a loss that the log has told of */
+  gchar *logged; /* the first loss that the log has told of */
   gint incomplete; /* atomic */
 } Audit;
 
@@ -39,8 +39,9 @@ void audit_add_loss (Audit *audit, const gchar *format, ...)
 /* Gives the duration that the input's container declares, if it does. */
 GstClockTime audit_get_duration (Audit *audit);
 
-/* Returns whether nothing is missing. The pipeline must have stopped. */
-gboolean audit_report (Audit *audit);
+/* Returns whether nothing is missing from an output that should have @frames.
+ * The pipeline must have stopped. */
+gboolean audit_report (Audit *audit, gint frames);
 
 /* Adds a loss if the structure of the input file is broken. */
 void damage_check (Audit *audit);

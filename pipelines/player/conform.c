@@ -6,6 +6,7 @@
 #include "conform.h"
 
 #define DEFAULT_RATE 30
+#define LONGEST_JITTER (250 * GST_MSECOND)
 
 static void
 choose_target (Conform *conform, const GstVideoInfo *from)
@@ -119,9 +120,19 @@ time_frame (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
         gst_util_uint64_scale_int (GST_SECOND, info.fps_d, info.fps_n);
   }
 
-  if (!GST_BUFFER_PTS_IS_VALID (frame) ||
-      (conform->next && GST_BUFFER_PTS (frame) <= conform->last))
-    GST_BUFFER_PTS (frame) = conform->next;
+  const GstClockTime given = frame->pts;
+  if (!GST_CLOCK_TIME_IS_VALID (given) ||
+      (conform->next && given == conform->given)) {
+    frame->pts = conform->next;
+  } else {
+    if (given + conform->offset + LONGEST_JITTER < conform->last)
+      conform->offset = conform->next - given;
+    /* A time that is only a little early must not delay all the later ones. */
+    frame->pts += conform->offset;
+    if (conform->next && frame->pts <= conform->last)
+      frame->pts = conform->last + frame->duration / 4;
+  }
+  conform->given = given;
   conform->last = GST_BUFFER_PTS (frame);
   conform->next = conform->last + GST_BUFFER_DURATION (frame);
   return GST_PAD_PROBE_OK;

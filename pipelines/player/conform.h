@@ -21,6 +21,7 @@ typedef struct {
   const gchar *elements; /* the converter's description */
   gboolean resized;
   GstClockTime last, next; /* the start and the end of the last frame */
+  GstClockTime given, offset; /* its own time, and how far those jumped back */
 } Conform;
 
 /* @timeline is an identity element that counts all times from 0. Every frame

@@ -96,10 +96,12 @@ convert_insert (GstPad *from, const gchar *elements, GstPad *to)
   GstElement *bin = gst_parse_bin_from_description_full (elements, TRUE, NULL,
       GST_PARSE_FLAG_FATAL_ERRORS, &error);
 
+  /* A full check would ask a demuxer for the caps that were corrected. */
   if (bin && gst_bin_add (GST_BIN (GST_ELEMENT_PARENT (before)), bin) &&
       gst_pad_link (bin->srcpads->data, to) == GST_PAD_LINK_OK &&
       gst_element_sync_state_with_parent (bin) &&
-      gst_pad_link (from, bin->sinkpads->data) == GST_PAD_LINK_OK)
+      gst_pad_link_full (from, bin->sinkpads->data,
+          GST_PAD_LINK_CHECK_HIERARCHY) == GST_PAD_LINK_OK)
     return bin;
   GST_ELEMENT_ERROR (before, CORE, NEGOTIATION,
       ("Cannot convert or encode these frames"),

@@ -20,10 +20,11 @@ typedef struct {
   const guint8 *data;
   gsize size, at;
   guint64 end; /* where the container says that it ends, or 0 */
-  guint8 head[2 * TS_PACKET]; /* the bytes from @at, with zeros past the end */
+  guint8 head[3 * TS_PACKET]; /* the bytes from @at, with zeros past the end */
   gsize unit; /* the size of every packet or frame */
   gsize restart; /* where a transport stream's counters last began anew */
-  TsStream streams[0x2000];
+  TsStream streams[0x2000], *video; /* the last stream to start a picture */
+  gboolean has_two_videos;
 } Walk;
 
 /* Each step gives the distance to the next unit. It enters a list of units by
@@ -119,12 +120,21 @@ step_transport_stream (Walk *walk)
   const gboolean starts_frame = head[1] & 0x40 &&
       GST_READ_UINT24_BE (payload) == 1;
   TsStream *stream = &walk->streams[pid];
-  /* In a stream of 192-byte packets, the four extra bytes come first. */
-  const gsize step = walk->size - walk->at == TS_PACKET ? TS_PACKET
-                                                        : walk->unit;
 
+  /* The file may begin within a packet, and its packets may have extra bytes.
+   */
+  for (gsize unit = TS_PACKET; !walk->unit && unit <= 204; unit += 4) {
+    if (head[0] == 0x47 && head[unit] == 0x47 && head[2 * unit] == 0x47)
+      walk->unit = unit;
+  }
+  if (!walk->unit)
+    return 1;
   if (head[0] != 0x47)
     return BROKEN;
+
+  /* Those may come before each packet, and then none follow the last. */
+  const gsize step = walk->size - walk->at == TS_PACKET ? TS_PACKET
+                                                        : walk->unit;
   if (pid == 0 && counter <= 1)
     walk->restart = walk->at;
   if (!(head[3] & 0x10) || !(stream->seen || starts_frame))
@@ -135,6 +145,10 @@ step_transport_stream (Walk *walk)
       (starts_frame && counter <= 1 && walk->restart > stream->seen);
   if (!may_jump && ((counter - stream->counter) & 15) > 1)
     return BROKEN;
+  if (starts_frame && payload[3] >> 4 == 0xe) {
+    walk->has_two_videos |= stream->seen && walk->video != stream;
+    walk->video = stream;
+  }
   if (starts_frame)
     stream->due = 6 + GST_READ_UINT16_BE (payload + 4);
   stream->due -= head + TS_PACKET - payload;
@@ -163,60 +177,69 @@ step_y4m (Walk *walk)
   return line + walk->unit;
 }
 
-/* A transport stream may begin anywhere, so its packets are found by the bytes
- * that start them. */
-static gboolean
-find_packets (Walk *walk)
+/* A page lists the sizes of its parts, and a stream's last page says so. */
+static guint64
+step_ogg (Walk *walk)
 {
-  static const gsize sizes[] = { TS_PACKET, 192, 204 };
+  guint64 size = 27 + walk->head[26];
 
-  for (gsize start = 0; start < 204; start++) {
-    for (gsize i = 0; i < G_N_ELEMENTS (sizes); i++) {
-      gsize at = start;
+  for (guint i = 0; i < walk->head[26]; i++)
+    size += walk->head[27 + i];
+  walk->end = walk->head[5] & 4 ? 0 : G_MAXUINT64;
+  return is_at (walk, 0, "OggS") ? size : BROKEN;
+}
 
-      while (at < walk->size && at < 2000 && walk->data[at] == 0x47)
-        at += sizes[i];
-      if (at >= 2000) {
-        walk->at = start;
-        walk->unit = sizes[i];
-        return TRUE;
-      }
-    }
-  }
-  return FALSE;
+/* A bare Motion JPEG file has no sizes, but each frame has an end marker. */
+static guint64
+step_jpeg (Walk *walk)
+{
+  const guint8 *start = walk->data + walk->at;
+  const gsize left = walk->size - walk->at;
+  const guint8 *end = memmem (start, left, "\xff\xd9", 2);
+
+  if (end)
+    return end + 2 - start;
+  return is_at (walk, 0, "\xff\xd8") ? left + 1 : left;
 }
 
 void
 damage_check (Audit *audit)
 {
-  const gchar *demuxer = audit->demuxer;
+  static const struct {
+    const gchar *reader;
+    Step step;
+  } formats[] = {
+    { "GstQTDemux", step_mp4 },
+    { "GstAviDemux", step_avi },
+    { "GstMatroskaDemux", step_matroska },
+    { "GstTSDemux", step_transport_stream },
+    { "GstY4mDec", step_y4m },
+    { "GstOggDemux", step_ogg },
+    { "GstJpegDec", step_jpeg },
+  };
   g_autoptr (GMappedFile) file = g_mapped_file_new (audit->path, FALSE, NULL);
   g_autofree Walk *walk = g_new0 (Walk, 1);
   Step step = NULL;
 
-  if (!file)
+  for (gsize i = 0; i < G_N_ELEMENTS (formats); i++) {
+    if (g_strcmp0 (audit->reader, formats[i].reader) == 0)
+      step = formats[i].step;
+  }
+  if (!file || !step)
     return;
   walk->data = (const guint8 *) g_mapped_file_get_contents (file);
   walk->size = g_mapped_file_get_length (file);
-  if (g_str_equal (demuxer, "GstQTDemux"))
-    step = step_mp4;
-  else if (g_str_equal (demuxer, "GstAviDemux"))
-    step = step_avi;
-  else if (g_str_equal (demuxer, "GstMatroskaDemux"))
-    step = step_matroska;
-  else if (g_str_equal (demuxer, "GstY4mDec"))
-    step = step_y4m;
-  else if (g_str_equal (demuxer, "GstTSDemux") && find_packets (walk))
-    step = step_transport_stream;
-
-  while (step && walk->at < walk->size) {
+  while (walk->at < walk->size) {
     const gsize left = walk->size - walk->at;
 
     memset (walk->head, 0, sizeof walk->head);
     memcpy (walk->head, walk->data + walk->at, MIN (left, sizeof walk->head));
-    /* Only the next part of a large AVI counts after the declared end. */
-    if (walk->end && walk->at >= walk->end && !is_at (walk, 0, "RIFF"))
-      break;
+    /* A large AVI has further parts. Anything else after the end is ignored. */
+    if (walk->end && walk->at >= walk->end && !is_at (walk, 8, "AVIX")) {
+      if (memcmp (walk->head, walk->data, 4) == 0)
+        audit_add_loss (audit, "The output leaves out a second, joined file");
+      return;
+    }
 
     const guint64 distance = step (walk);
     if (distance == BROKEN) {
@@ -230,6 +253,8 @@ damage_check (Audit *audit)
   gboolean truncated = MAX (walk->at, walk->end) > walk->size;
   for (gsize i = 0; i < G_N_ELEMENTS (walk->streams); i++)
     truncated |= walk->streams[i].due > 0;
+  if (walk->has_two_videos && audit->with_sound)
+    audit_add_loss (audit, "The output leaves out a second program or video");
   if (truncated)
     audit_add_loss (audit, "The input is truncated");
 }

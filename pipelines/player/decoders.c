@@ -19,7 +19,7 @@ set_rank (const gchar *name, GstRank rank)
 }
 
 static void
-choose_jpeg_decoder (const gchar *path)
+choose_jpeg_decoder (const gchar *path, Header *header)
 {
   g_autoptr (GMappedFile) file = g_mapped_file_new (path, FALSE, NULL);
   const gsize size = file ? g_mapped_file_get_length (file) : 0;
@@ -32,15 +32,29 @@ choose_jpeg_decoder (const gchar *path)
    * is a frame's header, in a picture or in any container. */
   const gboolean is_444 =
       bytes_find (start, "\\xff\\xc0\\0\\x11\\x08....\\x03(.\\x12.){3}") > 0;
+  const gboolean is_picture = g_regex_match_simple ("\\.jpe?g$", path,
+      G_REGEX_CASELESS | G_REGEX_RAW, 0);
 
+  header->is_photograph = is_picture && bytes_find (start, "(Exif|MPF)\\0");
   if (is_444)
     set_rank ("jpegdec", GST_RANK_NONE);
   /* FFmpeg's decoder needs the parser, which also finds a photograph's
    * orientation. GStreamer 1.22 does not use it unless asked. */
-  if (is_444 ||
-      g_regex_match_simple ("\\.jpe?g$", path, G_REGEX_CASELESS | G_REGEX_RAW,
-          0))
+  if (is_444 || is_picture)
     set_rank ("jpegparse", GST_RANK_PRIMARY);
+}
+
+/* A phone appends a gain map, a depth map or a clip to its photograph. */
+static GstPadProbeReturn
+end_after_one (GstPad *pad, GstPadProbeInfo *probe, gpointer unused)
+{
+  g_autoptr (GstPad) decoder = gst_pad_get_peer (pad);
+
+  if (!decoder)
+    return GST_PAD_PROBE_OK;
+  GST_PAD_PROBE_INFO_FLOW_RETURN (probe) = GST_FLOW_EOS;
+  gst_pad_chain (decoder, probe->data);
+  return GST_PAD_PROBE_HANDLED;
 }
 
 /* FFmpeg's decoders have pixel formats that GStreamer lacks. On meeting one,
@@ -153,6 +167,10 @@ correct_element (GstBin *bin, GstBin *parent, GstElement *element,
   if (g_pattern_match_simple ("GstH26?Parse", G_OBJECT_TYPE_NAME (element)))
     gst_pad_add_probe (element->sinkpads->data,
         GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, correct_caps, header, NULL);
+  if (header->is_photograph &&
+      g_str_equal (G_OBJECT_TYPE_NAME (element), "GstJpegParse"))
+    gst_pad_add_probe (element->srcpads->data, GST_PAD_PROBE_TYPE_BUFFER,
+        end_after_one, NULL, NULL);
   if (g_str_equal (G_OBJECT_TYPE_NAME (element), "GstPngDec"))
     gst_pad_add_probe (element->sinkpads->data, GST_PAD_PROBE_TYPE_BUFFER,
         read_png_header, NULL, NULL);
@@ -163,7 +181,7 @@ decoders_correct (GstElement *uridecodebin, GstPad *decoded, const gchar *path,
     Header *header)
 {
   if (path)
-    choose_jpeg_decoder (path);
+    choose_jpeg_decoder (path, header);
   /* MPEG sound that starts late gets a decoder before its layer is known, and
    * only this one takes all three. */
   set_rank ("mpg123audiodec", GST_RANK_PRIMARY);

@@ -99,10 +99,6 @@ restore_pauses (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
       g_ascii_strtoull (strrchr (GST_PAD_NAME (pad), '_') + 1, NULL, 16);
   GstBuffer *packet = probe->data = gst_buffer_make_writable (probe->data);
 
-  /* Where files were joined, this flag makes GStreamer 1.28 drop a key frame.
-   */
-  if (stream->clock)
-    GST_BUFFER_FLAG_UNSET (packet, GST_BUFFER_FLAG_DISCONT);
   if (!GST_BUFFER_PTS_IS_VALID (packet))
     return GST_PAD_PROBE_OK;
   if (stream->time) {

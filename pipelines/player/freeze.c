@@ -10,43 +10,37 @@
 /* A network camera has to connect, and then to reach a key frame. */
 #define SECONDS_TO_START 30
 
+/* A probe clears the seconds of silence, so they are atomic. */
 typedef struct {
-  gint arrived; /* atomic */
-  gboolean busy;
-  gint seconds_silent, seconds_waiting;
-} Activity;
+  gint silent, waiting;
+} Seconds;
 
 static GstPadProbeReturn
-note_arrival (GstPad *pad, GstPadProbeInfo *probe, gpointer activity)
+end_silence (GstPad *pad, GstPadProbeInfo *probe, gpointer silent)
 {
-  g_atomic_int_set (&((Activity *) activity)->arrived, TRUE);
+  g_atomic_int_set ((gint *) silent, 0);
   return GST_PAD_PROBE_OK;
 }
 
-/* Updates the counts of @queue for one more second. It is not silent while it
- * holds data, because then a slow output is keeping the input waiting. */
-static Activity *
+/* Counts one more second for @queue. It is not silent while it holds data,
+ * because then a slow output is keeping the input waiting. */
+static Seconds
 count_second (GstElement *queue, GstPadProbeType signs_of_life)
 {
-  Activity *activity = g_object_get_data (G_OBJECT (queue), "activity");
+  Seconds *seconds = g_object_get_data (G_OBJECT (queue), "seconds");
   GstPad *pad = queue->sinkpads->data;
   guint level;
 
-  if (!activity) {
-    activity = g_new0 (Activity, 1);
-    g_object_set_data_full (G_OBJECT (queue), "activity", activity, g_free);
-    gst_pad_add_probe (pad, signs_of_life, note_arrival, activity, NULL);
+  if (!seconds) {
+    seconds = g_new0 (Seconds, 1);
+    g_object_set_data_full (G_OBJECT (queue), "seconds", seconds, g_free);
+    gst_pad_add_probe (pad, signs_of_life, end_silence, &seconds->silent, NULL);
   }
   g_object_get (queue, "current-level-buffers", &level, NULL);
-
-  activity->busy =
-      g_atomic_int_compare_and_exchange (&activity->arrived, TRUE, FALSE);
-
-  const gboolean silent = !activity->busy && level == 0 &&
-      !GST_PAD_IS_EOS (pad);
-  activity->seconds_silent = silent ? activity->seconds_silent + 1 : 0;
-  activity->seconds_waiting = level > 0 ? activity->seconds_waiting + 1 : 0;
-  return activity;
+  if (level > 0 || GST_PAD_IS_EOS (pad))
+    g_atomic_int_set (&seconds->silent, 0);
+  seconds->waiting = level > 0 ? seconds->waiting + 1 : 0;
+  return (Seconds){ g_atomic_int_add (&seconds->silent, 1), seconds->waiting };
 }
 
 /* Whoever writes to a pipe may take any time to begin. */
@@ -77,29 +71,28 @@ void
 freeze_check (Player *player, gboolean started)
 {
   GstElement *queue = player_find (player, "input");
-  Activity *video = count_second (queue, GST_PAD_PROBE_TYPE_BUFFER);
+  Seconds video = count_second (queue, GST_PAD_PROBE_TYPE_BUFFER);
   const gboolean live = player->input->kind != INPUT_FILE;
 
   /* The video is recorded even if a stream that was announced never comes. */
-  if (video->seconds_waiting >= SECONDS_TO_FREEZE &&
-      streams_release_video (player) && player->output->sound)
+  if (video.waiting >= SECONDS_TO_FREEZE && streams_release_video (player) &&
+      player->output->sound)
     audit_add_loss (&player->audit, "A stream that was announced did not come");
 
   /* A container marks a pause in its sound with events. */
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&player->lock);
-  for (GSList *item = player->sounds; (started || !live) && item;
+  for (GSList *item = player->sounds; item && (started || !live);
        item = item->next) {
-    const Activity *sound =
+    const Seconds sound =
         count_second (item->data, GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM);
 
-    /* In a file, the video may pause for as long as the sound goes on. */
-    if (!live && sound->busy)
-      video->seconds_silent = 0;
-    /* If both have stopped, the video is the one to name. */
-    if (live && sound->seconds_silent > SECONDS_TO_FREEZE &&
-        !video->seconds_silent)
-      fail (player, "sound", sound->seconds_silent);
+    /* A file's video may pause for as long as its sound goes on. If a camera's
+     * video and sound have both stopped, the video is the one to name. */
+    if (!live && !GST_PAD_IS_EOS (GST_ELEMENT (item->data)->sinkpads->data))
+      video.silent = MIN (video.silent, sound.silent);
+    if (live && sound.silent > SECONDS_TO_FREEZE && !video.silent)
+      fail (player, "sound", sound.silent);
   }
-  if (video->seconds_silent >= get_video_limit (player, queue, started))
-    fail (player, "frame", video->seconds_silent);
+  if (video.silent >= get_video_limit (player, queue, started))
+    fail (player, "frame", video.silent);
 }

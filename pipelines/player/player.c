@@ -123,10 +123,7 @@ set_up_output (Player *player)
   gst_pad_add_probe (result, GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM, start_output,
       player, NULL);
   gst_element_set_locked_state (sink, player->path != NULL);
-  if (!output_is_picture (player->output)) {
-    audit_count (&player->audit.filtered, result);
-    audit_count (&player->audit.encoded, player->encoded_pad);
-  }
+  audit_count (&player->audit.encoded, player->encoded_pad);
   if (player->output->codec == CODEC_RAW)
     gst_pad_add_probe (player->encoded_pad, GST_PAD_PROBE_TYPE_BUFFER,
         raw_remove_padding, NULL, NULL);

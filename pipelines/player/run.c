@@ -198,7 +198,8 @@ judge (Run *run, gboolean endless)
 
   if (run->interrupted && player->input->kind == INPUT_FILE)
     audit_add_loss (&player->audit, "Stopped before the end of the input");
-  return audit_report (&player->audit);
+  return audit_report (&player->audit,
+      output_is_picture (player->output) ? 1 : run->frames);
 }
 
 gboolean

@@ -8,11 +8,11 @@
   "Convert it first, with a -pix_fmt such as gray16le or yuv444p10le:\n" \
   "  ffmpeg -i INPUT -c:v ffv1 -pix_fmt gray16le -c:a copy converted.mkv"
 
-/* What a container's header says and its demuxer does not pass on. */
+/* What a file's header says and GStreamer does not pass on. */
 typedef struct {
   gboolean interlaced, top_field_first;
   gboolean fragmented; /* the file may be longer than its header says */
-  gboolean has_edit_list;
+  gboolean has_edit_list, is_photograph;
 } Header;
 
 /* Corrects the demuxers that @uridecodebin makes, and fills in @header. */
