@@ -5,6 +5,8 @@
 
 #include "audit.h"
 
+#include "workarounds.h"
+
 /* How far a container's duration may be from the end of its last packet. */
 #define DURATION_SLACK (250 * GST_MSECOND)
 /* How far a packet's time may be from that of something decoded. The second
@@ -93,9 +95,33 @@ see_packet (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
   return GST_PAD_PROBE_OK;
 }
 
+/* Most frames of an AVI have no time to be matched by, so they are counted from
+ * the first key frame, which has one. A tiny frame may only hold a place, and
+ * the B-frames of MPEG-4 that follow that key frame may need an earlier one. */
+static GstPadProbeReturn
+count_chunk (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
+{
+  gint *due = data;
+
+  *due += (*due || GST_BUFFER_PTS_IS_VALID (probe->data)) &&
+      gst_buffer_get_size (probe->data) > 20 &&
+      !(*due == 1 &&
+          bytes_find (probe->data, "^\\0\\0\\x01\\xb6[\\x80-\\xbf]"));
+  return GST_PAD_PROBE_OK;
+}
+
+static gboolean
+is_avi (const Audit *audit)
+{
+  return g_strcmp0 (audit->reader, "GstAviDemux") == 0;
+}
+
 static void
 watch_track (GstElement *demuxer, GstPad *pad, Audit *audit)
 {
+  if (is_avi (audit) && g_str_equal (GST_PAD_NAME (pad), "video_0"))
+    gst_pad_add_probe (pad, GST_PAD_PROBE_TYPE_BUFFER, count_chunk, &audit->due,
+        NULL);
   gst_pad_add_probe (pad, GST_PAD_PROBE_TYPE_BUFFER, see_packet,
       g_memdup2 (&(Track){ audit }, sizeof (Track)), g_free);
 }
@@ -196,7 +222,8 @@ watch_element (GstBin *bin, GstBin *parent, GstElement *element, Audit *audit)
   const gboolean is_video = strstr (class, "Video") || strstr (class, "Image");
   if (!strstr (class, "Decoder") || element->numsinkpads != 1 ||
       element->numsrcpads != 1 ||
-      !(is_video || (strstr (class, "Audio") && audit->with_sound)))
+      (is_video ? is_avi (audit)
+                : !strstr (class, "Audio") || !audit->with_sound))
     return;
 
   Decoder *decoder = g_new (Decoder, 1);
@@ -218,18 +245,21 @@ watch_element (GstBin *bin, GstBin *parent, GstElement *element, Audit *audit)
 }
 
 /* Some elements tell of a loss only in their log. FFmpeg's decoders paint over
- * what is missing of a frame, jpegdec and asfdemux skip what they cannot read,
- * and flvdemux ignores a stream that starts late. */
+ * what is missing of a frame. jpegdec, tsdemux and asfdemux skip what they
+ * cannot read. flvdemux and mpegpsdemux ignore a stream that starts late. */
 static void
 read_log (GstDebugCategory *category, GstDebugLevel level, const gchar *file,
     const gchar *function, gint line, GObject *object, GstDebugMessage *message,
     gpointer data)
 {
   static const gchar *const losses[] = { "concealing ",
-    "error: Failed to decode JPEG", "Payload for unknown stream 0",
-    "Short packet!", "Signaled no-more-pads already" };
-  const gchar *text = level <= GST_LEVEL_INFO ? gst_debug_message_get (message)
-                                              : NULL;
+    "error: Failed to decode JPEG", "warning: CONTINUITY",
+    "Payload for unknown stream 0", "Short packet!",
+    "Signaled no-more-pads already", "but already signalled no-more-pads" };
+  const gchar *text = level <= GST_LEVEL_INFO ||
+          g_str_equal (function, "gst_ps_demux_get_stream")
+      ? gst_debug_message_get (message)
+      : NULL;
   Audit *audit = data;
 
   for (gsize i = 0; text && i < G_N_ELEMENTS (losses); i++) {
@@ -250,6 +280,7 @@ audit_watch_source (Audit *audit, GstElement *uridecodebin)
       GST_LEVEL_WARNING));
   gst_debug_add_log_function (read_log, audit, NULL);
   gst_debug_set_threshold_for_name ("libav", GST_LEVEL_INFO);
+  gst_debug_set_threshold_for_name ("mpegpsdemux", GST_LEVEL_DEBUG);
 }
 
 /* A clock that drifts is evened out by dropping samples, and a live input's
@@ -301,8 +332,11 @@ audit_report (Audit *audit, gint frames)
     if (audit->declared > audit->reached + DURATION_SLACK)
       audit_add_loss (audit, "The input ends after %.2f of its %.2f s",
           SECONDS (audit->reached), SECONDS (audit->declared));
+    if (audit->decoded.frames < audit->due)
+      audit_add_loss (audit, "Only %d of the video's %d frames were decoded",
+          audit->decoded.frames, audit->due);
     if (audit->logged)
-      audit_add_loss (audit, "A part of the input could not be read: %s",
+      audit_add_loss (audit, "A part of the input was not read: %s",
           audit->logged);
     if (audit->frame_size && audit->read.bytes % audit->frame_size)
       audit_add_loss (audit,

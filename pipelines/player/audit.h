@@ -15,11 +15,12 @@ typedef struct {
   const gchar *path; /* the regular file that is read, or NULL */
   gsize frame_size; /* in bytes, if the input is .raw */
   gboolean with_sound;
-  Tally read, encoded;
+  Tally read, decoded, encoded;
   gint stopped; /* atomic: the input is not read to its end */
 
   const gchar *reader; /* the type of the first demuxer or decoder */
   GstClockTimeDiff declared, reached; /* the input's end */
+  gint due; /* the frames that must be decoded, where they are counted */
   gchar *logged; /* the first loss that the log has told of */
   gint incomplete; /* atomic */
 } Audit;

@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct {
   const guint8 *data;
-  gsize size, at;
+  gsize size, at, padding;
   guint64 end; /* where the container says that it ends, or 0 */
   guint8 head[3 * TS_PACKET]; /* the bytes from @at, with zeros past the end */
   gsize unit; /* the size of every packet or frame */
@@ -64,19 +64,21 @@ step_mp4 (Walk *walk)
       : left;
 }
 
-/* An AVI that was written to a pipe has all ones in place of its size. Some
- * cameras pad their chunks with zeros. */
+/* An AVI that was written to a pipe has all ones in place of its size, and some
+ * count their first eight bytes too. Chunks start at even offsets, and some
+ * cameras pad them with zeros to fill a sector. */
 static guint64
 step_avi (Walk *walk)
 {
   const guint64 size = GST_READ_UINT32_LE (walk->head + 4);
 
   if (is_at (walk, 0, "RIFF") && size != G_MAXUINT32)
-    walk->end = walk->at + 8 + size;
+    walk->end = walk->at + size;
   if (is_at (walk, 0, "RIFF") || is_at (walk, 8, "movi"))
     return 12;
-  if (walk->head[0] == 0)
-    return 1;
+  if (walk->at % 2 || walk->head[0] == 0)
+    return ++walk->padding <= 512 ? 1 : BROKEN;
+  walk->padding = 0;
   return has_name (walk->head) ? 8 + size : BROKEN;
 }
 
@@ -101,6 +103,9 @@ step_matroska (Walk *walk)
   const gboolean is_segment = is_at (walk, 0, "\x18\x53\x80\x67");
   const gboolean is_cluster = is_at (walk, 0, "\x1f\x43\xb6\x75");
 
+  /* A block starts with its track's number. */
+  if (head[0] == 0xa3 && head[id_length + length] == 0)
+    return BROKEN;
   if (is_segment && size != unknown)
     walk->end = walk->at + id_length + length + size;
   return id_length + length + (is_segment || is_cluster ? 0 : size);
@@ -121,8 +126,7 @@ step_transport_stream (Walk *walk)
       GST_READ_UINT24_BE (payload) == 1;
   TsStream *stream = &walk->streams[pid];
 
-  /* The file may begin within a packet, and its packets may have extra bytes.
-   */
+  /* The file may begin within a packet, and packets may have extra bytes. */
   for (gsize unit = TS_PACKET; !walk->unit && unit <= 204; unit += 4) {
     if (head[0] == 0x47 && head[unit] == 0x47 && head[2 * unit] == 0x47)
       walk->unit = unit;
@@ -143,8 +147,10 @@ step_transport_stream (Walk *walk)
   const gboolean may_jump = !stream->seen ||
       (has_options && head[4] && head[5] & 0x80) ||
       (starts_frame && counter <= 1 && walk->restart > stream->seen);
-  if (!may_jump && ((counter - stream->counter) & 15) > 1)
-    return BROKEN;
+  /* A packet may be sent twice. */
+  if (!may_jump && counter != (stream->counter + 1) % 16)
+    return memcmp (head, walk->data + stream->seen - 1, TS_PACKET) ? BROKEN
+                                                                   : step;
   if (starts_frame && payload[3] >> 4 == 0xe) {
     walk->has_two_videos |= stream->seen && walk->video != stream;
     walk->video = stream;

@@ -7,6 +7,7 @@
 /* Matroska's FlagInterlaced and FieldOrder, and QuickTime's field atom. In
  * both, an order of 1 or 9 means that the top field comes first. */
 #define FIELD_ORDER "(\\x9a\\x81\\x01\\x9d\\x81|\\0\\0\\0\\x0afiel\\x02)"
+#define TOP_FIRST FIELD_ORDER "[\\x01\\x09]|^YUV4MPEG2\\N* It"
 
 /* A transport stream's clock was set anew if all streams jump further. */
 #define LONGEST_PAUSE (10 * GST_SECOND)
@@ -17,9 +18,7 @@ read_header (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
   Header *header = data;
 
   header->interlaced |= bytes_find (probe->data, FIELD_ORDER) > 0;
-  header->top_field_first |= bytes_find (probe->data,
-                                 FIELD_ORDER
-                                 "[\\x01\\x09]|^YUV4MPEG2\\N* It") > 0;
+  header->top_field_first |= bytes_find (probe->data, TOP_FIRST) > 0;
   header->fragmented |= bytes_find (probe->data, "mvex....(trex|mehd)") > 0;
   header->has_edit_list |= bytes_find (probe->data, "edts....elst") > 0;
 
@@ -129,6 +128,15 @@ add_ts_stream (GstElement *tsdemux, GstPad *pad, TsTimes *times)
       NULL);
 }
 
+/* When y4mdec 1.28 pulls its data, it starts before decodebin has linked it. */
+static GstPadProbeReturn
+refuse_to_pull (GstPad *pad, GstPadProbeInfo *probe, gpointer unused)
+{
+  return GST_QUERY_TYPE (probe->data) == GST_QUERY_SCHEDULING
+      ? GST_PAD_PROBE_DROP
+      : GST_PAD_PROBE_OK;
+}
+
 /* decodebin discards the errors of an element until it has finished adding it.
  * A demuxer's own thread may fail sooner, and the pipeline would then wait for
  * ever. So these errors go straight to the bus above decodebin. */
@@ -137,8 +145,9 @@ route_message (GstBus *bus, GstMessage *message, gpointer decodebin)
 {
   if (GST_MESSAGE_TYPE (message) == GST_MESSAGE_ERROR &&
       g_str_has_prefix (GST_MESSAGE_SRC_NAME (message), "y4mdec"))
-    g_printerr ("GStreamer may not read YUV4MPEG that is gray or has more than "
-                "8 bits.\n" CONVERT_ADVICE "\n");
+    g_printerr (
+        "This YUV4MPEG file is damaged, or of a kind that GStreamer cannot "
+        "read, such as gray or more than 8 bits.\n" CONVERT_ADVICE "\n");
   gst_bus_post (GST_MESSAGE_TYPE (message) == GST_MESSAGE_ERROR
           ? GST_ELEMENT_BUS (decodebin)
           : GST_BIN (decodebin)->child_bus,
@@ -164,6 +173,9 @@ correct_element (GstElement *source, GstBin *parent, GstElement *element,
   if (g_regex_match_simple ("^Gst(QTDemux|MatroskaDemux|Y4mDec)$", type, 0, 0))
     gst_pad_add_probe (element->sinkpads->data, GST_PAD_PROBE_TYPE_BUFFER,
         read_header, header, NULL);
+  if (g_str_equal (type, "GstY4mDec"))
+    gst_pad_add_probe (element->sinkpads->data,
+        GST_PAD_PROBE_TYPE_QUERY_UPSTREAM, refuse_to_pull, NULL, NULL);
   if (g_str_equal (type, "GstQTDemux"))
     g_signal_connect (element, "pad-added", G_CALLBACK (add_mp4_track), header);
   if (g_str_equal (type, "GstTSDemux")) {

@@ -107,6 +107,7 @@ set_up_input (Player *player, const Input *input)
   conform_decoded (&player->conform, decoded, player_find (player, "flippable"),
       player_find (player, "upright"));
   streams_link (player);
+  audit_count (&player->audit.decoded, decoded->sinkpads->data);
   if (player->path)
     audit_watch_source (&player->audit, source);
 }

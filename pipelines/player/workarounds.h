@@ -5,7 +5,7 @@
 #include <gst/video/video.h>
 
 #define CONVERT_ADVICE \
-  "Convert it first, with a -pix_fmt such as gray16le or yuv444p10le:\n" \
+  "Convert it first, with gray16le for gray or yuv444p10le for colour:\n" \
   "  ffmpeg -i INPUT -c:v ffv1 -pix_fmt gray16le -c:a copy converted.mkv"
 
 /* What a file's header says and GStreamer does not pass on. */
