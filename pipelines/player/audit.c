@@ -104,7 +104,7 @@ count_chunk (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
   gint *due = data;
 
   *due += (*due || GST_BUFFER_PTS_IS_VALID (probe->data)) &&
-      gst_buffer_get_size (probe->data) > 20 &&
+      gst_buffer_get_size (probe->data) > 8 &&
       !(*due == 1 &&
           bytes_find (probe->data, "^\\0\\0\\x01\\xb6[\\x80-\\xbf]"));
   return GST_PAD_PROBE_OK;

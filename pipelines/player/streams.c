@@ -9,9 +9,9 @@
 /* audiorate fills gaps with silence, which keeps the sound in step. It starts
  * afresh with each segment, so it is given only one. */
 #define SOUND \
-  "queue name=sound ! identity single-segment=true ! audioconvert " \
-  "name=convert ! audioresample ! " \
-  "capsfilter name=format ! audiorate ! %s"
+  "queue name=sound ! identity single-segment=true ! " \
+  "audioconvert name=convert ! audioresample ! capsfilter name=format ! " \
+  "audiorate ! %s"
 
 #define FRAMES_THAT_PROVE_A_GAP 250
 
@@ -80,16 +80,12 @@ prepare_sound (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
    * audiorate would drop such sound, so it follows on from the last. */
   GstBuffer *buffer = probe->data = gst_buffer_make_writable (probe->data);
   if (sound->player->input->kind != INPUT_CAMERA &&
-      GST_BUFFER_PTS_IS_VALID (buffer)) {
-    const GstClockTime duration =
-        GST_FRAMES_TO_CLOCK_TIME (gst_buffer_get_size (buffer) /
-                sound->given.bpf,
-            sound->given.rate);
-
+      GST_BUFFER_PTS_IS_VALID (buffer) &&
+      GST_BUFFER_DURATION_IS_VALID (buffer)) {
     if (buffer->pts < sound->earliest)
       buffer->pts = sound->next;
-    sound->next = buffer->pts + duration;
-    sound->earliest = sound->next - duration / 4;
+    sound->next = buffer->pts + buffer->duration;
+    sound->earliest = sound->next - buffer->duration / 4;
   }
   return GST_PAD_PROBE_OK;
 }

@@ -50,6 +50,24 @@ def join(path, *parts):
     return path
 
 
+def packets(path):
+    """Gives the offset and the size of each packet of the video."""
+    lines = probe(path, "packet=codec_type,pos,size").split()
+    fields = (line.split(",") for line in lines if line.startswith("video"))
+    return [(int(offset), int(size)) for _, size, offset, *_ in fields]
+
+
+def frame_times(path):
+    lines = probe(path, "frame=media_type,best_effort_timestamp_time").split()
+    return np.array([float(x.split(",")[1]) for x in lines if x.startswith("video")])
+
+
+def loudness(path):
+    """Says for each hundredth of a second whether the tone sounds."""
+    sound = np.frombuffer(ffmpeg(f"-i {path} -ar 4000 -ac 1 -f s16le -"), "<i2")
+    return np.abs(sound[: len(sound) // 40 * 40]).reshape(-1, 40).max(1) > 500
+
+
 def test_gray_keeps_its_levels():
     steps = np.tile(LEVELS.repeat(16), (1, 16, 1))
     save("8.png", steps, "gray")
@@ -110,6 +128,59 @@ def test_trimmed_mp4():
     run(*PLAY, "cut.mp4", "o.mp4")
     assert count_frames("o.mp4") == 50
     assert_tone("o.mp4", 1.95)
+
+
+def test_trimmed_avi():
+    """Its first B-frames refer to a frame that was cut off, which is no loss."""
+    ffmpeg(f"-ss 1.3 -i {moving('whole.avi', 2, '-bf 2')} -c copy cut.avi")
+    run(*PLAY, "cut.avi", "o.mp4")
+    assert count_frames("o.mp4") == count_frames("cut.avi")
+
+
+def test_mp4_without_an_edit_list():
+    run(*PLAY, moving("a.mp4", 1, f"{H264} -use_editlist 0"), "o.mp4")
+    assert count_frames("o.mp4") == 25
+
+
+def test_paused_video_keeps_its_sound_in_step():
+    for path, seconds, pause in ("a.ts", 4, "1,2.2"), ("a.mp4", 10, "1,8.6"):
+        options = f"-vf select='not(between(t,{pause}))' -vsync vfr"
+        moving(path, seconds, f"{tone(seconds)} {H264} -ar 16000 {options}")
+        run(*PLAY, path, "o.mkv")
+        assert np.ptp(frame_times("o.mkv") - frame_times(path)) < 0.01
+        sounds = loudness("o.mkv")
+        assert seconds * 100 - 5 < sounds.sum() <= len(sounds) < seconds * 100 + 25
+
+
+def test_sound_that_starts_late():
+    """A transport stream gives it a decoder before it has been seen."""
+    late = f"-itsoffset 8 {tone(1)} -s 16x16"
+    run(*PLAY, moving("a.ts", 9, f"{late} {H264}"), "o.mkv")
+    sounds = loudness("o.mkv")
+    assert abs(sounds.argmax() / 100 - frame_times("o.mkv")[0] - 8) < 0.06
+    assert sounds.sum() > 95
+    for path in "a.flv", "a.mpg":
+        said = run(*PLAY, moving(path, 9, late), "o.mkv", succeeds=False)
+        assert "was not read" in said or "leaves out" in said, said
+
+
+def test_sound_with_wrong_times():
+    """GStreamer 1.22 gives these packets times that overlap."""
+    for path, codec in ("a.mov", "pcm_s24le -ar 96000"), ("a.avi", "adpcm_ima_wav"):
+        run(*PLAY, moving(path, 1, f"{tone(1)} -c:a {codec}"), "o.mkv")
+        assert loudness("o.mkv").sum() > 95
+
+
+def test_repeated_time_delays_no_later_frame():
+    times = "setts=ts='if(eq(N,2),PREV_INPTS,PTS*0.8)'"
+    ffmpeg(f"-i {moving('a.mkv', 2, '-c:v ffv1')} -c copy -bsf:v {times} b.mkv")
+    run(*PLAY, "b.mkv", "o.mkv")
+    assert np.ptp((frame_times("o.mkv") - frame_times("b.mkv"))[5:]) < 0.01
+
+
+def test_uncompressed_avi():
+    run(*PLAY, encode("a.avi", "-c:v rawvideo -pix_fmt bgr24"), "o.mkv")
+    assert_colours(decode("o.mkv")[-1])
 
 
 def test_short_tracks():
@@ -184,6 +255,12 @@ def test_joined_files_with_other_streams():
     assert_tone("o.mp4", 1.9)
 
 
+def test_joined_files_that_are_not_read_on():
+    for part in "a.mkv", "a.avi":
+        both = join(f"both-{part}", moving(part, 0.4), part)
+        assert "second, joined file" in run(*PLAY, both, "o.mkv", succeeds=False)
+
+
 def test_field_order():
     for path, codec, order, flags in (
         ("top.mpg", "-c:v mpeg2video -s 64x50", "tff", "1,1"),
@@ -192,6 +269,8 @@ def test_field_order():
         ("top.y4m", "", "tff", "1,1"),
         ("top.mkv", "-c:v ffv1 -level 1", "tff", "1,1"),
         ("bottom.mkv", "-c:v ffv1 -level 1", "bff", "1,0"),
+        ("top.mov", "-c:v v210", "tff", "1,1"),
+        ("bottom.mov", "-c:v v210", "bff", "1,0"),
     ):
         fields = f"-vf setfield={order} -top {flags[-1]}"
         if "ffv1" not in codec:
@@ -279,12 +358,70 @@ def test_truncated_files_fail_and_keep_the_rest():
         ("fragments.mp4", "-g 10 -movflags frag_keyframe+empty_moov"),
         ("a.mkv", ""),
         ("a.avi", ""),
+        ("a.ts", ""),
+        ("a.y4m", "-c:v wrapped_avframe"),
+        ("a.mjpeg", "-c:v mjpeg -pix_fmt yuvj420p"),
+        ("a.ogv", "-c:v libtheora -an -g 5"),
     ):
         moving(path, 2, f"{tone(2)} {H264} {options}")
-        os.truncate(path, os.path.getsize(path) * 2 // 3)
+        os.truncate(path, os.path.getsize(path) * 2 // 3 | 1)
         said = run(*PLAY, path, "o.mkv", succeeds=False)
         assert "is truncated" in said or "ends after" in said, said
         assert 10 < count_frames("o.mkv") < 50
+
+
+def test_transport_stream_cut_between_packets():
+    offset, size = max(
+        packets(moving("a.ts", 2, f"{H264} -g 25"))[1:], key=lambda p: p[1]
+    )
+    os.truncate("a.ts", offset + size // 2 // 188 * 188)
+    assert "was not read" in run(*PLAY, "a.ts", "o.mkv", succeeds=False)
+
+
+def test_holes_fail_and_keep_the_rest():
+    for path, options in (
+        ("a.mkv", H264),
+        ("a.avi", "-c:v mpeg4"),
+        ("a.ts", H264),
+        ("a.mp4", f"{H264} -movflags frag_keyframe+empty_moov"),
+    ):
+        data = Path(moving(path, 2, f"{tone(2)} {options} -g 10")).read_bytes()
+        (start, size), (end, _) = packets(path)[26:33:6]
+        for damaged in (
+            data[:start] + data[end:],
+            data[: start + 50] + random.bytes(end - start) + data[end + 50 :],
+            data[:start] + bytes(size) + data[start + size :],
+        ):
+            Path(path).write_bytes(damaged)
+            assert "is incomplete" in run(*PLAY, path, "o.mkv", succeeds=False)
+            assert count_frames("o.mkv") >= 20, path
+        Path(path).write_bytes(data + bytes(0 if path == "a.ts" else 999))
+        run(*PLAY, path, "o.mkv")
+
+
+def test_transport_stream_that_begins_within_a_packet():
+    data = Path(moving("a.m2ts", 2, f"{tone(2)} {H264} -g 10 -c:a ac3")).read_bytes()
+    Path("a.m2ts").write_bytes(data[3001:])
+    run(*PLAY, "a.m2ts", "o.mkv")
+    assert count_frames("o.mkv") >= 40
+
+
+def test_formats_that_gstreamer_lacks():
+    """Each works, or fails with a command that converts it."""
+    for path, options in (
+        ("a.mkv", "-pix_fmt gray10le -c:v ffv1"),
+        ("b.mkv", "-pix_fmt gray12le -c:v ffv1"),
+        ("a.mp4", "-pix_fmt gray12le -c:v libx265 -x265-params log-level=none"),
+        ("a.y4m", "-pix_fmt gray12le -strict -1"),
+        ("a.apng", ""),
+    ):
+        command = [*PLAY, moving(path, 0.2, options), "o.mkv"]
+        if subprocess.run(command, capture_output=True).returncode:
+            advice = re.search("ffmpeg (.*)", run(*command, succeeds=False))[1]
+            ffmpeg(advice.replace("INPUT", path))
+            run(*PLAY, "converted.mkv", "o.mkv")
+        assert count_frames("o.mkv") == 5
+        os.remove("o.mkv")
 
 
 def test_mp4_without_its_index_never_hangs():
@@ -317,6 +454,9 @@ def test_streams_that_are_left_out():
         said = run(*PLAY, "a.mkv", "o.mkv", succeeds=False)
         assert f"leaves out a stream of {name}" in said, said
         assert count_frames("o.mkv") == 5
+    encode("a.ts", f"-map 0 -map 0 -program st=0 -program st=1 {H264}")
+    assert "second program" in run(*PLAY, "a.ts", "o.mkv", succeeds=False)
+    run(*PLAY, moving("two.mkv", 2, f"-map 0 -map 0 {H264}"), "o.raw")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 #!/usr/bin/python3 -B
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Live inputs that stay connected and stop sending. Each takes ten seconds to show."""
+"""Inputs that stop sending and do not end. Each takes ten seconds or more to show."""
 
 import contextlib
 import os
@@ -8,7 +8,7 @@ import time
 from signal import SIGINT
 
 from cameras import DEVICE, RED, NetworkCamera, end, started, wait_until, webcam
-from harness import PLAY, assert_colours, count_frames, decode, main
+from harness import PLAY, assert_colours, count_frames, decode, encode, main
 
 
 def test_frozen_inputs_fail_and_leave_their_recordings():
@@ -17,8 +17,12 @@ def test_frozen_inputs_fail_and_leave_their_recordings():
         def start(*command, **options):
             return stack.enter_context(started(*command, **options))
 
+        # GStreamer takes this video for MPEG-2, and waits for a frame of that.
+        encode("a.mpg", "-f lavfi -i sine=d=45 -c:v libx264 -pix_fmt yuv420p")
+        players = [(start(*PLAY, "a.mpg", "file.mkv"), "no frame")]
+
         frozen = webcam() | {"CAMERA_FRAMES": "5"}
-        players = [(start(*PLAY, DEVICE, "webcam.mp4", env=frozen), "no frame")]
+        players += [(start(*PLAY, DEVICE, "webcam.mp4", env=frozen), "no frame")]
 
         os.mkfifo("pipe.raw")
         caps = PLAY[1] + ",width=64,height=48"

@@ -138,7 +138,9 @@ def test_photograph():
     # The EXIF block has one entry: orientation 6, a quarter turn clockwise.
     exif = bytes.fromhex("ffe10022 457869660000 4d4d002a00000008 0001")
     exif += bytes.fromhex("0112 0003 00000001 00060000 00000000")
-    Path("turned.JPG").write_bytes(jpeg[:2] + exif + jpeg[2:])
+    # Phones append other pictures, which are no part of the photograph.
+    gain_map = Path(encode("map.jpg", "-vf negate", frames=1)).read_bytes()
+    Path("turned.JPG").write_bytes(jpeg[:2] + exif + jpeg[2:] + gain_map)
     run(*PLAY, "turned.JPG", "o.mp4")
     assert_colours(*decode("o.mp4"), np.rot90(COLOURS, -1))
 
