@@ -11,13 +11,14 @@
 #define SOUND \
   "queue name=sound ! identity single-segment=true ! " \
   "audioconvert name=convert ! audioresample ! capsfilter name=format ! " \
-  "audiorate ! %s"
+  "audiorate name=rate ! %s"
 
 #define FRAMES_THAT_PROVE_A_GAP 250
 
 typedef struct {
   Player *player;
   GstElement *format; /* the capsfilter */
+  GstPad *filler; /* the input of audiorate */
   GstAudioInfo given, written;
   GstClockTime earliest, next; /* for the start of the next buffer */
 } Sound;
@@ -52,14 +53,27 @@ position_channels (Sound *sound, GstPadProbeInfo *probe)
 
 /* A demuxer announces a gap in the sound when the video has got ahead, even if
  * that is because the video paused. Silence would then displace the sound. */
-static gboolean
-is_false_gap (Player *player)
+static GstPadProbeReturn
+see_gap (Sound *sound, GstPad *pad)
 {
+  const Player *player = sound->player;
   guint waiting = FRAMES_THAT_PROVE_A_GAP;
 
+  /* audiorate can neither fill a gap nor change its rate before a buffer. */
+  if (!sound->written.rate)
+    gst_pad_chain (sound->filler, gst_buffer_new ());
   if (player->input->kind == INPUT_FILE && player->path)
     g_object_get (player->encoded_pad, "current-level-buffers", &waiting, NULL);
-  return waiting < FRAMES_THAT_PROVE_A_GAP;
+  if (waiting < FRAMES_THAT_PROVE_A_GAP)
+    return GST_PAD_PROBE_DROP;
+
+  /* A decoder that has seen no sound yet may guess the lowest rate. */
+  if (!sound->written.rate && sound->given.rate == 8000) {
+    gst_util_set_object_arg (G_OBJECT (sound->format), "caps",
+        "audio/x-raw,rate=48000,channels=2");
+    gst_pad_send_event (pad, gst_pad_get_sticky_event (pad, GST_EVENT_CAPS, 0));
+  }
+  return GST_PAD_PROBE_OK;
 }
 
 static GstPadProbeReturn
@@ -70,10 +84,12 @@ prepare_sound (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
   if (GST_IS_EVENT (probe->data)) {
     if (GST_EVENT_TYPE (probe->data) == GST_EVENT_CAPS)
       position_channels (sound, probe);
-    return GST_EVENT_TYPE (probe->data) == GST_EVENT_GAP &&
-            is_false_gap (sound->player)
-        ? GST_PAD_PROBE_DROP
-        : GST_PAD_PROBE_OK;
+    /* A track that stays empty would make an MP4 unplayable. */
+    if (GST_EVENT_TYPE (probe->data) == GST_EVENT_EOS && !sound->written.rate)
+      gst_pad_send_event (sound->filler,
+          gst_event_new_gap (0, GST_SECOND / 10));
+    return GST_EVENT_TYPE (probe->data) == GST_EVENT_GAP ? see_gap (sound, pad)
+                                                         : GST_PAD_PROBE_OK;
   }
 
   /* Times jump back where files were joined, and some demuxers get them wrong.
@@ -95,17 +111,18 @@ static GstPadProbeReturn
 watch_sound (GstPad *pad, GstPadProbeInfo *probe, gpointer data)
 {
   Sound *sound = data;
-  GstCaps *caps;
 
-  if (GST_EVENT_TYPE (probe->data) == GST_EVENT_CAPS && !sound->written.rate) {
-    gst_event_parse_caps (probe->data, &caps);
+  if (GST_IS_BUFFER (probe->data) && !sound->written.rate) {
+    g_autoptr (GstCaps) caps = gst_pad_get_current_caps (pad);
+
     gst_audio_info_from_caps (&sound->written, caps);
     if (sound->written.channels < sound->given.channels)
       g_printerr ("The sound's %d channels are mixed down to %d\n",
           sound->given.channels, sound->written.channels);
     g_object_set (sound->format, "caps", caps, NULL);
   }
-  if (GST_EVENT_TYPE (probe->data) == GST_EVENT_EOS && sound->player->path)
+  if (GST_IS_EVENT (probe->data) &&
+      GST_EVENT_TYPE (probe->data) == GST_EVENT_EOS && sound->player->path)
     audit_judge_sound (&sound->player->audit, GST_PAD_PARENT (pad),
         sound->written.rate);
   return GST_PAD_PROBE_OK;
@@ -127,11 +144,13 @@ add_sound (Player *player)
   g_autoptr (GstElement)
       convert = gst_bin_get_by_name (GST_BIN (bin), "convert");
   g_autoptr (GstElement) format = gst_bin_get_by_name (GST_BIN (bin), "format");
-  Sound *sound = g_memdup2 (&(Sound){ player, format }, sizeof (Sound));
+  g_autoptr (GstElement) rate = gst_bin_get_by_name (GST_BIN (bin), "rate");
+  Sound *sound = g_memdup2 (&(Sound){ player, format, rate->sinkpads->data },
+      sizeof (Sound));
   gst_pad_add_probe (convert->sinkpads->data,
       GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM, prepare_sound, sound, g_free);
-  gst_pad_add_probe (GST_PAD_PEER (format->srcpads->data),
-      GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, watch_sound, sound, NULL);
+  gst_pad_add_probe (rate->srcpads->data, GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM,
+      watch_sound, sound, NULL);
   gst_bin_add (GST_BIN (player->pipeline), gst_object_ref_sink (bin));
   if (track)
     gst_pad_link (bin->srcpads->data, track);

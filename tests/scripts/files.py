@@ -154,14 +154,25 @@ def test_paused_video_keeps_its_sound_in_step():
 
 def test_sound_that_starts_late():
     """A transport stream gives it a decoder before it has been seen."""
-    late = f"-itsoffset 8 {tone(1)} -s 16x16"
-    run(*PLAY, moving("a.ts", 9, f"{late} {H264}"), "o.mkv")
-    sounds = loudness("o.mkv")
-    assert abs(sounds.argmax() / 100 - frame_times("o.mkv")[0] - 8) < 0.06
-    assert sounds.sum() > 95
-    for path in "a.flv", "a.mpg":
-        said = run(*PLAY, moving(path, 9, late), "o.mkv", succeeds=False)
-        assert "was not read" in said or "leaves out" in said, said
+    for start in 30, 8:
+        late = f"-itsoffset {start} {tone(1)} -s 16x16"
+        run(*PLAY, moving("a.ts", start + 1, f"{late} {H264}"), "o.mkv")
+        sounds = loudness("o.mkv")
+        assert abs(sounds.argmax() / 100 - frame_times("o.mkv")[0] - start) < 0.06
+        assert sounds.sum() > 95 and int(probe("o.mkv", "stream=sample_rate")) >= 44100
+    run(*PLAY, moving("a.mpg", 9, late), "o.mkv")
+    assert loudness("o.mkv").sum() > 95
+    # Nothing can make GStreamer read this track.
+    run(*PLAY, moving("a.flv", 9, late), "o.mkv", succeeds=False)
+
+
+def test_sound_that_is_announced_and_never_comes():
+    for seconds in 6, 20:
+        moving("a.ts", seconds, f"{tone(1)} {H264} -s 16x16")
+        stream = np.fromfile("a.ts", "u1").reshape(-1, 188)
+        stream[(stream[:, 1] & 31 != 1) | (stream[:, 2] != 1)].tofile("mute.ts")
+        run(*PLAY, "mute.ts", "o.mp4")
+        assert count_frames("o.mp4") == seconds * 25
 
 
 def test_sound_with_wrong_times():
