@@ -57,6 +57,9 @@ step_mp4 (Walk *walk)
   const gboolean is_needed = is_at (walk, 4, "mdat") ||
       is_at (walk, 4, "moov") || is_at (walk, 4, "moof");
 
+  /* A fragment's samples follow it in a box of their own. */
+  if (is_at (walk, 4, "moof") && size + 8 > left)
+    return left + 1;
   if (size >= 8 && (is_needed || (size <= left && has_name (walk->head + 4))))
     return size;
   return memmem (walk->data + walk->at, left, fragment, sizeof fragment - 1)

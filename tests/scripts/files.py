@@ -381,6 +381,12 @@ def test_truncated_files_fail_and_keep_the_rest():
         assert 10 < count_frames("o.mkv") < 50
 
 
+def test_mp4_cut_before_the_samples_of_a_fragment():
+    moving("a.mp4", 1, f"{H264} -g 10 -movflags frag_keyframe+empty_moov")
+    os.truncate("a.mp4", Path("a.mp4").read_bytes().rindex(b"mdat") - 4)
+    assert "is truncated" in run(*PLAY, "a.mp4", "o.mkv", succeeds=False)
+
+
 def test_transport_stream_cut_between_packets():
     offset, size = max(
         packets(moving("a.ts", 2, f"{H264} -g 25"))[1:], key=lambda p: p[1]
