@@ -68,6 +68,7 @@ typedef struct {
 } Candidate;
 
 typedef struct {
+  const ClfCompiler *compiler;
   ClfBuildLevel level;
   GArray *candidates;
 } Attempt;
@@ -87,7 +88,7 @@ load_candidate (ClfStream *stream, const ClfSource *source,
     gboolean specialised)
 {
   const Attempt *attempt = stream->load_data;
-  const ClfCompiler *compiler = &stream->device->compiler;
+  const ClfCompiler *compiler = attempt->compiler;
   const ClfSourceKind *kind = source->kind;
 
   for (guint i = 0; i < attempt->candidates->len; i++) {
@@ -116,6 +117,26 @@ load_candidate (ClfStream *stream, const ClfSource *source,
   return clf_program_ref (candidate.program);
 }
 
+/* A driver can save a binary so badly that loading it ends the process. That
+ * has to happen here, before the binary reaches the cache or the application. A
+ * driver that merely refuses its binaries does no harm. */
+static GBytes *
+save_binary (const ClfCompiler *compiler, const Candidate *candidate,
+    GError **error)
+{
+  const ClfSourceKind *kind = candidate->source.kind;
+  GBytes *binary = clf_program_get_binary (candidate->program, error);
+
+  if (!binary)
+    return NULL;
+
+  ClfProgram *loaded =
+      clf_program_load (compiler, kind->file, binary, kind->args_size, NULL);
+  g_clear_pointer (&loaded, clf_program_unref);
+  clf_disk_cache_store (candidate->key, binary);
+  return binary;
+}
+
 /* Only a program that ran in the proof of its own kind is proven. */
 static gboolean
 add_proven (GVariantBuilder *binaries, const Attempt *attempt,
@@ -130,11 +151,9 @@ add_proven (GVariantBuilder *binaries, const Attempt *attempt,
 
     g_autoptr (GBytes) binary = candidate->cached_binary
         ? g_bytes_ref (candidate->cached_binary)
-        : clf_program_get_binary (candidate->program, error);
+        : save_binary (attempt->compiler, candidate, error);
     if (!binary)
       return FALSE;
-    if (!candidate->cached_binary)
-      clf_disk_cache_store (candidate->key, binary);
     g_variant_builder_add (binaries, "{s@ay}", candidate->key,
         g_variant_new_from_bytes (G_VARIANT_TYPE_BYTESTRING, binary, TRUE));
   }
@@ -179,7 +198,7 @@ clf_request_serve (GBytes *bytes, ClfBuildLevel level, GError **error)
   const ClfFilter *filter = filters[request->filter_index];
   g_autoptr (GArray)
       candidates = g_array_new (FALSE, FALSE, sizeof (Candidate));
-  Attempt attempt = { level, candidates };
+  Attempt attempt = { &device->compiler, level, candidates };
   g_autoptr (ClfStream)
       stream = clf_stream_new_with_loader (device, load_candidate);
   g_auto (GVariantBuilder)

@@ -204,8 +204,8 @@ test_hopeless_driver (void)
 static void
 test_one_mishap (void)
 {
-  static const gchar *const faults[] = { "alarm", "killed", "hung-up",
-    "crash" };
+  static const gchar *const faults[] = { "alarm", "killed", "hung-up", "crash",
+    "damaged-binary" };
 
   if (child_copies ())
     return;

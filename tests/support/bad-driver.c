@@ -83,7 +83,7 @@ has_struck_before (void)
 static const gchar *
 compiler_fault (cl_device_id device)
 {
-  if (has_struck_before ())
+  if (has_fault (device, "damaged-binary") || has_struck_before ())
     return "";
   if (has_fault (device, "crash"))
     die_of (SIGSEGV, "");
@@ -150,6 +150,9 @@ clCreateProgramWithBinary (cl_context context, cl_uint count,
     const cl_device_id *devices, const size_t *sizes,
     const unsigned char **binaries, cl_int *statuses, cl_int *status)
 {
+  /* PoCL 3.1 aborts on a binary that it saved while its cache was cleared. */
+  if (has_fault (devices[0], "damaged-binary") && !has_struck_before ())
+    die_of (SIGABRT, "");
   *status = CL_INVALID_BINARY;
   return has_fault (devices[0], "refuses-binaries")
       ? NULL
