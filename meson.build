@@ -13,20 +13,27 @@ add_project_arguments(
     '-Wmissing-prototypes', '-Wshadow', '-Wundef', '-Wwrite-strings'),
   language: 'c')
 
-gst_version = '>= 1.22'
 glib_dep = dependency('glib-2.0', version: '>= 2.72')
 gio_dep = dependency('gio-2.0')
 opencl_dep = dependency('OpenCL')
 math_dep = cc.find_library('m', required: false)
+pkgconfig = import('pkgconfig')
+
+subdir('kernels')
+subdir('common')
+
+if get_option('wheel')
+  python = import('python').find_installation(pure: false)
+  subdir('python/clfilters')
+  subdir_done()
+endif
+
+gst_version = '>= 1.22'
 gst_deps = [
   dependency('gstreamer-1.0', version: gst_version),
   dependency('gstreamer-base-1.0', version: gst_version),
   dependency('gstreamer-video-1.0', version: gst_version),
 ]
-pkgconfig = import('pkgconfig')
-
-subdir('kernels')
-subdir('common')
 subdir('gst')
 subdir('tools')
 
@@ -38,5 +45,9 @@ check_dep = dependency('gstreamer-check-1.0',
   required: get_option('tests').disable_auto_if(meson.is_subproject()))
 if check_dep.found() and get_option('default_library') != 'static'
   subdir('fitting')
+  # The tests use the distribution's Python, which has its NumPy and SciPy.
+  python = import('python').find_installation('/usr/bin/python3',
+    pure: false, required: false)
+  subdir('python/clfilters')
   subdir('tests')
 endif

@@ -119,7 +119,8 @@ clfilters_dep = declare_dependency(
   dependencies: glib_dep)
 meson.override_dependency('clfilters', clfilters_dep)
 
-precompiler = executable('clfilters-precompile', 'loader/helper-main.c',
+helper_main = files('loader/helper-main.c')
+precompiler = executable('clfilters-precompile', helper_main,
   dependencies: core_dep,
   install: true,
   install_dir: helper_dir)

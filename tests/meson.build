@@ -172,6 +172,14 @@ if find_program('oclgrind', required: false).found()
   endforeach
 endif
 
+if python_package.length() > 0
+  test('python', python, args: ['-B', files('scripts/python.py'), meson.project_build_root()],
+    depends: [plugin, precompiler, python_package], suite: 'scripts', kwargs: script)
+else
+  warning('The test of the Python package needs the headers of /usr/bin/python3')
+endif
+test('wheel', find_program('scripts/wheel'), suite: 'slow', kwargs: script)
+
 # The distribution's, which is the one that has its SciPy and OpenCV.
 python = find_program('/usr/bin/python3', 'python3')
 if run_command(python, '-c', 'import cv2, scipy', check: false).returncode() == 0
