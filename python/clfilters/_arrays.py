@@ -5,7 +5,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -14,6 +14,8 @@ from . import _native, _streams
 
 # This is the library's longest stride. It also keeps a view within its 4 GiB.
 _MAX_VIEW_SPAN = 2**30 - 1
+
+_Result = TypeVar("_Result")
 
 
 class DeviceArray:
@@ -140,13 +142,13 @@ def run(
     kind: int,
     settings: Mapping[str, object],
     image: Any,
-    outs: Sequence[Any],
-) -> list[Any]:
+    outs: Sequence[_Result | None],
+) -> list[_Result]:
     """Returns the filter's results: each of `outs`, or a new array for a None."""
     geometry = _geometry(image)
     if not isinstance(image, DeviceArray):
         image = _readable(image)
-    results = [_target(stream, image, out) for out in outs]
+    results: list[Any] = [_target(stream, image, out) for out in outs]
     _native.run(
         stream, kind, settings, geometry, _memory(image), *map(_memory, results)
     )
@@ -157,7 +159,7 @@ def run(
         if isinstance(out, DeviceArray):
             memory = results[place]._buffer, out._buffer
             _native.run(stream, _native.FILTER_COPY, {}, geometry, *memory)
-        else:
+        elif isinstance(out, np.ndarray):
             np.copyto(out, results[place])
         results[place] = out
     return results
@@ -168,8 +170,8 @@ def run_on_device(
     kind: int,
     settings: Mapping[str, object],
     image: Any,
-    outs: Sequence[Any],
-) -> list[Any]:
+    outs: Sequence[_Result | None],
+) -> list[_Result]:
     """Does the same on an idle stream. With no device, it goes where the arrays are."""
     if device is None:
         holder = outs[0] if isinstance(outs[0], DeviceArray) else image

@@ -220,7 +220,7 @@ def test_out():
 
 
 def test_floats():
-    image = noise("f4") - 70000
+    image = noise("f4") - np.float32(70000)
     assert_array_equal(clfilters.median(image), plain(np.median, image))
     image[5, 5], image[9, 9] = np.nan, 1e6
     assert np.isnan(clfilters.median(image)[5, 5])
