@@ -394,6 +394,13 @@ except RuntimeError as error:
     assert "Install" in said and "pocl-opencl-icd" in said, said
 
 
+def test_no_opencl_loader():
+    Path("libOpenCL.so.1").touch()
+    command = sys.executable, "-B", "-c", "import clfilters"
+    said = run("env", "LD_LIBRARY_PATH=.", *command, succeeds=False)
+    assert "ImportError" in said and "ocl-icd-libopencl1" in said, said
+
+
 def test_devices():
     name = clfilters.device_name()
     index = clfilters.upload(noise()).device
