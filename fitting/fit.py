@@ -116,15 +116,13 @@ def prepare(
     and one for validation."""
     module = ctypes.CDLL(str(args.module.resolve()))
 
-    def start(use: str, seed: int, chunks: int, confines: bool) -> Callable[[], Reel]:
-        sources = footage.load(args.list, args.footage, use)
-        return start_reel(sources, module, seed, chunks, confines)
-
     # Neither OpenCV nor JAX may have threads yet when the workers are forked.
     cv2.setNumThreads(1)
-    validation_reel = start("validation", 0, VALIDATION_CHUNKS, False)
+    unseen = footage.load(args.list, args.footage, "validation")
+    sources = footage.load(args.list, args.footage, "training")
+    validation_reel = start_reel(unseen, module, 0, VALIDATION_CHUNKS, False)
     reels = {
-        stage: start("training", args.seed + i, stage.chunks, stage.confines)
+        stage: start_reel(sources, module, args.seed + i, stage.chunks, stage.confines)
         for i, stage in enumerate(STAGES)
         if done < stage.rounds.stop
     }

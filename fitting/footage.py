@@ -3,7 +3,6 @@
 
 import csv
 import hashlib
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,8 +38,9 @@ def load(listing: Path, folder: Path, use: str) -> Footage:
     """`use` is "training" or "validation"."""
     with listing.open(encoding="utf-8") as lines:
         rows = [r for r in csv.DictReader(lines, delimiter="\t") if r["use"] == use]
-    with ThreadPoolExecutor() as pool:
-        files = list(pool.map(lambda r: decode(folder / r["file"], r["sha256"]), rows))
+    # This takes no threads. One that is still ending can hold a lock of OpenCV's when
+    # the fit forks, and the forked process would wait for that for ever.
+    files = [decode(folder / row["file"], row["sha256"]) for row in rows]
     return Footage(
         [f for f in files if f.shape[1] > 1], [f for f in files if f.shape[1] == 1]
     )
