@@ -95,8 +95,8 @@ CLF_API guint clf_device_get_index (const ClfDevice *device);
  * hyphens, or NULL if the driver gives none. */
 CLF_API const gchar *clf_device_get_uuid (const ClfDevice *device);
 
-/* Tests every filter on small frames with known answers, and passes each line
- * of the report to `func`. This can take a minute or two. Builds that have
+/* Tests every filter on small frames against its definition, and passes each
+ * line of the report to `func`. This can take a minute or two. Builds that have
  * failed before, on any device, are tried again from then on. */
 CLF_API gboolean clf_device_check (ClfDevice *device, ClfMessageFunc func,
     gpointer user_data, GError **error);

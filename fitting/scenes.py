@@ -253,8 +253,10 @@ def rushing_detail(
         picture = colourise(
             dice, page(dice) if kind < 0.55 else texture(dice), channels
         )
-    camera = film_aliased if dice.chance(0.75) else film
-    return camera(dice, picture, frames, dice.spread(10, 130))
+    is_aliased, speed = dice.chance(0.75), dice.spread(10, 130)
+    if is_aliased:
+        return film_aliased(dice, picture, frames, speed)
+    return film(dice, picture, frames, speed)
 
 
 def scene(

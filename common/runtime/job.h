@@ -26,8 +26,9 @@ typedef struct {
   gboolean has_two_outputs;
   /* Launches the kernels for one field. */
   void (*run) (const ClfJob *job, gconstpointer params);
-  /* Checks known answers; see proof/proof.h. It has to launch every general
-   * program that `run` requires for this layout, whatever the parameters. */
+  /* Compares with the reference; see proof/proof.h. It has to launch every
+   * general program that `run` requires for this layout, whatever the
+   * parameters. */
   void (*prove) (ClfProof *proof);
 } ClfFilter;
 
