@@ -88,6 +88,16 @@ clf_job_is_paired (const ClfJob *job)
   return job->stream->capabilities.paired && job->format.type != CLF_SAMPLE_F32;
 }
 
+/* Returns the work-items in a work-group: one in the CPU shape, and otherwise
+ * `most`, or as many as the device allows. */
+static inline guint
+clf_job_group_size (const ClfJob *job, guint most)
+{
+  const ClfCapabilities *capabilities = &job->stream->capabilities;
+
+  return capabilities->cpu_shape ? 1 : MIN (most, capabilities->group_size);
+}
+
 static inline gdouble
 clf_job_neutral_chroma (const ClfJob *job)
 {

@@ -48,10 +48,7 @@ copy_kernels (const ClfJob *job)
 {
   ClfSource source = clf_job_source (job, &copy_kind);
 
-  clf_source_define (&source, "GROUP",
-      job->stream->capabilities.cpu_shape
-          ? 1
-          : MIN (COPY_GROUP, job->stream->capabilities.group_size));
+  clf_source_define (&source, "GROUP", clf_job_group_size (job, COPY_GROUP));
   return clf_stream_require (job->stream, &source);
 }
 
@@ -61,11 +58,10 @@ static void
 launch (const ClfJob *job, const gchar *name, const ClfImage *dst,
     const ClfCopyArgs *args, guint unit, guint height)
 {
-  const ClfCapabilities *capabilities = &job->stream->capabilities;
-  const guint columns = capabilities->cpu_shape
+  const guint columns = job->stream->capabilities.cpu_shape
       ? 1
       : clf_div_up (args->width,
-            (gsize) unit * MIN (COPY_GROUP, capabilities->group_size));
+            (gsize) unit * clf_job_group_size (job, COPY_GROUP));
 
   clf_stream_launch (job->stream, copy_kernels (job), name,
       CLF_BUFFERS (job->src.mem, dst->mem), args,

@@ -284,10 +284,8 @@ denoise_field (const ClfJob *job, gconstpointer data)
   ClfMixes mixes = clf_denoise_mixes (job, params);
   ClfSource source = clf_job_source (job, &kind);
   Denoiser denoiser = { .job = job,
-    .group = capabilities->cpu_shape
-        ? 1
-        : MIN (capabilities->nvidia ? NVIDIA_GROUP : GPU_GROUP,
-              capabilities->group_size) };
+    .group = clf_job_group_size (job,
+        capabilities->nvidia ? NVIDIA_GROUP : GPU_GROUP) };
 
   clf_copy_planes (job, &job->dst,
       ~clf_job_filtered_planes (job, &(const ClfWindow){ 0 }));
@@ -297,8 +295,7 @@ denoise_field (const ClfJob *job, gconstpointer data)
   /* A change of settings should never have to wait for a build. */
   clf_source_define (&source, "GROUP", denoiser.group);
   clf_source_define (&source, "SURVEY_GROUP",
-      capabilities->cpu_shape ? 1
-                              : MIN (SURVEY_GROUP, capabilities->group_size));
+      clf_job_group_size (job, SURVEY_GROUP));
   clf_source_define (&source, "HALF_UNITS",
       capabilities->ptx && !capabilities->cpu_shape);
   denoiser.program = clf_stream_require (job->stream, &source);

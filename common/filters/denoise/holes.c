@@ -22,21 +22,12 @@ typedef struct {
 
 static const ClfStateKind state_kind = { sizeof (State) };
 
-static guint
-group_size (const ClfJob *job)
-{
-  const ClfCapabilities *capabilities = &job->stream->capabilities;
-
-  return capabilities->cpu_shape ? 1
-                                 : MIN (capabilities->group_size, GPU_GROUP);
-}
-
 static const ClfProgram *
 require_program (const ClfJob *job)
 {
   ClfSource source = clf_job_source (job, &kind);
 
-  clf_source_define (&source, "GROUP", group_size (job));
+  clf_source_define (&source, "GROUP", clf_job_group_size (job, GPU_GROUP));
   return clf_stream_require (job->stream, &source);
 }
 
@@ -82,7 +73,7 @@ clf_denoise_around_holes (const ClfJob *job, const ClfDenoiseParams *params)
   ClfStream *stream = job->stream;
   State *state = clf_stream_state (stream, &state_kind);
   const ClfProgram *program = require_program (job);
-  const guint group = group_size (job);
+  const guint group = clf_job_group_size (job, GPU_GROUP);
   ClfChannelSet sets[CLF_MAX_PLANES];
   const guint count =
       clf_channel_sets (job, clf_job_planes (job, CLF_ROLE_GRAY), sets);

@@ -20,19 +20,10 @@ typedef struct {
 static const ClfStateKind state_kind = { sizeof (State) };
 
 static guint
-group_size (const ClfJob *job)
-{
-  const ClfCapabilities *capabilities = &job->stream->capabilities;
-
-  return capabilities->cpu_shape ? 1
-                                 : MIN (GPU_GROUP, capabilities->group_size);
-}
-
-static guint
 groups_across (const ClfJob *job, guint samples)
 {
   return clf_div_up (samples,
-      (gsize) group_size (job) *
+      (gsize) clf_job_group_size (job, GPU_GROUP) *
           CLF_REFINE_RUN (job->stream->capabilities.cpu_shape));
 }
 
@@ -127,7 +118,7 @@ clf_refine (const ClfJob *job, const ClfRefinement *refinement,
   ClfSource source = clf_job_source (job, &kind);
 
   /* A change of settings should never have to wait for a build. */
-  clf_source_define (&source, "GROUP", group_size (job));
+  clf_source_define (&source, "GROUP", clf_job_group_size (job, GPU_GROUP));
   const ClfProgram *program = may_have_holes || refinement->may_isolate
       ? clf_stream_require (job->stream, &source)
       : NULL;
