@@ -52,8 +52,10 @@ even_step (const local float *steps)
   return least * evenness * evenness;
 }
 
-/* Gives 32 numbers, whose highest is that of the even steps of the squares that
- * hold a tile or touch it. The edge of a noisy part runs through the latter. */
+/* A tile may use the even step of any square that holds it. The rim of a noisy
+ * part runs through tiles that no such square holds, so squares that only touch
+ * the tile count too. That makes 7x7 squares. The caller takes the highest of
+ * 32 numbers, so each number here is the higher of two squares' steps. */
 INLINE void
 gather_even_steps (local float *steps, const global ClfTile *tiles, int x,
     const ClfDenoiseArgs *a)

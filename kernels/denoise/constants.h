@@ -171,7 +171,7 @@ enum {
 /* The past explains a tile if the step has less than this share of its power. A
  * frame was followed if it explains this share of the tiles, or if the tiles'
  * brightness has changed by less than this share of its range, plus this many
- * sigmas of the step. White noise alone changes it by a twentieth of that. */
+ * sigmas of the step. White noise alone changes it by 0.05 of those sigmas. */
 #define CLF_EXPLAINED_STEP 0.5f
 #define CLF_EXPLAINED_TILES 0.25f
 #define CLF_STEADY_BRIGHTNESS 0.06f

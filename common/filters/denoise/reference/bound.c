@@ -155,7 +155,8 @@ static gfloat
 find_bound (const ClfChannel *channel, gint index)
 {
   const gfloat stated = channel->settings.stated_power;
-  /* The edge of a noisy part runs through the tiles that touch its squares. */
+  /* The rim of a noisy part runs through tiles that no even square holds, so
+   * the squares that only touch this tile count too. */
   const gint side = SQUARE_SIDE + 2;
   const gfloat typical = channel->typical_step;
   gfloat uneven = typical * channel->tiles[index].light;
