@@ -28,7 +28,7 @@
 
 static gchar *photo_path, *dump_directory;
 static gdouble noise = 10, budget = 0.3;
-static gboolean with_limits;
+static gboolean with_limits, unchecked;
 
 typedef struct {
   ClfFrame picture;
@@ -124,7 +124,8 @@ load_input (Input *input, const gchar *line)
         (gssize) input->picture.size, NULL));
 
   clf_field_clear (&input->field);
-  input->field = clf_field_read (&input->picture, 0);
+  if (!unchecked)
+    input->field = clf_field_read (&input->picture, 0);
   g_free (input->name);
   input->name = g_steal_pointer (&name);
 }
@@ -166,7 +167,7 @@ check (const Filter *filter, const Input *input, gpointer data)
   ClfFrame output = input->picture;
 
   output.data = data;
-  if (measures_noise (filter) ||
+  if (unchecked || measures_noise (filter) ||
       (filter->kind == FILTER_BILATERAL && filter->bilateral.iterations > 1))
     return "unchecked";
   if (filter->kind != FILTER_HISTEQ &&
@@ -355,6 +356,8 @@ main (int argc, char **argv)
         "Time for each case; 0 only builds", "SECONDS" },
     { "limits", 0, 0, G_OPTION_ARG_NONE, &with_limits,
         "Measure the hardware's limit too", NULL },
+    { "unchecked", 0, 0, G_OPTION_ARG_NONE, &unchecked,
+        "Do not run the reference, which takes hours on some settings", NULL },
     { NULL },
   };
   g_autoptr (GOptionContext) context = g_option_context_new ("< CASES");
