@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "opencl/selection.h"
+#include "runtime/mosaic.h"
 #include "runtime/transfer.h"
 
 /* These flags ask for the kernels that need least of a driver. */
@@ -168,6 +169,20 @@ clf_job_scratch_image (const ClfJob *job, ClfScratch *scratch)
 }
 
 guint
+clf_job_remember (const ClfJob *job, ClfHistory *histories)
+{
+  guint64 layout = job->format.depth * 2 + job->interlaced;
+
+  for (guint i = 0; i < job->n_planes; i++)
+    layout = (layout * 65521 + job->src.planes[i].width) * 65521 +
+        job->src.planes[i].height;
+  /* The second field must not resume a past that other frames interrupted. */
+  if (!job->interlaced)
+    histories[1] = (ClfHistory){ 0 };
+  return clf_stream_remember (job->stream, &histories[job->field], layout);
+}
+
+guint
 clf_job_planes (const ClfJob *job, ClfRole role)
 {
   guint planes = 0;
@@ -179,18 +194,10 @@ clf_job_planes (const ClfJob *job, ClfRole role)
   return planes;
 }
 
-/* The sites are four gray planes, of which the first two share their rows. */
 gboolean
 clf_job_is_mosaic (const ClfJob *job)
 {
-  const ClfPlane *sites = job->src.planes;
-  gboolean fits = clf_job_planes (job, CLF_ROLE_GRAY) == 0xf;
-
-  for (guint i = 0; i < 4 && fits; i++)
-    fits = sites[i].step == 2 && sites[0].width - sites[i].width <= 1 &&
-        sites[0].height - sites[i].height <= 1;
-  return fits &&
-      sites[1].offset == sites[0].offset + clf_sample_bytes (&job->format);
+  return clf_planes_form_mosaic (&job->format, job->src.planes, job->n_planes);
 }
 
 guint

@@ -63,6 +63,10 @@ ClfSource clf_job_source (const ClfJob *job, const ClfSourceKind *kind);
 /* Returns scratch memory that is laid out like the destination. */
 ClfImage clf_job_scratch_image (const ClfJob *job, ClfScratch *scratch);
 
+/* Counts this field as clf_stream_remember() does, in one of two `histories`.
+ * The past ends when the format, a plane's size or the interlacing changes. */
+guint clf_job_remember (const ClfJob *job, ClfHistory *histories);
+
 /* Returns the planes that have `role`, as one bit each. */
 guint clf_job_planes (const ClfJob *job, ClfRole role);
 

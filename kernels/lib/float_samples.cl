@@ -98,41 +98,53 @@ scatter_samples (global uchar *row, int x, int step, int count, sample16 stored)
   }
 }
 
-/* Returns the values of sixteen pixels of one channel, from pixel `x` on. */
-INLINE float16
-load_values (const global uchar *row, int x, int step)
+/* Returns the codes of sixteen pixels of one channel, from pixel `x` on. The
+ * code of a float is its bits. */
+INLINE sample16
+load_codes16 (const global uchar *row, int x, int step)
 {
-  sample16 stored = step == 1
+  const sample16 stored = step == 1
       ? *(const global unaligned_sample16 *) (row + x * SAMPLE_BYTES)
       : gather_samples (row, x, step);
 
-  stored = SWAP (stored);
+  return (SWAP (stored) & SAMPLE_MASK) >> SHIFT;
+}
+
+/* Stores sixteen codes from pixel `x` on. If `count` is below 16, it stores
+ * only that many. */
+INLINE void
+store_codes16 (global uchar *row, int x, int step, int count, sample16 codes)
+{
+  const sample16 bits = codes << SHIFT;
+
+  if (count >= 16 && step == 1)
+    *(global unaligned_sample16 *) (row + x * SAMPLE_BYTES) = SWAP (bits);
+  else
+    scatter_samples (row, x, step, count, SWAP (bits));
+}
+
+INLINE float16
+load_values (const global uchar *row, int x, int step)
+{
 #if IS_FLOAT
-  return as_float16 (stored);
+  return as_float16 (load_codes16 (row, x, step));
 #else
-  return __builtin_convertvector((stored & SAMPLE_MASK) >> SHIFT, float16);
+  return __builtin_convertvector(load_codes16 (row, x, step), float16);
 #endif
 }
 
-/* Rounds sixteen values as from_value() does, and stores them from pixel `x`
- * on. If `count` is below 16, it stores only that many. */
+/* Rounds sixteen values as from_value() does, and stores their codes. */
 INLINE void
 store_values (global uchar *row, int x, int step, int count, float16 values,
     float max_code)
 {
 #if IS_FLOAT
-  sample16 stored = as_uint16 (values);
+  store_codes16 (row, x, step, count, as_uint16 (values));
 #else
   values = values > 0.0f ? values : 0.0f;
   values = values < max_code ? values : max_code;
-  sample16 stored =
-      __builtin_convertvector(as_uint16 (values + 0x1p23f), sample16) << SHIFT;
+  store_codes16 (row, x, step, count,
+      __builtin_convertvector(as_uint16 (values + 0x1p23f), sample16));
 #endif
-
-  stored = SWAP (stored);
-  if (count >= 16 && step == 1)
-    *(global unaligned_sample16 *) (row + x * SAMPLE_BYTES) = stored;
-  else
-    scatter_samples (row, x, step, count, stored);
 }
 #endif
