@@ -387,6 +387,17 @@ typedef struct {
 CLF_API gboolean clf_denoise (ClfStream *stream, const ClfFrame *src,
     const ClfFrame *dst, const ClfDenoiseParams *params, GError **error);
 
+typedef struct {
+  gboolean keep_stripes; /* The columns' offsets are not removed. */
+  gboolean keep_defects; /* Hot and dead pixels and stuck columns are not. */
+  guint64 reserved[7];
+} ClfFixedPatternParams;
+
+/* Removes what the sensor adds to every frame, which it finds in the frames of
+ * this stream. It takes integer samples only, and leaves chroma unchanged. */
+CLF_API gboolean clf_fixed_pattern (ClfStream *stream, const ClfFrame *src,
+    const ClfFrame *dst, const ClfFixedPatternParams *params, GError **error);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ClfDevice, clf_device_unref)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ClfBuffer, clf_buffer_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ClfStream, clf_stream_free)

@@ -35,6 +35,13 @@
     <file>denoise/work_planes.cl</file>
     <file>denoise_holes/args.h</file>
     <file>denoise_holes/average.cl</file>
+    <file>fixed_pattern/args.h</file>
+    <file>fixed_pattern/defects.cl</file>
+    <file>fixed_pattern/fixed_pattern.cl</file>
+    <file>fixed_pattern/picture.cl</file>
+    <file>fixed_pattern/repair.cl</file>
+    <file>fixed_pattern/stripes.cl</file>
+    <file>fixed_pattern/survey.cl</file>
     <file>gain_control/args.h</file>
     <file>gain_control/bins.cl</file>
     <file>gain_control/curves.cl</file>

@@ -34,6 +34,7 @@ programs = {}
 foreach name, more : {
   'core/bilateral': [], 'core/histeq': [], 'core/stray-bits': [],
   'core/denoise-holes': [], 'core/denoise-kernels': [], 'core/denoise-scenes': [],
+  'core/fixed-pattern': [], 'core/fixed-pattern-scenes': [],
   'core/histeq-counting': [], 'elements/smoothing': [],
   'core/cameras': [], 'core/denoise': [], 'core/footprints': [], 'core/rank': [], 'core/refine': [], 'core/dispatch': [],
   'core/proofs': [], 'core/caches': [], 'core/helper': [], 'core/host-memory': [],
@@ -101,6 +102,8 @@ foreach entry : [
   ['denoise, holes', 'core/denoise-holes', '', {}, []],
   ['denoise kernels', 'core/denoise-kernels', '', {}, []],
   ['denoise scenes', 'core/denoise-scenes', '', {}, []],
+  ['fixed pattern', 'core/fixed-pattern', '', {}, []],
+  ['fixed pattern, scenes', 'core/fixed-pattern-scenes', '', {}, []],
   ['cameras', 'core/cameras', '', {}, []],
   ['cameras, best', 'core/cameras', '', {'CLFILTERS_TEST_BEST': '1'}, []],
   ['noise', 'core/noise', '', {}, []],
@@ -171,7 +174,8 @@ test('fitted model', find_program('../fitting/with-jax'),
   args: [files('../fitting/test_model.py'), reference_module], suite: 'slow',
   kwargs: script)
 if find_program('oclgrind', required: false).found()
-  foreach name : ['histeq', 'histeq-counting', 'rank', 'refine', 'denoise-kernels', 'denoise-holes', 'bilateral', 'noise']
+  foreach name : ['histeq', 'histeq-counting', 'rank', 'refine', 'denoise-kernels', 'denoise-holes', 'bilateral', 'noise',
+    'fixed-pattern']
     test('oclgrind, ' + name, find_program('scripts/oclgrind'),
       args: programs['core/' + name], suite: 'slow', kwargs: script)
   endforeach

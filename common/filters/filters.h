@@ -13,7 +13,8 @@
   X (minmax, "minmaxfilter", TRUE) \
   X (bilateral, "bilateral", TRUE) \
   X (histeq, "histeq", TRUE) \
-  X (denoise, "cameradenoise", FALSE)
+  X (denoise, "cameradenoise", FALSE) \
+  X (fixed_pattern, "fixedpattern", FALSE)
 
 #define CLF_DECLARE_FILTER(name, ...) \
   extern const ClfFilter clf_##name##_filter;

@@ -11,7 +11,8 @@
   X (minmaxfilter) \
   X (bilateral) \
   X (histeq) \
-  X (cameradenoise)
+  X (cameradenoise) \
+  X (fixedpattern)
 
 #define GST_CLF_DECLARE_ELEMENT(name) GST_ELEMENT_REGISTER_DECLARE (name);
 GST_CLF_FOR_EACH_ELEMENT (GST_CLF_DECLARE_ELEMENT)

@@ -9,7 +9,7 @@ or part of a name. `clfilters.settings` lists the other keywords and their defau
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from numpy.typing import NDArray
 
@@ -27,6 +27,7 @@ from ._arrays import DeviceArray, check_array, run, run_on_device
 from .settings import (
     BilateralSettings,
     DenoiserSettings,
+    FixedPatternSettings,
     HisteqSettings,
     MedianSettings,
     MinmaxSettings,
@@ -39,6 +40,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Denoiser",
     "DeviceArray",
+    "FixedPattern",
     "__version__",
     "bilateral",
     "device_name",
@@ -51,6 +53,7 @@ __all__ = [
 ]
 
 _Image = TypeVar("_Image", NDArray[Any], DeviceArray)
+_Settings = TypeVar("_Settings", DenoiserSettings, FixedPatternSettings)
 
 
 def median(
@@ -121,7 +124,37 @@ def histeq(
     return run_on_device(device, _native.FILTER_HISTEQ, settings, image, [out])[0]
 
 
-class Denoiser:
+class _CameraFilter(Generic[_Settings]):
+    """Filters one camera's frames of uint8 or uint16, with the help of earlier ones."""
+
+    def __init__(self, kind: int, device: str | int, settings: _Settings) -> None:
+        _native.check_settings(kind, settings)
+        self.settings: _Settings = settings
+        self._kind = kind
+        self._stream = _native.open_stream(str(device))
+
+    def __call__(self, frame: _Image, *, out: _Image | None = None) -> _Image:
+        return run(self._stream, self._kind, self.settings, frame, [out])[0]
+
+    def reset(self) -> None:
+        """Forgets the frames seen so far, as after a seek."""
+        _native.reset(self._stream)
+
+
+class FixedPattern(_CameraFilter[FixedPatternSettings]):
+    """Removes one sensor's column stripes, stuck columns, and hot and dead pixels.
+
+    Call it with each frame of uint8 or uint16 in turn. A change to the dictionary
+    `settings` takes effect on the next frame.
+    """
+
+    def __init__(
+        self, *, device: str | int = "auto", **settings: Unpack[FixedPatternSettings]
+    ) -> None:
+        super().__init__(_native.FILTER_FIXED_PATTERN, device, settings)
+
+
+class Denoiser(_CameraFilter[DenoiserSettings]):
     """Denoises one camera's frames of uint8 or uint16, with the help of earlier ones.
 
     Call it with each frame in turn. A change to the dictionary `settings` takes
@@ -131,16 +164,7 @@ class Denoiser:
     def __init__(
         self, *, device: str | int = "auto", **settings: Unpack[DenoiserSettings]
     ) -> None:
-        _native.check_settings(_native.FILTER_DENOISE, settings)
-        self.settings: DenoiserSettings = settings
-        self._stream = _native.open_stream(str(device))
-
-    def __call__(self, frame: _Image, *, out: _Image | None = None) -> _Image:
-        return run(self._stream, _native.FILTER_DENOISE, self.settings, frame, [out])[0]
-
-    def reset(self) -> None:
-        """Forgets the frames seen so far, as after a seek."""
-        _native.reset(self._stream)
+        super().__init__(_native.FILTER_DENOISE, device, settings)
 
     @property
     def noise(self) -> float:

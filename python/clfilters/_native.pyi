@@ -13,6 +13,7 @@ FILTER_EXTREMA: int
 FILTER_BILATERAL: int
 FILTER_HISTEQ: int
 FILTER_DENOISE: int
+FILTER_FIXED_PATTERN: int
 
 def list_devices() -> str: ...
 def open_stream(selector: str, /) -> Stream: ...

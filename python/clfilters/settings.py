@@ -4,9 +4,12 @@
 from typing import Literal, TypedDict
 
 
-class ImageSettings(TypedDict, total=False):
+class LayoutSettings(TypedDict, total=False):
     layout: str  # "gray", "rgb" or "rgba", by the channels; also "bgr", "rggb"...
     bits: int  # all those of the dtype
+
+
+class ImageSettings(LayoutSettings, total=False):
     valid_min: float  # no limit
     valid_max: float  # no limit
 
@@ -59,3 +62,8 @@ class DenoiserSettings(ImageSettings, total=False):
     chroma_strength: float  # -1, which follows strength
     quality: Literal["auto", "fast", "best"]  # "auto"
     sigma: float  # 0, which measures the noise
+
+
+class FixedPatternSettings(LayoutSettings, total=False):
+    stripes: bool  # True
+    defects: bool  # True

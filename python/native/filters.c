@@ -75,10 +75,12 @@ filter_run (Filter filter, ClfStream *stream, const ClfFrame *frames,
   const ClfFrame *dst = &frames[1];
   const ClfWindow window = window_of (s, src);
   const gboolean is_neutral = (window.radius_x == 0 && window.radius_y == 0) ||
-      s->sigma_space == 0 || (s->strength == 0 && s->chroma_strength <= 0);
+      s->sigma_space == 0 || (s->strength == 0 && s->chroma_strength <= 0) ||
+      (!s->stripes && !s->defects);
 
-  /* Unrelated images share a stream, so only the denoiser may remember any. */
-  if (is_neutral || filter != FILTER_DENOISE)
+  /* Unrelated images share a stream, so only the filters that have a stream
+   * of their own may remember any. */
+  if (is_neutral || !(filter & (FILTER_DENOISE | FILTER_FIXED_PATTERN)))
     clf_stream_reset (stream);
   if (is_neutral && filter == FILTER_EXTREMA &&
       !clf_copy (stream, src, &frames[2], error))
@@ -109,6 +111,10 @@ filter_run (Filter filter, ClfStream *stream, const ClfFrame *frames,
     case FILTER_DENOISE: {
       const ClfDenoiseParams params = denoise_params (s, src);
       return clf_denoise (stream, src, dst, &params, error);
+    }
+    case FILTER_FIXED_PATTERN: {
+      const ClfFixedPatternParams params = { !s->stripes, !s->defects };
+      return clf_fixed_pattern (stream, src, dst, &params, error);
     }
     default:
       return clf_copy (stream, src, dst, error);

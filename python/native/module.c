@@ -293,7 +293,8 @@ PyInit__native (void)
           PyModule_AddIntMacro (module, FILTER_EXTREMA) < 0 ||
           PyModule_AddIntMacro (module, FILTER_BILATERAL) < 0 ||
           PyModule_AddIntMacro (module, FILTER_HISTEQ) < 0 ||
-          PyModule_AddIntMacro (module, FILTER_DENOISE) < 0))
+          PyModule_AddIntMacro (module, FILTER_DENOISE) < 0 ||
+          PyModule_AddIntMacro (module, FILTER_FIXED_PATTERN) < 0))
     Py_CLEAR (module);
   pthread_atfork (NULL, NULL, note_fork);
   return module;

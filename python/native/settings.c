@@ -6,7 +6,8 @@
 
 #define WINDOWS \
   (FILTER_MEDIAN | FILTER_MINMAX | FILTER_EXTREMA | FILTER_BILATERAL)
-#define ALL (WINDOWS | FILTER_HISTEQ | FILTER_DENOISE)
+#define WITH_HOLES (WINDOWS | FILTER_HISTEQ | FILTER_DENOISE)
+#define ALL (WITH_HOLES | FILTER_FIXED_PATTERN)
 
 typedef enum { INTEGER, REAL, FLAG, CHOICE, NAME } Kind;
 
@@ -35,8 +36,8 @@ static const Keyword keywords[] = {
       ONE_OF ("gray", "rgb", "bgr", "rgba", "bgra", "argb", "abgr", "bggr",
           "gbrg", "grbg", "rggb") },
   { MEMBER (bits), ALL, INTEGER, 1, G_MAXINT },
-  { MEMBER (valid_min), ALL, REAL, -INFINITY, INFINITY },
-  { MEMBER (valid_max), ALL, REAL, -INFINITY, INFINITY },
+  { MEMBER (valid_min), WITH_HOLES, REAL, -INFINITY, INFINITY },
+  { MEMBER (valid_max), WITH_HOLES, REAL, -INFINITY, INFINITY },
   { MEMBER (shape), WINDOWS, CHOICE, ONE_OF ("box", "cross", "disk") },
   { MEMBER (border), WINDOWS, CHOICE,
       ONE_OF ("replicate", "mirror", "constant") },
@@ -68,6 +69,8 @@ static const Keyword keywords[] = {
   { MEMBER (chroma_strength), FILTER_DENOISE, REAL, -1, INFINITY },
   { MEMBER (sigma), FILTER_DENOISE, REAL, 0, INFINITY },
   { MEMBER (quality), FILTER_DENOISE, CHOICE, ONE_OF ("auto", "fast", "best") },
+  { MEMBER (stripes), FILTER_FIXED_PATTERN, FLAG },
+  { MEMBER (defects), FILTER_FIXED_PATTERN, FLAG },
 };
 
 static const Keyword *
@@ -185,6 +188,8 @@ settings_read (Filter filter, PyObject *given, Settings *settings)
     .clip_limit = -1,
     .strength = 1,
     .chroma_strength = -1,
+    .stripes = TRUE,
+    .defects = TRUE,
   };
   for (Py_ssize_t place = 0; PyDict_Next (given, &place, &name, &value);) {
     const Keyword *keyword = find_keyword (filter, name);

@@ -17,6 +17,7 @@ typedef enum {
   FILTER_BILATERAL = 1 << 4,
   FILTER_HISTEQ = 1 << 5,
   FILTER_DENOISE = 1 << 6,
+  FILTER_FIXED_PATTERN = 1 << 7,
 } Filter;
 
 /* The values mean what they do to the elements, which is not always what they
@@ -42,6 +43,8 @@ typedef struct {
 
   gdouble chroma_strength, sigma;
   gint quality;
+
+  gboolean stripes, defects;
 } Settings;
 
 /* Fills `settings` from the defaults and the dictionary `given`. Returns FALSE

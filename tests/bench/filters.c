@@ -170,7 +170,7 @@ check (const Filter *filter, const Input *input, gpointer data)
   if (unchecked || measures_noise (filter) ||
       (filter->kind == FILTER_BILATERAL && filter->bilateral.iterations > 1))
     return "unchecked";
-  if (filter->kind != FILTER_HISTEQ &&
+  if (filter->kind <= FILTER_BILATERAL &&
       (filter->kind != FILTER_MINMAX ||
           filter->minmax.mode < CLF_MINMAX_OPEN) &&
       (filter->kind != FILTER_MEDIAN || !filter->median.isolated) &&

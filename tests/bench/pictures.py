@@ -56,6 +56,14 @@ def show_elements(cat: np.ndarray, coffee: np.ndarray) -> None:
     pan = (coffee[20 : 20 + HEIGHT, 2 * x : 2 * x + WIDTH] for x in range(45))
     show("cameradenoise", "", [f + random.normal(0, 28, f.shape) for f in pan])
 
+    flawed = cv2.cvtColor(cup, cv2.COLOR_BGR2GRAY) * 0.7 + 30
+    flawed = cv2.GaussianBlur(flawed, (0, 0), 0.7) + random.normal(0, 9, WIDTH)
+    flawed = random.normal(flawed, 2, (4, HEIGHT, WIDTH))
+    hot = random.random((HEIGHT, WIDTH)) < 0.0005
+    hot[:, 330] = True
+    flawed[:, hot | np.roll(hot, 1, 0)] = 255
+    show("fixedpattern", "", [np.dstack([frame] * 3) for frame in flawed], "GRAY8")
+
 
 def run_recipe(command: str, data: bytes, name: str = "in.raw") -> np.ndarray:
     """Returns the last frame that a recipe makes of a file with this data."""
@@ -123,7 +131,8 @@ def show_thermal(cup: np.ndarray) -> None:
     counts = (
         3000 + 0.4 * shades + (500 + 2 * shades) * cv2.GaussianBlur(drink, (0, 0), 2)
     )
-    clip = np.random.default_rng(1).normal(counts, 5, (45, HEIGHT, WIDTH)).astype("<u2")
+    clip = np.random.default_rng(1).normal(counts, 5, (45, HEIGHT, WIDTH))
+    clip = (clip + np.random.default_rng(2).normal(0, 6, WIDTH)).astype("<u2")
     stretched = to_bytes((clip[-1] - clip[-1].min()) / np.ptp(clip[-1]) * 255)
     gray = to_bytes(run_recipe("thermal-viewer", clip.tobytes()) / 257)
     colour = run_recipe("thermal-viewer -c", clip.tobytes())
@@ -136,6 +145,7 @@ def show_bayer(photo: np.ndarray) -> None:
     mosaic = photo[y, x, 2 - y % 2 - x % 2] * 0.7
     clip = to_bytes(random.normal(mosaic, 8, (20, HEIGHT, WIDTH)))
     clip[:, random.random(mosaic.shape) < 0.001] = 255
+    clip[:, :, 301] = 255
     before = cv2.cvtColor(clip[-1], cv2.COLOR_BayerRGGB2BGR)
     save("bayer-hot-pixels", before, run_recipe("bayer-hot-pixels", clip.tobytes()))
 

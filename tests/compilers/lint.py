@@ -38,6 +38,7 @@ CASES = [
         *(f"{name} | format={format}" for name in FILTERS for format in FORMATS),
         *(f"{name} valid-min=1 | format=GRAY16_LE size=61x40" for name in FILTERS),
         *(f"cameradenoise | format={format}" for format in FORMATS if format != "F32"),
+        *(f"fixedpattern | format={format}" for format in ["GRAY8", "GRAY16_BE"]),
         "cameradenoise valid-min=1 | format=GRAY16_LE",
         "medianfilter isolated=true threshold=9 | format=GRAY8",
         "medianfilter valid-min=1 min-valid=0.5 | format=GRAY16_LE",

@@ -60,6 +60,7 @@ test_refusals (void)
   assert_refused ("bilateral sigma-range=nan", &src, &dst, "sigma-range");
   assert_refused ("histeq tiles-x=65", &src, &dst, "tiles");
   assert_refused ("cameradenoise", &src, &dst, "integer samples");
+  assert_refused ("fixedpattern", &src, &dst, "integer samples");
   assert_refused ("medianfilter", &src, &src, "overlap");
   bad.size--;
   assert_refused ("medianfilter", &bad, &dst, "holds 255 bytes");
@@ -197,6 +198,8 @@ call (ClfStream *stream, FilterKind kind, gconstpointer params,
       return clf_bilateral (stream, src, dst, params, error);
     case FILTER_HISTEQ:
       return clf_histeq (stream, src, dst, params, error);
+    case FILTER_FIXED_PATTERN:
+      return clf_fixed_pattern (stream, src, dst, params, error);
     default:
       return clf_denoise (stream, src, dst, params, error);
   }
@@ -227,6 +230,7 @@ test_zeros_are_the_elements_defaults (Trial *trial)
         &(ClfHisteqParams){
             CLF_HISTEQ_CLAHE, .clip_limit = CLF_CLIP_LIMIT_NONE } },
     { "cameradenoise", NULL },
+    { "fixedpattern", NULL },
   };
   g_auto (ClfFrame) src = random_picture ("GRAY8", 128, 96, PATTERN_SMOOTH);
 
@@ -269,7 +273,7 @@ test_null_is_refused (void)
   g_auto (ClfFrame) dst = random_picture ("GRAY8", 8, 8, PATTERN_FLAT);
   gdouble sigma;
 
-  for (FilterKind kind = FILTER_MEDIAN; kind <= FILTER_DENOISE; kind++) {
+  for (FilterKind kind = FILTER_MEDIAN; kind <= FILTER_FIXED_PATTERN; kind++) {
     assert_refuses_null (call (NULL, kind, NULL, &src, &dst, &error));
     assert_refuses_null (call (stream, kind, NULL, NULL, &dst, &error));
     assert_refuses_null (call (stream, kind, NULL, &src, NULL, &error));
@@ -312,6 +316,7 @@ test_struct_sizes (void)
   g_assert_cmpuint (sizeof (ClfBilateralParams), ==, 184);
   g_assert_cmpuint (sizeof (ClfHisteqParams), ==, 144);
   g_assert_cmpuint (sizeof (ClfDenoiseParams), ==, 104);
+  g_assert_cmpuint (sizeof (ClfFixedPatternParams), ==, 64);
 }
 
 int

@@ -43,6 +43,7 @@ test_stray_bits (Trial *trial)
     { FILTER_HISTEQ, .histeq = { .valid = valid } },
     { FILTER_HISTEQ, .histeq = { CLF_HISTEQ_CLAHE, .valid = valid } },
     { FILTER_DENOISE },
+    { FILTER_FIXED_PATTERN },
   };
 
   for (guint i = 0; i < G_N_ELEMENTS (filters); i++)

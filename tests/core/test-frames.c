@@ -22,6 +22,7 @@ static const gchar *const filters[] = {
   "histeq",
   "histeq method=clahe",
   "cameradenoise",
+  "fixedpattern",
 };
 
 typedef struct {

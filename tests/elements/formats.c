@@ -12,7 +12,7 @@
 #include "variants.h"
 
 static const gchar *const all_elements[] = { "medianfilter", "minmaxfilter",
-  "bilateral", "histeq", "cameradenoise" };
+  "bilateral", "histeq", "cameradenoise", "fixedpattern" };
 
 /* Each depth, byte order and packing has programs of its own, which take
  * seconds to build. So only the slow suite takes P010 and every 8-bit format,
@@ -214,7 +214,8 @@ static void
 test_storage (gconstpointer data)
 {
   static const gchar *const chains[] = { "medianfilter", "minmaxfilter",
-    "bilateral", "histeq", "cameradenoise", "medianfilter radius=0" };
+    "bilateral", "histeq", "cameradenoise", "fixedpattern",
+    "medianfilter radius=0" };
   const Storage *storage = data;
 
   for (guint i = 0; i < G_N_ELEMENTS (chains); i++) {

@@ -143,7 +143,8 @@ test_neutral (void)
 {
   g_autoptr (Rig) rig = rig_new (
       "medianfilter radius=0 ! minmaxfilter radius=0 mode=range ! bilateral "
-      "radius=0 ! histeq strength=0 ! cameradenoise strength=0",
+      "radius=0 ! histeq strength=0 ! cameradenoise strength=0 "
+      "! fixedpattern stripes=false defects=false",
       "NV12", 66, 34);
   g_autoptr (GstBuffer) in = video_random (rig->caps, 1);
   g_autoptr (GstBuffer) out = rig_filter (rig, in);

@@ -30,6 +30,10 @@ ELEMENTS = {
     "bilateral": clfilters.bilateral,
     "histeq": clfilters.histeq,
 }
+WITH_HISTORY = {
+    "cameradenoise": clfilters.Denoiser,
+    "fixedpattern": clfilters.FixedPattern,
+}
 
 
 def noise(dtype="u1", shape=(37, 52)):
@@ -86,8 +90,8 @@ def compare_with_elements(frames, caps, cases, **described):
     run(*launch.split())
 
     for number, (element, settings) in enumerate(cases):
-        if element == "cameradenoise":
-            results = map(clfilters.Denoiser(**settings, **described), frames)
+        if element in WITH_HISTORY:
+            results = map(WITH_HISTORY[element](**settings, **described), frames)
         else:
             results = (ELEMENTS[element](f, **settings, **described) for f in frames)
         got = b"".join(result.tobytes() for result in results)
@@ -126,6 +130,16 @@ def test_the_denoiser_equals_the_element():
     )
 
 
+def test_the_fixed_pattern_equals_the_element():
+    frames = [scene() // 2 + noise("u1", (1, 64)) // 16] * 3
+    frames[0][20, 30] = 255
+    cases = [{}, dict(stripes=False), dict(defects=False)]
+    cases = [("fixedpattern", settings) for settings in cases]
+    compare_with_elements(frames, "video/x-raw,format=GRAY8", cases)
+    compare_with_elements(frames, "video/x-bayer,format=grbg", cases, layout="grbg")
+    assert clfilters.FixedPattern()(frames[0])[20, 30] < 160
+
+
 def test_layouts_equal_the_elements():
     colour = [("histeq", {}), ("histeq", dict(chroma="scale")), ("medianfilter", {})]
     grain = [dict(strength=0, chroma_strength=1), dict(chroma_strength=0)]
@@ -142,8 +156,8 @@ def test_layouts_equal_the_elements():
 
 
 def test_every_property_is_a_keyword():
-    kinds = "Median", "Minmax", "Bilateral", "Histeq", "Denoiser"
-    for element, kind in zip([*ELEMENTS, "cameradenoise"], kinds):
+    kinds = "Median", "Minmax", "Bilateral", "Histeq", "Denoiser", "FixedPattern"
+    for element, kind in zip([*ELEMENTS, *WITH_HISTORY], kinds):
         said = run("gst-inspect-1.0", element).replace("-", "_")
         writable = re.findall(
             r"^  (\w+) *: .*\n +flags: readable, writable", said, re.M
@@ -153,8 +167,9 @@ def test_every_property_is_a_keyword():
         typed = getattr(clfilters.settings, kind + "Settings").__annotations__
         assert set(typed) == expected, set(typed) ^ expected
         for name in expected:
-            function = ELEMENTS.get(element, lambda _, **k: clfilters.Denoiser(**k))
-            raises(TypeError, f"{name} is []", function, noise(), **{name: []})
+            function = (ELEMENTS | WITH_HISTORY)[element]
+            image = [noise()] if element in ELEMENTS else []
+            raises(TypeError, f"{name} is []", function, *image, **{name: []})
 
 
 def test_views():

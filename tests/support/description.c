@@ -115,6 +115,10 @@ description_filter (const gchar *text)
       .denoise = { NUMBER ("strength", 1), NUMBER ("sigma", 0),
           parse_valid_range (text), choice (text, "quality", "auto fast best"),
           NUMBER ("chroma-strength", 0) } };
+  if (g_str_has_prefix (text, "fixedpattern"))
+    return (Filter){ FILTER_FIXED_PATTERN,
+      .fixed_pattern = { choice (text, "stripes", "true false") > 0,
+          choice (text, "defects", "true false") > 0 } };
   /* Only the library can take both extremes at once. */
   if (g_str_has_prefix (text, "extrema"))
     return (Filter){ FILTER_MINMAX,

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "filters/bilateral/reference.h"
+#include "filters/fixed-pattern/reference.h"
 #include "filters/histeq/reference.h"
 #include "filters/rank/reference.h"
 
@@ -39,6 +40,8 @@ filter_run (const Filter *literal, ClfStream *stream, const ClfFrame *src,
       return clf_bilateral (stream, src, dst, &filter.bilateral, error);
     case FILTER_HISTEQ:
       return clf_histeq (stream, src, dst, &filter.histeq, error);
+    case FILTER_FIXED_PATTERN:
+      return clf_fixed_pattern (stream, src, dst, &filter.fixed_pattern, error);
     default:
       return clf_denoise (stream, src, dst, &filter.denoise, error);
   }
@@ -77,6 +80,7 @@ void
 reference_run (const Filter *filter, const ClfFrame *src, const ClfFrame *dst)
 {
   g_auto (ClfHisteqReference) history = { 0 };
+  g_auto (ClfPatternReference) scores = { 0 };
 
   if (filter->kind == FILTER_MEDIAN)
     clf_median_reference (src, dst, &filter->median);
@@ -84,6 +88,8 @@ reference_run (const Filter *filter, const ClfFrame *src, const ClfFrame *dst)
     clf_minmax_reference (src, dst, &filter->minmax);
   else if (filter->kind == FILTER_BILATERAL)
     clf_bilateral_reference (src, dst, &filter->bilateral, NULL);
+  else if (filter->kind == FILTER_FIXED_PATTERN)
+    clf_pattern_reference (&scores, src, dst, &filter->fixed_pattern);
   else
     clf_histeq_reference (&history, src, dst, &filter->histeq);
 }

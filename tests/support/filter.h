@@ -13,7 +13,8 @@ typedef enum {
   FILTER_MINMAX,
   FILTER_BILATERAL,
   FILTER_HISTEQ,
-  FILTER_DENOISE
+  FILTER_DENOISE,
+  FILTER_FIXED_PATTERN
 } FilterKind;
 
 typedef struct {
@@ -25,6 +26,7 @@ typedef struct {
     ClfBilateralParams bilateral;
     ClfHisteqParams histeq;
     ClfDenoiseParams denoise;
+    ClfFixedPatternParams fixed_pattern;
   };
 } Filter;
 
@@ -39,7 +41,7 @@ gboolean filter_run (const Filter *filter, ClfStream *stream,
 gdouble filter_tolerance (const Filter *filter, const ClfFrame *picture);
 
 /* Runs the reference. It has no denoising, no automatic sigma-range and no
- * history for histeq. */
+ * history for histeq or for a fixed pattern. */
 void reference_run (const Filter *filter, const ClfFrame *src,
     const ClfFrame *dst);
 
