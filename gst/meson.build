@@ -12,6 +12,7 @@ cuda_sources = files(
   'cuda/gstclfcudadriver.c',
   'cuda/gstclfcudainput.c',
   'cuda/gstclfcudamemory.c',
+  'cuda/gstclfcudaneighbours.c',
   'cuda/gstclfcudapool.c',
 )
 cuda_args = ['-DGST_USE_UNSTABLE_API']

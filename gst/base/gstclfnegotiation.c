@@ -17,6 +17,7 @@ gst_clf_filter_transform_caps (GstBaseTransform *transform,
   g_autoptr (GstClfRunner)
       runner = gst_clf_filter_get_runner (GST_CLF_FILTER (transform));
   g_autoptr (GstCaps) result = gst_clf_cuda_transform_caps (caps,
+      direction == GST_PAD_SRC ? transform->sinkpad : transform->srcpad,
       runner ? gst_clf_runner_get_device (runner) : NULL);
 
   return filter

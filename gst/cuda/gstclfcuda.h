@@ -15,8 +15,10 @@
 GstCaps *gst_clf_cuda_template_caps (GstCaps *caps, GstPadDirection direction);
 
 /* Returns `caps` in system memory, and then in CUDA memory if `device` can
- * share that. `device` is NULL while the element is stopped. */
-GstCaps *gst_clf_cuda_transform_caps (GstCaps *caps, const ClfDevice *device);
+ * share that and `pad`, which the result is for, may offer it. `device` is NULL
+ * while the element is stopped. */
+GstCaps *gst_clf_cuda_transform_caps (GstCaps *caps, GstPad *pad,
+    const ClfDevice *device);
 
 /* Returns whether CUDA memory is the cheaper kind for the peer of `srcpad`. */
 gboolean gst_clf_cuda_is_preferred (GstPad *srcpad);

@@ -4,19 +4,24 @@
 
 #include "gstclfcuda.h"
 #include "gstclfcudadriver.h"
+#include "gstclfcudaneighbours.h"
 
 /* GStreamer's allocator has layouts for these formats only. It also has one for
  * NV21, which is a row short at odd heights. */
+#define FORMATS_1_22 \
+  "NV12, P010_10LE, I420, YV12, P016_LE, I420_10LE, Y42B, I422_10LE, " \
+  "I422_12LE, Y444, Y444_16LE, YUY2, UYVY, RGBA, BGRA, RGBx, BGRx, ARGB, " \
+  "ABGR, RGB, BGR, RGBP, BGRP, GBR, GBRA"
+#define FORMATS_1_24 \
+  FORMATS_1_22 ", P012_LE, I420_12LE, Y444_10LE, Y444_12LE, GBR_10LE, " \
+               "GBR_12LE, GBR_16LE"
 #if GST_CHECK_VERSION(1, 26, 0)
-#define NEWER_FORMATS \
-  "P012_LE, I420_12LE, Y444_10LE, Y444_12LE, GBR, YUY2, UYVY, "
+#define OUTPUT_FORMATS FORMATS_1_24 ", VUYA"
+#elif GST_CHECK_VERSION(1, 24, 0)
+#define OUTPUT_FORMATS FORMATS_1_24
 #else
-#define NEWER_FORMATS
+#define OUTPUT_FORMATS FORMATS_1_22
 #endif
-#define OUTPUT_FORMATS \
-  "{ NV12, P010_10LE, I420, YV12,  P016_LE, I420_10LE, Y42B, I422_10LE, " \
-  "I422_12LE, Y444, " NEWER_FORMATS \
-  "RGBA, BGRA, RGBx, BGRx, ARGB, ABGR, RGB, BGR }"
 
 /* Returns the raw video of `caps`, moved to CUDA memory. */
 static GstCaps *
@@ -38,7 +43,7 @@ GstCaps *
 gst_clf_cuda_template_caps (GstCaps *caps, GstPadDirection direction)
 {
   g_autoptr (GstCaps) formats = gst_caps_from_string (direction == GST_PAD_SRC
-          ? "video/x-raw, format = (string) " OUTPUT_FORMATS
+          ? "video/x-raw, format = (string) { " OUTPUT_FORMATS " }"
           : "video/x-raw");
   g_autoptr (GstCaps) allowed = gst_caps_intersect (formats, caps);
 
@@ -46,7 +51,8 @@ gst_clf_cuda_template_caps (GstCaps *caps, GstPadDirection direction)
 }
 
 GstCaps *
-gst_clf_cuda_transform_caps (GstCaps *caps, const ClfDevice *device)
+gst_clf_cuda_transform_caps (GstCaps *caps, GstPad *pad,
+    const ClfDevice *device)
 {
   const gboolean can_share = !device ||
       (clf_device_can_import (device, CLF_HANDLE_OPAQUE_FD) &&
@@ -58,7 +64,14 @@ gst_clf_cuda_transform_caps (GstCaps *caps, const ClfDevice *device)
       result = gst_caps_merge_structure (result,
           gst_structure_copy (gst_caps_get_structure (caps, i)));
   }
-  return can_share ? gst_caps_merge (result, in_cuda_memory (result)) : result;
+  if (!can_share)
+    return result;
+  /* NVIDIA's decoders take CUDA memory wherever it is offered. On the source
+   * pad the choice is ours; see gst_clf_cuda_is_preferred(). */
+  if (GST_PAD_IS_SINK (pad) &&
+      gst_clf_cuda_survey_neighbours (pad).need_system_memory)
+    return result;
+  return gst_caps_merge (result, in_cuda_memory (result));
 }
 
 /* Returns the CUDA context that is used beyond `pad`, or NULL. */
@@ -73,20 +86,18 @@ query_context (GstPad *pad)
   return context ? gst_context_ref (context) : NULL;
 }
 
-/* A sink that takes anything gets system memory, whose layout needs no meta. So
- * does another of these filters, which reads that memory on the device. */
+/* Another of these filters gets system memory, which it reads on the device. */
 gboolean
 gst_clf_cuda_is_preferred (GstPad *srcpad)
 {
   g_autoptr (GstCaps) caps = gst_pad_peer_query_caps (srcpad, NULL);
+  const GstClfCudaNeighbours neighbours =
+      gst_clf_cuda_survey_neighbours (srcpad);
+  const gboolean is_listed_first = gst_caps_get_size (caps) > 0 &&
+      gst_clf_caps_are_cuda (caps, 0);
 
-  for (guint i = 0; i < gst_caps_get_size (caps); i++) {
-    if (gst_clf_caps_are_cuda (caps, i)) {
-      g_autoptr (GstContext) context = query_context (srcpad);
-      return i == 0 || context;
-    }
-  }
-  return FALSE;
+  return !neighbours.need_system_memory &&
+      (neighbours.work_with_cuda || is_listed_first);
 }
 
 gchar *

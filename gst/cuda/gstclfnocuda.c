@@ -12,7 +12,8 @@ gst_clf_cuda_template_caps (GstCaps *caps, GstPadDirection direction)
 }
 
 GstCaps *
-gst_clf_cuda_transform_caps (GstCaps *caps, const ClfDevice *device)
+gst_clf_cuda_transform_caps (GstCaps *caps, GstPad *pad,
+    const ClfDevice *device)
 {
   return gst_caps_ref (caps);
 }
