@@ -283,7 +283,8 @@ write_output (GstClfRunner *self, const GstClfCall *call, const ClfFrame *src,
       : call->apply (self->stream, src, &dst, call->params, error);
   if (dst.data)
     gst_buffer_unmap (call->out, &map);
-  return ok;
+  return ok &&
+      gst_clf_cuda_close_output (gst_buffer_peek_memory (call->out, 0), error);
 }
 
 /* A filter that reuses a buffer has to wait for the kernels that read it. If

@@ -46,6 +46,9 @@ void gst_clf_cuda_input_free (GstClfCudaInput *input);
 gboolean gst_clf_cuda_open_output (GstMemory *memory, ClfDevice *device,
     gsize size, ClfBuffer **buffer, GError **error);
 
+/* Makes what the filter has written fit to be pushed. */
+gboolean gst_clf_cuda_close_output (GstMemory *memory, GError **error);
+
 static inline gboolean
 gst_clf_caps_are_cuda (const GstCaps *caps, guint index)
 {

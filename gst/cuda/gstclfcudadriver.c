@@ -70,6 +70,15 @@ gst_clf_cuda_ordinal_of_context (GstCudaContext *context)
   return (gint) ordinal;
 }
 
+CUmemAllocationProp
+gst_clf_cuda_exportable (GstCudaContext *context)
+{
+  return (CUmemAllocationProp){
+    CU_MEM_ALLOCATION_TYPE_PINNED, CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR,
+    { CU_MEM_LOCATION_TYPE_DEVICE, gst_clf_cuda_ordinal_of_context (context) }
+  };
+}
+
 gint
 gst_clf_cuda_ordinal_of_device (const ClfDevice *device)
 {

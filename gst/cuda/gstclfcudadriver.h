@@ -8,6 +8,8 @@
 
 /* From this version on, CUDA memory names the stream that works on it. */
 #define GST_CLF_CUDA_HAS_STREAMS GST_CHECK_VERSION (1, 24, 0)
+/* From this version on, it can be of a kind that OpenCL imports. */
+#define GST_CLF_CUDA_CAN_EXPORT GST_CHECK_VERSION (1, 24, 0)
 
 /* GStreamer's development branch no longer has these include each other. */
 #include <gst/cuda/cuda-gst.h>
@@ -38,6 +40,7 @@
   F (cuMemUnmap, CUdeviceptr, size_t) \
   F (cuMemSetAccess, CUdeviceptr, size_t, const CUmemAccessDesc *, size_t) \
   F (cuMemcpyDtoDAsync_v2, CUdeviceptr, CUdeviceptr, size_t, CUstream) \
+  F (cuStreamQuery, CUstream) \
   F (cuEventCreate, CUevent *, guint) \
   F (cuEventDestroy_v2, CUevent) \
   F (cuEventRecord, CUevent, CUstream) \
@@ -60,6 +63,9 @@ gboolean gst_clf_cuda_check (CUresult result, const gchar *action,
 
 /* Returns CUDA's number for the GPU of a context. */
 gint gst_clf_cuda_ordinal_of_context (GstCudaContext *context);
+
+/* Describes memory that OpenCL can import, on the GPU of a context. */
+CUmemAllocationProp gst_clf_cuda_exportable (GstCudaContext *context);
 
 /* Returns CUDA's number for an OpenCL device, or -1 if CUDA does not see it. */
 gint gst_clf_cuda_ordinal_of_device (const ClfDevice *device);

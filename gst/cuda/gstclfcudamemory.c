@@ -12,9 +12,11 @@ typedef GstCudaAllocatorClass GstClfCudaAllocatorClass;
 
 /* GStreamer allocates the memory's struct, so this hangs on it as qdata. */
 typedef struct {
+  GstMemory *memory;
   GstClfCudaBridge *bridge;
   GMutex lock;
   gboolean memory_is_stale, bridge_is_stale;
+  gboolean cuda_uses_bridge; /* An element's work can outlast its map. */
   gboolean unread; /* The CPU has not mapped this result. */
 } Result;
 
@@ -24,11 +26,22 @@ G_DEFINE_FINAL_TYPE (GstClfCudaAllocator, gst_clf_cuda_allocator,
 
 static GQuark result_quark;
 
+static gboolean
+wait_for_cuda (Result *result, GError **error)
+{
+  if (result->cuda_uses_bridge &&
+      !gst_clf_cuda_bridge_wait (result->bridge, result->memory, error))
+    return FALSE;
+  result->cuda_uses_bridge = FALSE;
+  return TRUE;
+}
+
 static void
 result_free (gpointer data)
 {
   Result *result = data;
 
+  wait_for_cuda (result, NULL);
   gst_clf_cuda_bridge_free (result->bridge);
   g_mutex_clear (&result->lock);
   g_free (result);
@@ -41,18 +54,30 @@ result_of (GstMemory *memory)
 }
 
 static gboolean
-store_result (GstClfCudaAllocator *self, GstMemory *memory, Result *result)
+wait_for_filters (const Result *result, GError **error)
 {
-  g_autoptr (GError) error = NULL;
-  gpointer data =
-      self->parent_map (memory, memory->maxsize, GST_MAP_WRITE | GST_MAP_CUDA);
+  return clf_buffer_hand_back (gst_clf_cuda_bridge_get_buffer (result->bridge),
+      error);
+}
 
-  if (!data)
-    return FALSE;
-  if (gst_clf_cuda_bridge_store (result->bridge, memory, data, &error))
+static gboolean
+prepare_map (GstClfCudaAllocator *self, Result *result, GstMapFlags flags,
+    GError **error)
+{
+  GstMemory *memory = result->memory;
+
+  if (GST_CLF_CUDA_CAN_EXPORT) {
+    result->cuda_uses_bridge |= (flags & GST_MAP_CUDA) != 0;
+    /* A later filter may still be reading the result. */
+    return !(flags & GST_MAP_WRITE) || wait_for_filters (result, error);
+  }
+  if (!result->memory_is_stale)
     return TRUE;
-  gst_clf_allocator_report_failure (self->host, error);
-  return FALSE;
+
+  /* With nothing to upload, this map only returns the address. */
+  gpointer data =
+      self->parent_map (memory, memory->maxsize, GST_MAP_READ | GST_MAP_CUDA);
+  return gst_clf_cuda_bridge_store (result->bridge, memory, data, error);
 }
 
 static gpointer
@@ -60,13 +85,16 @@ map (GstMemory *memory, gsize maxsize, GstMapFlags flags)
 {
   GstClfCudaAllocator *self = (GstClfCudaAllocator *) memory->allocator;
   Result *result = result_of (memory);
+  g_autoptr (GError) error = NULL;
 
   if (!result)
     return self->parent_map (memory, maxsize, flags);
 
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&result->lock);
-  if (result->memory_is_stale && !store_result (self, memory, result))
+  if (!prepare_map (self, result, flags, &error)) {
+    gst_clf_allocator_report_failure (self->host, error);
     return NULL;
+  }
   result->memory_is_stale = FALSE;
   result->bridge_is_stale |= (flags & GST_MAP_WRITE) != 0;
   if (result->unread && !(flags & GST_MAP_CUDA)) {
@@ -143,18 +171,36 @@ gst_clf_cuda_open_output (GstMemory *memory, ClfDevice *device, gsize size,
   Result *result = result_of (memory);
   if (!result) {
     GstClfCudaBridge *bridge =
-        gst_clf_cuda_bridge_new (GST_CUDA_MEMORY_CAST (memory)->context, device,
-            size, error);
+        gst_clf_cuda_bridge_new_for_result (memory, device, size, error);
     if (!bridge)
       return FALSE;
     result = g_new0 (Result, 1);
+    result->memory = memory;
     result->bridge = bridge;
     g_mutex_init (&result->lock);
     gst_mini_object_set_qdata (GST_MINI_OBJECT (memory), result_quark, result,
         result_free);
   }
+  if (!wait_for_cuda (result, error))
+    return FALSE;
+
+  /* GStreamer's copy in host memory holds the last frame, perhaps drawn on. */
+  GST_MEMORY_FLAG_UNSET (memory, GST_CUDA_MEMORY_TRANSFER_NEED_UPLOAD);
+  GST_MINI_OBJECT_FLAG_SET (memory, GST_CUDA_MEMORY_TRANSFER_NEED_DOWNLOAD);
   result->memory_is_stale = result->unread = TRUE;
   result->bridge_is_stale = FALSE;
   *buffer = gst_clf_cuda_bridge_get_buffer (result->bridge);
   return TRUE;
+}
+
+/* This cannot be left to a map. From 1.24 on, NVIDIA's encoders map each memory
+ * once, and read all later frames at that address. */
+gboolean
+gst_clf_cuda_close_output (GstMemory *memory, GError **error)
+{
+  const Result *result = GST_CLF_CUDA_CAN_EXPORT && gst_is_cuda_memory (memory)
+      ? result_of (memory)
+      : NULL;
+
+  return !result || wait_for_filters (result, error);
 }

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* CUDA memory for results. A result stays in a bridge, where the next filter
- * reads it, until another element maps the memory. */
+/* CUDA memory for results. A result is written to a bridge, where the next
+ * filter reads it. From GStreamer 1.24 on, the memory is that bridge. Before,
+ * the result is copied out when another element maps the memory. */
 
 #pragma once
 

@@ -22,9 +22,13 @@ G_DEFINE_FINAL_TYPE (GstClfCudaPool, gst_clf_cuda_pool, GST_TYPE_BUFFER_POOL)
 static GstMemory *
 allocate (GstClfCudaPool *self, GError **error)
 {
-#if GST_CLF_CUDA_HAS_STREAMS
-  GstMemory *memory = gst_cuda_allocator_alloc (self->allocator, self->context,
-      (GstCudaStream *) self->stream, &self->info);
+#if GST_CLF_CUDA_CAN_EXPORT
+  /* gst_cuda_allocator_alloc_wrapped() would pass a bridge off as CUDA's usual
+   * memory, and cudaipcsink would fail on it. */
+  const CUmemAllocationProp kind = gst_clf_cuda_exportable (self->context);
+  GstMemory *memory = gst_cuda_allocator_virtual_alloc (self->allocator,
+      self->context, (GstCudaStream *) self->stream, &self->info, &kind,
+      CU_MEM_ALLOC_GRANULARITY_MINIMUM);
 #else
   GstMemory *memory =
       gst_cuda_allocator_alloc (self->allocator, self->context, &self->info);
@@ -147,6 +151,9 @@ gst_clf_cuda_pool_new (GstElement *element, GstClfAllocator *allocator,
   g_autoptr (GstMemory) frame = allocate (self, error);
   if (!frame)
     return NULL;
+  /* GStreamer transfers only as much of each row as it was asked for. At an odd
+   * height, 1.22 starts the last plane of I420 in the middle of a row. */
+  self->info.stride[0] = GST_CUDA_MEMORY_CAST (frame)->info.stride[0];
 
   GstStructure *config = gst_buffer_pool_get_config (pool);
   gst_buffer_pool_config_set_params (config, caps, frame->size, 0, 0);

@@ -57,3 +57,9 @@ gst_clf_cuda_open_output (GstMemory *memory, ClfDevice *device, gsize size,
   *buffer = NULL;
   return TRUE;
 }
+
+gboolean
+gst_clf_cuda_close_output (GstMemory *memory, GError **error)
+{
+  return TRUE;
+}

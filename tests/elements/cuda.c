@@ -3,6 +3,7 @@
 /* Checks CUDA memory on both sides of the elements. All but the first test need
  * an NVIDIA GPU, and are skipped without one. */
 
+#include <glib/gstdio.h>
 #include <gst/app/gstappsink.h>
 #include <string.h>
 
@@ -61,58 +62,89 @@ test_not_offered_on_a_cpu (void)
   }
 }
 
+/* Returns the list of formats that `element` can give in CUDA memory. */
+static const GValue *
+cuda_formats (GstElement *element)
+{
+  const GstCaps *caps =
+      GST_PAD_TEMPLATE_CAPS (GST_PAD_PAD_TEMPLATE (element->srcpads->data));
+
+  return gst_structure_get_value (gst_caps_get_structure (caps,
+                                      gst_caps_get_size (caps) - 1),
+      "format");
+}
+
 /* One rig takes them all, so the caps also change in mid-stream. */
 static void
 test_formats (void)
 {
-  static const gchar *const formats[] = { "NV12", "P010_10LE", "I420", "YV12",
-    "P016_LE", "I420_10LE", "Y42B", "I422_10LE", "I422_12LE", "Y444", "RGBA",
-    "BGRA", "RGBx", "BGRx", "ARGB", "ABGR", "RGB", "BGR" };
-  static const guint sizes[][2] = { { 66, 34 }, { 515, 19 } };
+  /* At the last width, a row of RGB ends one byte short of CUDA's pitch. */
+  static const guint sizes[][2] = { { 66, 34 }, { 515, 19 }, { 341, 6 } };
 
   if (!have_shared_cuda ())
     return;
 
   g_autoptr (Rig) rig =
       rig_new (UPLOAD "minmaxfilter name=a ! " CUDA_CAPS DOWNLOAD, NULL, 0, 0);
-  for (guint i = 0; i < G_N_ELEMENTS (formats); i++) {
+  g_autoptr (Rig) bare = rig_new ("minmaxfilter ! " CUDA_CAPS, NULL, 0, 0);
+  const GValue *formats = cuda_formats (rig_element (rig, "a"));
+
+  g_assert_cmpuint (gst_value_list_get_size (formats), >=, 25);
+  for (guint i = 0; i < gst_value_list_get_size (formats); i++) {
+    const gchar *format =
+        g_value_get_string (gst_value_list_get_value (formats, i));
+
     for (guint size = 0; size < G_N_ELEMENTS (sizes); size++) {
-      g_test_message ("%s, %u wide", formats[i], sizes[size][0]);
-      rig_set_caps (rig,
-          video_caps (formats[i], sizes[size][0], sizes[size][1]));
-      check_frames (rig, "minmaxfilter", 3);
+      g_test_message ("%s, %u wide", format, sizes[size][0]);
+      rig_set_caps (rig, video_caps (format, sizes[size][0], sizes[size][1]));
+      /* At an odd width, cudaupload itself loses the last V of these. */
+      if (sizes[size][0] % 2 == 0 || !strstr ("YUY2 UYVY", format))
+        check_frames (rig, "minmaxfilter", 3);
+
+      /* A map and a copy go by the memory's own idea of its layout. */
+      rig_set_caps (bare, gst_caps_ref (rig->caps));
+      g_autoptr (GstBuffer) in = video_random (bare->caps, i);
+      g_autoptr (GstBuffer) out = rig_filter (bare, in);
+      g_autoptr (GstBuffer) copy = gst_buffer_copy_deep (out);
+      assert_filtered ("minmaxfilter", bare->caps, in, out);
+      assert_filtered ("minmaxfilter", bare->caps, in, copy);
     }
   }
-  g_assert_cmpstr (element_stats (rig_element (rig, "a")), ==, "108/0/0");
+
+  g_autofree gchar *stats = g_strdup_printf ("%u/0/0", rig->frames);
+  g_assert_cmpstr (element_stats (rig_element (rig, "a")), ==, stats);
 }
 
 typedef struct {
   const gchar *name, *chain, *filters;
   const gchar *stats; /* These are of the element "a". */
   gboolean gives_cuda;
-  gint copies; /* This many cross between CUDA and OpenCL for each frame. */
+  gint copies_in; /* This many go from CUDA to OpenCL for each frame. */
+  gint copies_out; /* This many go back, before GStreamer 1.24. */
 } Route;
 
 static const Route routes[] = {
   { "system-to-cuda", "medianfilter name=a" DOWNLOAD, "medianfilter", "6/6/0",
-      TRUE, 1 },
+      TRUE, 0, 1 },
   { "cuda-to-anything", UPLOAD "medianfilter name=a", "medianfilter", "6/0/6",
       FALSE, 1 },
   { "system-to-a-filter", "medianfilter name=a ! histeq",
       "medianfilter ! histeq", "6/6/0", FALSE, 0 },
   { "cuda-to-a-filter", UPLOAD "medianfilter name=a ! histeq",
       "medianfilter ! histeq", "6/0/0", FALSE, 1 },
+  { "through-a-filter-to-cuda", "medianfilter name=a ! queue ! histeq" DOWNLOAD,
+      "medianfilter ! histeq", "6/6/0", FALSE, 0, 1 },
   { "cuda-throughout",
       UPLOAD "medianfilter ! " CUDA_CAPS
              " ! queue ! minmaxfilter name=a ! " CUDA_CAPS
              " ! tee ! histeq" DOWNLOAD,
-      "medianfilter ! minmaxfilter ! histeq", "6/0/0", TRUE, 2 },
+      "medianfilter ! minmaxfilter ! histeq", "6/0/0", TRUE, 1, 1 },
   { "neutral", UPLOAD "medianfilter radius=0 name=a" DOWNLOAD, "", "6/0/0",
       TRUE, 0 },
   { "neutral-to-system", UPLOAD "medianfilter radius=0 name=a", "", "6/0/6",
       FALSE, 1 },
   { "neutral-to-cuda", "medianfilter radius=0 name=a" DOWNLOAD, "", "6/6/0",
-      TRUE, 1 },
+      TRUE, 0, 1 },
 };
 
 static void
@@ -124,11 +156,16 @@ test_route (gconstpointer data)
     return;
 
   g_autoptr (Rig) rig = rig_new (route->chain, "NV12", 66, 34);
+  const gint copies = route->copies_in +
+      (gst_registry_check_feature_version (gst_registry_get (), "cudaupload", 1,
+           24, 0)
+              ? 0
+              : route->copies_out);
   check_frames (rig, route->filters, 1);
   const gint before = intercept_usage ().cuda_copies;
   check_frames (rig, route->filters, FRAMES - 1);
   g_assert_cmpint (intercept_usage ().cuda_copies - before, ==,
-      (gint64) (FRAMES - 1) * route->copies);
+      (gint64) (FRAMES - 1) * copies);
   g_assert_cmpstr (element_stats (rig_element (rig, "a")), ==, route->stats);
   g_assert_cmpint (gives_cuda (rig_element (rig, "a")), ==, route->gives_cuda);
 }
@@ -204,6 +241,50 @@ test_results_outlive_the_pipeline (void)
   g_autoptr (GstBuffer) dilated = rig_filter (next, changed);
   assert_filtered ("minmaxfilter mode=max", caps, changed, dilated);
   g_assert_cmpstr (element_stats (rig_element (next, "b")), ==, "2/0/2");
+}
+
+/* What the CPU has drawn on one frame must not reach the next one in the same
+ * memory. */
+static void
+test_drawing_is_forgotten (void)
+{
+  if (!have_shared_cuda ())
+    return;
+
+  g_autoptr (Rig) rig = rig_new ("medianfilter ! " CUDA_CAPS, "NV12", 66, 34);
+  for (guint i = 0; i < FRAMES; i++) {
+    g_autoptr (GstBuffer) in = video_random (rig->caps, i);
+    g_autoptr (GstBuffer) out = rig_filter (rig, in);
+
+    assert_filtered ("medianfilter", rig->caps, in, out);
+    gst_buffer_memset (out, 0, 255, 10);
+  }
+}
+
+/* This sink shares the memory itself, in a way that depends on its kind. */
+static void
+test_ipc_sink (void)
+{
+  static const gchar *const modes[] = { "legacy", "mmap" };
+
+  if (!have_shared_cuda () || !have_elements ("cudaipcsink"))
+    return;
+
+  g_autofree gchar *folder = g_dir_make_tmp (NULL, NULL);
+  g_autofree gchar *address = g_build_filename (folder, "socket", NULL);
+  for (guint i = 0; i < G_N_ELEMENTS (modes); i++) {
+    g_autoptr (GstElement) pipeline =
+        pipeline_new ("videotestsrc num-buffers=3 ! video/x-raw,format=NV12 ! "
+                      "medianfilter name=a ! cudaipcsink name=out ipc-mode=%s",
+            modes[i]);
+
+    g_object_set (element_named (pipeline, "out"), "address", address, NULL);
+    g_assert_cmpstr (pipeline_run (pipeline), ==, "");
+    g_assert_cmpstr (element_stats (element_named (pipeline, "a")), ==,
+        "3/3/0");
+    g_unlink (address);
+  }
+  g_rmdir (folder);
 }
 
 /* Each clip changes its size after four frames. No size is a multiple of 16. */
@@ -373,6 +454,8 @@ main (int argc, char **argv)
 
   g_test_add_func ("/cuda/results-outlive-the-pipeline",
       test_results_outlive_the_pipeline);
+  g_test_add_func ("/cuda/drawing-is-forgotten", test_drawing_is_forgotten);
+  g_test_add_func ("/cuda/ipc-sink", test_ipc_sink);
   g_test_add_func ("/cuda/formats", test_formats);
   g_test_add_func ("/cuda/follows-the-frames", test_follows_the_frames);
   for (guint i = 0; i < G_N_ELEMENTS (pairs); i++) {
