@@ -24,15 +24,17 @@ typedef struct {
 static const ClfStateKind state_kind = { sizeof (State) };
 
 typedef struct {
-  guint group, fit_columns, repair_rows;
+  guint group, survey_columns, fit_columns, repair_rows;
 } Tiling;
 
 static Tiling
 choose_tiling (const ClfJob *job)
 {
+  const guint group = clf_job_group_size (job, GPU_GROUP);
+
   return job->stream->capabilities.cpu_shape
-      ? (Tiling){ 1, 1024, 32 }
-      : (Tiling){ clf_job_group_size (job, GPU_GROUP), 128, 8 };
+      ? (Tiling){ 1, CPU_LANES, 1024, 32 }
+      : (Tiling){ group, clf_div_up (group, CLF_PATTERN_BANDS), 128, 8 };
 }
 
 static const ClfProgram *
@@ -101,9 +103,7 @@ filter_picture (const ClfJob *job, State *state, guint index,
 
   clf_stream_launch (stream, program, "survey_columns",
       CLF_BUFFERS (job->src.mem, columns), args,
-      CLF_GROUPS (clf_div_up (width,
-                      is_cpu ? CPU_LANES : tiling.group / CLF_PATTERN_BANDS),
-          1, 1));
+      CLF_GROUPS (clf_div_up (width, tiling.survey_columns), 1, 1));
   clf_stream_launch (stream, program, "fit_stripes",
       CLF_BUFFERS (columns, shifts, threshold), args,
       CLF_GROUPS (clf_div_up (width, tiling.fit_columns), 1, 1));

@@ -223,8 +223,14 @@ filter_picture (ClfPatternPicture *picture, gint **scores, Repair repair)
 }
 
 static void
-filter_mosaic (ClfGrid *sites, gint **scores, Repair repair)
+filter_mosaic (const ClfFrame *src, const ClfFrame *dst, guint field,
+    gint **scores, Repair repair)
 {
+  ClfGrid sites[4];
+
+  for (guint i = 0; i < 4; i++)
+    sites[i] = clf_grid_read (src, i, field);
+
   ClfPatternPicture picture = { clf_grid_new (sites[0].width + sites[1].width,
                                     sites[0].height + sites[2].height),
     2 };
@@ -239,6 +245,10 @@ filter_mosaic (ClfGrid *sites, gint **scores, Repair repair)
     for (gint x = 0; x < picture.grid.width; x++)
       CLF_GRID_AT (&sites[y % 2 * 2 + x % 2], x / 2, y / 2) =
           CLF_GRID_AT (&picture.grid, x, y);
+  }
+  for (guint i = 0; i < 4; i++) {
+    clf_grid_write (&sites[i], dst, i, field);
+    clf_grid_clear (&sites[i]);
   }
   clf_grid_clear (&picture.grid);
 }
@@ -255,17 +265,16 @@ clf_pattern_reference (ClfPatternReference *history, const ClfFrame *src,
 
   for (guint field = 0; field <= (src->interlaced ? 1 : 0); field++) {
     gint **scores = history->scores[field];
-    ClfGrid grids[CLF_MAX_PLANES] = { 0 };
 
-    for (guint i = 0; i < src->n_planes; i++)
-      grids[i] = clf_grid_read (src, i, field);
-    if (is_mosaic)
-      filter_mosaic (grids, scores, repair);
+    if (is_mosaic) {
+      filter_mosaic (src, dst, field, scores, repair);
+      continue;
+    }
     for (guint i = 0; i < src->n_planes; i++) {
       const ClfRole role = src->planes[i].role;
-      ClfPatternPicture picture = { grids[i], 1 };
+      ClfPatternPicture picture = { clf_grid_read (src, i, field), 1 };
 
-      if (!is_mosaic && role != CLF_ROLE_CHROMA && role != CLF_ROLE_COPY)
+      if (role != CLF_ROLE_CHROMA && role != CLF_ROLE_COPY)
         filter_picture (&picture, &scores[i], repair);
       clf_grid_write (&picture.grid, dst, i, field);
       clf_grid_clear (&picture.grid);
