@@ -77,6 +77,15 @@
 #define KERNEL(x, y) kernel __attribute__ ((reqd_work_group_size (x, y, 1)))
 #endif
 
+/* Returns 1, but NVIDIA's compiler cannot know that. It then keeps a
+ * multiplication that it would have replaced with slower shifts or additions.
+ * No launch has an offset. */
+INLINE uint
+opaque_one (void)
+{
+  return NVIDIA ? (uint) get_global_offset (2) + 1 : 1;
+}
+
 #define DIV_UP(a, b) (((a) + (b) -1) / (b))
 #define IS_FLOAT (SAMPLE_BYTES == 4)
 

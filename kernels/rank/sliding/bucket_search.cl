@@ -13,12 +13,18 @@
 #include "rank/keys.cl"
 #include "rank/sliding/tile_layout.cl"
 
-/* A query asks for the sample that has `rank` among those that a window has in
- * `bucket`. */
+#define BACKWARDS 0x100
+#define TO_SKIP_SHIFT 9
+
+/* A query asks for the sample that has `rank` among the `count` that a window
+ * has in `bucket`. The search starts from the nearer end of the bucket. */
 INLINE uint
-make_query (uint bucket, uint rank)
+make_query (uint bucket, uint rank, uint count)
 {
-  return bucket | rank << 8;
+  const uint after = count - 1 - rank;
+
+  return bucket | (after < rank ? BACKWARDS : 0) |
+      min (rank, after) << TO_SKIP_SHIFT;
 }
 
 /* This is the query of a window without valid samples. */
@@ -68,16 +74,23 @@ INLINE uint
 find_in_bucket (Tile tile, uint query, uint corner, const local uchar *reaches,
     const ClfRankArgs *a)
 {
-  const global uint *entries = tile.sorted + (query & 0xff) * *tile.bucket_size;
-  uint to_skip = query >> 8;
+  const bool forwards = !(query & BACKWARDS);
+  const uint first = (query & 0xff) * tile.header->bucket_size;
+  const uint last = min (first + tile.header->bucket_size, tile.header->valid) -
+      1;
+  const global uint *entries = tile.sorted +
+      (forwards ? first : last & -SEARCH_WIDTH);
+  uint to_skip = query >> TO_SKIP_SHIFT;
   uint inside;
 
-  for (;; entries += SEARCH_WIDTH) {
+  for (;; entries += forwards ? SEARCH_WIDTH : -SEARCH_WIDTH) {
     inside = positions_in_window (entries, corner, reaches, a);
     if (to_skip < popcount (inside))
       break;
     to_skip -= popcount (inside);
   }
+  if (!forwards)
+    to_skip = popcount (inside) - 1 - to_skip;
   /* Each turn clears the lowest set bit, and the lowest that is left wins. */
   for (; to_skip > 0; to_skip--)
     inside &= inside - 1;
@@ -89,9 +102,10 @@ find_in_bucket (Tile tile, uint query, uint corner, const local uchar *reaches,
 KERNEL (SEARCH_SIDE, SEARCH_SIDE)
 void
 search (global uchar *scratch, global uchar *dst, const global uchar *original,
-    ClfRankArgs a)
+    ClfRankArgs args)
 {
   local uchar reaches[256];
+  const ClfRankArgs a = lane_args (&args, get_group_id (2));
   const Tile tile = tile_at (scratch, get_group_id (2), &a);
   const KeyMap map = make_key_map (&a, false);
   const int2 at = (int2) (get_global_id (0), get_global_id (1));

@@ -33,7 +33,28 @@
 typedef struct {
   uint bucket;
   uint below; /* the number of the window's samples in lower buckets */
+  uint count; /* and in this one */
 } Pivot;
+
+/* Puts the pivots of the first windows at most eight buckets below their ranks.
+ * move_pivot() would wait for the load of each bucket on the way there. */
+INLINE void
+start_pivots (Pivot *pivots, const uint *ranks, Histograms histograms)
+{
+  uint below = 0;
+
+#pragma unroll 1
+  for (int bucket = 8; bucket < CLF_BUCKETS; bucket += 8) {
+    UNROLL
+    for (int i = 1; i <= 8; i++)
+      below += *counts_at (histograms, bucket - i);
+    UNROLL
+    for (int side = 0; side < 2; side++) {
+      if (COUNT_OF (below, side) <= ranks[side])
+        pivots[side] = (Pivot){ bucket, COUNT_OF (below, side) };
+    }
+  }
+}
 
 /* Moves a pivot by at most one bucket, and returns whether its bucket is then
  * known to hold `rank`. `side` is 0 for the left window and 1 for the right. A
@@ -51,6 +72,7 @@ move_pivot (Pivot *pivot, uint rank, bool is_empty, Histograms histograms,
   const bool up = !is_empty & (pivot->below + count <= rank);
   pivot->below += down ? -count : up ? count : 0;
   pivot->bucket += up;
+  pivot->count = count;
   return !up & (pivot->below <= rank);
 }
 
@@ -59,12 +81,13 @@ move_pivot (Pivot *pivot, uint rank, bool is_empty, Histograms histograms,
 KERNEL (PAIRS, 1)
 void
 slide (global uchar *scratch, global uchar *dst, const global uchar *original,
-    ClfRankArgs a)
+    ClfRankArgs args)
 {
   local uint all_histograms[CLF_BUCKETS * PAIRS] __attribute__ ((aligned (16)));
   local int2 columns[SHAPE_COLUMNS];
   local uchar row_reaches[128];
   const Histograms histograms = own_histograms (all_histograms);
+  const ClfRankArgs a = lane_args (&args, get_group_id (2));
   const Tile tile = tile_at (scratch, get_group_id (2), &a);
   const KeyMap map = make_key_map (&a, false);
   const int2 size = tile_outputs (tile, &a);
@@ -91,11 +114,23 @@ slide (global uchar *scratch, global uchar *dst, const global uchar *original,
   Pivot pivots[2] = { 0 };
 
   for (int y = top;;) {
+    /* These first loads of the next row overlap with the search in this one. */
+    Change ends[2];
+    ShapeBatch first;
+    if (y + 1 < bottom && is_box) {
+      ends[0] = load_two_columns (line, 0, &a);
+      ends[1] = load_two_columns (line, 2 * a.window.rx, &a);
+    } else if (y + 1 < bottom) {
+      load_shape_batch (&first, line, columns);
+    }
+
     const uint valid = a.window_size * BOTH -
         (hole_bucket < CLF_BUCKETS ? *counts_at (histograms, hole_bucket) : 0);
     const uint ranks[] = { rank_among (COUNT_OF (valid, 0), &a),
       rank_among (COUNT_OF (valid, 1), &a) };
 
+    if (y == top)
+      start_pivots (pivots, ranks, histograms);
     /* The two pivots move in one loop, so that their loads overlap in time. */
     for (bool found = false; !found;) {
       found = move_pivot (&pivots[0], ranks[0], !COUNT_OF (valid, 0),
@@ -107,7 +142,8 @@ slide (global uchar *scratch, global uchar *dst, const global uchar *original,
     for (int side = 0; side < 2; side++) {
       if (DEEP)
         tile.queries[y * a.pitch + x + side] = COUNT_OF (valid, side)
-            ? make_query (pivots[side].bucket, ranks[side] - pivots[side].below)
+            ? make_query (pivots[side].bucket, ranks[side] - pivots[side].below,
+                  pivots[side].count)
             : NO_RESULT;
       else if (x + side < size.x)
         store_key (dst, original, original, tile.origin.x + x + side,
@@ -120,8 +156,8 @@ slide (global uchar *scratch, global uchar *dst, const global uchar *original,
 
     const uint2 buckets = (uint2) (pivots[0].bucket, pivots[1].bucket);
     const int2 more_below = is_box
-        ? move_boxes_down (histograms, buckets, line, &a)
-        : move_shapes_down (histograms, buckets, line, columns, &a);
+        ? move_boxes_down (histograms, buckets, line, ends, &a)
+        : move_shapes_down (histograms, buckets, line, &first, columns, &a);
     pivots[0].below += more_below.x;
     pivots[1].below += more_below.y;
     line += a.pitch;

@@ -14,8 +14,9 @@
 KERNEL (GROUP, 1)
 void
 make_buckets (const global uchar *restrict src, global uchar *scratch,
-    ClfRankArgs a)
+    ClfRankArgs args)
 {
+  const ClfRankArgs a = lane_args (&args, get_group_id (0));
   const Tile tile = tile_at (scratch, get_group_id (0), &a);
   const KeyMap map = make_key_map (&a, false);
   const int2 start = tile.origin - (int2) (a.window.rx, a.window.ry);
@@ -35,9 +36,17 @@ make_buckets (const global uchar *restrict src, global uchar *scratch,
     const int y = start.y + at / a.pitch;
     sample run[8];
 
-    UNROLL
-    for (int i = 0; i < 8; i++)
-      run[i] = load_key (src, x + i, y, &a, map);
+    /* Without the border's branches, the eight loads overlap. */
+    if (x >= 0 && x + 8 <= a.width && y >= 0 && y < a.height) {
+      UNROLL
+      for (int i = 0; i < 8; i++)
+        run[i] =
+            to_key (load_sample (ROW (src, a.src, y), (x + i) * a.step), map);
+    } else {
+      UNROLL
+      for (int i = 0; i < 8; i++)
+        run[i] = load_key (src, x + i, y, &a, map);
+    }
 
 #if DEEP
     UNROLL
@@ -84,7 +93,7 @@ make_buckets (const global uchar *restrict src, global uchar *scratch,
     1.0f / bucket_size };
   sort_tile (&sort, bins, sums);
   if (get_local_id (0) == 0) {
-    *tile.bucket_size = bucket_size;
+    *tile.header = (Header){ bucket_size, valid };
     for (uint rank = valid; rank % SEARCH_WIDTH; rank++)
       tile.sorted[rank] = NOWHERE;
   }

@@ -25,12 +25,17 @@
 #define NOWHERE 0x7fff7fffu
 
 typedef struct {
+  uint bucket_size;
+  uint valid; /* the number of valid samples */
+} Header;
+
+typedef struct {
   int2 origin; /* of the outputs, in the frame */
   uint size; /* in samples, with the halo; a multiple of 8 */
   global uchar *buckets; /* by index */
 
   /* The rest is only there for deep samples. */
-  global uint *bucket_size; /* one number */
+  global Header *header;
   global uint *sorted; /* the positions of the valid samples, by key */
   /* The sort alone uses these two. The keys of floats borrow the memory of
    * `sorted`, and those of 16-bit samples that of `binned`. */
@@ -40,11 +45,30 @@ typedef struct {
   global uint *queries;
 } Tile;
 
+/* Returns the arguments for the lane of tile `index` of this launch. The host
+ * gives those of the first filtered lane, and each lane has `n_tiles`. */
+INLINE ClfRankArgs
+lane_args (const ClfRankArgs *first, int index)
+{
+  const uint mask = first->lane_mask;
+  ClfRankArgs a = *first;
+  uint later = mask;
+
+  for (int i = (a.first_tile + index) / a.n_tiles; i > 0; i--)
+    later &= later - 1;
+
+  const uint bytes = SAMPLE_BYTES * (clz (mask & -mask) - clz (later & -later));
+  a.src.offset += bytes;
+  a.dst.offset += bytes;
+  a.original.offset += bytes;
+  return a;
+}
+
 /* Returns tile `index` of this launch. */
 INLINE Tile
 tile_at (global uchar *scratch, int index, const ClfRankArgs *a)
 {
-  const int number = a->first_tile + index;
+  const int number = (a->first_tile + index) % a->n_tiles;
   const int tiles_x = max (a->tiles_x, 1);
   global uchar *start = scratch + index * (size_t) a->scratch_bytes;
   Tile tile;
@@ -52,7 +76,7 @@ tile_at (global uchar *scratch, int index, const ClfRankArgs *a)
   tile.origin = (int2) (number % tiles_x * a->tile_width,
       number / tiles_x * a->tile_height);
   tile.size = a->pitch * (a->tile_height + 2 * a->window.ry);
-  tile.bucket_size = (global uint *) start;
+  tile.header = (global Header *) start;
   tile.buckets = start + CLF_SLIDING_HEADER_BYTES;
   tile.sorted =
       (global uint *) (tile.buckets + CLF_SLIDING_BUCKET_BYTES (tile.size));

@@ -52,9 +52,11 @@ clear_bins (local uint *bins)
 }
 
 /* Replaces each bin's count with the rank that the bin starts at. The first bin
- * starts at `first`. Returns the rank after the last bin. */
+ * starts at `first`. Returns the rank after the last bin. If `split`, each
+ * counter is two bins of 16 bits, and all the high ones follow all the low
+ * ones. */
 INLINE uint
-accumulate_bins (local uint *bins, uint first, local uint *sums)
+accumulate_bins (local uint *bins, uint first, bool split, local uint *sums)
 {
   local uint *mine = bins + BIN (get_local_id (0) * OWN_BINS);
   uint sum = 0;
@@ -64,6 +66,10 @@ accumulate_bins (local uint *bins, uint first, local uint *sums)
   for (int i = 0; i < OWN_BINS; i++)
     sum += mine[i];
   sum = first + group_scan (sums, sum, &total);
+  if (split) {
+    sum += (first + total) << 16;
+    total = (total & 0xffff) + (total >> 16);
+  }
   for (int i = 0; i < OWN_BINS; i++) {
     const uint count = mine[i];
     mine[i] = sum;
@@ -175,7 +181,7 @@ sort_tile (const Sort *sort, local uint *bins, local uint *sums)
   choose_splitters (tile, splitters, count);
   clear_bins (bins);
   count_into_bins (sort, splitters, count, bins, false);
-  accumulate_bins (bins, 0, sums);
+  accumulate_bins (bins, 0, false, sums);
   count_into_bins (sort, splitters, count, bins, true);
   GROUP_SYNC ();
 
@@ -197,21 +203,41 @@ sort_tile (const Sort *sort, local uint *bins, local uint *sums)
   }
 }
 #elif SAMPLE_BYTES == 2
-#define SORT_COUNTERS BIN (BINS)
+/* Scattered stores are slow. So a sweep puts the indices of up to this many
+ * samples in order in local memory, and stores their positions from there. */
+#define GATHERED (BINS * 5 / 8)
+#define SORT_COUNTERS (BIN (BINS) + GATHERED / 2)
 
-/* Gives each value a bin. Local memory only has room for BINS of them, so the
- * tile is swept once for each BINS values between its lowest and its highest.
- */
+/* Counts a key, and returns what its counter was, with its bin in the low
+ * bits. The bins from BINS on are the high halves of split counters. */
+INLINE uint
+count_key (local uint *bins, uint bin)
+{
+  const uint shift = bin / BINS * 16;
+
+  return atomic_add (&bins[BIN (bin % BINS)], 1u << shift) >> shift;
+}
+
+/* Gives each value a bin. Local memory has room for only some of them, so the
+ * tile is swept once for each such range between its lowest value and its
+ * highest. In all but the largest tiles, ranks and indices fit in 16 bits. That
+ * doubles the bins, and lets the indices be gathered. */
 INLINE void
 sort_tile (const Sort *sort, local uint *bins, local uint *sums)
 {
   const Tile tile = sort->tile;
   const uint item = get_local_id (0);
   const uint last = sort->highest >> SHIFT;
+  const bool small = tile.size <= 0xffff;
+  const uint range = small ? 2 * BINS : BINS;
+  const uint rank_mask = small ? 0xffff : ~0u;
+  const uint room = small ? GATHERED : 0;
+  local ushort *gathered = (local ushort *) (bins + BIN (BINS));
   uint n_sorted = 0;
 
-  for (uint first = sort->lowest >> SHIFT; first <= last; first += BINS) {
-    const uint n_bins = min (last - first + 1, (uint) BINS);
+  for (uint first = sort->lowest >> SHIFT; first <= last; first += range) {
+    const uint n_bins = min (last - first + 1, range);
+    const uint first_rank = n_sorted;
     ushort run[8];
 
     clear_bins (bins);
@@ -221,10 +247,10 @@ sort_tile (const Sort *sort, local uint *bins, local uint *sums)
       for (int i = 0; i < 8; i++) {
         const uint bin = (run[i] >> SHIFT) - first;
         if (bin < n_bins)
-          count_one (&bins[BIN (bin)]);
+          count_key (bins, bin);
       }
     }
-    n_sorted = accumulate_bins (bins, n_sorted, sums);
+    n_sorted = accumulate_bins (bins, n_sorted, small, sums);
 
     for (uint index = item * 8; index < tile.size; index += GROUP * 8) {
       const uint position = position_of (sort, index);
@@ -238,18 +264,23 @@ sort_tile (const Sort *sort, local uint *bins, local uint *sums)
       UNROLL
       for (int i = 0; i < 8; i++) {
         const uint bin = (run[i] >> SHIFT) - first;
-        ranks[i] = bin < n_bins ? count_one (&bins[BIN (bin)]) : ~0u;
+        ranks[i] = bin < n_bins ? count_key (bins, bin) & rank_mask : ~0u;
       }
       UNROLL
       for (int i = 0; i < 8; i++) {
         if (ranks[i] != ~0u) {
-          tile.sorted[ranks[i]] = position + i;
+          if (ranks[i] - first_rank < room)
+            gathered[ranks[i] - first_rank] = index + i;
+          else
+            tile.sorted[ranks[i]] = position + i;
           buckets[i] = bucket_of (sort, ranks[i]);
         }
       }
       *(global uchar8 *) (tile.buckets + index) = vload8 (0, buckets);
     }
     GROUP_SYNC ();
+    for (uint i = item; i < min (n_sorted - first_rank, room); i += GROUP)
+      tile.sorted[first_rank + i] = position_of (sort, gathered[i]);
   }
 }
 #endif

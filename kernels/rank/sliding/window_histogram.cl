@@ -34,7 +34,8 @@ own_histograms (local uint *all_histograms)
 INLINE local uint *
 counts_at (Histograms histograms, uint bucket)
 {
-  return histograms + bucket * PAIRS;
+  return (local uint *) ((local uchar *) histograms +
+      bucket * (opaque_one () * PAIRS * 4));
 }
 
 /* Takes a sample of one bucket out of `windows`, and puts one of another in. No
@@ -114,19 +115,18 @@ update_shared_columns (BoxUpdate *update, const global uchar *line, int x,
 }
 
 /* Moves a pair of boxes down a row. Returns how many more samples each then has
- * in the buckets below its pivot. */
+ * in the buckets below its pivot. `ends` has the changes of their first two
+ * columns and their last two. */
 INLINE int2
 move_boxes_down (Histograms histograms, uint2 pivots, const global uchar *line,
-    const ClfRankArgs *a)
+    const Change *ends, const ClfRankArgs *a)
 {
   BoxUpdate update = { histograms,
     256 * BOTH - pivots.x * LEFT - pivots.y * RIGHT };
-  const Change first = load_two_columns (line, 0, a);
-  const Change last = load_two_columns (line, 2 * a->window.rx, a);
   int x = 2;
 
-  update_two_columns (&update, first, LEFT, BOTH);
-  update_two_columns (&update, last, BOTH, RIGHT);
+  update_two_columns (&update, ends[0], LEFT, BOTH);
+  update_two_columns (&update, ends[1], BOTH, RIGHT);
   /* The columns between them go in whole batches, and then in smaller ones. */
 #pragma unroll 1
   for (; x + 2 * BATCH <= 2 * a->window.rx; x += 2 * BATCH)
@@ -205,27 +205,25 @@ apply_shape_batch (Histograms histograms, uint2 pivots, const ShapeBatch *batch)
   return (int2) (below[0], below[1]);
 }
 
-/* Does for any shape what move_boxes_down() does. Each batch loads while the
- * one before it is counted. */
+/* Does for any shape what move_boxes_down() does. The caller loads the `first`
+ * batch, and each further one loads while the one before it is counted. */
 INLINE int2
 move_shapes_down (Histograms histograms, uint2 pivots, const global uchar *line,
-    const local int2 *columns, const ClfRankArgs *a)
+    ShapeBatch *first, const local int2 *columns, const ClfRankArgs *a)
 {
   const local int2 *last = columns + 2 * a->window.rx;
-  ShapeBatch first;
   ShapeBatch second;
   int2 below = 0;
 
-  load_shape_batch (&first, line, columns);
 #pragma unroll 1
   for (; columns + BATCH <= last; columns += 2 * BATCH) {
     load_shape_batch (&second, line, columns + BATCH);
-    below += apply_shape_batch (histograms, pivots, &first);
-    load_shape_batch (&first, line, columns + 2 * BATCH);
+    below += apply_shape_batch (histograms, pivots, first);
+    load_shape_batch (first, line, columns + 2 * BATCH);
     below += apply_shape_batch (histograms, pivots, &second);
   }
   if (columns <= last)
-    below += apply_shape_batch (histograms, pivots, &first);
+    below += apply_shape_batch (histograms, pivots, first);
   return below;
 }
 
