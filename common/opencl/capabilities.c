@@ -2,24 +2,37 @@
 
 #include "opencl/capabilities.h"
 
-/* Hopper was the first to have minima and maxima of 16-bit pairs. */
-#define NVIDIA_HOPPER 9
 #define VENDOR_AMD 0x1002
 
 /* The watchdog of a display GPU resets it after as little as half a second. We
  * expect even a weak compute unit to read this many samples in half of that. */
 #define TAPS_PER_COMPUTE_UNIT 0x1p28
 
+static guint
+nvidia_paired_depth (guint sm)
+{
+  if (sm >= CLF_SM_INTEGER_PAIRS)
+    return 16;
+  return sm >= CLF_SM_HALF_PAIRS ? CLF_HALF_KEY_DEPTH : 0;
+}
+
 static gboolean
 impose_flag (ClfCapabilities *capabilities, const gchar *flag)
 {
+  guint64 sm;
+
   if (g_str_equal (flag, "gpu-shape")) {
     capabilities->cpu_shape = FALSE;
   } else if (g_str_equal (flag, "cpu-shape")) {
     capabilities->cpu_shape = TRUE;
   } else if (g_str_equal (flag, "portable")) {
-    capabilities->nvidia = capabilities->ptx = capabilities->paired = FALSE;
-    capabilities->groups_can_wait = FALSE;
+    capabilities->nvidia = capabilities->groups_can_wait = FALSE;
+    capabilities->sm = capabilities->paired_depth = 0;
+  } else if (g_str_has_prefix (flag, "sm=") &&
+      g_ascii_string_to_unsigned (flag + 3, 10, 30, 999, &sm, NULL)) {
+    capabilities->sm = MIN (capabilities->sm, sm);
+    if (capabilities->nvidia)
+      capabilities->paired_depth = nvidia_paired_depth (capabilities->sm);
   } else if (g_str_equal (flag, "small")) {
     capabilities->group_size = MIN (capabilities->group_size, 64);
     capabilities->local_bytes = MIN (capabilities->local_bytes, 16 << 10);
@@ -52,7 +65,8 @@ ClfCapabilities
 clf_capabilities_choose (const ClfDeviceInfo *info)
 {
   const gchar *flags = g_getenv ("CLFILTERS_DEBUG");
-  const gboolean has_pairs = info->compute_capability >= NVIDIA_HOPPER;
+  const guint sm = 10 * info->compute_capability +
+      info->compute_capability_minor;
   const gboolean is_amd_gpu = info->is_gpu && info->vendor_id == VENDOR_AMD;
   ClfCapabilities capabilities = {
     /* The CPU shape needs vectors of more than 16 elements, which are an
@@ -60,8 +74,8 @@ clf_capabilities_choose (const ClfDeviceInfo *info)
     .cpu_shape = info->is_cpu &&
         (info->family == CLF_DRIVER_POCL || info->family == CLF_DRIVER_INTEL),
     .nvidia = info->family == CLF_DRIVER_NVIDIA,
-    .paired = has_pairs || is_amd_gpu,
-    .ptx = has_pairs,
+    .sm = sm,
+    .paired_depth = is_amd_gpu ? 16 : nvidia_paired_depth (sm),
     .fma = (info->float_support & CL_FP_FMA) != 0,
     /* Mesa 25.0 loses the loads that feed struct copies in inlined loops. */
     .force_inline = info->family != CLF_DRIVER_RUSTICL,
@@ -93,11 +107,13 @@ clf_parts_per_launch (const ClfCapabilities *capabilities, guint n_parts,
 gchar *
 clf_capabilities_describe (const ClfCapabilities *capabilities)
 {
+  g_autofree gchar *ptx = g_strdup_printf (", PTX for sm_%u", capabilities->sm);
+
   return g_strdup_printf ("Kernels: %s shape, work-groups of %u, %zu KiB of "
                           "local memory%s%s%s%s",
       capabilities->cpu_shape ? "CPU" : "GPU", capabilities->group_size,
-      capabilities->local_bytes >> 10, capabilities->nvidia ? ", PTX" : "",
-      capabilities->paired ? ", paired keys" : "",
+      capabilities->local_bytes >> 10, capabilities->nvidia ? ptx : "",
+      capabilities->paired_depth ? ", paired keys" : "",
       capabilities->fma ? ", fma" : "",
       capabilities->shares_memory ? ", shared host memory" : "");
 }

@@ -12,12 +12,24 @@ typedef enum {
   CLF_SPECIALISE_NEVER,
 } ClfSpecialise;
 
+/* These are the first of NVIDIA's architectures to have the instructions that
+ * the kernels use. All others that they use are in every GPU since Kepler. */
+enum {
+  CLF_SM_DOT_PRODUCT = 61, /* dp4a */
+  CLF_SM_FAST_MULTIPLY = 70, /* mad.u32 is one instruction, not several. */
+  CLF_SM_HALF_PAIRS = 80, /* min, max, cvt and fma.relu on f16x2 */
+  CLF_SM_INTEGER_PAIRS = 90, /* min, max and add on u16x2 */
+};
+
+/* Half floats sort as their bits do only up to 0x7c00, which is infinity. */
+#define CLF_HALF_KEY_DEPTH 14
+
 /* Each stream has a copy, which tests change. */
 typedef struct {
   gboolean cpu_shape; /* Lone work-items run on explicit vectors. */
   gboolean nvidia; /* The compiler takes inline PTX. */
-  gboolean paired; /* Two 16-bit keys share 32 bits. */
-  gboolean ptx; /* NVIDIA's instructions for such pairs exist. */
+  guint sm; /* NVIDIA's architecture, such as 86 for sm_86; otherwise 0 */
+  guint paired_depth; /* Two keys of up to this many bits share 32 bits. */
   gboolean fma; /* fma() is one instruction, and not a software routine. */
   gboolean force_inline; /* The compiler is right about always_inline. */
   gboolean many_registers; /* A work-item can have 255, and not just 128. */

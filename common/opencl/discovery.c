@@ -92,6 +92,9 @@ query_fields (ClfDeviceInfo *info, Extras *extras)
   if (status == CL_SUCCESS && info->family == CLF_DRIVER_NVIDIA)
     status = clGetDeviceInfo (info->id, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV,
         sizeof (cl_uint), &info->compute_capability, NULL);
+  if (status == CL_SUCCESS && info->family == CLF_DRIVER_NVIDIA)
+    status = clGetDeviceInfo (info->id, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV,
+        sizeof (cl_uint), &info->compute_capability_minor, NULL);
   return status;
 }
 

@@ -28,7 +28,7 @@ typedef struct {
   gboolean is_cpu;
   gboolean imports_opaque_fd;
   cl_uint vendor_id;
-  cl_uint compute_capability; /* NVIDIA's major number, or 0 */
+  cl_uint compute_capability, compute_capability_minor; /* NVIDIA's, or 0 */
   cl_uint compute_units;
   cl_uint lanes_per_unit; /* a GPU unit's floats per cycle; otherwise 1 */
   cl_uint clock_mhz;

@@ -89,7 +89,7 @@ void clf_job_valid_range (const ClfJob *job, const ClfValidRange *valid,
 static inline gboolean
 clf_job_is_paired (const ClfJob *job)
 {
-  return job->stream->capabilities.paired && job->format.type != CLF_SAMPLE_F32;
+  return job->format.depth <= job->stream->capabilities.paired_depth;
 }
 
 /* Returns the work-items in a work-group: one in the CPU shape, and otherwise

@@ -6,8 +6,8 @@
  * them, and common/filters/denoise/reference/ defines their results.
  *
  * The host defines the parameters of lib/prelude.cl, and:
- *   HALF_UNITS  whether the device has NVIDIA's newer instructions for half
- *               floats
+ *   HALF_UNITS  whether the device has NVIDIA's instructions for half floats
+ *               that came with sm_80
  *   SURVEY_GROUP  the number of work-items that survey a channel's tiles
  *   GROUP       the number of work-items in a work-group: 1 on a CPU, and
  *               otherwise 32 or 64 */

@@ -68,6 +68,23 @@ typedef struct {
   cl_int box_rx, box_ry; /* of the boxes that cover a window */
 } ClfRankArgs;
 
+/* One launch of the kernels that use gpu/tile_load.cl takes up to this many
+ * planes. Their tiles are numbered row by row, and plane by plane. */
+#define CLF_TILE_PLANES 3
+
+/* These arguments can differ between those planes. */
+typedef struct {
+  ClfRows src, dst, original, other;
+  cl_int width, height, step, row_samples;
+  cl_uint border_sample;
+  cl_uint first_tile, tiles_x;
+} ClfTilePlane;
+
+typedef struct {
+  ClfRankArgs first;
+  ClfTilePlane later[CLF_TILE_PLANES - 1];
+} ClfTileArgs;
+
 /* gpu/tile_load.cl keeps a tile of each lane in local memory. Its rows are
  * whole chunks of four pixels, with a halo on either side. */
 #define CLF_HALO_CHUNKS(rx) CLF_DIV_UP (rx, 4)

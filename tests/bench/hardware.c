@@ -124,8 +124,8 @@ hardware_floor (ClfDevice *device, const Filter *filter,
   const gsize bytes = picture->size * (1 + outputs) / 2;
   const gdouble copying =
       time_probe (device, "copy", bytes, bytes / 16 / GROUP + 1);
-  const gboolean paired = device->capabilities.paired &&
-      picture->format.type != CLF_SAMPLE_F32;
+  const gboolean paired = picture->format.depth <=
+      device->capabilities.paired_depth;
   const gboolean bilateral = filter->kind == FILTER_BILATERAL;
   gdouble operations = 0;
 

@@ -40,6 +40,7 @@ CASES = [
         *(f"cameradenoise | format={format}" for format in FORMATS if format != "F32"),
         *(f"fixedpattern | format={format}" for format in ["GRAY8", "GRAY16_BE"]),
         "cameradenoise valid-min=1 | format=GRAY16_LE",
+        "medianfilter | format=NV12 variant=sm=86",
         "medianfilter isolated=true threshold=9 | format=GRAY8",
         "medianfilter valid-min=1 min-valid=0.5 | format=GRAY16_LE",
         "histeq chroma=scale linearity=0.5 | format=NV12",

@@ -220,7 +220,8 @@ main (int argc, char **argv)
   add_variant_tests ("/bilateral/wide-range", "default", test_wide_range);
   add_variant_tests ("/bilateral/small-windows", "gpu-paired,gpu-small",
       test_small_windows);
-  add_variant_tests ("/bilateral/rgb-ranges", "gpu-paired", test_rgb_ranges);
+  add_variant_tests ("/bilateral/rgb-ranges", "gpu-paired,sm61,sm50",
+      test_rgb_ranges);
   add_variant_tests ("/bilateral/without-fma", "gpu-portable",
       test_without_fma);
   add_variant_tests ("/bilateral/short-launches", "gpu-general",

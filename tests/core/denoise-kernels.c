@@ -156,11 +156,11 @@ test_patterns (Trial *trial)
 int
 main (int argc, char **argv)
 {
-  const gchar *variants = "default,gpu-general";
+  const gchar *variants = "default,gpu-general,sm61";
 
   g_test_init (&argc, &argv, NULL);
   gst_init (NULL, NULL);
-  add_variant_tests ("/denoise-kernels/layouts", "default,gpu-small",
+  add_variant_tests ("/denoise-kernels/layouts", "default,gpu-small,sm80,sm61",
       test_layouts);
   add_variant_tests ("/denoise-kernels/motion", variants, test_motion);
   add_variant_tests ("/denoise-kernels/patterns", variants, test_patterns);

@@ -10,6 +10,7 @@
 
 #include "child.h"
 #include "clfilters.h"
+#include "opencl/capabilities.h"
 #include "opencl/selection.h"
 
 /* The second of these has more threads, so "auto" takes it. */
@@ -329,6 +330,39 @@ report_named (const gchar *name)
   g_assert_not_reached ();
 }
 
+/* The flag must never give a GPU an instruction that it lacks. */
+static void
+test_architecture_only_falls (void)
+{
+  static const struct {
+    guint major, minor;
+    const gchar *flags;
+    guint sm, paired_depth;
+  } cases[] = {
+    { 9, 0, "", 90, 16 },
+    { 12, 0, "", 120, 16 },
+    { 8, 9, "", 89, 14 },
+    { 7, 5, "", 75, 0 },
+    { 9, 0, "SM=86", 86, 14 },
+    { 9, 0, "general,sm=61", 61, 0 },
+    { 8, 6, "sm=90", 86, 14 },
+    { 9, 0, "portable,sm=86", 0, 0 },
+  };
+
+  for (guint i = 0; i < G_N_ELEMENTS (cases); i++) {
+    ClfCapabilities capabilities =
+        clf_capabilities_choose (&(ClfDeviceInfo){ .family = CLF_DRIVER_NVIDIA,
+            .compute_capability = cases[i].major,
+            .compute_capability_minor = cases[i].minor,
+            .max_group_size = 1024 });
+
+    g_assert_true (clf_capabilities_impose (&capabilities, cases[i].flags));
+    g_assert_false (clf_capabilities_impose (&capabilities, "sm=8.6"));
+    g_assert_cmpuint (capabilities.sm, ==, cases[i].sm);
+    g_assert_cmpuint (capabilities.paired_depth, ==, cases[i].paired_depth);
+  }
+}
+
 static void
 test_auto_takes_the_faster (void)
 {
@@ -383,6 +417,7 @@ main (int argc, char **argv)
   add_test_with_children ("/devices/auto-moves-on", test_auto_moves_on);
   add_test_with_children ("/devices/auto-takes-the-faster",
       test_auto_takes_the_faster);
+  g_test_add_func ("/devices/architecture", test_architecture_only_falls);
   add_test_with_children ("/devices/threads", test_threads_are_spread);
   return g_test_run ();
 }

@@ -6,6 +6,7 @@
 #include <math.h>
 
 #include "check.h"
+#include "description.h"
 #include "filters/filters.h"
 #include "proof/proof.h"
 
@@ -138,6 +139,89 @@ test_one_hole_code (Trial *trial)
   }
 }
 
+typedef struct {
+  const gchar *layout;
+  Packing packing;
+  const gchar *filter;
+} Case;
+
+/* Software drivers are slow to build, so they only get the first `n_quick`. */
+static void
+check_cases (Trial *trial, const Case *cases, guint n_cases, guint n_quick)
+{
+  const gboolean all = trial->stream->capabilities.nvidia ||
+      scaled_rounds (1) > 1;
+
+  for (guint i = 0; i < (all ? n_cases : n_quick); i++) {
+    Setup setup = { layout_find (cases[i].layout), cases[i].packing,
+      description_filter (cases[i].filter) };
+    check_sizes (trial, &setup);
+  }
+}
+
+/* The depth decides which instructions compare keys. */
+static void
+test_depths (Trial *trial)
+{
+  static const Case cases[] = {
+    { "bayer14le", { 2, 2 }, "medianfilter valid-min=900 valid-max=12000" },
+    { "GRAY8", { 0 }, "medianfilter radius=2 valid-min=40 valid-max=200" },
+    { "P010_10LE", { 0 }, "medianfilter radius=2" },
+    { "bayer14le", { 0 }, "minmaxfilter mode=open radius=5 valid-min=900" },
+    { "GRAY16_BE", { 2, 2 }, "medianfilter radius=2 valid-min=1" },
+    { "GRAY16_LE", { 0 }, "medianfilter radius=3" },
+  };
+
+  check_cases (trial, cases, G_N_ELEMENTS (cases), 1);
+}
+
+/* Planes with the same window share a launch. The paddings give their rows
+ * every alignment. */
+static void
+test_joined_planes (Trial *trial)
+{
+  static const Case cases[] = {
+    { "I420", { 3, 1 }, "minmaxfilter" },
+    { "P010_10LE", { 0 }, "minmaxfilter mode=max" },
+    { "NV12", { 2, 2 }, "medianfilter threshold=9" },
+    { "P010_10LE", { 16, 0, TRUE }, "medianfilter" },
+    { "I422_10LE", { 3, 1 }, "medianfilter threshold=9" },
+    { "NV24", { 0 }, "minmaxfilter mode=close radius=3" },
+    { "NV24", { 3, 1 }, "minmaxfilter shape=cross radius=17" },
+    { "GBR", { 0 }, "minmaxfilter mode=range shape=cross radius=20" },
+  };
+
+  check_cases (trial, cases, G_N_ELEMENTS (cases), 3);
+}
+
+/* Oblong windows split their work in another order than square ones. */
+static void
+test_oblong_network (Trial *trial)
+{
+  static const Case cases[] = {
+    { "GRAY8", { 0 }, "medianfilter radius-x=3 radius-y=1" },
+    { "GRAY8", { 2, 2 }, "medianfilter radius-x=15 radius-y=1" },
+    { "BGR", { 3, 1 }, "medianfilter radius-x=1 radius-y=5 percentile=30" },
+    { "GRAY16_LE", { 0 }, "medianfilter radius-x=20 radius-y=2" },
+  };
+
+  check_cases (trial, cases, G_N_ELEMENTS (cases), 1);
+}
+
+/* One launch takes the tiles of all the lanes, wherever those lie in a pixel.
+ */
+static void
+test_sliding_lanes (Trial *trial)
+{
+  static const Case cases[] = {
+    { "AYUV", { 0 }, "medianfilter radius=3" },
+    { "UYVY", { 3, 1 }, "medianfilter radius=3 threshold=9" },
+    { "RGBA64_LE", { 0 }, "medianfilter radius=2" },
+  };
+
+  check_cases (trial, cases, G_N_ELEMENTS (cases), 2);
+}
+
 /* These networks run the code for their upper rows again for the lower ones. */
 static void
 test_folded_network (Trial *trial)
@@ -162,6 +246,10 @@ test_folded_network (Trial *trial)
 
   for (guint i = 0; i < count; i++) {
     Setup setup = setups[i];
+    /* The last is too large for a network that does not run on pairs. */
+    if (i == G_N_ELEMENTS (setups) - 1 &&
+        trial->stream->capabilities.paired_depth < 16)
+      break;
     check_sizes (trial, &setup);
     g_assert_true (clf_stream_launched (trial->stream, "rank/gpu/network.cl"));
   }
@@ -261,15 +349,25 @@ main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
   add_variant_tests ("/median/small",
-      "cpu-general,cpu,gpu-general,gpu-portable,gpu-paired,gpu-small",
+      "cpu-general,cpu,gpu-general,gpu-portable,gpu-paired,gpu-small,sm80,sm70,"
+      "sm50",
       test_small_median);
+  add_variant_tests ("/median/small/depths", "gpu-paired,sm80,sm70,sm50",
+      test_depths);
+  add_variant_tests ("/median/small/planes", "gpu-paired,sm80,sm70",
+      test_joined_planes);
+  add_variant_tests ("/median/small/oblong", "gpu-paired,sm80",
+      test_oblong_network);
+  add_variant_tests ("/median/large/lanes", "gpu-small-general",
+      test_sliding_lanes);
   add_variant_tests ("/median/small/three-lanes", "gpu-portable",
       test_minimum_of_three_lanes);
-  add_variant_tests ("/median/small/holes", "cpu,gpu-portable,gpu-paired",
-      test_median_among_holes);
+  add_variant_tests ("/median/small/holes",
+      "cpu,gpu-portable,gpu-paired,sm80,sm70", test_median_among_holes);
   add_variant_tests ("/median/small/one-hole", "gpu-paired",
       test_one_hole_code);
-  add_variant_tests ("/median/large/folded", "gpu-paired", test_folded_network);
+  add_variant_tests ("/median/large/folded", "gpu-paired,sm80,sm70",
+      test_folded_network);
   add_variant_tests ("/median/small/tiny-limit", "default",
       test_tiny_valid_limit);
   add_variant_tests ("/median/large", "cpu,gpu-general,gpu-small-general",
@@ -280,9 +378,10 @@ main (int argc, char **argv)
   add_variant_tests ("/median/large/cross", "gpu-portable,gpu-small",
       test_long_cross);
   add_variant_tests ("/minmax/large-shapes",
-      "cpu-general,gpu-general,gpu-portable,gpu-small", test_large_shape);
+      "cpu-general,gpu-general,gpu-portable,gpu-small,sm80,sm70",
+      test_large_shape);
   add_variant_tests ("/minmax",
-      "cpu-general,cpu,gpu-general,gpu-portable,gpu-paired,gpu-small",
+      "cpu-general,cpu,gpu-general,gpu-portable,gpu-paired,gpu-small,sm80,sm70",
       test_minmax);
   add_variant_tests ("/rank-proofs", "default", test_proofs_hold);
   return g_test_run ();

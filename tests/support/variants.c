@@ -18,6 +18,12 @@ static const Variant all_variants[] = {
   { "gpu-small-general", "gpu-shape,general,small,short-launches" },
   { "gpu-small",
       "gpu-shape,specialised,paired,many-registers,small,short-launches" },
+  /* With "gpu-paired", these cover each generation of NVIDIA's that has kernels
+   * of its own. */
+  { "sm80", "gpu-shape,specialised,sm=80" },
+  { "sm70", "gpu-shape,specialised,sm=70" },
+  { "sm61", "gpu-shape,specialised,sm=61" },
+  { "sm50", "gpu-shape,specialised,sm=50" },
 };
 
 typedef struct {
@@ -33,7 +39,7 @@ impose_test_flag (ClfCapabilities *capabilities, const gchar *flag)
   if (g_str_equal (flag, "waiting"))
     capabilities->groups_can_wait = TRUE;
   else if (g_str_equal (flag, "paired"))
-    capabilities->paired = TRUE;
+    capabilities->paired_depth = 16;
   else if (g_str_equal (flag, "no-fma"))
     capabilities->fma = FALSE;
   else if (g_str_equal (flag, "short-launches"))
@@ -125,6 +131,11 @@ run_entry (gconstpointer data)
   if (stream->capabilities.cpu_shape &&
       !test_device ()->capabilities.cpu_shape) {
     g_test_skip ("This driver does not get the CPU shape");
+    return;
+  }
+  if (g_str_has_prefix (entry->variant->name, "sm") &&
+      stream->capabilities.sm == test_device ()->capabilities.sm) {
+    g_test_skip ("This takes an NVIDIA GPU of a later architecture");
     return;
   }
   if (test_device ()->info.family == CLF_DRIVER_INTEL &&

@@ -56,8 +56,8 @@ packs_bytes (const ClfJob *job, const ClfChannelSet *set)
 {
   const ClfCapabilities *capabilities = &job->stream->capabilities;
 
-  return capabilities->ptx && !capabilities->cpu_shape && set->count == 3 &&
-      job->format.type == CLF_SAMPLE_U8;
+  return capabilities->sm >= CLF_SM_DOT_PRODUCT && !capabilities->cpu_shape &&
+      set->count == 3 && job->format.type == CLF_SAMPLE_U8;
 }
 
 /* `fixed` has the settings to compile in, and is NULL for the general

@@ -297,7 +297,7 @@ denoise_field (const ClfJob *job, gconstpointer data)
   clf_source_define (&source, "SURVEY_GROUP",
       clf_job_group_size (job, SURVEY_GROUP));
   clf_source_define (&source, "HALF_UNITS",
-      capabilities->ptx && !capabilities->cpu_shape);
+      capabilities->sm >= CLF_SM_HALF_PAIRS && !capabilities->cpu_shape);
   denoiser.program = clf_stream_require (job->stream, &source);
   clf_denoise_require_holes (job);
 

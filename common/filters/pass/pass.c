@@ -69,6 +69,20 @@ gather_lanes (ClfPass *pass, guint planes)
   return gathered;
 }
 
+static void
+set_plane (ClfPass *pass, guint index)
+{
+  const ClfPlane *plane = &pass->job->src.planes[index];
+
+  pass->plane = index;
+  pass->cluster = clf_cluster (pass->job, index);
+  pass->args.width = (cl_int) plane->width;
+  pass->args.height = (cl_int) plane->height;
+  pass->args.step = (cl_int) plane->step;
+  pass->args.row_samples =
+      (cl_int) MIN (pass->cluster.samples, plane->width * plane->step);
+}
+
 guint
 clf_passes_init (ClfPass *passes, const ClfJob *job, const ClfWindow *window,
     guint planes)
@@ -79,37 +93,84 @@ clf_passes_init (ClfPass *passes, const ClfJob *job, const ClfWindow *window,
   for (guint left = planes; left; count++) {
     const guint index = clf_first_plane (left);
     const ClfPlane *plane = &job->src.planes[index];
-    const ClfCluster cluster = clf_cluster (job, index);
     ClfPass *pass = &passes[count];
 
     *pass = (ClfPass){
       .job = job,
-      .plane = index,
-      .cluster = cluster,
-      .follows = (touched & cluster.planes) != 0,
-      .has_unfiltered = (cluster.planes & ~planes) != 0,
       .src = job->src,
       .dst = job->dst,
       .other = job->dst,
     };
     pass->args = (ClfRankArgs){
-      .width = (cl_int) plane->width,
-      .height = (cl_int) plane->height,
-      .step = (cl_int) plane->step,
-      .row_samples = (cl_int) MIN (cluster.samples, plane->width * plane->step),
       .window = clf_job_window (job, window, plane),
       .fill_holes = window->fill_holes,
     };
+    set_plane (pass, index);
+    pass->follows = (touched & pass->cluster.planes) != 0;
+    pass->has_unfiltered = (pass->cluster.planes & ~planes) != 0;
     pass->holes = set_valid_range (&pass->args, job, &window->valid);
     pass->args.finish = pass->holes ? CLF_FINISH_HOLES : CLF_FINISH_NONE;
     left &= ~gather_lanes (pass, left);
-    touched |= cluster.planes;
+    touched |= pass->cluster.planes;
   }
 
   clf_copy_planes (job, &job->dst, ~touched);
   if (job->second_dst.mem)
     clf_copy_planes (job, &job->second_dst, ~touched);
   return count;
+}
+
+/* A pass that shares its pixels with other lanes has to keep its turn. */
+static gboolean
+is_alone (const ClfPass *pass)
+{
+  return !pass->follows && !pass->has_unfiltered;
+}
+
+static gboolean
+can_join (const ClfPass *first, const ClfPass *later)
+{
+  const ClfRankArgs *a = &first->args;
+  const ClfRankArgs *b = &later->args;
+  /* See is_zipped() in kernels/rank/gpu/pixel_io.cl. */
+  const gboolean zips = clf_job_is_paired (first->job) && a->step == 1 &&
+      b->step == 2 && b->lane_mask == 3;
+
+  return is_alone (first) && is_alone (later) &&
+      first->n_joined < G_N_ELEMENTS (first->joined) &&
+      (zips || (a->step == b->step && a->lane_mask == b->lane_mask)) &&
+      a->window.rx == b->window.rx && a->window.ry == b->window.ry;
+}
+
+guint
+clf_passes_join (ClfPass *passes, guint count)
+{
+  ClfPass *last = passes;
+
+  if (count == 0 || passes->job->stream->capabilities.cpu_shape)
+    return count;
+  for (const ClfPass *pass = passes + 1; pass < passes + count; pass++) {
+    if (can_join (last, pass))
+      last->joined[last->n_joined++] = (ClfJoinedPlane){ pass->plane,
+        pass->args.lane_mask, pass->args.window.border_sample };
+    else
+      *++last = *pass;
+  }
+  return last + 1 - passes;
+}
+
+ClfPass
+clf_pass_part (const ClfPass *pass, guint part)
+{
+  ClfPass alone = *pass;
+
+  alone.n_joined = 0;
+  if (part > 0) {
+    set_plane (&alone, pass->joined[part - 1].plane);
+    alone.args.lane_mask = pass->joined[part - 1].lane_mask;
+    alone.args.window.border_sample = pass->joined[part - 1].border_sample;
+  }
+  return alone;
 }
 
 static gboolean

@@ -10,6 +10,11 @@
 #include "rank/args.h"
 
 typedef struct {
+  guint plane;
+  cl_uint lane_mask, border_sample;
+} ClfJoinedPlane;
+
+typedef struct {
   const ClfJob *job;
   guint plane; /* the first of those that it filters */
   ClfCluster cluster;
@@ -21,6 +26,9 @@ typedef struct {
   ClfImage src, dst;
   ClfImage other; /* the minimum, when both extremes are wanted */
   ClfRankArgs args; /* clf_pass_bind() completes these. */
+  /* These later planes are filtered alike; see clf_passes_join(). */
+  guint n_joined;
+  ClfJoinedPlane joined[CLF_TILE_PLANES - 1];
 } ClfPass;
 
 /* Sets up the passes that take `planes` from the job's source to its
@@ -28,6 +36,15 @@ typedef struct {
  */
 guint clf_passes_init (ClfPass *passes, const ClfJob *job,
     const ClfWindow *window, guint planes);
+
+/* Joins passes that one program can serve, such as those of I420's three
+ * planes, so that a GPU needs one launch for them. Returns how many passes are
+ * left. */
+guint clf_passes_join (ClfPass *passes, guint count);
+
+/* Returns a pass for one part of a joined one. Part 0 is its own planes, and
+ * the others go up to `n_joined`. */
+ClfPass clf_pass_part (const ClfPass *pass, guint part);
 
 /* Returns the arguments for a kernel that takes all the lanes at once. Copies
  * the unfiltered lanes if that kernel cannot. */

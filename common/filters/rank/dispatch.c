@@ -155,6 +155,24 @@ log_if_changed (const Row *row, const ClfPass *pass)
       shapes[window->shape], pass->plane, row->name);
 }
 
+/* A later part can fail to launch when an earlier one did not, if it needs
+ * another program. The next row then filters all the parts again. */
+static gboolean
+launch (const Row *row, const ClfPass *pass)
+{
+  const ClfAlgorithm *algorithm = row->algorithm;
+  gboolean launched = !algorithm->takes_joined || algorithm->launch (pass);
+
+  for (guint i = 0; i <= pass->n_joined && launched; i++) {
+    const ClfPass part = clf_pass_part (pass, i);
+
+    launched = algorithm->takes_joined || algorithm->launch (&part);
+    if (launched)
+      log_if_changed (row, &part);
+  }
+  return launched;
+}
+
 static void
 dispatch (ClfPass pass, guint task)
 {
@@ -164,10 +182,8 @@ dispatch (ClfPass pass, guint task)
   for (const Row *row = table; row < table + G_N_ELEMENTS (table); row++) {
     if (!serves (row, &pass, met))
       continue;
-    if (row->algorithm->launch (&pass)) {
-      log_if_changed (row, &pass);
+    if (launch (row, &pass))
       return;
-    }
     /* The row's program is still being built. A general one serves until then,
      * as building the second-best program would only delay the best. */
     pass.general_only = TRUE;

@@ -15,8 +15,9 @@ find_ranks (const ClfJob *job, gconstpointer data)
   const ClfMedianParams *params = data;
   const gboolean is_float = job->format.type == CLF_SAMPLE_F32;
   ClfPass passes[CLF_MAX_PLANES];
-  const guint n_passes = clf_passes_init (passes, job, &params->window,
-      clf_job_filtered_planes (job, &params->window));
+  const guint n_passes = clf_passes_join (passes,
+      clf_passes_init (passes, job, &params->window,
+          clf_job_filtered_planes (job, &params->window)));
 
   for (ClfPass *pass = passes; pass < passes + n_passes; pass++) {
     pass->args.window_size = clf_window_size (&pass->args.window);

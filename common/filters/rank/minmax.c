@@ -35,8 +35,8 @@ run_stages (const ClfJob *job, gconstpointer data)
   const guint blanked =
       stages->finish ? planes & clf_job_planes (job, CLF_ROLE_CHROMA) : 0;
   ClfPass passes[CLF_MAX_PLANES];
-  const guint count =
-      clf_passes_init (passes, job, &params->window, planes & ~blanked);
+  const guint count = clf_passes_join (passes,
+      clf_passes_init (passes, job, &params->window, planes & ~blanked));
 
   for (ClfPass *pass = passes; pass < passes + count; pass++) {
     pass->args.pick = stages->first_pick;
@@ -83,8 +83,9 @@ find_extrema (const ClfJob *job, gconstpointer data)
 {
   const ClfWindow *window = data;
   ClfPass passes[CLF_MAX_PLANES];
-  const guint count = clf_passes_init (passes, job, window,
-      clf_job_filtered_planes (job, window));
+  const guint count = clf_passes_join (passes,
+      clf_passes_init (passes, job, window,
+          clf_job_filtered_planes (job, window)));
 
   for (ClfPass *pass = passes; pass < passes + count; pass++) {
     pass->args.pick = CLF_PICK_BOTH;

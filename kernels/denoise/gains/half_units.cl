@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
 /* Runs a network's rectifying units on pairs of half floats, which NVIDIA's
- * newer GPUs do twice as fast. A gain needs no more precision. */
+ * GPUs can do from sm_80 on. A gain needs no more precision. */
 
 #pragma once
 

@@ -15,7 +15,8 @@
  *
  * The host defines the parameters of lib/prelude.cl, and:
  *   PAIRED      whether 32 bits hold two keys, which are half a frame apart
- *   PTX         whether NVIDIA's instructions for such pairs exist
+ *   U16X2, F16X2
+ *               whether NVIDIA's instructions of that type can take the pairs
  *   GROUP       the number of work-items in a work-group
  *   MAX_RADIUS  the largest radius of a window */
 
@@ -74,10 +75,11 @@ pad (const global uchar *restrict src, global padded_keys *padded,
     return;
   UNROLL
   for (int i = 0; i < CLF_PAD_ROWS * HALVES; i++)
-    column[i / HALVES] |= (packed_keys) load_with_border (src, start.x,
-                              start.y + i / HALVES + i % HALVES * a.tile_height,
-                              &a, map)
-        << i % HALVES * 16;
+    column[i / HALVES] |=
+        pack_key (load_with_border (src, start.x,
+                      start.y + i / HALVES + i % HALVES * a.tile_height, &a,
+                      map),
+            i % HALVES);
   UNROLL
   for (int i = 0; i < CLF_PAD_ROWS; i++)
     padded[(top + i) * a.pitch + x] = column[i];
@@ -134,7 +136,7 @@ cover (const global padded_keys *restrict padded, global uchar *dst,
   packed_keys lowest[ITEM_SIZE];
   UNROLL
   for (int i = 0; i < ITEM_SIZE; i++)
-    lowest[i] = ~0u;
+    lowest[i] = HIGHEST_KEYS;
 
   /* This covers one quadrant from its side inwards, and add_boxes() repeats it
    * in the other three. Once in each width of a box, a stack of boxes covers
@@ -158,7 +160,7 @@ cover (const global padded_keys *restrict padded, global uchar *dst,
     const int y = top + i / CLF_COVER_COLUMNS % CLF_COVER_ROWS +
         side * a.tile_height;
     if (x < a.width && y < a.height)
-      store_key (dst, original, other, x, y, lowest[i % ITEM_SIZE] >> side * 16,
-          &a, map);
+      store_key (dst, original, other, x, y,
+          key_in_half (lowest[i % ITEM_SIZE], side), &a, map);
   }
 }

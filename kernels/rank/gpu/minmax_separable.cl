@@ -10,7 +10,9 @@
  *
  * The host defines the parameters of lib/prelude.cl, and:
  *   PAIRED        whether 32 bits hold two keys; see packed_keys.cl
- *   PTX           whether NVIDIA's instructions for such pairs exist
+ *   U16X2, F16X2  whether NVIDIA's instructions of that type can take the pairs
+ *   PLANES        the number of planes in a launch
+ *   ZIPS          whether one of those is zipped; see pixel_io.cl
  *   STEP          the number of lanes in a pixel
  *   LANE_MASK     the filtered lanes, as one bit each
  *   ACCESS_BYTES  the size of the widest load that every chunk is aligned for
@@ -81,7 +83,7 @@ running_minima (packed_keys *out, const int count,
     if (i < count - 1)
       out[i] = lowest = packed_min (lowest, key_on_line (first, along_row, i));
   }
-  lowest = ~0u;
+  lowest = HIGHEST_KEYS;
   UNROLL
   for (int i = 1; i < LONGEST_RUN; i++) {
     if (i < count) {
@@ -141,11 +143,14 @@ merge (Results *results, const global uchar *dst, int x, int y,
   Chunk chunks[HALVES];
 
   /* Any other border would read what other work-items write. */
-  held.window.border = CLF_BORDER_CONSTANT;
   held.src = a->dst;
-  UNROLL
-  for (int side = 0; side < HALVES; side++)
-    chunks[side] = load_chunk_bordered (dst, x, y + side * TILE_HEIGHT, &held);
+  if (x < end_of_whole_chunks (a)) {
+    load_whole_chunks (chunks, dst, x, y, CLF_BORDER_CONSTANT, &held);
+    if (is_zipped (a))
+      unzip (chunks);
+  } else {
+    load_any_chunks (chunks, dst, x, y, CLF_BORDER_CONSTANT, &held);
+  }
   UNROLL
   for (int i = 0; i < 4 * STEP; i++) {
     if (LANE_MASK >> i % STEP & 1) {
@@ -158,14 +163,16 @@ merge (Results *results, const global uchar *dst, int x, int y,
 KERNEL (GROUP, 1)
 void
 filter (const global uchar *restrict src, global uchar *dst,
-    const global uchar *original, const global uchar *other, ClfRankArgs args)
+    const global uchar *original, const global uchar *other, ClfTileArgs args)
 {
   local packed_keys tile[FILTERED_LANES * TILE_SIZE];
-  const ClfRankArgs *a = &args;
+  int2 origin;
+  const ClfRankArgs own_args = find_tile (&args, &origin);
+  const ClfRankArgs *a = &own_args;
   const Outputs to = { dst, original, other, FINISH };
   const KeyMap map = tile_key_map (a, PICK);
 
-  load_tile (tile, src, a, map);
+  load_tile (tile, src, origin, a, map);
   barrier (CLK_LOCAL_MEM_FENCE);
   if (RY > 0)
     reduce_columns (tile);
@@ -185,7 +192,7 @@ filter (const global uchar *restrict src, global uchar *dst,
       running_minima (results.key[lane], 4, in, true);
     }
 
-    const int2 at = tile_origin () + (int2) (4 * chunk, row);
+    const int2 at = origin + (int2) (4 * chunk, row);
     if (MERGES)
       merge (&results, to.dst, at.x, at.y, a, map);
     store_results (to, at.x, at.y, &results, 1, a, map);

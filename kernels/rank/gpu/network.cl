@@ -14,7 +14,9 @@
  *
  * The host defines the parameters of lib/prelude.cl, and:
  *   PAIRED        whether 32 bits hold two keys; see packed_keys.cl
- *   PTX           whether NVIDIA's instructions for such pairs exist
+ *   U16X2, F16X2  whether NVIDIA's instructions of that type can take the pairs
+ *   PLANES        the number of planes in a launch
+ *   ZIPS          whether one of those is zipped; see pixel_io.cl
  *   STEP          the number of lanes in a pixel
  *   LANE_MASK     the filtered lanes, as one bit each
  *   ACCESS_BYTES  the size of the widest load that every chunk is aligned for
@@ -30,7 +32,7 @@
  *                 which it can if the tile holds the filter's input
  *   FILLS_HOLES   whether it fills holes
  *   ITEM_HEIGHT   the number of rows that one run of the network gives
- *   SHAPE, PERCENTILE, FOLDED
+ *   SHAPE, PERCENTILE, FOLDED, DERIVED
  *                 for the generator; see ClfNetwork
  *   HOLES_HEIGHT  the number of rows that the network for holes gives, or 0
  *                 if holes cannot change the rank and there is none
@@ -70,11 +72,27 @@ typedef struct {
 #define LO(a, b) packed_min (a, b)
 #define HI(a, b) packed_max (a, b)
 
+/* NVIDIA's GPUs take minima in one unit and multiply in another, and this keeps
+ * both busy. A carry between the halves of a pair is borrowed back. */
+#define HI_GIVEN_LO(a, b, low) \
+  multiply_add (low, -opaque_one (), multiply_add (a, opaque_one (), b))
+
+/* The compiler would turn two of these in C into additions and one product. */
+INLINE uint
+multiply_add (uint a, uint b, uint c)
+{
+#if NVIDIA
+  asm("mad.lo.u32 %0, %1, %2, %0;" : "+r"(c) : "r"(a), "r"(b));
+  return c;
+#else
+  return a * b + c;
+#endif
+}
+
 /* A mask has all the bits set in each key that it marks. It is thus MASK_OF_ONE
  * times a flag, which is 1 in each marked key. Modulo 2^32, COUNT_OF_MASK is
  * the inverse of MASK_OF_ONE, so a sum of masks times that is the number of
  * marks in each half. */
-#define ONES (PAIRED ? 0x00010001u : 1u)
 #define MASK_OF_ONE (PAIRED ? 0xffffu : ~0u)
 #define COUNT_OF_MASK (-ONES)
 
@@ -91,8 +109,8 @@ hole_mask (packed_keys key, Constants c)
   /* Pairs have no comparison. This is max (key, last_valid) - last_valid,
    * which is 0 unless the key is a hole. */
   const packed_keys beyond =
-      packed_add (packed_max (key, c.last_valid), c.minus_last_valid);
-  return packed_min (beyond, ONES) * MASK_OF_ONE;
+      add_pairs (packed_max (key, c.last_valid), c.minus_last_valid);
+  return packed_min (beyond, ONES) * (MASK_OF_ONE * opaque_one ());
 }
 
 /* Returns the rank that a window wants among its valid samples, given the sum
@@ -149,26 +167,28 @@ keep_holes (Window in, packed_keys *out, Constants c)
 KERNEL (GROUP, 1)
 void
 filter (const global uchar *restrict src, global uchar *dst,
-    const global uchar *original, const global uchar *other, ClfRankArgs a)
+    const global uchar *original, const global uchar *other, ClfTileArgs args)
 {
   local packed_keys tile[FILTERED_LANES * TILE_SIZE];
   local int any_hole;
+  int2 origin;
+  const ClfRankArgs a = find_tile (&args, &origin);
   const KeyMap map = tile_key_map (&a, PICK);
   const Constants c = { broadcast (map.last_valid),
-    broadcast_negated (map.last_valid) };
+    broadcast (-map.last_valid) };
 
   if (HOLES_HEIGHT > 0) {
     if (get_local_id (0) == 0)
       any_hole = 0;
     barrier (CLK_LOCAL_MEM_FENCE);
   }
-  if (load_tile (tile, src, &a, map) && HOLES_HEIGHT > 0)
+  if (load_tile (tile, src, origin, &a, map) && HOLES_HEIGHT > 0)
     atomic_or (&any_hole, 1);
   barrier (CLK_LOCAL_MEM_FENCE);
 
   const uint chunk = (uint) get_local_id (0) % (TILE_WIDTH / 4);
   const uint row = (uint) get_local_id (0) / (TILE_WIDTH / 4) * ITEM_HEIGHT;
-  const int2 at = tile_origin () + (int2) (4 * chunk, row);
+  const int2 at = origin + (int2) (4 * chunk, row);
   if (at.x >= a.width || at.y >= a.height)
     return;
 

@@ -11,6 +11,7 @@
 
 #pragma once
 
+#include "rank/gpu/packed_keys.cl"
 #include "rank/keys.cl"
 
 #define CHUNK_UINTS (STEP * SAMPLE_BYTES)
@@ -36,10 +37,15 @@ chunk_set (Chunk *chunk, int i, sample value)
       << 8 * SAMPLE_BYTES * (i % PER_UINT);
 }
 
+/* Gives the address of a chunk; see ROW(). */
+#define CHUNK_AT(memory, rows, x, y) \
+  ((memory) + \
+      ((rows).offset + (uint) (x) *CHUNK_UINTS + \
+          (uint) (y) * (uint) (rows).stride))
+
 INLINE Chunk
-load_chunk (const global uchar *row, int x)
+load_chunk (const global uchar *from)
 {
-  const global uchar *from = row + (uint) x * CHUNK_UINTS;
   Chunk chunk;
 
   UNROLL
@@ -51,6 +57,8 @@ load_chunk (const global uchar *row, int x)
     vstore2 (*(const global uint2 *) piece, 0, chunk.part + i);
 #elif ACCESS_BYTES == 4
     chunk.part[i] = *(const global uint *) piece;
+#elif ACCESS_BYTES == 2
+    chunk.part[i] = as_uint (vload2 (0, (const global ushort *) piece));
 #else
     chunk.part[i] = as_uint (vload4 (0, piece));
 #endif
@@ -58,11 +66,37 @@ load_chunk (const global uchar *row, int x)
   return chunk;
 }
 
+/* Stores a chunk that starts 1 to 3 bytes, its `skew`, past a multiple of four.
+ * A narrow store costs as much as a wide one, so only the two ends of the chunk
+ * get narrow ones. */
 INLINE void
-store_chunk (global uchar *row, int x, Chunk chunk)
+store_skewed_chunk (global uchar *to, uint skew, Chunk chunk)
 {
-  global uchar *to = row + (uint) x * CHUNK_UINTS;
+  global uint *words = (global uint *) (to - skew);
+  const uint last = chunk.part[CHUNK_UINTS - 1];
 
+  if (skew & 1)
+    *to = chunk.part[0];
+  if (skew < 3)
+    ((global ushort *) words)[1] = chunk.part[0] << 8 * skew >> 16;
+  UNROLL
+  for (int i = 1; i < CHUNK_UINTS; i++)
+    words[i] = chunk.part[i] << 8 * skew | chunk.part[i - 1] >> (32 - 8 * skew);
+  if (skew > 1)
+    *(global ushort *) (words + CHUNK_UINTS) = last >> (32 - 8 * skew);
+  if (skew & 1)
+    to[4 * CHUNK_UINTS - 1] = last >> 24;
+}
+
+INLINE void
+store_chunk (global uchar *to, Chunk chunk)
+{
+  const uint skew = (size_t) to & 3 & -ACCESS_BYTES;
+
+  if (skew) {
+    store_skewed_chunk (to, skew, chunk);
+    return;
+  }
   UNROLL
   for (int i = 0; i < CHUNK_UINTS; i += DIV_UP (ACCESS_BYTES, 4)) {
     global uchar *piece = to + 4 * i;
@@ -70,72 +104,135 @@ store_chunk (global uchar *row, int x, Chunk chunk)
     *(global uint4 *) piece = vload4 (0, chunk.part + i);
 #elif ACCESS_BYTES == 8
     *(global uint2 *) piece = vload2 (0, chunk.part + i);
-#elif ACCESS_BYTES == 4
-    *(global uint *) piece = chunk.part[i];
 #else
-    vstore4 (as_uchar4 (chunk.part[i]), 0, piece);
+    *(global uint *) piece = chunk.part[i];
 #endif
   }
 }
 
-/* Returns whether all of a chunk lies within a row. */
+/* Packed keys come from HALVES chunks, one for each `side`. These are usually
+ * TILE_HEIGHT rows apart.
+ *
+ * A program for a plane of one lane can also take a plane of two, such as
+ * NV12's chroma, by putting a lane in each side. In the frame, the two chunks
+ * of such a zipped plane lie next to each other. */
 INLINE bool
-chunk_is_whole (int x, const ClfRankArgs *a)
+is_zipped (const ClfRankArgs *a)
 {
-  return x >= 0 && (x + 4) * STEP <= a->row_samples;
+  return ZIPS && a->step == 2;
 }
 
-/* Loads the filtered lanes of a chunk that may lie partly or wholly outside the
- * frame, with any border. At the edges it goes sample by sample. */
-INLINE Chunk
-load_chunk_bordered (const global uchar *src, int x, int y,
-    const ClfRankArgs *a)
+/* Returns where the frame has the chunk for `side` of the keys at (x, y). */
+INLINE int2
+place_of_side (int x, int y, const int side, const ClfRankArgs *a)
 {
-  const int row = border_index (y, a->height, a->window.border);
-  Chunk chunk = { { 0 } };
+  return is_zipped (a) ? (int2) (2 * x + 4 * side, y)
+                       : (int2) (x, (uint) y + side * TILE_HEIGHT);
+}
 
-  if (row >= 0 && chunk_is_whole (x, a))
-    return load_chunk (ROW (src, a->src, row), x);
+/* Turns two chunks of a zipped plane into one for each lane. */
+INLINE void
+unzip (Chunk *chunks)
+{
+#if ZIPS
+  const Chunk zipped[] = { chunks[0], chunks[1] };
+
   UNROLL
-  for (int pixel = 0; pixel < 4; pixel++) {
-    const int column = border_index (x + pixel, a->width, a->window.border);
-    UNROLL
-    for (int lane = 0; lane < STEP; lane++) {
-      if (LANE_MASK >> lane & 1)
-        chunk_set (&chunk, pixel * STEP + lane,
-            (row | column) < 0
-                ? SWAP (a->window.border_sample)
-                : load_sample (ROW (src, a->src, row), column * STEP + lane));
-    }
+  for (int i = 0; i < CHUNK_UINTS; i++) {
+    const uint left = zipped[i].part[0];
+    const uint right = zipped[SAMPLE_BYTES == 1 ? 1 : i].part[CHUNK_UINTS - 1];
+    chunks[0].part[i] =
+        permute (left, right, SAMPLE_BYTES == 1 ? 0x6420 : 0x5410);
+    chunks[1].part[i] =
+        permute (left, right, SAMPLE_BYTES == 1 ? 0x7531 : 0x7632);
   }
-  return chunk;
+#endif
 }
 
-/* Returns the x of the last whole chunk in a row. */
+/* This is the reverse of unzip(). */
+INLINE void
+zip (Chunk *chunks)
+{
+#if ZIPS
+  const Chunk lanes[] = { chunks[0], chunks[1] };
+
+  UNROLL
+  for (int i = 0; i < CHUNK_UINTS; i++) {
+    const uint first = lanes[0].part[i];
+    const uint second = lanes[1].part[i];
+    chunks[i].part[0] =
+        permute (first, second, SAMPLE_BYTES == 1 ? 0x5140 : 0x5410);
+    chunks[SAMPLE_BYTES == 1 ? 1 : i].part[CHUNK_UINTS - 1] =
+        permute (first, second, SAMPLE_BYTES == 1 ? 0x7362 : 0x7632);
+  }
+#endif
+}
+
+/* Returns the x at which the whole chunks of a row end. */
 INLINE int
-last_chunk (const ClfRankArgs *a)
+end_of_whole_chunks (const ClfRankArgs *a)
 {
-  return a->row_samples / (4 * STEP) * 4 - 4;
+  return ((uint) a->row_samples >> is_zipped (a)) / (4 * STEP) * 4;
 }
 
-/* Loads any chunk without a branch, so that many loads can overlap. To the left
- * or right of the whole chunks, it repeats their first or last pixel. That is
- * the replicated border, unless the row ends inside a chunk. */
-INLINE Chunk
-load_chunk_clamped (const global uchar *src, int x, int y, const ClfRankArgs *a)
+/* Loads the whole chunks for the keys at (x, y), which may lie above or below
+ * the frame. A zipped plane's have yet to be unzipped. There are no branches if
+ * the compiler knows that `border` replicates. */
+INLINE void
+load_whole_chunks (Chunk *chunks, const global uchar *src, int x, int y,
+    const uint border, const ClfRankArgs *a)
 {
-  const Chunk chunk =
-      load_chunk (ROW (src, a->src, clamp (y, 0, a->height - 1)),
-          clamp (x, 0, last_chunk (a)));
-  Chunk edge = { { 0 } };
+  UNROLL
+  for (int side = 0; side < HALVES; side++) {
+    const int2 at = place_of_side (x, y, side, a);
+    const int row = border == CLF_BORDER_REPLICATE
+        ? max (min (at.y, a->height - 1), 0)
+        : border_index (at.y, a->height, border);
+    Chunk chunk = { { 0 } };
+
+    UNROLL
+    for (int i = 0; i < 4 * STEP; i++)
+      chunk_set (&chunk, i, SWAP (a->window.border_sample));
+    if (border == CLF_BORDER_REPLICATE || row >= 0)
+      chunk = load_chunk (CHUNK_AT (src, a->src, at.x, row));
+    chunks[side] = chunk;
+  }
+}
+
+/* Loads the filtered lanes for the keys at (x, y) sample by sample, so these
+ * may lie anywhere. The border's branches come first, so that the loads
+ * overlap. */
+INLINE void
+load_any_chunks (Chunk *chunks, const global uchar *src, int x, int y,
+    uint border, const ClfRankArgs *a)
+{
+  int columns[4];
+  int rows[HALVES];
 
   UNROLL
-  for (int i = 0; i < 4 * STEP; i++)
-    chunk_set (&edge, i,
-        x < 0 ? chunk_get (&chunk, i % STEP)
-              : chunk_get (&chunk, 3 * STEP + i % STEP));
+  for (int pixel = 0; pixel < 4; pixel++)
+    columns[pixel] = border_index (x + pixel, a->width, border);
   UNROLL
-  for (int i = 0; i < CHUNK_UINTS; i++)
-    edge.part[i] = x < 0 || x > last_chunk (a) ? edge.part[i] : chunk.part[i];
-  return edge;
+  for (int side = 0; side < HALVES; side++)
+    rows[side] =
+        border_index (place_of_side (x, y, side, a).y, a->height, border);
+
+  UNROLL
+  for (int side = 0; side < HALVES; side++) {
+    const global uchar *row = ROW (src, a->src, rows[side]);
+    Chunk chunk = { { 0 } };
+
+    UNROLL
+    for (int i = 0; i < 4 * STEP; i++) {
+      const int column = columns[i / STEP];
+      if (LANE_MASK >> i % STEP & 1)
+        chunk_set (&chunk, i,
+            (rows[side] | column) < 0
+                ? SWAP (a->window.border_sample)
+                : load_sample (row,
+                      is_zipped (a) ? 2 * column + side
+                                    : column * STEP + i % STEP));
+    }
+    chunks[side] = chunk;
+  }
 }

@@ -24,7 +24,7 @@ result_of (const Results *results, int i, KeyMap map)
 
   const packed_keys key = results->key[FILTERED_BELOW (i % STEP)][i / STEP];
 #if PAIRED
-  return HOLES ? packed_add (key, broadcast (map.base)) : key;
+  return (HOLES ? add_pairs (key, broadcast (map.base)) : key) << SHIFT;
 #else
   return from_key (key, map);
 #endif
@@ -47,12 +47,13 @@ pack_results (Chunk *chunks, const Results *results, KeyMap map)
     for (int i = 0; i < PER_UINT; i++)
       chunk_set (chunks, part * PER_UINT + i, v[i]);
 #elif SAMPLE_BYTES == 1
+    const uint flip = map.flip * 0x01010101u;
     const uint left = permute (v[0], v[1], 0x6240);
     const uint right = permute (v[2], v[3], 0x6240);
-    chunks[0].part[part] = permute (left, right, 0x5410) ^ broadcast (map.flip);
-    chunks[1].part[part] = permute (left, right, 0x7632) ^ broadcast (map.flip);
+    chunks[0].part[part] = permute (left, right, 0x5410) ^ flip;
+    chunks[1].part[part] = permute (left, right, 0x7632) ^ flip;
 #else
-    const packed_keys flip = broadcast (map.flip);
+    const uint flip = map.flip * ONES;
     chunks[0].part[part] =
         permute (v[0] ^ flip, v[1] ^ flip, SWAPPED ? 0x4501 : 0x5410);
     chunks[1].part[part] =
@@ -95,20 +96,16 @@ store_partial_chunk (Outputs to, int x, int y, Chunk chunk,
   }
 }
 
-/* Stores a chunk in row `top` + `down`. These come apart because `down` is a
- * constant, which makes the address cheap. */
 INLINE void
-store_whole_chunk (Outputs to, int x, int top, const int down, Chunk chunk,
-    const ClfRankArgs *a)
+store_whole_chunk (Outputs to, int x, int y, Chunk chunk, const ClfRankArgs *a)
 {
-  global uchar *place = ROW (to.dst, a->dst, top) + (uint) x * CHUNK_UINTS +
-      (ptrdiff_t) down * a->dst.stride;
-  const int y = top + down;
+  global uchar *place = CHUNK_AT (to.dst, a->dst, x, y);
 
   if (to.finish) {
-    const Chunk original = load_chunk (ROW (to.original, a->original, y), x);
+    const Chunk original =
+        load_chunk (CHUNK_AT (to.original, a->original, x, y));
     const Chunk other = to.finish == CLF_FINISH_MINUS_OTHER
-        ? load_chunk (ROW (to.other, a->other, y), x)
+        ? load_chunk (CHUNK_AT (to.other, a->other, x, y))
         : original;
     Chunk finished = { { 0 } };
     UNROLL
@@ -126,8 +123,7 @@ store_whole_chunk (Outputs to, int x, int top, const int down, Chunk chunk,
   if (FILTERED_LANES < STEP) {
     const Chunk rest = load_chunk (a->keep_dst
             ? place
-            : ROW (to.original, a->original, y) + (uint) x * CHUNK_UINTS,
-        0);
+            : CHUNK_AT (to.original, a->original, x, y));
     Chunk filtered = { { 0 } };
     UNROLL
     for (int i = 0; i < 4 * STEP; i++)
@@ -136,7 +132,7 @@ store_whole_chunk (Outputs to, int x, int top, const int down, Chunk chunk,
     for (int i = 0; i < CHUNK_UINTS; i++)
       chunk.part[i] = bitselect (rest.part[i], chunk.part[i], filtered.part[i]);
   }
-  store_chunk (place, 0, chunk);
+  store_chunk (place, chunk);
 }
 
 INLINE void
@@ -148,13 +144,15 @@ store_rows (Outputs to, int x, int y, const Results *results, const int count,
   UNROLL
   for (int row = 0; row < count; row++) {
     pack_results (chunks, &results[row], map);
+    if (is_zipped (a))
+      zip (chunks);
     UNROLL
     for (int side = 0; side < HALVES; side++) {
-      const int down = row + side * TILE_HEIGHT;
-      if (y + down < a->height && whole)
-        store_whole_chunk (to, x, y, down, chunks[side], a);
-      else if (y + down < a->height)
-        store_partial_chunk (to, x, y + down, chunks[side], a);
+      const int2 at = place_of_side (x, (uint) y + row, side, a);
+      if (at.y < a->height && whole)
+        store_whole_chunk (to, at.x, at.y, chunks[side], a);
+      else if (at.y < a->height)
+        store_partial_chunk (to, at.x, at.y, chunks[side], a);
     }
   }
 }
@@ -165,7 +163,7 @@ INLINE void
 store_results (Outputs to, int x, int y, const Results *results,
     const int count, const ClfRankArgs *a, KeyMap map)
 {
-  if (chunk_is_whole (x, a))
+  if (x < end_of_whole_chunks (a))
     store_rows (to, x, y, results, count, true, a, map);
   else if (RAGGED && x < a->width)
     store_rows (to, x, y, results, count, false, a, map);

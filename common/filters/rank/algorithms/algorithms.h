@@ -11,6 +11,7 @@ typedef struct {
    * ready or has failed. */
   gboolean (*launch) (const ClfPass *pass);
   gboolean specialised; /* It needs programs that are made for the window. */
+  gboolean takes_joined; /* It filters a pass's joined planes too. */
   /* This optional function waits for the algorithm's general program. */
   const ClfProgram *(*require) (const ClfJob *job);
   /* This optional function says whether the device has room for the window. */

@@ -25,4 +25,5 @@ launch (const ClfPass *pass)
   return TRUE;
 }
 
-const ClfAlgorithm clf_extremes_in_turn = { .launch = launch };
+const ClfAlgorithm clf_extremes_in_turn = { .launch = launch,
+  .takes_joined = TRUE };

@@ -4,6 +4,7 @@
  * it. */
 
 #include "filters/rank/algorithms/algorithms.h"
+#include "filters/rank/algorithms/tile.h"
 
 static const ClfSourceKind kind = { "rank/gpu/minmax_cover.cl",
   sizeof (ClfRankArgs), NULL };
@@ -11,10 +12,8 @@ static const ClfSourceKind kind = { "rank/gpu/minmax_cover.cl",
 static const ClfProgram *
 require (const ClfJob *job)
 {
-  ClfSource source = clf_job_source (job, &kind);
+  ClfSource source = clf_packed_source (job, &kind);
 
-  clf_source_define (&source, "PAIRED", clf_job_is_paired (job));
-  clf_source_define (&source, "PTX", job->stream->capabilities.ptx);
   clf_source_define (&source, "GROUP", job->stream->capabilities.group_size);
   clf_source_define (&source, "MAX_RADIUS", CLF_MAX_MINMAX_RADIUS);
   return clf_stream_require (job->stream, &source);

@@ -14,7 +14,7 @@
 #define MAX_PASSES (2 * (CLF_MAX_MINMAX_RADIUS / MAX_LINE_RADIUS + 1))
 
 static const ClfSourceKind kind = { "rank/gpu/minmax_separable.cl",
-  sizeof (ClfRankArgs), NULL };
+  sizeof (ClfTileArgs), NULL };
 
 typedef struct {
   ClfPass pass;
@@ -150,4 +150,6 @@ launch (const ClfPass *pass)
   return ready;
 }
 
-const ClfAlgorithm clf_separable = { .launch = launch, .specialised = TRUE };
+const ClfAlgorithm clf_separable = {
+  .launch = launch, .specialised = TRUE, .takes_joined = TRUE
+};

@@ -7,13 +7,17 @@
 #include "filters/rank/network/generate.h"
 #include "filters/rank/network/source.h"
 
-/* Long, thin windows run out of registers sooner than square ones. */
-#define THIN_RADIUS 12
+/* Long, thin windows run out of registers sooner than square ones. Those of
+ * more than MAX_THIN_SIZE samples are folded, which suits wide ones better than
+ * tall ones. */
 #define MAX_THIN_SIZE 121
+#define MAX_THIN_RADIUS 40
+#define MAX_FOLDED_RX 20
+#define MAX_FOLDED_RY 12
 
 #define ANY G_MAXUINT
 
-static const ClfSourceKind kind = { "rank/gpu/network.cl", sizeof (ClfRankArgs),
+static const ClfSourceKind kind = { "rank/gpu/network.cl", sizeof (ClfTileArgs),
   clf_network_generate };
 
 /* These were the fastest settings on an H100 or an H200. */
@@ -26,7 +30,7 @@ typedef struct {
 } Tuning;
 
 static const Tuning solid[] = {
-  { 25, 4, 32, 4 },
+  { 49, 4, 32, 4 },
   { 121, 4, 32, 8 },
   { ANY, 4, 32, 4, .folded = TRUE },
 };
@@ -131,11 +135,27 @@ static gboolean
 fits (const ClfPass *pass)
 {
   const ClfWindowArgs *window = &pass->args.window;
+  const gboolean too_long = pass->args.window_size > MAX_THIN_SIZE
+      ? window->rx > MAX_FOLDED_RX || window->ry > MAX_FOLDED_RY
+      : MAX (window->rx, window->ry) > MAX_THIN_RADIUS;
 
-  if (pass->percentile > 0 && pass->args.window_size > MAX_THIN_SIZE &&
-      MAX (window->rx, window->ry) > THIN_RADIUS)
+  if (pass->percentile > 0 && too_long)
     return FALSE;
   return tune (pass, &(Tuning){ 0 });
+}
+
+/* Returns how many in eight of the maxima to derive; see ClfNetwork. They make
+ * the code longer, and that of a large window already fills the instruction
+ * cache. */
+static guint
+count_derived (const ClfPass *pass)
+{
+  const guint size = pass->args.window_size;
+
+  if (pass->job->stream->capabilities.sm < CLF_SM_FAST_MULTIPLY ||
+      pass->percentile == 0)
+    return 0;
+  return size <= 25 ? 6 : size <= 121 ? 5 : 0;
 }
 
 static gboolean
@@ -150,6 +170,7 @@ launch (const ClfPass *pass)
   const ClfTile tile = tile_of (&tuning);
   ClfSource source = clf_tile_source (&tile, pass, &kind);
   clf_source_define (&source, "FOLDED", tuning.folded);
+  clf_source_define (&source, "DERIVED", count_derived (pass));
   clf_source_define (&source, "KEEPS_HOLES", keeps_holes);
   clf_source_define (&source, "FILLS_HOLES",
       keeps_holes && pass->args.fill_holes);
@@ -162,5 +183,5 @@ launch (const ClfPass *pass)
 }
 
 const ClfAlgorithm clf_gpu_network = {
-  .launch = launch, .specialised = TRUE, .fits = fits
+  .launch = launch, .specialised = TRUE, .takes_joined = TRUE, .fits = fits
 };

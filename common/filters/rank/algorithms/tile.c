@@ -20,20 +20,47 @@ clf_tile_fits (const ClfTile *tile, const ClfPass *pass)
       MAX (tile->width / 4, 2 * CLF_HALO_CHUNKS (rx)) <= tile->group;
 }
 
-/* Returns the size of the widest load that every chunk is aligned for. */
-static guint
-access_bytes (const ClfPass *pass)
+ClfSource
+clf_packed_source (const ClfJob *job, const ClfSourceKind *kind)
+{
+  const gboolean paired = clf_job_is_paired (job);
+  const guint sm = paired ? job->stream->capabilities.sm : 0;
+  ClfSource source = clf_job_source (job, kind);
+
+  clf_source_define (&source, "PAIRED", paired);
+  clf_source_define (&source, "U16X2", sm >= CLF_SM_INTEGER_PAIRS);
+  clf_source_define (&source, "F16X2",
+      sm >= CLF_SM_HALF_PAIRS && job->format.depth <= CLF_HALF_KEY_DEPTH);
+  return source;
+}
+
+/* Defines the parameters that depend on how the pass's planes lie in memory. */
+static void
+define_layout (ClfSource *source, const ClfPass *pass)
 {
   const ClfJob *job = pass->job;
-  const ClfImage *images[] = { &job->src, &pass->src, &pass->dst,
-    &pass->other };
-  guint bits = 16 | 4 * pass->args.step * clf_sample_bytes (&job->format);
+  const cl_int step = pass->args.step;
+  guint address_bits = 16 | 4 * step * clf_sample_bytes (&job->format);
+  gboolean ragged = FALSE;
+  gboolean zips = FALSE;
 
-  for (guint i = 0; i < G_N_ELEMENTS (images); i++) {
-    const ClfRows rows = clf_cluster_rows (job, images[i], pass->plane);
-    bits |= rows.offset | (guint) rows.stride;
+  for (guint i = 0; i <= pass->n_joined; i++) {
+    const ClfPass part = clf_pass_part (pass, i);
+    const ClfImage *images[] = { &job->src, &part.src, &part.dst, &part.other };
+
+    for (guint j = 0; j < G_N_ELEMENTS (images); j++) {
+      const ClfRows rows = clf_cluster_rows (job, images[j], part.plane);
+      address_bits |= rows.offset | (guint) rows.stride;
+    }
+    ragged |= part.args.row_samples % (4 * part.args.step) != 0;
+    zips |= part.args.step != step;
   }
-  return bits % 4 ? 1 : bits & -bits;
+  clf_source_define (source, "PLANES", 1 + pass->n_joined);
+  clf_source_define (source, "ZIPS", zips);
+  clf_source_define (source, "STEP", step);
+  clf_source_define (source, "LANE_MASK", pass->args.lane_mask);
+  clf_source_define (source, "ACCESS_BYTES", address_bits & -address_bits);
+  clf_source_define (source, "RAGGED", ragged);
 }
 
 ClfSource
@@ -41,15 +68,9 @@ clf_tile_source (const ClfTile *tile, const ClfPass *pass,
     const ClfSourceKind *kind)
 {
   const ClfRankArgs *args = &pass->args;
-  ClfSource source = clf_job_source (pass->job, kind);
+  ClfSource source = clf_packed_source (pass->job, kind);
 
-  clf_source_define (&source, "PAIRED", clf_job_is_paired (pass->job));
-  clf_source_define (&source, "PTX", pass->job->stream->capabilities.ptx);
-  clf_source_define (&source, "STEP", args->step);
-  clf_source_define (&source, "LANE_MASK", args->lane_mask);
-  clf_source_define (&source, "ACCESS_BYTES", access_bytes (pass));
-  clf_source_define (&source, "RAGGED",
-      args->row_samples % (4 * args->step) != 0);
+  define_layout (&source, pass);
   clf_source_define (&source, "HOLES", pass->holes);
   clf_source_define (&source, "FINISH", args->finish);
   clf_source_define (&source, "PICK", args->pick);
@@ -65,14 +86,28 @@ void
 clf_tile_launch (const ClfTile *tile, const ClfPass *pass,
     const ClfProgram *program)
 {
-  const ClfRankArgs args = clf_pass_bind (pass);
+  const gsize groups_x = clf_div_up (pass->args.width, tile->width);
+  ClfTileArgs args = { 0 };
+  cl_uint n_tiles = 0;
 
+  for (guint i = 0; i <= pass->n_joined; i++) {
+    const ClfPass part = clf_pass_part (pass, i);
+    const ClfRankArgs a = clf_pass_bind (&part);
+    const gboolean pairs_rows = clf_job_is_paired (pass->job) &&
+        a.step == pass->args.step;
+    const cl_uint tiles_x = clf_div_up (a.width, tile->width);
+
+    if (i == 0)
+      args.first = a;
+    else
+      args.later[i - 1] = (ClfTilePlane){ a.src, a.dst, a.original, a.other,
+        a.width, a.height, a.step, a.row_samples, a.window.border_sample,
+        n_tiles, tiles_x };
+    n_tiles += tiles_x *
+        clf_div_up (a.height, (gsize) tile->height << pairs_rows);
+  }
   clf_stream_launch (pass->job->stream, program, "filter",
       CLF_BUFFERS (pass->src.mem, pass->dst.mem, pass->job->src.mem,
           pass->other.mem),
-      &args,
-      CLF_GROUPS (clf_div_up (args.width, tile->width),
-          clf_div_up (args.height,
-              (gsize) tile->height << clf_job_is_paired (pass->job)),
-          1));
+      &args, CLF_GROUPS (groups_x, clf_div_up (n_tiles, groups_x), 1));
 }

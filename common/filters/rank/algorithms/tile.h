@@ -14,6 +14,9 @@ typedef struct {
 
 gboolean clf_tile_fits (const ClfTile *tile, const ClfPass *pass);
 
+/* Returns a source with the parameters of kernels/rank/gpu/packed_keys.cl. */
+ClfSource clf_packed_source (const ClfJob *job, const ClfSourceKind *kind);
+
 /* Returns a source with the parameters that all such programs have. */
 ClfSource clf_tile_source (const ClfTile *tile, const ClfPass *pass,
     const ClfSourceKind *kind);

@@ -356,7 +356,11 @@ split_tile (Builder *builder, guint depth, guint axis, Sorted sorted,
   if (folds)
     builder->last_shared = last_node (sorted);
 
-  const guint cut = folds || width < height;
+  /* The windows of a part share the most if it has their proportions. */
+  const guint cut = folds || width == 1 ||
+      (height > 1 &&
+          width * (2 * radius (builder, 1) + 1) <
+              height * (2 * radius (builder, 0) + 1));
   const gint middle = (tile.min[cut] + tile.max[cut]) / 2;
   for (guint side = 0; side < (folds ? 1 : 2); side++) {
     builder->path[depth + 1] = tile;
@@ -398,7 +402,7 @@ write_function (const ClfNetwork *network, Holes holes, GString *text)
   const guint height = holes ? network->holes_height : network->tile_height;
   const guint size = clf_window_size (&network->window);
   const guint rank = clf_rank (size, network->percentile);
-  g_autoptr (ClfGraph) graph = clf_graph_new ();
+  g_autoptr (ClfGraph) graph = clf_graph_new (network->derived);
   g_autoptr (GPtrArray)
       lists = g_ptr_array_new_with_free_func ((GDestroyNotify) g_array_unref);
   g_autoptr (GArray) outputs = g_array_new (FALSE, FALSE, sizeof (Output));

@@ -17,6 +17,9 @@ typedef struct {
   /* The code for the tile's upper half runs again, upside down, for its lower
    * half. That halves the code of a large network. */
   gboolean folded;
+  /* Where both the minimum and the maximum of two keys are needed, this many
+   * in eight of the maxima are the keys' sum less their minimum. */
+  guint derived;
 } ClfNetwork;
 
 /* Writes run_network(), and run_network_with_holes() if that is wanted. The
@@ -31,6 +34,8 @@ typedef struct {
  *   LOWERED (key, mask)     0 where the mask is set, and the key elsewhere
  *   wanted_candidate (sum)  a window's rank, from the sum of its masks
  *   RANK_BIT (rank, bit)    a mask of whether that bit of the rank is set
+ * and for derived maxima:
+ *   HI_GIVEN_LO (a, b, low) what HI is, from what LO gave
  * and for a folded network:
  *   FOR_BOTH_HALVES         the head of the loop over the two halves
  *   OUT_OF_HALF             what OUT is, inside that loop */

@@ -13,6 +13,8 @@ struct ClfGraph {
   GArray *nodes;
   GHashTable *known;
   gint written;
+  guint derived;
+  guint exchanges; /* the number of those that have been written */
 };
 
 /* The largest network has a tenth of the nodes that this allows. */
@@ -28,10 +30,11 @@ hash_key (gconstpointer key)
 }
 
 ClfGraph *
-clf_graph_new (void)
+clf_graph_new (guint derived)
 {
   ClfGraph *graph = g_new0 (ClfGraph, 1);
 
+  graph->derived = derived;
   graph->nodes = g_array_new (FALSE, FALSE, sizeof (Node));
   graph->known = g_hash_table_new_full (hash_key, g_int64_equal, g_free, NULL);
   return graph;
@@ -89,6 +92,15 @@ clf_graph_keep (ClfGraph *graph, gint node)
   kept->live = TRUE;
 }
 
+/* An exchange is the minimum and the maximum of the same two nodes, which are
+ * always made in that order. This spreads the derived maxima evenly over them.
+ */
+static gboolean
+derives_next (ClfGraph *graph)
+{
+  return graph->exchanges++ * graph->derived % 8 < graph->derived;
+}
+
 static void
 write_node (ClfGraph *graph, gint index, GString *text)
 {
@@ -111,6 +123,9 @@ write_node (ClfGraph *graph, gint index, GString *text)
         n->b);
   } else if (n->op == CLF_OP_IS_HOLE) {
     g_string_append_printf (text, "IS_HOLE (n%d);\n", n->a);
+  } else if (n->op == CLF_OP_HIGH && n[-1].live && derives_next (graph)) {
+    g_string_append_printf (text, "HI_GIVEN_LO (n%d, n%d, n%d);\n", n->a, n->b,
+        index - 1);
   } else {
     g_string_append_printf (text, "%s(n%d%s n%d);\n", forms[n->op][0], n->a,
         forms[n->op][1], n->b);

@@ -22,7 +22,8 @@ typedef enum {
 
 typedef struct ClfGraph ClfGraph;
 
-ClfGraph *clf_graph_new (void);
+/* See ClfNetwork for `derived`. */
+ClfGraph *clf_graph_new (guint derived);
 void clf_graph_free (ClfGraph *graph);
 
 gint clf_graph_node (ClfGraph *graph, ClfOp op, gint a, gint b);

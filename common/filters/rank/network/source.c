@@ -48,6 +48,7 @@ clf_network_generate (const ClfSource *source, GString *text)
     .percentile = clf_source_get (source, "PERCENTILE"),
     .holes_height = clf_source_get (source, "HOLES_HEIGHT"),
     .folded = !cpu && clf_source_get (source, "FOLDED"),
+    .derived = cpu ? 0 : clf_source_get (source, "DERIVED"),
   };
 
   clf_network_write (&network, text);
