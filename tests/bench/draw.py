@@ -41,6 +41,7 @@ RADII = {
     "minmaxfilter": [1, 2, 3, 5, 10, 25, 60],
     "bilateral": [1, 2, 3, 4, 6, 10],
 }
+BATCH = 4
 
 
 def maybe(dice: random.Random, chance: float, *choices: str) -> str:
@@ -118,7 +119,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as directory, ThreadPoolExecutor(CORES) as pool:
         ours = Ours(options, Path(directory))
         ours.command.append("--unchecked")
-        list(ours.warm_up(pool, lines))
+        # The kernels are built, and the frames drawn, on all cores beforehand.
+        batches = (lines[i : i + BATCH] for i in range(0, len(lines), BATCH))
+        list(pool.map(lambda batch: ours.run(batch, "--seconds=0"), batches))
         timings = dict(zip(cases, ours.time(lines, "--limits")))
 
     rows = []
