@@ -52,7 +52,7 @@
     <file>histeq/apply/cpu.cl</file>
     <file>histeq/apply/gpu.cl</file>
     <file>histeq/apply/table.cl</file>
-    <file>histeq/apply/table_avx2.cl</file>
+    <file>histeq/apply/table_shuffles.cl</file>
     <file>histeq/args.h</file>
     <file>histeq/chroma.cl</file>
     <file>histeq/clahe/bins.cl</file>

@@ -9,7 +9,7 @@
 #include "histeq/apply/cells.cl"
 #include "histeq/apply/cells_vectors.cl"
 #include "histeq/apply/table.cl"
-#include "histeq/apply/table_avx2.cl"
+#include "histeq/apply/table_shuffles.cl"
 
 #if CPU_SHAPE
 #define GROUP_TOP(a) ((int) get_group_id (1) * (a).rows_per_group)

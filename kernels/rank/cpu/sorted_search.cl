@@ -86,16 +86,37 @@ find_members (const SortedTile *tile, int bucket, ushort x, ushort y,
   return members;
 }
 
-/* Returns the index of the set bit that has `rank` set bits below it. */
+/* A product with this has, in each byte, the sum of the bytes up to it. */
+#define EACH_BYTE 0x0101010101010101ul
+
+/* Returns how many bytes of `sums` are at most `limit`. All are below 128. */
+INLINE uint
+count_bytes_up_to (ulong sums, uint limit)
+{
+  return (((limit + 128) * EACH_BYTE - sums) >> 7 & EACH_BYTE) * EACH_BYTE >>
+      56;
+}
+
+/* Returns the index of the set bit that has `rank` set bits below it. Without
+ * x86's instruction for that, running sums find its byte and then its place
+ * there, with no branch (Vigna, 2008). */
 INLINE int
-select_bit (ulong bits, int rank)
+select_bit (ulong bits, uint rank)
 {
 #ifdef __BMI2__
   return 63 - clz ((ulong) __builtin_ia32_pdep_di (1ul << rank, bits));
 #else
-  for (; rank > 0; rank--)
-    bits &= bits - 1;
-  return 63 - clz (bits & -bits);
+  ulong counts = bits - (bits >> 1 & 0x55 * EACH_BYTE);
+  counts = (counts & 0x33 * EACH_BYTE) + (counts >> 2 & 0x33 * EACH_BYTE);
+  const ulong sums = ((counts + (counts >> 4)) & 0x0f * EACH_BYTE) * EACH_BYTE;
+  const uint first = 8 * count_bytes_up_to (sums, rank);
+
+  /* Byte i of `spread` has bit i of the byte that was found, and `ones` has
+   * that as 0 or 1. */
+  const ulong spread = (bits >> first & 255) * EACH_BYTE & 0x8040201008040201;
+  const ulong ones = (spread + 0x7f * EACH_BYTE) >> 7 & EACH_BYTE;
+  return first +
+      count_bytes_up_to (ones * EACH_BYTE, rank - (sums << 8 >> first & 255));
 #endif
 }
 
@@ -127,6 +148,26 @@ search (const SortedTile *tile, ushort *pivot, ushort *count_below, int rank,
   *count_below = below;
   return tile->sorted[bucket * BUCKET_SIZE + select_bit (members, rank - below)]
       .key;
+}
+
+/* Does the same with the shape as a constant. Where branches for the shapes
+ * would meet inside the search, LLVM takes Arm's vectors of flags apart. */
+INLINE sample
+search_any_shape (const SortedTile *tile, ushort *pivot, ushort *count_below,
+    int rank, ushort x, ushort y, ushort2 radii, uint shape)
+{
+#define SEARCH(shape) \
+  search (tile, pivot, count_below, rank, x, y, radii, shape)
+  switch (shape) {
+    case CLF_SHAPE_BOX:
+      return SEARCH (CLF_SHAPE_BOX);
+    case CLF_SHAPE_CROSS:
+      return SEARCH (CLF_SHAPE_CROSS);
+    case CIRCLE:
+      return SEARCH (CIRCLE);
+    default:
+      return SEARCH (CLF_SHAPE_DISK);
+  }
 }
 
 /* Returns how many more samples each of WIDTH neighbouring windows has below
@@ -203,7 +244,7 @@ filter (const global uchar *src, global uchar *dst,
       /* A window without valid samples gets the key of a hole. */
       for (int x = 0; x < size.x; x++)
         results[x] = valid.each[x]
-            ? search (&tile, &pivots.each[x], &below.each[x],
+            ? search_any_shape (&tile, &pivots.each[x], &below.each[x],
                   rank_among (valid.each[x], &a), x + radii.x, y + radii.y,
                   convert_ushort2 (radii), shape)
             : map.last_valid + (1 << SHIFT);
