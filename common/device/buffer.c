@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
 /* On a device that shares the host's memory both sides are the same bytes.
- * The transfers are still queued: OpenCL defines them as the way to hand such
- * memory over, and drivers copy nothing for them. */
+ * Unless it is known to be coherent, the transfers are still queued: OpenCL
+ * defines them as the way to hand such memory over, and drivers copy nothing
+ * for them. */
 
 #include "device/buffer.h"
 
@@ -205,6 +206,10 @@ start_download (ClfBuffer *buffer, GError **error)
 
   if (!buffer->host_is_stale || buffer->host_is_coming)
     return TRUE;
+  if (buffer->device->is_coherent) {
+    clf_fence_replace (&buffer->download, buffer->written);
+    return TRUE;
+  }
   if (!ensure_host (buffer, error) ||
       !clf_fence_await (buffer->written, queue, error) ||
       !acquire (buffer, queue, error))
@@ -225,6 +230,8 @@ start_upload (ClfBuffer *buffer, cl_mem target, gsize size, GError **error)
   /* A download that was discarded may still be writing to the host side. */
   if (!ensure_host (buffer, error) || !clf_fence_wait (buffer->download, error))
     return FALSE;
+  if (buffer->device->is_coherent && target == buffer->mem)
+    return TRUE;
 
   g_autoptr (ClfFence)
       sent = clf_upload (buffer->device, target, buffer->host, size, error);

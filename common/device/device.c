@@ -40,6 +40,8 @@ device_new (const ClfDeviceInfo *info, GError **error)
       g_strdup_printf ("%s with %s", info->name, info->driver);
   device->identity = g_intern_string (identity);
   device->capabilities = clf_capabilities_choose (info);
+  device->is_coherent = device->capabilities.shares_memory && info->is_cpu &&
+      info->family == CLF_DRIVER_POCL;
   /* CPUs are slow at denormals. On NVIDIA's GPUs, flushing them costs more. */
   device->compiler = (ClfCompiler){ device->context, info->id, info->is_cpu };
   return device;

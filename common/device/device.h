@@ -12,6 +12,10 @@ struct ClfDevice {
   ClfDeviceInfo info;
   const gchar *identity; /* the names of the device and its driver; interned */
   ClfCapabilities capabilities;
+  /* Kernels work on the very bytes that a cl_mem wraps, so those need no
+   * transfer to hand them over. OpenCL does not promise that, but PoCL's CPU
+   * devices have no other memory. */
+  gboolean is_coherent;
   cl_context context;
   /* All streams share this queue, so nothing in it may wait for a kernel. */
   cl_command_queue upload;

@@ -146,6 +146,22 @@ sleep_until_settled (const ClfFence *fence)
 }
 
 gboolean
+clf_fence_finish (ClfFence *fence, GError **error)
+{
+  /* A marker is one more command for which a CPU driver's threads must wake. */
+  if (fence->polls)
+    return clf_fence_wait (fence, error);
+  if (!clf_check (clFinish (fence->queue), "wait for the device", error)) {
+    clf_fence_wait (fence, NULL);
+    return FALSE;
+  }
+
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&fence->lock);
+  fence->open = FALSE;
+  return TRUE;
+}
+
+gboolean
 clf_fence_wait (ClfFence *fence, GError **error)
 {
   if (fence && !clf_fence_close (fence, error))

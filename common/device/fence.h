@@ -42,4 +42,7 @@ gboolean clf_fence_await (ClfFence *fence, cl_command_queue queue,
  * fence no longer touches any memory. */
 gboolean clf_fence_wait (ClfFence *fence, GError **error);
 
+/* Does the same for the owner of the queue, if nothing is behind the fence. */
+gboolean clf_fence_finish (ClfFence *fence, GError **error);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ClfFence, clf_fence_unref)

@@ -43,7 +43,7 @@ clf_queues_fence (ClfQueues *queues)
 gboolean
 clf_queues_finish (ClfQueues *queues, GError **error)
 {
-  return clf_fence_wait (clf_queues_fence (queues), error);
+  return clf_fence_finish (clf_queues_fence (queues), error);
 }
 
 /* Submits a transfer that has just been queued with the result `status`. After

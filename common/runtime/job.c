@@ -93,9 +93,7 @@ clf_job_run_once (ClfStream *stream, const ClfFilter *filter,
   for (guint i = 1; i < n_frames; i++)
     clf_transfer_begin_output (&transfers[i], stream, i - 1);
   run_fields (stream, transfers, filter, params);
-  for (guint i = 1; i < n_frames; i++)
-    clf_transfer_end_output (&transfers[i], stream);
-  clf_transfer_end_input (&transfers[0], stream);
+  clf_transfers_end (transfers, n_frames, stream);
   return clf_stream_end_call (stream, error);
 }
 

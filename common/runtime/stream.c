@@ -96,9 +96,12 @@ clf_stream_throttle (ClfStream *stream, GError **error)
   if (!clf_queues_open (&stream->queues, stream->device, error))
     return FALSE;
 
+  stream->queued_taps = 0;
+  if (stream->is_idle)
+    return TRUE;
+
   g_autoptr (ClfFence) previous = stream->throttled;
   stream->throttled = clf_fence_ref (clf_queues_fence (&stream->queues));
-  stream->queued_taps = 0;
   return clf_fence_close (stream->throttled, error) &&
       clf_fence_wait (previous, error);
 }
@@ -159,6 +162,7 @@ clf_stream_begin_call (ClfStream *stream)
   GPtrArray *oldest = stream->launched_before;
 
   clf_queues_open (&stream->queues, stream->device, &stream->error);
+  stream->is_idle = FALSE;
   stream->launched_before = stream->launched;
   stream->launched = oldest;
   g_ptr_array_set_size (stream->launched, 0);

@@ -41,6 +41,7 @@ struct ClfStream {
   guint resets;
   ClfFence *throttled; /* where the latest throttle was */
   gdouble queued_taps; /* since then */
+  gboolean is_idle; /* The latest call has waited for all its work. */
   gint flushing; /* atomic */
 
   ClfMessageFunc warning_func;

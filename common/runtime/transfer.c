@@ -174,20 +174,6 @@ clf_transfer_begin_input (ClfTransfer *transfer, ClfStream *stream)
   }
 }
 
-void
-clf_transfer_end_input (ClfTransfer *transfer, ClfStream *stream)
-{
-  if (transfer->wrapped) {
-    clf_queues_finish (&stream->queues, first_error (stream));
-    unwrap (transfer, stream->device);
-  } else if (transfer->last_read) {
-    clf_fence_replace (transfer->last_read, clf_queues_fence (&stream->queues));
-  } else if (transfer->mem) {
-    clf_buffer_end_access (transfer->frame.buffer, &stream->queues, FALSE,
-        first_error (stream));
-  }
-}
-
 static gboolean
 has_gaps (const ClfFrame *frame)
 {
@@ -228,23 +214,51 @@ clf_transfer_begin_output (ClfTransfer *transfer, ClfStream *stream,
         "upload a frame", &stream->error);
 }
 
-void
-clf_transfer_end_output (ClfTransfer *transfer, ClfStream *stream)
+/* Returns whether the queue still has to read the caller's own memory. */
+static gboolean
+end_input (ClfTransfer *transfer, ClfStream *stream)
+{
+  if (transfer->last_read)
+    clf_fence_replace (transfer->last_read, clf_queues_fence (&stream->queues));
+  else if (transfer->mem && !transfer->wrapped)
+    clf_buffer_end_access (transfer->frame.buffer, &stream->queues, FALSE,
+        first_error (stream));
+  return transfer->wrapped;
+}
+
+/* Returns whether the queue still has to write the caller's own memory. */
+static gboolean
+end_output (ClfTransfer *transfer, ClfStream *stream)
 {
   const ClfFrame *frame = &transfer->frame;
 
   if (!transfer->mem)
-    return;
+    return FALSE;
   if (frame->buffer) {
     clf_buffer_end_access (frame->buffer, &stream->queues, TRUE,
         first_error (stream));
-    return;
+    return FALSE;
   }
-  if (!stream->error)
+  if (!stream->error && !(transfer->wrapped && stream->device->is_coherent))
     clf_check (clEnqueueReadBuffer (stream->queues.compute, transfer->mem,
                    CL_FALSE, 0, frame->size, frame->data, 0, NULL, NULL),
         "download a frame", &stream->error);
-  clf_queues_finish (&stream->queues, first_error (stream));
-  if (transfer->wrapped)
-    unwrap (transfer, stream->device);
+  return TRUE;
+}
+
+/* Each wait costs a round trip to the driver's threads, so all the frames share
+ * one. */
+void
+clf_transfers_end (ClfTransfer *transfers, guint count, ClfStream *stream)
+{
+  gboolean must_wait = end_input (&transfers[0], stream);
+
+  for (guint i = 1; i < count; i++)
+    must_wait |= end_output (&transfers[i], stream);
+  if (must_wait)
+    stream->is_idle = clf_queues_finish (&stream->queues, first_error (stream));
+  for (guint i = 0; i < count; i++) {
+    if (transfers[i].wrapped)
+      unwrap (&transfers[i], stream->device);
+  }
 }

@@ -15,9 +15,11 @@ typedef struct {
 } ClfTransfer;
 
 void clf_transfer_begin_input (ClfTransfer *transfer, ClfStream *stream);
-void clf_transfer_end_input (ClfTransfer *transfer, ClfStream *stream);
 
 /* `index` tells the outputs of one call apart. */
 void clf_transfer_begin_output (ClfTransfer *transfer, ClfStream *stream,
     guint index);
-void clf_transfer_end_output (ClfTransfer *transfer, ClfStream *stream);
+
+/* Ends the transfers of one call, of which the first is the input. After this
+ * the device no longer touches a frame that is not in a ClfBuffer. */
+void clf_transfers_end (ClfTransfer *transfers, guint count, ClfStream *stream);
