@@ -125,9 +125,9 @@ typedef struct {
 #define CLF_SLIDING_BUCKET_BYTES(samples) (CLF_DIV_UP (samples, 32) * 32)
 #define CLF_SLIDING_SORT_BYTES(sample_bytes) ((sample_bytes) == 2 ? 2 : 8)
 
-/* The CPU kernels work on vectors of this size. Each work-group's scratch
- * memory is a number of rows of `pitch` samples. */
-#define CLF_VECTOR_BYTES 32
+/* The CPU kernels work on vectors of this size, or half of it. Each
+ * work-group's scratch memory is a number of rows of `pitch` samples. */
+#define CLF_VECTOR_BYTES 64
 
 /* cpu/minmax.cl has working rows, and then a ring buffer of the window's
  * rows. */
@@ -153,10 +153,3 @@ typedef struct {
 /* Within a tile of this side, the square of any distance from a window's centre
  * fits in 16 bits. */
 #define CLF_MAX_SORTED_SIDE 128
-
-/* cpu/network.cl has the network's rows of results, and then the tile's keys.
- * Their halo is rounded up to whole vectors. */
-#define CLF_NETWORK_HALO(samples, vector) \
-  (CLF_DIV_UP (samples, vector) * (vector))
-#define CLF_NETWORK_ROWS(item_height, tile_height, ry) \
-  ((item_height) + (tile_height) + 2 * (ry) + 1)

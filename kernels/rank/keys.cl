@@ -22,7 +22,12 @@
 #include "rank/args.h"
 
 #ifdef VECTOR_KEYS
+/* Other CPUs would run out of registers with vectors as wide as AVX-512's. */
+#ifdef __AVX512BW__
 #define VECTOR_WIDTH (CLF_VECTOR_BYTES / SAMPLE_BYTES)
+#else
+#define VECTOR_WIDTH (CLF_VECTOR_BYTES / 2 / SAMPLE_BYTES)
+#endif
 typedef sample keys __attribute__ ((ext_vector_type (VECTOR_WIDTH)));
 #else
 typedef sample keys;
@@ -95,8 +100,9 @@ rank_among (uint count, const ClfRankArgs *a)
 
 #if IS_FLOAT
 #ifdef VECTOR_KEYS
-#define AS_FLOATS as_float8
-#define AS_KEYS as_uint8
+typedef float floats __attribute__ ((ext_vector_type (VECTOR_WIDTH)));
+#define AS_FLOATS(v) __builtin_astype (v, floats)
+#define AS_KEYS(v) __builtin_astype (v, keys)
 #else
 #define AS_FLOATS as_float
 #define AS_KEYS as_uint

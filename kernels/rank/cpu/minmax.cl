@@ -12,6 +12,14 @@
 
 #include "rank/cpu/row_io.cl"
 
+/* A row is read and written in short bursts, between which the memory would be
+ * idle. OpenCL's own prefetch() does nothing on PoCL. */
+#if defined(__x86_64__) || defined(__aarch64__)
+#define PREFETCH(address) __builtin_prefetch ((const void *) (size_t) (address))
+#else
+#define PREFETCH(address) prefetch (address, 1)
+#endif
+
 /* Returns the minimum of the vectors at 0, `gap`, 2 * `gap` and `last`. One
  * that would start beyond `last` starts there. */
 INLINE keys
@@ -47,9 +55,12 @@ filter_box (global sample *scratch, const global uchar *src, const Outputs *to,
   global sample *results = scratch + 2 * pitch;
   global sample *ring = scratch + CLF_MINMAX_RING_ROW * pitch;
 
+  int last_hole = -height; /* the latest row that had one */
+
   for (int y = 0, ring_row = 0; y < tile.height + height - 1; y++) {
-    load_row (line, src, tile.x - halo, tile.width + 2 * halo,
-        tile.y + y - a->window.ry, a, map);
+    if (load_row (line, src, tile.x - halo, tile.width + 2 * halo,
+            tile.y + y - a->window.ry, a, map))
+      last_hole = y;
 
     int covered = 1;
     for (; 4 * covered < width; covered *= 4) {
@@ -64,7 +75,14 @@ filter_box (global sample *scratch, const global uchar *src, const Outputs *to,
     global sample *row = ring + ring_row * pitch;
     const global sample *before = ring_row ? prefix : row;
     const global sample *suffix = ends_segment ? row : row + pitch;
+    const global uchar *next_input = ROW (src, a->src,
+        clamp (tile.y + y + 1 - a->window.ry, 0, a->height - 1));
+    const global uchar *output =
+        ROW (to->dst, a->dst, tile.y + max (y - (height - 1), 0));
     for (int x = 0; x < tile.width; x += VECTOR_WIDTH) {
+      PREFETCH (next_input + (tile.x + x) * SAMPLE_BYTES);
+      PREFETCH (output + (tile.x + x) * SAMPLE_BYTES);
+
       const keys across = min_of_four (line + x, covered * step, last);
       STORE (row + x, across);
       const keys lowest = keys_min (across, LOAD (before + x));
@@ -72,8 +90,8 @@ filter_box (global sample *scratch, const global uchar *src, const Outputs *to,
       STORE (results + x, keys_min (lowest, LOAD (suffix + x)));
     }
     if (y >= height - 1)
-      store_row (to, results, tile.x, tile.width, tile.y + y - (height - 1), a,
-          map);
+      store_row (to, results, tile.x, tile.width, tile.y + y - (height - 1),
+          y - last_hole < height, a, map);
 
     /* When a segment is complete, each of its rows becomes the minimum of the
      * suffix that starts there. */
@@ -131,7 +149,7 @@ filter_chords (global sample *scratch, const global uchar *src,
     }
     if (y >= ry)
       store_row (to, ring + (y - ry) % (2 * ry + 1) * pitch, tile.x, tile.width,
-          tile.y + y - ry, a, map);
+          tile.y + y - ry, true, a, map);
   }
 }
 

@@ -45,19 +45,44 @@ tile_at (int index, const ClfRankArgs *a)
   return tile;
 }
 
-/* Returns the key of sample `at` of a row, which may lie to its left or
- * right. */
+/* Returns whether any of the keys is a hole. */
+INLINE bool
+has_hole (keys key, KeyMap map)
+{
+  typedef ulong words __attribute__ ((ext_vector_type (sizeof (keys) / 8)));
+  const words above =
+      __builtin_astype (keys_max (key, KEYS (map.last_valid)) ^ map.last_valid,
+          words);
+  ulong any_above = 0;
+
+  UNROLL
+  for (int i = 0; i < sizeof (keys) / 8; i++)
+    any_above |= above[i];
+  return any_above;
+}
+
+/* Returns the sample of a row that stands for sample `at`, which may lie to its
+ * left or right. Returns -1 where the constant border does. */
+INLINE int
+border_place (int at, int step, const ClfRankArgs *a)
+{
+  /* The added pixels keep the dividend positive; no window is that wide. */
+  const uint moved = at + 1024 * step;
+  const int lane = moved % step;
+  const int column =
+      border_index ((int) (moved / step) - 1024, a->width, a->window.border);
+
+  return column >= 0 && a->lane_mask >> lane & 1 ? column * step + lane : -1;
+}
+
+/* Returns the key of such a sample. */
 INLINE sample
 border_key (const global uchar *row, int at, const ClfRankArgs *a, KeyMap map)
 {
-  /* The added pixels keep the dividend positive; no window is that wide. */
-  const int lane = (at + 1024 * a->step) % a->step;
-  const int column =
-      border_index ((at - lane) / a->step, a->width, a->window.border);
-  const bool exists = column >= 0 && a->lane_mask >> lane & 1;
+  const int place = border_place (at, a->step, a);
 
-  return to_key (KEYS (exists ? load_sample (row, column * a->step + lane)
-                              : SWAP (a->window.border_sample)),
+  return to_key (KEYS (place >= 0 ? load_sample (row, place)
+                                  : SWAP (a->window.border_sample)),
       map)
       .x;
 }
@@ -87,7 +112,7 @@ load_row (global sample *restrict to, const global uchar *restrict src,
   if (right - left >= VECTOR_WIDTH) {
     const global uchar *from = row + first * SAMPLE_BYTES;
     for (int i = left; i < right; i += VECTOR_WIDTH) {
-      const int at = min (i, right - VECTOR_WIDTH);
+      const int at = LOWER (i, right - VECTOR_WIDTH);
       const keys key = to_key (LOAD (from + at * SAMPLE_BYTES), map);
       STORE (to + at, key);
       highest = keys_max (highest, key);
@@ -111,17 +136,14 @@ load_row (global sample *restrict to, const global uchar *restrict src,
                                        : border_key (row, first + i, a, map);
     hole |= to[i] > map.last_valid;
   }
-  const ulong4 above =
-      as_ulong4 (keys_max (highest, KEYS (map.last_valid)) ^ map.last_valid);
-  return hole || (above.x | above.y | above.z | above.w);
+  return hole || has_hole (highest, map);
 }
 
 typedef struct {
   global uchar *dst;
   const global uchar *original, *other;
-  /* Entry i is a mask of the filtered samples in a vector that starts with lane
-   * i. */
-  keys filtered[4];
+  /* This has all bits set for each filtered sample, from a pixel's start on. */
+  sample filtered[VECTOR_WIDTH + 3];
 } Outputs;
 
 INLINE void
@@ -132,73 +154,115 @@ init_outputs (Outputs *to, global uchar *dst, const global uchar *original,
   to->original = original;
   to->other = other;
   for (int lane = 0; lane < a->step; lane++) {
-    for (int i = 0; i < VECTOR_WIDTH; i++)
-      to->filtered[lane][i] =
-          a->lane_mask >> (lane + i) % a->step & 1 ? (sample) ~0u : 0;
+    for (int i = lane; i < VECTOR_WIDTH + 3; i += a->step)
+      to->filtered[i] = -(a->lane_mask >> lane & 1);
   }
 }
 
-/* Loads the first `count` samples of a vector, so as not to read beyond the
- * row. */
+/* This says where one row's results go, and what they are finished with. */
+typedef struct {
+  global uchar *dst;
+  const global uchar *original, *other, *unfiltered;
+} OutputRow;
+
+INLINE OutputRow
+output_row (const Outputs *to, int y, const ClfRankArgs *a)
+{
+  global uchar *dst = ROW (to->dst, a->dst, y);
+  const global uchar *original = ROW (to->original, a->original, y);
+
+  return (OutputRow){ dst, original, ROW (to->other, a->other, y),
+    a->keep_dst ? dst : original };
+}
+
+/* Returns the mask of the filtered samples in a vector that starts with sample
+ * `x`. */
+INLINE keys
+filtered_lanes (const Outputs *to, uint x, uint step)
+{
+  return *(const unaligned_keys *) (to->filtered +
+      (step == 3 ? x % 3 : x & (step - 1)));
+}
+
+/* A sample that is stored twice gets the same value both times. So the last
+ * vector of a row can overlap the one before it, and only a row that is shorter
+ * than a vector needs these two, which keep to its first `count` samples. */
 INLINE keys
 load_partial (const global uchar *row, int at, int count)
 {
-  keys value = KEYS (0);
+  union {
+    keys all;
+    sample each[VECTOR_WIDTH];
+  } value = { KEYS (0) };
 
   if (count == VECTOR_WIDTH)
     return LOAD (row + at * SAMPLE_BYTES);
+#pragma unroll 1
   for (int i = 0; i < count; i++)
-    value[i] = load_sample (row, at + i);
-  return value;
+    value.each[i] = load_sample (row, at + i);
+  return value.all;
 }
 
-/* Stores `count` results in row `y` of the frame, from sample `x` on. */
+INLINE void
+store_partial (global uchar *row, int at, int count, keys value)
+{
+  if (count == VECTOR_WIDTH) {
+    STORE (row + at * SAMPLE_BYTES, value);
+    return;
+  }
+#pragma unroll 1
+  for (int i = 0; i < count; i++)
+    store_sample (row, at + i, value[i]);
+}
+
+/* Finishes `count` results, which are samples again, and stores them from
+ * sample `x` on. `how` is a CLF_FINISH_ value. Unless `all_lanes`, the samples
+ * outside `filtered` stay as they are. */
+INLINE void
+store_results (OutputRow row, int x, int count, keys value, uint how,
+    bool all_lanes, keys filtered, const ClfRankArgs *a)
+{
+  if (how != CLF_FINISH_NONE) {
+    const keys original = load_partial (row.original, x, count);
+
+    value = finish (how, value, original,
+        how == CLF_FINISH_MINUS_OTHER ? load_partial (row.other, x, count)
+                                      : original,
+        a);
+  }
+  if (!all_lanes)
+    value = (value & filtered) |
+        (load_partial (row.unfiltered, x, count) & ~filtered);
+  store_partial (row.dst, x, count, value);
+}
+
+/* Stores `count` results, which are keys, in row `y` of the frame from sample
+ * `x` on. Without `holes` in their windows, they need no finish for those. */
 OUTLINE void
 store_row (const Outputs *to, const global sample *restrict results, int x,
-    int count, int y, const ClfRankArgs *args, KeyMap map)
+    int count, int y, bool holes, const ClfRankArgs *args, KeyMap map)
 {
   const ClfRankArgs a = *args;
   const bool all_lanes = a.lane_mask + 1 == 1u << a.step;
-  global uchar *row = ROW (to->dst, a.dst, y);
+  const uint how = a.finish == CLF_FINISH_HOLES && !holes ? CLF_FINISH_NONE
+                                                          : a.finish;
+  const OutputRow row = output_row (to, y, &a);
+  const int part = min (count, VECTOR_WIDTH);
 
-  /* Usually the results are stored as they are, and the input need not be read
-   * again. */
-  if (all_lanes && !a.finish && count >= VECTOR_WIDTH) {
+  /* Usually the results are stored as they are, which gets a loop without
+   * branches. */
+  if (all_lanes && !how && part == VECTOR_WIDTH) {
     for (int i = 0; i < count; i += VECTOR_WIDTH) {
-      const int at = min (i, count - VECTOR_WIDTH);
-      STORE (row + (x + at) * SAMPLE_BYTES,
+      const int at = LOWER (i, count - VECTOR_WIDTH);
+      STORE (row.dst + (x + at) * SAMPLE_BYTES,
           from_key (LOAD (results + at), map));
     }
     return;
   }
 
-  const global uchar *original_row = ROW (to->original, a.original, y);
-  const global uchar *other_row = ROW (to->other, a.other, y);
   for (int i = 0; i < count; i += VECTOR_WIDTH) {
-    const int at = x + i;
-    const int n_samples = min (count - i, VECTOR_WIDTH);
-    const keys original = load_partial (original_row, at, n_samples);
-    keys value = from_key (LOAD (results + i), map);
-
-    if (a.finish)
-      value = finish (a.finish, value, original,
-          a.finish == CLF_FINISH_MINUS_OTHER
-              ? load_partial (other_row, at, n_samples)
-              : original,
-          &a);
-    if (!all_lanes) {
-      /* A vector holds a whole number of pixels, unless they have three
-       * lanes. */
-      const keys filtered = to->filtered[a.step == 3 ? at % 3 : 0];
-      value = (value & filtered) |
-          ((a.keep_dst ? load_partial (row, at, n_samples) : original) &
-              ~filtered);
-    }
-    if (n_samples == VECTOR_WIDTH) {
-      STORE (row + at * SAMPLE_BYTES, value);
-    } else {
-      for (int k = 0; k < n_samples; k++)
-        store_sample (row, at + k, value[k]);
-    }
+    const int at = LOWER (i, count - part);
+    store_results (row, x + at, part, from_key (LOAD (results + at), map), how,
+        all_lanes, filtered_lanes (to, x + at, a.step), &a);
   }
 }

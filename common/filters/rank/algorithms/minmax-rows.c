@@ -4,6 +4,10 @@
 
 #include "filters/rank/algorithms/algorithms.h"
 
+/* Whole rows are much the fastest to read and write. So a tile is as wide as it
+ * can be while its rows in use take this much of a core's cache. */
+#define CACHE_BYTES (512 << 10)
+
 static const ClfSourceKind kind = { "rank/cpu/minmax.cl", sizeof (ClfRankArgs),
   NULL };
 
@@ -22,9 +26,8 @@ launch (const ClfPass *pass)
   const guint vector = CLF_VECTOR_BYTES / bytes;
   ClfRankArgs args = clf_pass_bind (pass);
   const guint halo = args.window.rx * args.step;
-  /* The rows in use have to stay in the cache. */
-  const guint widest_bytes =
-      args.window.shape == CLF_SHAPE_BOX && args.window.ry < 32 ? 4096 : 2048;
+  const guint rows = CLF_MINMAX_ROWS (args.window.ry);
+  const guint widest_bytes = CLAMP (CACHE_BYTES / rows, 2048, 16384);
 
   args.tile_width = (cl_int) clf_even_part (args.row_samples,
       MAX (widest_bytes / bytes, 4 * halo), vector);
@@ -34,7 +37,7 @@ launch (const ClfPass *pass)
   args.pitch = (cl_int) clf_round_up (args.tile_width + 2 * halo + 2 * vector,
       2 * (gsize) vector);
   clf_pass_launch_workers (pass, require (pass->job), &args, args.row_samples,
-      CLF_MINMAX_ROWS (args.window.ry));
+      rows);
   return TRUE;
 }
 
