@@ -5,6 +5,7 @@
     <file>bilateral/fetch.cl</file>
     <file>bilateral/filter_cpu.cl</file>
     <file>bilateral/filter_gpu.cl</file>
+    <file>bilateral/lines_cpu.cl</file>
     <file>bilateral/packed.cl</file>
     <file>bilateral/scaling.cl</file>
     <file>bilateral/weights.cl</file>

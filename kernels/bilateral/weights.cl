@@ -16,7 +16,27 @@
  */
 #define MIN_WEIGHT 1e-12f
 
-#if CPU_SHAPE
+#if CPU_SHAPE && defined(__AVX512DQ__)
+/* Returns 2^x for x <= 0, with half the instructions of the next function and
+ * the same errors. AVX-512 has one that gives f = x - floor (x), and one that
+ * multiplies by 2^floor (x). A polynomial gives 2^f. */
+INLINE real
+fast_exp2 (real x)
+{
+  enum { ALL_LANES = 0xffff, USUAL_ROUNDING = 4, QUIET_FLOOR = 9 };
+  const real f = __builtin_ia32_reduceps512_mask (x, QUIET_FLOOR, x, ALL_LANES,
+      USUAL_ROUNDING);
+#if SAMPLE_BYTES == 1
+  const real power = MUL_ADD (f, 0.32993242f, 0.66596093f);
+#else
+  real power = MUL_ADD (f, 0.01342740f, 0.05224102f);
+  power = MUL_ADD (power, f, 0.24128112f);
+  power = MUL_ADD (power, f, 0.69304468f);
+#endif
+  return __builtin_ia32_scalefps512_mask (MUL_ADD (power, f, 1.0f), x, x,
+      ALL_LANES, USUAL_ROUNDING);
+}
+#elif CPU_SHAPE
 /* Returns 2^x for x <= 0, as a CPU has no instruction for it.
  *
  * Adding 1.5 * 2^23 rounds x to an integer, which is then in the low bits of

@@ -16,8 +16,12 @@
 
 #define DEFAULT_SIGMA_SPACE 2
 
-#define CPU_TILE_WIDTH 512
-#define CPU_TILE_HEIGHT 64
+/* Long rows suit a CPU's prefetcher. Tiles are lower than the most where that
+ * is needed to give each thread several. */
+#define CPU_TILE_WIDTH 2048
+#define MIN_CPU_TILE_HEIGHT 8
+#define MAX_CPU_TILE_HEIGHT 64
+#define TILES_PER_THREAD 4
 
 /* Drivers keep a little local memory for themselves. */
 #define RESERVED_LOCAL_BYTES 64
@@ -177,20 +181,26 @@ static void
 launch_on_cpu (const ClfJob *job, const ClfChannelSet *set,
     const cl_mem *buffers, ClfBilateralArgs *args)
 {
+  const guint threads = MAX (job->stream->device->info.compute_units, 1);
+  const guint share = args->planes.height / (TILES_PER_THREAD * threads);
   cl_mem scratch;
   cl_mem next_tile;
 
   args->tile_width = (cl_int) clf_even_part (args->planes.width, CPU_TILE_WIDTH,
       CLF_BILATERAL_VECTOR);
-  args->tile_height =
-      (cl_int) clf_even_part (args->planes.height, CPU_TILE_HEIGHT, 1);
+  args->tile_height = (cl_int) clf_even_part (args->planes.height,
+      CLAMP (share, MIN_CPU_TILE_HEIGHT, MAX_CPU_TILE_HEIGHT), 1);
   args->tiles_x = (cl_int) clf_div_up (args->planes.width, args->tile_width);
   args->n_tiles = args->tiles_x *
       (cl_int) clf_div_up (args->planes.height, args->tile_height);
+  /* A vector is a cache line. An odd number of them keeps the rows of a window
+   * from competing for the same few sets of the cache. */
   args->pitch = (cl_int) clf_round_up (args->tile_width + 2 * args->window.rx,
-      CLF_BILATERAL_VECTOR);
+                    CLF_BILATERAL_VECTOR) |
+      CLF_BILATERAL_VECTOR;
+  /* The first row of each channel is its line of samples. */
   args->worker_bytes = sizeof (cl_float) * args->pitch * set->count *
-      (args->tile_height + 2 * args->window.ry);
+      (1 + args->tile_height + 2 * args->window.ry);
 
   const guint workers = clf_stream_plan_workers (job->stream,
       args->worker_bytes, &scratch, &next_tile);
