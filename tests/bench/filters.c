@@ -22,6 +22,7 @@
 #include "photo.h"
 #include "runtime/stream.h"
 #include "variants.h"
+#include "video.h"
 
 #define CHECKED_SAMPLES 2000
 #define CHECKED_TAPS 2e7
@@ -289,26 +290,44 @@ call_element (gpointer data)
   gst_buffer_unmap (c->output, &map);
 }
 
+/* GStreamer pads rows to four bytes, and a picture does not. This converts
+ * between the two where the format has only one block of rows. */
+static void
+copy_rows (guint8 *to, gsize to_size, const guint8 *from, gsize from_size,
+    guint height)
+{
+  const guint rows = to_size == from_size ? 1 : height;
+
+  for (gsize y = 0; y < rows; y++)
+    memcpy (to + y * to_size / rows, from + y * from_size / rows,
+        MIN (to_size, from_size) / rows);
+}
+
 static gdouble
 time_element (ClfDevice *device, const gchar *line, const Input *input,
     const gchar **verdict)
 {
   const ClfFrame *picture = &input->picture;
   g_autofree gchar *element = g_strndup (line, strcspn (line, "|"));
-  g_autofree gchar *caps = g_strdup_printf (
-      "video/x-raw,format=%s,width=%u,height=%u,framerate=30/1",
-      description_text (line, "format", "GRAY8"), picture->planes[0].width,
-      picture->planes[0].height);
+  const guint height = picture->planes[0].height;
+  g_autoptr (GstCaps)
+      caps = video_caps (description_text (line, "format", "GRAY8"),
+          picture->planes[0].width, height);
+  const gsize size = video_info (caps).size;
+  guint8 *padded = g_malloc0 (size);
+  g_autofree guint8 *output = g_malloc (picture->size);
   Case c = { .harness = gst_harness_new_parse (element),
-    .input = gst_buffer_new_memdup (picture->data, picture->size) };
+    .input = gst_buffer_new_wrapped (padded, size) };
   GstMapInfo map;
 
-  gst_harness_set_src_caps_str (c.harness, caps);
+  copy_rows (padded, size, picture->data, picture->size, height);
+  gst_harness_set_src_caps (c.harness, gst_caps_ref (caps));
   call_element (&c);
   if (!g_str_has_prefix (line, "videomedian") &&
       gst_buffer_map (c.output, &map, GST_MAP_READ)) {
     c.filter = description_filter (line);
-    *verdict = check (&c.filter, input, map.data);
+    copy_rows (output, picture->size, map.data, size, height);
+    *verdict = check (&c.filter, input, output);
     gst_buffer_unmap (c.output, &map);
   }
 
