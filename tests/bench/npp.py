@@ -13,6 +13,8 @@ from cases import Case
 
 BORDER_REPLICATE = 2
 HOST_TO_DEVICE = 1
+DEVICE_TO_HOST = 2
+ELEMENTS = ("medianfilter", "minmaxfilter", "extrema", "bilateral")
 TYPES = {"uint8": "8u", "uint16": "16u", "float32": "32f"}
 # The peers' medians take seconds beyond this.
 MAX_MEDIAN_RADIUS = 15
@@ -90,8 +92,14 @@ class Npp:
         start = ry * padded.strides[0] + across * padded.strides[1]
         return c_void_p((base.value or 0) + start), padded.strides[0]
 
+    def output(self) -> np.ndarray:
+        result = np.empty_like(self.frame)
+        host, size = c_void_p(result.ctypes.data), c_size_t(result.nbytes)
+        succeed(self.cuda.cudaMemcpy(host, self.dst, size, DEVICE_TO_HOST))
+        return result
+
     def prepare(self, case: Case, frame: np.ndarray) -> Callable[[], object] | None:
-        if case.text("shape", "box") != "box":
+        if case.text("shape", "box") != "box" or case.element not in ELEMENTS:
             return None
         while self.allocations:
             self.cuda.cudaFree(self.allocations.pop())
@@ -99,7 +107,9 @@ class Npp:
         suffix = f"_{TYPES[frame.dtype.name]}_C{channels}R_Ctx"
         size, mask, anchor = Pair(*case.size), Pair(*case.window), Pair(*case.radii)
         src = self.upload(frame, *case.radii)
-        dst = (self.allocate(frame.nbytes), frame.strides[0])
+        self.frame = frame
+        self.dst: c_void_p = self.allocate(frame.nbytes)
+        dst = (self.dst, frame.strides[0])
         arguments: tuple[Any, ...] = (*src, *dst, size, mask, anchor)
 
         if case.element == "medianfilter" and case.radii[0] <= MAX_MEDIAN_RADIUS:

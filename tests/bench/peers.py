@@ -1,18 +1,21 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Times the other implementations, on the same frames as ours."""
+"""Checks and times the other implementations, on the same frames as ours."""
 
 import shutil
 import subprocess
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any, Protocol
 
+import expected
 import numpy as np
-from cases import Case
+from cases import CLAHE_CLIP_LIMIT, CLAHE_TILES, FULL_SIZE, Case
 from npp import MAX_MEDIAN_RADIUS, Npp
 
 Call = Callable[[], object]
@@ -36,6 +39,15 @@ class Peer(Protocol):
 
     def finish(self) -> None: ...
 
+    def output(self) -> np.ndarray:
+        """Returns what the latest call has made, once it is finished."""
+
+
+@dataclass
+class Result:
+    microseconds: float
+    is_right: bool
+
 
 class CuPy:
     name = "CuPy"
@@ -50,6 +62,9 @@ class CuPy:
     def finish(self) -> None:
         self.cupy.cuda.Device().synchronize()
 
+    def output(self) -> np.ndarray:
+        return self.cupy.asnumpy(self.dst)
+
     def prepare(self, case: Case, frame: np.ndarray) -> Call | None:
         if case.element == "medianfilter" and case.radii[0] <= 7:
             function = self.ndimage.median_filter
@@ -61,6 +76,7 @@ class CuPy:
             return None
         src = self.cupy.asarray(frame)
         dst = self.cupy.empty_like(src)
+        self.dst: Any = dst
         return lambda: function(src, case.window[::-1], output=dst, mode="nearest")
 
 
@@ -83,6 +99,9 @@ class CvCuda:
 
     def finish(self) -> None:
         self.stream.sync()
+
+    def output(self) -> np.ndarray:
+        return self.cupy.asnumpy(self.dst)
 
     def time_held(self, call: Call) -> float:
         """Returns the microseconds of a call without Python's, which exceed those
@@ -114,7 +133,7 @@ class CvCuda:
         if case.element != "histeq" or frame.ndim > 2 or frame.dtype != np.uint8:
             return None
         if case.text("method", "global") == "clahe":
-            return cv.clahe_into, 2, (8, 8)
+            return cv.clahe_into, CLAHE_CLIP_LIMIT, (CLAHE_TILES, CLAHE_TILES)
         return (cv.histogrameq_into,)
 
     def prepare(self, case: Case, frame: np.ndarray) -> Call | None:
@@ -124,6 +143,7 @@ class CvCuda:
         function, *arguments = choice
         arrays = [self.cupy.asarray(np.atleast_3d(frame)) for _ in range(2)]
         tensors = [self.cv.as_tensor(array, "HWC") for array in arrays]
+        self.dst: Any = arrays[0]
         self.cupy.cuda.Device().synchronize()
         return partial(function, *tensors, *arguments, stream=self.stream)
 
@@ -146,9 +166,13 @@ class OpenCV:
         if self.on_gpu:
             self.cv.ocl.finish()
 
+    def output(self) -> np.ndarray:
+        return self.dst.get() if self.on_gpu else self.dst
+
     def prepare(self, case: Case, frame: np.ndarray) -> Call | None:
         cv, is_bytes = self.cv, frame.dtype == np.uint8
         src, dst = (cv.UMat(a) if self.on_gpu else a for a in (frame, frame.copy()))
+        self.dst: Any = dst
         width, height = case.window
         # Its bilateral window is always a disk, and a smaller one than ours.
         if case.element == "bilateral" and case.text("shape", "box") == "disk":
@@ -156,7 +180,7 @@ class OpenCV:
         if case.text("shape", "box") != "box":
             return None
         if case.element == "medianfilter":
-            supported = width <= 5 or (is_bytes and not self.on_gpu)
+            supported = width == height and (width <= 5 or is_bytes and not self.on_gpu)
             return (lambda: cv.medianBlur(src, width, dst)) if supported else None
         if case.element in ("minmaxfilter", "extrema"):
             box = np.ones((height, width), np.uint8)
@@ -164,7 +188,7 @@ class OpenCV:
         if case.element != "histeq" or frame.ndim > 2:
             return None
         if case.text("method", "global") == "clahe":
-            clahe = cv.createCLAHE(2, (8, 8))
+            clahe = cv.createCLAHE(CLAHE_CLIP_LIMIT, (CLAHE_TILES, CLAHE_TILES))
             return lambda: clahe.apply(src, dst)
         return (lambda: cv.equalizeHist(src, dst)) if is_bytes else None
 
@@ -191,15 +215,23 @@ def tool_versions() -> list[str]:
     ]
 
 
+def takes(case: Case) -> bool:
+    """No peer has the format of a YUV frame, or measures noise."""
+    is_automatic = case.element == "bilateral" and "sigma-range" not in case.properties
+    return case.format in FORMATS and not is_automatic
+
+
 def warm_up(rivals: list[Peer], chosen: list[Case]) -> None:
     """Has the peers compile their kernels, by running each case on a small frame."""
     for peer, case in product(rivals, chosen):
-        if case.format in FORMATS:
+        if takes(case):
             sample, channels = FORMATS[case.format]
-            small = Case(case.name, f"{case.line} size=256x256")
-            if call := peer.prepare(small, np.zeros((256, 256, *channels), sample)):
-                call()
-                peer.finish()
+            small = np.zeros((256, 256, *channels), sample)
+            # measure() will meet the same failure, and report it.
+            with suppress(Exception):
+                if call := peer.prepare(case.at("256x256"), small):
+                    call()
+                    peer.finish()
 
 
 def time_queued(call: Call, finish: Call, budget: float) -> float:
@@ -218,18 +250,37 @@ def time_queued(call: Call, finish: Call, budget: float) -> float:
     return min(times[2:]) * 1e6
 
 
-def time_peer(peer: Peer, case: Case, frames: Path, budget: float) -> float | None:
-    if case.format not in FORMATS:
-        return None
+def load_frame(case: Case, frames: Path) -> np.ndarray:
     sample, channels = FORMATS[case.format]
     frame = np.fromfile(frames / case.frame_file, sample)
-    call = peer.prepare(case, frame.reshape(*case.size[::-1], *channels))
-    if not call:
-        return None
+    return frame.reshape(*case.size[::-1], *channels)
+
+
+def time_peer(peer: Peer, call: Call, budget: float) -> float:
     queued = time_queued(call, peer.finish, budget)
     if isinstance(peer, CvCuda) and queued < peer.HOLD_MICROSECONDS / peer.HELD_CALLS:
         return min(queued, *(peer.time_held(call) for _ in range(3)))
     return queued
+
+
+def measure(
+    rivals: list[Peer], case: Case, frame: np.ndarray, budget: float
+) -> dict[str, Result]:
+    """Returns a result for each peer that has the case."""
+    results, wanted = {}, None
+    for peer in rivals:
+        try:
+            call = peer.prepare(case, frame) if takes(case) else None
+            if not call:
+                continue
+            microseconds, output = time_peer(peer, call, budget), peer.output()
+        # Each peer has exceptions of its own, and one must not end a long run.
+        except Exception as error:
+            print(f"{peer.name} fails on {case.name}: {error}", file=sys.stderr)
+            continue
+        wanted = wanted or expected.compute(case, frame)
+        results[peer.name] = Result(microseconds, wanted.matches(output))
+    return results
 
 
 def time_ffmpeg(case: Case, frames: Path) -> float | None:
@@ -237,8 +288,11 @@ def time_ffmpeg(case: Case, frames: Path) -> float | None:
     plain = case.format == "GRAY8" and case.text("shape", "box") == "box"
     if case.element != "medianfilter" or not plain or not shutil.which("ffmpeg"):
         return None
+    # On smaller frames, its time would be lost in that of starting it.
+    if case.text("size", FULL_SIZE) != FULL_SIZE:
+        return None
     count, times = 4, []
-    for graph in ("null", f"median=radius={case.radii[0]}"):
+    for graph in ("null", "median=radius={}:radiusV={}".format(*case.radii)):
         command = ["ffmpeg", "-nostdin", "-v", "error", "-stream_loop", str(count - 1)]
         command += [
             "-f",

@@ -1,6 +1,8 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Checks and times the filters beside whichever peers are installed."""
+"""Checks and times the filters beside whichever peers are installed.
+
+Run it through with-opencv to compare with the newest OpenCV."""
 
 import argparse
 import os
@@ -16,6 +18,7 @@ from pathlib import Path
 import cases
 import peers
 from cases import Case
+from package import Package
 from peers import Peer
 from table import Rows, report
 
@@ -77,8 +80,8 @@ def figure(value: float | None, digits: int = 1) -> str:
 
 
 def portable_lines(chosen: list[Case]) -> dict[Case, str]:
-    """Returns lines that time the photograph without NVIDIA's instructions."""
-    return {c: f"{c.line} variant=portable" for c in chosen if c in cases.PHOTOGRAPH}
+    """Returns lines that time the plot's cases without NVIDIA's instructions."""
+    return {c: f"{c.line} variant=portable" for c in chosen if c in cases.PLOTTED}
 
 
 def time_videomedian(case: Case, ours: Ours) -> float | None:
@@ -89,8 +92,38 @@ def time_videomedian(case: Case, ours: Ours) -> float | None:
     return ours.time([line])[0].microseconds
 
 
-def compare(chosen: list[Case], ours: Ours, rivals: list[Peer], frames: Path) -> Rows:
-    portable = portable_lines(chosen) if ours.on_gpu else {}
+def peer_columns(
+    case: Case, ours: Ours, rivals: list[Peer], package: Package | None, frames: Path
+) -> tuple[dict[str, float | None], str]:
+    """Returns each one's microseconds, and the verdict on the peers' outputs."""
+    times: dict[str, float | None] = dict.fromkeys(
+        ["package"] * bool(package) + [peer.name for peer in rivals]
+    )
+    results = {}
+    if case.format in peers.FORMATS:
+        frame = peers.load_frame(case, frames)
+        if package:
+            call = package.prepare(case, frame)
+            times["package"] = peers.time_queued(call, lambda: None, ours.seconds)
+        results = peers.measure(rivals, case, frame, ours.seconds)
+    times |= {name: result.microseconds for name, result in results.items()}
+    if not ours.on_gpu:
+        times["FFmpeg"] = peers.time_ffmpeg(case, frames)
+        times["videomedian"] = time_videomedian(case, ours)
+    wrong = ", ".join(name for name, result in results.items() if not result.is_right)
+    return times, f"differs: {wrong}" if wrong else "right" * bool(results)
+
+
+def compare(
+    chosen: list[Case],
+    ours: Ours,
+    rivals: list[Peer],
+    package: Package | None,
+    frames: Path,
+) -> Rows:
+    # In this order bench-filters loads each frame once.
+    by_frame = sorted(chosen, key=lambda case: case.frame_file)
+    portable = portable_lines(by_frame) if ours.on_gpu else {}
     with ThreadPoolExecutor(CORES) as pool:
         builds = ours.warm_up(pool, [*(c.line for c in chosen), *portable.values()])
         peers.warm_up(rivals if ours.on_gpu else [], chosen)
@@ -99,30 +132,31 @@ def compare(chosen: list[Case], ours: Ours, rivals: list[Peer], frames: Path) ->
     # On a CPU the time is that of the element, which takes no floats.
     lines = [
         c.line if ours.on_gpu or c.format == "F32" else f"{c.line} through=element"
-        for c in chosen
+        for c in by_frame
     ]
     print("Timing the filters", flush=True)
-    timings = ours.time(lines, "--limits")
+    timings = dict(zip(by_frame, ours.time(lines, "--limits")))
     portable_timings = dict(zip(portable, ours.time(list(portable.values()))))
 
     print("Timing the peers", flush=True)
     rows = []
-    for case, timing in zip(chosen, timings):
-        times = {p.name: peers.time_peer(p, case, frames, ours.seconds) for p in rivals}
-        if not ours.on_gpu:
-            times["FFmpeg"] = peers.time_ffmpeg(case, frames)
-            times["videomedian"] = time_videomedian(case, ours)
-        fastest = min(filter(None, times.values()), default=None)
+    for case in chosen:
+        timing = timings[case]
+        times, peer_verdict = peer_columns(case, ours, rivals, package, frames)
         row = {"case": case.name, "ours us": figure(timing.microseconds)}
         row |= {f"{name} us": figure(time) for name, time in times.items()}
+        own = times.pop("package", None)
+        fastest = min(filter(None, times.values()), default=None)
         row["ratio"] = figure(fastest and fastest / timing.microseconds, 2)
         second = portable_timings.get(case)
         if ours.on_gpu:
             row["portable us"] = figure(second.microseconds if second else None)
             row["of limit"] = f"{timing.floor / timing.microseconds:.0%} {timing.bound}"
+        else:
+            row["package ratio"] = figure(fastest and own and fastest / own, 2)
         wrong = second and second.verdict == "WRONG"
         row["output"] = "WRONG" if wrong else timing.verdict
-        rows.append(row | {"setting": case.line})
+        rows.append(row | {"peers' output": peer_verdict, "setting": case.line})
     return rows
 
 
@@ -143,22 +177,24 @@ def main() -> int:
     add("--build", type=Path, default=ROOT / "build", help="the build directory")
     add("--photo", type=Path, default=ROOT / "tests/data/coffee.png", help="your frame")
     add("--noise", type=float, default=10, help="the sigma to add to it")
-    add("--seconds", type=float, default=0.2, help="for each measurement")
+    add("--seconds", type=float, default=0.1, help="for each measurement")
     add("--tsv", type=Path, help="write the table here too")
     add("--driver", default="not stated", help="its name and version, for that file")
     options = parser.parse_args()
 
-    chosen = [c for c in cases.ALL if re.search(options.pattern, c.name, re.IGNORECASE)]
-    if not chosen:
-        parser.error("no case matches; they are listed in tests/bench/cases.py")
     with tempfile.TemporaryDirectory() as directory:
         ours = Ours(options, Path(directory))
+        known = cases.ON_GPU if ours.on_gpu else cases.ON_CPU
+        chosen = [c for c in known if re.search(options.pattern, c.name, re.IGNORECASE)]
+        if not chosen:
+            parser.error("no case matches; they are listed in tests/bench/cases.py")
+        package = None if ours.on_gpu else Package(options.build)
         rivals = peers.installed(ours.on_gpu)
         notes = describe(ours, rivals, options.driver)
         print(
             *(f"{name}: {text}" for name, text in notes.items()), sep="\n", flush=True
         )
-        rows = compare(chosen, ours, rivals, Path(directory))
+        rows = compare(chosen, ours, rivals, package, Path(directory))
     report(rows, options.tsv, notes)
     return any(row["output"] == "WRONG" for row in rows)
 

@@ -1,10 +1,24 @@
+#!/usr/bin/python3
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Results as aligned text and as TSV."""
+"""Writes results as text and TSV. As a program, prints the docs' tables of speed."""
 
+import argparse
 import csv
 from pathlib import Path
 
+import cases
+
 Rows = list[dict[str, str]]
+
+# These are the README's rows, each with its case.
+HEADLINES = {
+    "Median 3x3": "median 3x3 u8",
+    "Median 9x9": "median 9x9 u8",
+    "Maximum 31x19": "max 31x19 u8",
+    "Bilateral, disk of radius 5": "bilateral r=5 disk u8",
+    "Equalising": "histeq u8",
+    "CLAHE": "CLAHE 8x8 u8",
+}
 
 
 def report(rows: Rows, path: Path | None, notes: dict[str, str] | None = None) -> None:
@@ -28,3 +42,42 @@ def read(path: Path) -> tuple[Rows, dict[str, str]]:
     lines = path.read_text().splitlines()
     notes = dict(line[2:].split(": ", 1) for line in lines if line.startswith("#"))
     return list(csv.DictReader(lines[len(notes) :], delimiter="\t")), notes
+
+
+def print_markdown(head: list[str], body: list[list[str]]) -> None:
+    lines = ["| " + " | ".join(cells) + " |" for cells in [head, *body]]
+    lines.insert(1, "|---|" + "--:|" * (len(head) - 1))
+    print(*lines, "", sep="\n")
+
+
+def lead(row: dict[str, str], column: str = "ratio") -> str:
+    ratio = float(row[column])
+    return f"{ratio:.0f}x" if ratio >= 10 else f"{ratio:.1f}x"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("gpu", type=Path, help="speed.py's file for a GPU")
+    parser.add_argument("cpu", type=Path, help="and for a CPU")
+    options = parser.parse_args()
+    (gpu_rows, notes), (cpu_rows, _) = read(options.gpu), read(options.cpu)
+    gpu, cpu = ({row["case"]: row for row in rows} for rows in (gpu_rows, cpu_rows))
+
+    device = notes["Device"].split(",")[0]
+    print_markdown(
+        ["Filter", device, "Faster by", "On the CPU, faster by"],
+        [
+            [title, f"{float(gpu[c]['ours us']):.0f} µs", lead(gpu[c]), lead(cpu[c])]
+            for title, c in HEADLINES.items()
+        ],
+    )
+    body = []
+    for case in cases.AT_ALL_SIZES:
+        sized = [cpu[case.at(size).name] for size in cases.SIZES]
+        leads = [f"{lead(row, 'package ratio')}, {lead(row)}" for row in sized]
+        body.append([case.name, *leads])
+    print_markdown(["Package, element", *cases.SIZES], body)
+
+
+if __name__ == "__main__":
+    main()
