@@ -16,30 +16,22 @@
 static void
 check_plane (const Film *film, guint index, ClfTrackReference *tracks)
 {
-  const ClfPlane *plane = &film->noisy.planes[index];
   const guint fields = film->noisy.interlaced ? 2 : 1;
   /* The output is rounded to a code, and the gain has 16 bits. */
   const gdouble tolerance = 0.6 + clf_frame_peak (&film->noisy) / 8192;
-  ClfNoiseLevel levels[2];
-  guint ambiguous = 0;
 
-  for (guint field = 0; field < fields; field++)
+  for (guint field = 0; field < fields; field++) {
+    g_auto (ClfGrid) expected = clf_grid_read (&film->noisy, index, field);
+    g_auto (ClfGrid) out = clf_grid_read (&film->out, index, field);
+    ClfNoiseLevel level;
+
     g_assert_true (clf_noise_level_read (film->trial->stream, field, index,
-        &levels[field], NULL));
-  for (guint y = 0; y < plane->height; y++) {
-    for (guint x = 0; x < plane->width; x++) {
-      ClfTrackReference *track = &tracks[y * plane->width + x];
-      const gdouble expected = clf_track_reference_update (track,
-          clf_frame_get (&film->noisy, index, x, y), &levels[y % fields],
-          &film->params);
-
-      ambiguous += track->is_ambiguous;
-      if (!track->is_ambiguous)
-        g_assert_cmpfloat_with_epsilon (clf_frame_get (&film->out, index, x, y),
-            expected, tolerance);
-    }
+        &level, NULL));
+    clf_track_reference_update (&expected, tracks, &level, &film->params);
+    for (gint i = 0; i < out.width * out.height; i++, tracks++)
+      g_assert_cmpfloat_with_epsilon (out.values[i], expected.values[i],
+          tolerance);
   }
-  g_assert_cmpuint (ambiguous, <=, 1 + plane->width * plane->height / 50);
 }
 
 /* Each run of one pattern ends with a repeated frame. */
@@ -125,17 +117,84 @@ test_coarse_noise (Trial *trial)
   g_assert_cmpfloat (gain, >, 6);
 }
 
-/* A surface that keeps approaching comes out no worse than it went in. */
+typedef gboolean (*Part) (guint x, guint y);
+
+static gboolean
+whole_wall (guint x, guint y)
+{
+  return TRUE;
+}
+
+static gboolean
+ball (guint x, guint y)
+{
+  return hypot (x - 70.0, y - 45.0) < 30;
+}
+
+static gboolean
+cables (guint x, guint y)
+{
+  return (x + y / 3) % 21 < 2;
+}
+
+/* Films a wall with flickering holes, of which `part` is `offset` further away.
+ * Returns the output's error in that part, as a share of the input's. */
+static gdouble
+shoot_part (Film *film, Part part, gdouble offset)
+{
+  GRand *rand = film->trial->rand;
+  gdouble before = 0;
+  gdouble after = 0;
+
+  for (guint i = 0; i < WIDTH * HEIGHT; i++) {
+    const guint x = i % WIDTH;
+    const guint y = i / WIDTH;
+    const gdouble depth = 9000 + x + (part (x, y) ? offset : 0);
+
+    clf_frame_set (&film->noisy, 0, x, y,
+        one_in (rand, 10) ? 0 : depth + 8 * random_gaussian (rand));
+  }
+  film_denoise (film);
+  for (guint i = 0; i < WIDTH * HEIGHT; i++) {
+    const guint x = i % WIDTH;
+    const guint y = i / WIDTH;
+    const gdouble noisy = clf_frame_get (&film->noisy, 0, x, y);
+
+    if (noisy > 0 && part (x, y)) {
+      before += pow (noisy - (9000 + x + offset), 2);
+      after +=
+          pow (clf_frame_get (&film->out, 0, x, y) - (9000 + x + offset), 2);
+    }
+  }
+  return sqrt (after / before);
+}
+
+/* A surface rests, approaches, turns back and rests again, at a quarter of a
+ * sigma a frame to 32. A large one is in no frame worse than the input. A cable
+ * has too few samples to show at once that it moves, and is held to its mean.
+ */
 static void
 test_approach (Trial *trial)
 {
-  for (guint speed = 4; speed <= 32; speed *= 2) {
-    g_auto (Film) film = depth_film (trial);
+  static const Part parts[] = { whole_wall, ball, cables };
+  g_auto (Film) film = depth_film (trial);
 
-    for (guint frame = 0; frame < 20; frame++) {
-      const gdouble gain = shoot_wall (&film, 2500 - speed * frame, 8, 1);
-      if (frame >= 15)
-        g_assert_cmpfloat (gain, >, 0);
+  for (guint i = 0; i < G_N_ELEMENTS (parts); i++) {
+    for (gint speed = 2; speed <= 256; speed *= 2) {
+      gdouble sum = 0;
+
+      clf_stream_reset (trial->stream);
+      for (gint frame = -16; frame < 16; frame++) {
+        const gdouble share =
+            shoot_part (&film, parts[i], speed * MIN (ABS (frame) - 6, 0));
+
+        if (frame == -6)
+          g_assert_cmpfloat (share, <, 0.5);
+        if (parts[i] != cables)
+          g_assert_cmpfloat (share, <=, 1);
+        sum += frame > -6 ? share * share : 0;
+      }
+      g_assert_cmpfloat (sum / 21, <, 1);
     }
   }
 }

@@ -12,7 +12,6 @@ static void
 check_plane (ClfProof *proof, guint index, ClfTrackReference *tracks,
     const ClfDenoiseParams *params)
 {
-  const ClfPlane *plane = &proof->src.planes[index];
   /* The output is rounded to a code, and the gain has 16 bits. */
   const gdouble tolerance = 0.6 + clf_frame_peak (&proof->src) / 8192;
   ClfNoiseLevel level;
@@ -22,15 +21,13 @@ check_plane (ClfProof *proof, guint index, ClfTrackReference *tracks,
   if (proof->error ||
       !clf_noise_level_read (proof->stream, 0, index, &level, &proof->error))
     return;
-  for (guint y = 0; y < plane->height; y++) {
-    for (guint x = 0; x < plane->width; x++) {
-      ClfTrackReference *track = &tracks[y * plane->width + x];
-      const gdouble expected = clf_track_reference_update (track,
-          clf_frame_get (&proof->src, index, x, y), &level, params);
 
-      if (!track->is_ambiguous)
-        clf_proof_expect_sample (proof, index, x, y, expected, tolerance);
-    }
+  g_auto (ClfGrid) expected = clf_grid_read (&proof->src, index, 0);
+  clf_track_reference_update (&expected, tracks, &level, params);
+  for (gint y = 0; y < expected.height; y++) {
+    for (gint x = 0; x < expected.width; x++)
+      clf_proof_expect_sample (proof, index, x, y,
+          CLF_GRID_AT (&expected, x, y), tolerance);
   }
 }
 

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "noise_level/args.h"
+#include "proof/grid.h"
 #include "runtime/job.h"
 
 /* This is one sample's history. It starts as zeros. */
@@ -13,12 +14,12 @@ typedef struct {
   gdouble average;
   gdouble variance; /* of the average, in squared sigmas; 0: no history */
   gdouble lag; /* the recent mean of its steps, in sigmas */
-  /* A step has been so near to a jump that a device may have rounded it the
-   * other way, and may give other results from then on. */
-  gboolean is_ambiguous;
+  gdouble grain,
+      frames; /* Only a tile's first sample has these; see ClfGrain. */
 } ClfTrackReference;
 
-/* Takes the sample's next value, and returns its output before rounding.
- * `level` is the noise of its plane, unless `params` has a sigma. */
-gdouble clf_track_reference_update (ClfTrackReference *track, gdouble value,
+/* Replaces the next values of a plane's field with their output, before
+ * rounding. `tracks` has one for each, and `level` is the plane's noise, unless
+ * `params` has a sigma. */
+void clf_track_reference_update (ClfGrid *grid, ClfTrackReference *tracks,
     const ClfNoiseLevel *level, const ClfDenoiseParams *params);

@@ -16,6 +16,7 @@ static const ClfSourceKind kind = { "denoise_holes/average.cl",
 
 typedef struct {
   ClfScratch tracks[2][CLF_MAX_PLANES]; /* for each field */
+  ClfScratch grains[2][CLF_MAX_PLANES];
   ClfHistory history[2];
   gdouble stated_sigma;
 } State;
@@ -73,7 +74,6 @@ clf_denoise_around_holes (const ClfJob *job, const ClfDenoiseParams *params)
   ClfStream *stream = job->stream;
   State *state = clf_stream_state (stream, &state_kind);
   const ClfProgram *program = require_program (job);
-  const guint group = clf_job_group_size (job, GPU_GROUP);
   ClfChannelSet sets[CLF_MAX_PLANES];
   const guint count =
       clf_channel_sets (job, clf_job_planes (job, CLF_ROLE_GRAY), sets);
@@ -89,15 +89,18 @@ clf_denoise_around_holes (const ClfJob *job, const ClfDenoiseParams *params)
   }
   for (guint i = 0; i < count; i++) {
     const ClfPlane *plane = sets[i].first;
+    const gsize across = clf_div_up (plane->width, CLF_TRACK_TILE);
+    const gsize down = clf_div_up (plane->height, CLF_TRACK_TILE);
     cl_mem tracks = clf_stream_scratch (stream, &state->tracks[job->field][i],
-        sizeof (ClfTrack) * plane->width * plane->height);
+        sizeof (ClfTracks) * across * down);
+    cl_mem grains = clf_stream_scratch (stream, &state->grains[job->field][i],
+        sizeof (ClfGrain) * across * down);
 
     args.plane =
         clf_channels (job, &sets[i], &job->src, &job->dst, &params->valid);
     args.level = (cl_int) i;
     clf_stream_launch (stream, program, "average_around_holes",
-        CLF_BUFFERS (job->src.mem, job->dst.mem, tracks, levels), &args,
-        CLF_GROUPS (group > 1 ? clf_div_up (plane->width, group) : 1,
-            plane->height, 1));
+        CLF_BUFFERS (job->src.mem, job->dst.mem, tracks, grains, levels), &args,
+        CLF_GROUPS (across, down, 1));
   }
 }
