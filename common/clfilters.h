@@ -300,12 +300,16 @@ typedef enum {
   CLF_MINMAX_CLOSE,
   CLF_MINMAX_TOPHAT,
   CLF_MINMAX_BLACKHAT,
+  /* A sample within an edge joins the nearer side. The radius is the most
+   * samples that an edge has within it. Colour frames have to be floats. */
+  CLF_MINMAX_SNAP,
 } ClfMinmaxMode;
 
 typedef struct {
   ClfWindow window;
   ClfMinmaxMode mode;
-  guint64 reserved[6];
+  gdouble threshold; /* An edge to snap has a step higher than this. */
+  guint64 reserved[5];
 } ClfMinmaxParams;
 
 CLF_API gboolean clf_minmax (ClfStream *stream, const ClfFrame *src,

@@ -110,6 +110,8 @@
     <file>rank/sliding/window_histogram.cl</file>
     <file>refine/args.h</file>
     <file>refine/isolated.cl</file>
-    <file>refine/refine.cl</file>
+    <file>refine/runs.cl</file>
+    <file>refine/snap.cl</file>
+    <file>refine/sparse.cl</file>
   </gresource>
 </gresources>

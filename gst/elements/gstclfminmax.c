@@ -20,9 +20,10 @@ G_DECLARE_FINAL_TYPE (GstClfMinmax, gst_clf_minmax, GST, CLF_MINMAX,
 struct _GstClfMinmax {
   GstClfWindowFilter parent;
   ClfMinmaxMode mode;
+  guint threshold;
 };
 
-enum { PROP_MODE = GST_CLF_FIRST_FREE_PROP };
+enum { PROP_MODE = GST_CLF_FIRST_FREE_PROP, PROP_THRESHOLD };
 
 G_DEFINE_FINAL_TYPE (GstClfMinmax, gst_clf_minmax, GST_TYPE_CLF_WINDOW_FILTER)
 GST_ELEMENT_REGISTER_DEFINE (minmaxfilter, "minmaxfilter", GST_RANK_NONE,
@@ -36,6 +37,7 @@ static const GEnumValue modes[] = {
   { CLF_MINMAX_CLOSE, "The maximum, then the minimum", "close" },
   { CLF_MINMAX_TOPHAT, "The input less its opening", "tophat" },
   { CLF_MINMAX_BLACKHAT, "The closing less the input", "blackhat" },
+  { CLF_MINMAX_SNAP, "The nearer side of an edge, for flying pixels", "snap" },
   { 0 },
 };
 
@@ -46,6 +48,7 @@ gst_clf_minmax_prepare (GstClfFilter *filter, gpointer data)
   ClfMinmaxParams *params = data;
 
   params->mode = self->mode;
+  params->threshold = self->threshold;
   return gst_clf_window_filter_prepare (&self->parent, 0, &params->window);
 }
 
@@ -67,6 +70,9 @@ gst_clf_minmax_set_property (GObject *object, guint id, const GValue *value,
     case PROP_MODE:
       self->mode = g_value_get_enum (value);
       break;
+    case PROP_THRESHOLD:
+      self->threshold = g_value_get_uint (value);
+      break;
     default:
       gst_clf_window_filter_set_radius (&self->parent, id, value, pspec);
   }
@@ -83,6 +89,9 @@ gst_clf_minmax_get_property (GObject *object, guint id, GValue *value,
   switch (id) {
     case PROP_MODE:
       g_value_set_enum (value, self->mode);
+      break;
+    case PROP_THRESHOLD:
+      g_value_set_uint (value, self->threshold);
       break;
     default:
       gst_clf_window_filter_get_radius (&self->parent, id, value, pspec);
@@ -108,6 +117,10 @@ gst_clf_minmax_class_init (GstClfMinmaxClass *klass)
       g_param_spec_enum ("mode", "Mode", "What to make of the window",
           gst_clf_enum_type ("GstClfMinmaxMode", modes), CLF_MINMAX_MIN,
           GST_CLF_SETTING));
+  g_object_class_install_property (object_class, PROP_THRESHOLD,
+      g_param_spec_uint ("threshold", "Threshold",
+          "Snap only edges with a step higher than this, in sample units", 0,
+          GST_CLF_MAX_CODE, 0, GST_CLF_SETTING));
 }
 
 static void

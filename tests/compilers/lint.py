@@ -42,6 +42,7 @@ CASES = [
         "cameradenoise valid-min=1 | format=GRAY16_LE",
         "medianfilter | format=NV12 variant=sm=86",
         "medianfilter isolated=true threshold=9 | format=GRAY8",
+        "minmaxfilter mode=snap threshold=9 | format=GRAY16_LE",
         "medianfilter valid-min=1 min-valid=0.5 | format=GRAY16_LE",
         "histeq chroma=scale linearity=0.5 | format=NV12",
     ]

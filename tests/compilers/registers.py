@@ -49,6 +49,7 @@ HARDEST = [
     "histeq method=clahe chroma=scale linearity=0.5 | format=NV12",
     "histeq method=clahe | format=GRAY16_LE",
     f"medianfilter isolated=true threshold=9 min-valid=0.5 {HOLES} | format=GRAY16_LE",
+    f"minmaxfilter mode=snap radius=5 threshold=9 {HOLES} | format=GRAY16_LE",
     "fixedpattern | format=GRAY16_LE",
     "cameradenoise valid-min=1 | format=GRAY16_LE",
 ]

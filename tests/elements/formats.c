@@ -80,6 +80,7 @@ test_properties (void)
     { "GRAY8", "medianfilter valid-min=99 holes-only=true min-valid=0.5" },
     { "rggb", "medianfilter threshold=9 isolated=true" },
     { "rggb", "minmaxfilter mode=max valid-max=200 min-valid=0.7" },
+    { "GRAY8", "minmaxfilter mode=snap radius=4 threshold=80 valid-min=30" },
     { "NV12", "minmaxfilter radius=255 mode=range" },
     { "NV12", "minmaxfilter mode=open ! minmaxfilter radius=2 mode=close" },
     { "NV12", "minmaxfilter mode=tophat ! minmaxfilter mode=blackhat" },

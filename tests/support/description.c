@@ -103,7 +103,9 @@ description_filter (const gchar *text)
   if (g_str_has_prefix (text, "minmaxfilter"))
     return (Filter){ FILTER_MINMAX,
       .minmax = { parse_window (text, 1),
-          choice (text, "mode", "min max range open close tophat blackhat") } };
+          choice (text, "mode",
+              "min max range open close tophat blackhat snap"),
+          NUMBER ("threshold", 0) } };
   if (g_str_has_prefix (text, "bilateral"))
     return (Filter){ FILTER_BILATERAL,
       .bilateral = { parse_window (text, fmin (31, ceil (2 * sigma_space))),

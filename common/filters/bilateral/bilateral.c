@@ -285,14 +285,14 @@ static void
 filter_field (const ClfJob *job, gconstpointer data)
 {
   const ClfBilateralParams *params = data;
-  ClfRefinement refinement = { params->window };
-  ClfValidRange *valid = &refinement.window.valid;
+  ClfWindow window = params->window;
+  ClfValidRange *valid = &window.valid;
 
   /* This filter takes infinities for holes too. */
   clf_job_valid_range (job, &params->window.valid, &valid->min, &valid->max);
   *valid = (ClfValidRange){ TRUE, fmax (valid->min, -FLT_MAX),
     fmin (valid->max, FLT_MAX) };
-  clf_refine (job, &refinement, filter_sets, params);
+  clf_refine (job, &window, FALSE, filter_sets, params);
 }
 
 const ClfFilter clf_bilateral_filter = { "bilateral",

@@ -23,7 +23,11 @@ find_ranks (const ClfJob *job, gconstpointer data)
     pass->args.window_size = clf_window_size (&pass->args.window);
     pass->percentile =
         lround (params->percentile * (CLF_WHOLE_PERCENTILE / 100.0));
-    if (params->threshold > 0 && !params->isolated) {
+    if (params->window.holes_only) {
+      /* No valid sample is further than this from its result. */
+      pass->args.finish = CLF_FINISH_THRESHOLD;
+      pass->args.threshold = pass->args.white;
+    } else if (params->threshold > 0 && !params->isolated) {
       pass->args.finish = CLF_FINISH_THRESHOLD;
       pass->args.threshold = clf_sample_bits (&job->format,
           is_float ? params->threshold : floor (params->threshold));
@@ -34,14 +38,17 @@ find_ranks (const ClfJob *job, gconstpointer data)
 }
 
 static void
+replace_samples (const ClfJob *job, gconstpointer params)
+{
+  clf_isolate (job, params, find_ranks);
+}
+
+static void
 filter_field (const ClfJob *job, gconstpointer data)
 {
   const ClfMedianParams *params = data;
 
-  clf_refine (job,
-      &(const ClfRefinement){
-          params->window, TRUE, params->isolated, params->threshold },
-      find_ranks, params);
+  clf_refine (job, &params->window, TRUE, replace_samples, params);
 }
 
 const ClfFilter clf_median_filter = { "median", sizeof (ClfMedianParams),

@@ -3,6 +3,8 @@
 /* Makes the morphological modes out of passes that find a minimum or a maximum.
  */
 
+#include <math.h>
+
 #include "filters/filters.h"
 #include "filters/rank/dispatch.h"
 #include "filters/rank/proof.h"
@@ -54,16 +56,33 @@ run_stages (const ClfJob *job, gconstpointer data)
 }
 
 static void
+run_mode (const ClfJob *job, gconstpointer params)
+{
+  clf_snap (job, params, run_stages);
+}
+
+static void
 filter_field (const ClfJob *job, gconstpointer data)
 {
   const ClfMinmaxParams *params = data;
 
-  clf_refine (job, &(const ClfRefinement){ params->window }, run_stages,
-      params);
+  clf_refine (job, &params->window, FALSE, run_mode, params);
 }
 
 const ClfFilter clf_minmax_filter = { "min/max", sizeof (ClfMinmaxParams),
   .run = filter_field, .prove = clf_prove_minmax };
+
+static gboolean
+check_snap (const ClfMinmaxParams *params, const ClfFrame *src, GError **error)
+{
+  if (params->mode != CLF_MINMAX_SNAP || !src ||
+      clf_may_be_depth (&src->format, src->planes,
+          MIN (src->n_planes, CLF_MAX_PLANES)))
+    return TRUE;
+  g_set_error_literal (error, CLF_ERROR, CLF_ERROR_INVALID,
+      "The mode snap needs a gray, Bayer or float frame");
+  return FALSE;
+}
 
 gboolean
 clf_minmax (ClfStream *stream, const ClfFrame *src, const ClfFrame *dst,
@@ -73,8 +92,9 @@ clf_minmax (ClfStream *stream, const ClfFrame *src, const ClfFrame *dst,
 
   return clf_resolve_window (&params.window, 1, CLF_MAX_MINMAX_RADIUS, src,
              error) &&
-      clf_check_range ("The mode", params.mode, 0, CLF_MINMAX_BLACKHAT,
-          error) &&
+      clf_check_range ("The mode", params.mode, 0, CLF_MINMAX_SNAP, error) &&
+      clf_check_range ("The threshold", params.threshold, 0, INFINITY, error) &&
+      check_snap (&params, src, error) &&
       clf_job_run (stream, &clf_minmax_filter, src, dst, NULL, &params, error);
 }
 
@@ -99,7 +119,7 @@ filter_field_twice (const ClfJob *job, gconstpointer data)
 {
   const ClfWindow *window = data;
 
-  clf_refine (job, &(const ClfRefinement){ *window }, find_extrema, window);
+  clf_refine (job, window, FALSE, find_extrema, window);
 }
 
 const ClfFilter clf_extrema_filter = { "extrema", sizeof (ClfWindow),

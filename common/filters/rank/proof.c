@@ -6,6 +6,7 @@
 
 #include "filters/filters.h"
 #include "filters/rank/reference.h"
+#include "filters/refine/refine.h"
 #include "proof/proof.h"
 
 /* A GPU of the embedded profile may round a float difference towards zero. */
@@ -77,6 +78,7 @@ expect_minmax (ClfProof *proof, const ClfFrame *actual, ClfMinmaxParams params)
 void
 clf_prove_minmax (ClfProof *proof)
 {
+  const ClfFrame *src = &proof->src;
   ClfWindow windows[N_WINDOWS];
 
   prepare (proof, windows);
@@ -89,10 +91,12 @@ clf_prove_minmax (ClfProof *proof)
     { windows[KEEPING_CROSS], CLF_MINMAX_BLACKHAT },
     { windows[FILLING_DISK], CLF_MINMAX_RANGE },
     { windows[SPARSE_BOX], CLF_MINMAX_MIN },
+    { windows[FILLING_DISK], CLF_MINMAX_SNAP, clf_frame_peak (src) / 4 },
   };
-  for (guint i = 0; i < G_N_ELEMENTS (cases) &&
-       clf_proof_run (proof, &clf_minmax_filter, &cases[i]);
-       i++)
+  const guint count = G_N_ELEMENTS (cases) -
+      !clf_may_be_depth (&src->format, src->planes, src->n_planes);
+  for (guint i = 0;
+       i < count && clf_proof_run (proof, &clf_minmax_filter, &cases[i]); i++)
     expect_minmax (proof, &proof->dst, cases[i]);
 }
 

@@ -7,6 +7,8 @@
 
 #include <math.h>
 
+#include "filters/refine/snap-reference.h"
+
 /* Returns the value that sorting would put at `rank`, by Hoare's selection. */
 static gdouble
 select_rank (gdouble *values, gint count, gint rank)
@@ -245,6 +247,8 @@ minmax_of_field (const ClfField *field, const ClfWindow *window,
   const ClfMinmaxMode mode = ((const ClfMinmaxParams *) data)->mode;
   const gboolean opens = mode == CLF_MINMAX_OPEN || mode == CLF_MINMAX_TOPHAT;
 
+  if (mode == CLF_MINMAX_SNAP)
+    return clf_field_filter (field, window, clf_snap_at, data);
   if (mode <= CLF_MINMAX_RANGE)
     return find_extremes (field, window, mode);
   if (mode <= CLF_MINMAX_CLOSE)

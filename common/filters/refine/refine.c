@@ -7,41 +7,145 @@
 #include "filters/pass/pass.h"
 #include "refine/args.h"
 
-#define GPU_GROUP 256
-#define LEAST_BAND_HEIGHT 16
+#define GPU_GROUP 128
 
-static const ClfSourceKind kind = { "refine/refine.cl", sizeof (ClfRefineArgs),
+static const ClfSourceKind sparse_kind = { "refine/sparse.cl",
+  sizeof (ClfSparseArgs), NULL };
+static const ClfSourceKind isolated_kind = { "refine/isolated.cl",
+  sizeof (ClfIsolatedArgs), NULL };
+static const ClfSourceKind snap_kind = { "refine/snap.cl", sizeof (ClfSnapArgs),
   NULL };
 
-typedef struct {
-  ClfScratch results[2];
-} State;
-
-static const ClfStateKind state_kind = { sizeof (State) };
-
-static guint
-groups_across (const ClfJob *job, guint samples)
+gboolean
+clf_may_be_depth (const ClfFormat *format, const ClfPlane *planes,
+    guint n_planes)
 {
-  return clf_div_up (samples,
-      (gsize) clf_job_group_size (job, GPU_GROUP) *
-          CLF_REFINE_RUN (job->stream->capabilities.cpu_shape));
+  for (guint i = 0; i < n_planes; i++) {
+    if (planes[i].role == CLF_ROLE_GRAY)
+      return TRUE;
+  }
+  return format->type == CLF_SAMPLE_F32;
 }
 
-/* Returns the ordinal of the holes that `min-valid` makes. Cameras mark holes
- * with 0, so that is the first choice. */
+static gboolean
+has_kernel_for_aligned_rows (const ClfJob *job)
+{
+  const ClfCapabilities *capabilities = &job->stream->capabilities;
+
+  return capabilities->many_registers && !capabilities->cpu_shape;
+}
+
+static const ClfProgram *
+require_program (const ClfJob *job, const ClfSourceKind *kind)
+{
+  ClfSource source = clf_job_source (job, kind);
+
+  clf_source_define (&source, "GROUP", clf_job_group_size (job, GPU_GROUP));
+  if (kind == &isolated_kind)
+    clf_source_define (&source, "ALIGNED_ROWS",
+        has_kernel_for_aligned_rows (job));
+  return clf_stream_require (job->stream, &source);
+}
+
+/* Returns the work-groups along a row; see FOR_ITEMS in refine/runs.cl. */
+static gsize
+groups_across (const ClfJob *job, guint samples, guint unit)
+{
+  return job->stream->capabilities.cpu_shape
+      ? 1
+      : clf_div_up (samples,
+            (gsize) unit * clf_job_group_size (job, GPU_GROUP));
+}
+
+static guint
+init_passes (ClfPass *passes, const ClfJob *job, const ClfWindow *window)
+{
+  return clf_passes_init (passes, job, window,
+      clf_job_filtered_planes (job, window));
+}
+
+/* Returns the holes that `min-valid` makes. Cameras mark holes with 0, so that
+ * is the first choice. */
 static cl_uint
-hole_ordinal (const ClfJob *job, const ClfRankArgs *args)
+new_hole (const ClfJob *job, const ClfRankArgs *args)
 {
   const gboolean is_float = job->format.type == CLF_SAMPLE_F32;
-  const cl_uint zero = is_float ? 1U << 31 : 0;
+  const cl_uint zero_ordinal = is_float ? 1U << 31 : 0;
 
-  if (zero < args->valid_min || zero > args->valid_max)
-    return zero;
-  return is_float ? clf_sample_bits (&job->format, NAN) | zero : args->white;
+  if (zero_ordinal < args->valid_min || zero_ordinal > args->valid_max)
+    return 0;
+  return is_float ? clf_sample_bits (&job->format, NAN) : args->white;
 }
 
 static void
-locate_adjacent_pixels (ClfRefineArgs *args, const ClfPass *pass)
+overrule_pass (const ClfPass *pass, const ClfProgram *program,
+    const ClfWindow *window, gboolean keeps_valid)
+{
+  const ClfJob *job = pass->job;
+  const ClfWindowArgs *reach = &pass->args.window;
+  const guint width = pass->args.width;
+  const guint size = clf_window_size (reach);
+  /* Reading the bits from any place on takes a word more. */
+  const gsize pitch = clf_div_up (width, 32) +
+      2 * (gsize) CLF_MASK_MARGIN (reach->rx) + 1;
+  const gsize rows = pass->args.height + 2 * (gsize) reach->ry;
+  cl_mem mask = clf_pass_scratch (pass, rows * pitch * sizeof (cl_uint));
+  ClfRankArgs lanes[CLF_MAX_PLANES];
+  const guint n_lanes = clf_pass_bind_lanes (pass, lanes);
+
+  for (guint i = 0; i < n_lanes; i++) {
+    /* A share such as 0.28 of 25 must not be rounded up to one sample more. */
+    ClfSparseArgs args = { lanes[i],
+      .least_valid =
+          pass->holes ? (cl_uint) ceil (window->min_valid * size - 1e-7) : 0,
+      .hole = new_hole (job, &pass->args), .holes_only = window->holes_only,
+      .restores_valid = window->holes_only && !keeps_valid };
+
+    args.pass.window_size = size;
+    args.pass.pitch = (cl_int) pitch;
+    clf_stream_launch (job->stream, program, "mark_valid",
+        CLF_BUFFERS (job->src.mem, mask), &args,
+        CLF_GROUPS (groups_across (job, pitch, 1), rows, 1));
+    clf_pass_launch_bands (pass, program, "overrule",
+        CLF_BUFFERS (job->src.mem, pass->dst.mem, mask), &args.pass,
+        CLF_GROUPS (groups_across (job, width, 32), args.pass.height, 1), 1,
+        4 * reach->ry + 2);
+  }
+}
+
+void
+clf_refine (const ClfJob *job, const ClfWindow *window, gboolean keeps_valid,
+    ClfRunFunc filter, gconstpointer params)
+{
+  const gboolean may_have_holes =
+      clf_may_be_depth (&job->format, job->src.planes, job->n_planes);
+  const ClfProgram *program =
+      may_have_holes ? require_program (job, &sparse_kind) : NULL;
+
+  if (window->holes_only && !may_have_holes) {
+    clf_copy_planes (job, &job->dst, ~0U);
+    if (job->second_dst.mem)
+      clf_copy_planes (job, &job->second_dst, ~0U);
+    return;
+  }
+  filter (job, params);
+  if (!may_have_holes ||
+      (window->min_valid == 0 && (keeps_valid || !window->holes_only)))
+    return;
+
+  ClfPass passes[CLF_MAX_PLANES];
+  const guint count = init_passes (passes, job, window);
+  for (ClfPass *pass = passes; pass < passes + count; pass++) {
+    pass->follows = TRUE;
+    overrule_pass (pass, program, window, keeps_valid);
+    pass->dst = job->second_dst;
+    if (pass->dst.mem)
+      overrule_pass (pass, program, window, keeps_valid);
+  }
+}
+
+static void
+locate_adjacent_pixels (ClfIsolatedArgs *args, const ClfPass *pass)
 {
   const ClfJob *job = pass->job;
   const gboolean is_mosaic = clf_job_is_mosaic (job);
@@ -58,99 +162,82 @@ locate_adjacent_pixels (ClfRefineArgs *args, const ClfPass *pass)
   args->beside = is_mosaic ? 1 : args->pass.step;
 }
 
-static cl_mem
-count_columns (const ClfPass *pass, const ClfProgram *program,
-    ClfRefineArgs *args)
+static gboolean
+has_aligned_rows (const ClfJob *job, const ClfRankArgs *args)
 {
-  const ClfWindowArgs *window = &args->pass.window;
-  const guint samples = args->pass.row_samples;
+  const guint bytes = clf_sample_bytes (&job->format);
+  const guint places = args->original.offset | args->original.stride |
+      args->src.offset | args->src.stride | args->dst.offset | args->dst.stride;
 
-  args->band_height = MAX (LEAST_BAND_HEIGHT, 2 * window->ry);
-  args->pass.pitch = (cl_int) clf_round_up (samples, 64);
-
-  const gsize bands = clf_div_up (args->pass.height, args->band_height);
-  const gsize rows = bands * (args->band_height + 2 * window->ry + 1);
-  cl_mem counts =
-      clf_pass_scratch (pass, rows * args->pass.pitch * sizeof (cl_ushort));
-  clf_stream_launch (pass->job->stream, program, "count_columns",
-      CLF_BUFFERS (pass->job->src.mem, counts), args,
-      CLF_GROUPS (groups_across (pass->job, samples), bands, 1));
-  return counts;
-}
-
-static void
-refine_pass (const ClfPass *pass, const ClfProgram *program,
-    const ClfRefinement *refinement)
-{
-  const ClfJob *job = pass->job;
-  /* A share such as 0.28 of 25 must not be rounded up to one sample more. */
-  const gdouble least_valid = ceil (refinement->window.min_valid *
-          clf_window_size (&pass->args.window) -
-      1e-7);
-  ClfRefineArgs args = { .pass = clf_pass_bind (pass),
-    .holes_only = refinement->window.holes_only,
-    .least_valid = pass->holes ? (cl_uint) least_valid : 0,
-    .hole = hole_ordinal (job, &pass->args),
-    .isolated = refinement->isolated,
-    .threshold = (cl_float) refinement->threshold };
-
-  locate_adjacent_pixels (&args, pass);
-
-  /* The kernel needs a buffer there even if it reads no counts. */
-  cl_mem counts = args.least_valid ? count_columns (pass, program, &args)
-                                   : job->src.mem;
-  clf_pass_launch_bands (pass, program, "choose_samples",
-      CLF_BUFFERS (pass->src.mem, pass->dst.mem, job->src.mem, counts),
-      &args.pass,
-      CLF_GROUPS (groups_across (job, args.pass.row_samples), args.pass.height,
-          1),
-      1, args.least_valid ? 4 * args.pass.window.rx + 2 : 1);
+  return args->step == 1 && args->row_samples % CLF_REFINE_RUN (FALSE) == 0 &&
+      places % CLF_GPU_RUN_ALIGNMENT (bytes) == 0;
 }
 
 void
-clf_refine (const ClfJob *job, const ClfRefinement *refinement,
-    void (*filter) (const ClfJob *job, gconstpointer params),
-    gconstpointer params)
+clf_isolate (const ClfJob *job, const ClfMedianParams *params,
+    ClfRunFunc filter)
 {
-  const ClfWindow *window = &refinement->window;
-  const gboolean may_have_holes = job->format.type == CLF_SAMPLE_F32 ||
-      clf_job_planes (job, CLF_ROLE_GRAY);
-  ClfSource source = clf_job_source (job, &kind);
+  static const ClfStateKind result_kind = { sizeof (ClfScratch) };
+  const ClfProgram *program = require_program (job, &isolated_kind);
 
-  /* A change of settings should never have to wait for a build. */
-  clf_source_define (&source, "GROUP", clf_job_group_size (job, GPU_GROUP));
-  const ClfProgram *program = may_have_holes || refinement->may_isolate
-      ? clf_stream_require (job->stream, &source)
-      : NULL;
-
-  if (window->holes_only && !may_have_holes) {
-    clf_copy_planes (job, &job->dst, ~0U);
-    if (job->second_dst.mem)
-      clf_copy_planes (job, &job->second_dst, ~0U);
-    return;
-  }
-  if (!window->holes_only && !refinement->isolated &&
-      !(may_have_holes && window->min_valid > 0)) {
+  if (!params->isolated || params->window.holes_only) {
     filter (job, params);
     return;
   }
 
-  State *state = clf_stream_state (job->stream, &state_kind);
-  ClfJob unrefined = *job;
-  unrefined.dst = clf_job_scratch_image (job, &state->results[0]);
-  if (job->second_dst.mem)
-    unrefined.second_dst = clf_job_scratch_image (job, &state->results[1]);
-  filter (&unrefined, params);
+  ClfJob plain = *job;
+  plain.dst =
+      clf_job_scratch_image (job, clf_stream_state (job->stream, &result_kind));
+  filter (&plain, params);
 
   ClfPass passes[CLF_MAX_PLANES];
-  const guint count = clf_passes_init (passes, job, window,
-      clf_job_filtered_planes (job, window));
+  const guint count = init_passes (passes, job, &params->window);
   for (ClfPass *pass = passes; pass < passes + count; pass++) {
-    pass->src = unrefined.dst;
-    refine_pass (pass, program, refinement);
-    pass->src = unrefined.second_dst;
-    pass->dst = job->second_dst;
-    if (pass->dst.mem)
-      refine_pass (pass, program, refinement);
+    pass->src = plain.dst;
+
+    ClfIsolatedArgs args = { clf_pass_bind (pass),
+      (cl_float) params->threshold };
+    locate_adjacent_pixels (&args, pass);
+
+    const gboolean is_aligned = has_kernel_for_aligned_rows (job) &&
+        has_aligned_rows (job, &args.pass);
+    clf_stream_launch (job->stream, program,
+        is_aligned ? "replace_in_aligned_rows" : "replace_isolated",
+        CLF_BUFFERS (pass->src.mem, pass->dst.mem, job->src.mem), &args,
+        CLF_GROUPS (groups_across (job, args.pass.row_samples,
+                        is_aligned ? CLF_REFINE_RUN (FALSE) : 1),
+            clf_div_up (args.pass.height, CLF_ISOLATED_ROWS), 1));
+  }
+}
+
+void
+clf_snap (const ClfJob *job, const ClfMinmaxParams *params, ClfRunFunc filter)
+{
+  const ClfProgram *program =
+      clf_may_be_depth (&job->format, job->src.planes, job->n_planes)
+      ? require_program (job, &snap_kind)
+      : NULL;
+
+  if (params->mode != CLF_MINMAX_SNAP) {
+    filter (job, params);
+    return;
+  }
+
+  ClfPass passes[CLF_MAX_PLANES];
+  const guint count = init_passes (passes, job, &params->window);
+  for (const ClfPass *pass = passes; pass < passes + count; pass++) {
+    ClfRankArgs lanes[CLF_MAX_PLANES];
+    const guint n_lanes = clf_pass_bind_lanes (pass, lanes);
+
+    for (guint i = 0; i < n_lanes; i++) {
+      ClfSnapArgs args = { lanes[i], (cl_float) params->threshold };
+
+      clf_pass_launch_bands (pass, program, "snap",
+          CLF_BUFFERS (job->src.mem, job->dst.mem), &args.pass,
+          CLF_GROUPS (groups_across (job, args.pass.width,
+                          CLF_REFINE_RUN (FALSE)),
+              args.pass.height, 1),
+          1, 8 * (args.pass.window.rx + args.pass.window.ry));
+    }
   }
 }
