@@ -79,7 +79,8 @@ def minmax(
 ) -> _Image:
     """Takes the minimum of each sample's window, or what `mode` says.
 
-    The modes are "min", "max", "range", "open", "close", "tophat" and "blackhat".
+    The modes are "min", "max", "range", "open", "close", "tophat", "blackhat" and
+    "snap", which puts the flying pixels of a depth map on a surface.
     """
     return run_on_device(device, _native.FILTER_MINMAX, settings, image, [out])[0]
 

@@ -33,7 +33,10 @@ class MedianSettings(WindowSettings, total=False):
 
 
 class MinmaxSettings(WindowSettings, total=False):
-    mode: Literal["min", "max", "range", "open", "close", "tophat", "blackhat"]  # "min"
+    mode: Literal[
+        "min", "max", "range", "open", "close", "tophat", "blackhat", "snap"
+    ]  # "min"
+    threshold: float  # 0
 
 
 class BilateralSettings(WindowSettings, total=False):

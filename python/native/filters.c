@@ -94,7 +94,7 @@ filter_run (Filter filter, ClfStream *stream, const ClfFrame *frames,
       return clf_median (stream, src, dst, &params, error);
     }
     case FILTER_MINMAX: {
-      const ClfMinmaxParams params = { window, s->mode };
+      const ClfMinmaxParams params = { window, s->mode, s->threshold };
       return clf_minmax (stream, src, dst, &params, error);
     }
     case FILTER_EXTREMA:

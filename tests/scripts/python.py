@@ -108,6 +108,7 @@ def test_gray_equals_the_elements():
         ("medianfilter", dict(valid_min=1, valid_max=150, fill_holes=True)),
         ("medianfilter", dict(valid_min=1, holes_only=True, min_valid=0.8)),
         ("minmaxfilter", dict(radius=0, mode="range")),
+        ("minmaxfilter", dict(radius=3, mode="snap", threshold=12, valid_min=1)),
         ("bilateral", dict(sigma_space=0)),
         ("bilateral", dict(sigma_space=1.2, sigma_range=20, radius_x=1, iterations=2)),
         ("histeq", dict(strength=0)),

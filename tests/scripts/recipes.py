@@ -64,6 +64,16 @@ def test_depth_cleanup():
     assert decode("o.mkv").shape == (1, 22, 38, 3)
 
 
+def test_depth_cleanup_lands_flying_pixels_and_keeps_a_cable():
+    scene = np.full((4, 32, 48), 2000.0)
+    scene[..., :16], scene[..., 36:38] = 1000, 1500
+    filmed = random.normal(scene, 5)
+    filmed[..., 16] = random.uniform(1600, 1850, (4, 32))
+    filmed.astype("<u2").tofile("flying.raw")
+    recipe("depth-cleanup", "-s", "48x32", "-o", "o.raw", "flying.raw")
+    assert np.abs(np.fromfile("o.raw", "<u2") - scene.ravel()).max() < 30
+
+
 def test_thermal_viewer():
     np.tile(np.linspace(3000, 3300, 128), (96, 1)).astype("<u2").tofile("heat.raw")
     recipe("thermal-viewer", "-s", "128x96", "-o", "o.mkv", "heat.raw")
