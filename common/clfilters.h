@@ -339,6 +339,9 @@ typedef enum { CLF_MAPPING_STRETCH, CLF_MAPPING_CDF } ClfMapping;
 
 typedef enum { CLF_CHROMA_KEEP, CLF_CHROMA_SCALE } ClfChroma;
 
+/* These are the transfer functions of BT.2100. */
+typedef enum { CLF_HDR_NONE, CLF_HDR_PQ, CLF_HDR_HLG } ClfHdr;
+
 typedef struct {
   guint x, y, width, height; /* A size of 0 reaches to the frame's edge. */
 } ClfRegion;
@@ -357,11 +360,14 @@ typedef struct {
   ClfValidRange valid;
   gdouble linearity; /* 0 to 1: the share of a plain stretch in the mapping */
   ClfChroma chroma; /* Scaling keeps hue and saturation as luma changes. */
-  guint64 reserved[6];
+  gdouble keep_lit; /* 0 to 1: how far a lit subject is left as it is */
+  ClfHdr hdr; /* The output reaches reference white, and highlights stay. */
+  guint32 reserved[9];
 } ClfHisteqParams;
 
-/* With a history weight, a shift of the whole scene is followed at once.
- * Scaling chroma needs integer samples.
+/* With a history weight, a shift of the whole scene is followed at once, and so
+ * is a change that the previous mapping would wash out. Scaling chroma needs
+ * integer samples.
  *
  * Floats are equalised in 65,536 levels from 0 to 1, or across the valid range
  * where that is finite. A range that reaches FLT_MAX is open: the levels then

@@ -47,6 +47,8 @@
     <file>gain_control/bins.cl</file>
     <file>gain_control/curves.cl</file>
     <file>gain_control/gain_control.cl</file>
+    <file>gain_control/light.cl</file>
+    <file>gain_control/quantiles.cl</file>
     <file>gain_control/scene.cl</file>
     <file>histeq/apply/cells.cl</file>
     <file>histeq/apply/cells_vectors.cl</file>
@@ -56,6 +58,9 @@
     <file>histeq/apply/table_shuffles.cl</file>
     <file>histeq/args.h</file>
     <file>histeq/chroma.cl</file>
+    <file>histeq/chroma/gain.cl</file>
+    <file>histeq/chroma/runs.cl</file>
+    <file>histeq/chroma/spans.cl</file>
     <file>histeq/clahe/bins.cl</file>
     <file>histeq/clahe/cells.cl</file>
     <file>histeq/clahe/table.cl</file>
@@ -73,6 +78,9 @@
     <file>histeq/global/table_deep.cl</file>
     <file>histeq/pixel_io.cl</file>
     <file>histeq/pixel_levels.cl</file>
+    <file>histeq/strips.cl</file>
+    <file>histeq/surroundings.cl</file>
+    <file>histeq/targets.cl</file>
     <file>levels/args.h</file>
     <file>levels/levels.cl</file>
     <file>levels/quotients.cl</file>

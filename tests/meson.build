@@ -35,7 +35,7 @@ foreach name, more : {
   'core/bilateral': [], 'core/histeq': [], 'core/stray-bits': [],
   'core/denoise-holes': [], 'core/denoise-kernels': [], 'core/denoise-scenes': [],
   'core/fixed-pattern': [], 'core/fixed-pattern-scenes': [],
-  'core/histeq-counting': [], 'elements/smoothing': [],
+  'core/histeq-counting': [], 'core/histeq-light': [], 'elements/smoothing': [],
   'core/cameras': [], 'core/denoise': [], 'core/footprints': [], 'core/rank': [], 'core/refine': [], 'core/dispatch': [],
   'core/proofs': [], 'core/caches': [], 'core/helper': [], 'core/host-memory': [],
   'core/devices': [], 'core/test-frames': [], 'core/row-ends': [],
@@ -92,7 +92,9 @@ foreach entry : [
   ['minmax', 'core/rank', '/minmax', {}, []],
   ['refine', 'core/refine', '', {}, []],
   ['bilateral', 'core/bilateral', '', {}, []],
-  ['histeq', 'core/histeq', '', {}, []],
+  ['histeq', 'core/histeq', '/histeq', {}, []],
+  ['histeq layouts', 'core/histeq', '/layouts', {}, ['slow']],
+  ['histeq light', 'core/histeq-light', '', {}, []],
   ['histeq counting', 'core/histeq-counting', '', {}, []],
   ['stray bits', 'core/stray-bits', '', {}, []],
   ['footprints', 'core/footprints', '', {}, []],
@@ -178,7 +180,7 @@ test('fitted model', find_program('../fitting/with-jax'),
   kwargs: script)
 if find_program('oclgrind', required: false).found()
   foreach name : ['histeq', 'histeq-counting', 'rank', 'refine', 'denoise-kernels', 'denoise-holes', 'bilateral', 'noise',
-    'fixed-pattern']
+    'fixed-pattern', 'histeq-light']
     test('oclgrind, ' + name, find_program('scripts/oclgrind'),
       args: programs['core/' + name], suite: 'slow', kwargs: script)
   endforeach

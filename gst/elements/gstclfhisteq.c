@@ -24,7 +24,7 @@ struct _GstClfHisteq {
   ClfHisteqMethod method;
   ClfMapping mapping;
   ClfChroma chroma;
-  gdouble clip_limit, linearity, strength, smoothing;
+  gdouble clip_limit, linearity, keep_lit, strength, smoothing;
   guint tiles_x, tiles_y;
   ClfRegion region;
   GstClfValidRange valid;
@@ -41,6 +41,7 @@ enum {
   PROP_TILES_X,
   PROP_TILES_Y,
   PROP_LINEARITY,
+  PROP_KEEP_LIT,
   PROP_CHROMA,
   PROP_STRENGTH,
   PROP_SMOOTHING,
@@ -71,6 +72,19 @@ static const GEnumValue chromas[] = {
   { 0 },
 };
 
+static ClfHdr
+hdr_of (const GstVideoInfo *info)
+{
+  switch (info->colorimetry.transfer) {
+    case GST_VIDEO_TRANSFER_SMPTE2084:
+      return CLF_HDR_PQ;
+    case GST_VIDEO_TRANSFER_ARIB_STD_B67:
+      return CLF_HDR_HLG;
+    default:
+      return CLF_HDR_NONE;
+  }
+}
+
 static gboolean
 gst_clf_histeq_prepare (GstClfFilter *filter, gpointer data)
 {
@@ -92,6 +106,8 @@ gst_clf_histeq_prepare (GstClfFilter *filter, gpointer data)
     .valid = gst_clf_valid_range (&self->valid),
     .linearity = self->linearity,
     .chroma = self->chroma,
+    .keep_lit = self->keep_lit,
+    .hdr = hdr_of (&filter->layout.info),
   };
   return self->strength > 0;
 }
@@ -164,6 +180,9 @@ gst_clf_histeq_set_property (GObject *object, guint id, const GValue *value,
     case PROP_LINEARITY:
       self->linearity = g_value_get_double (value);
       break;
+    case PROP_KEEP_LIT:
+      self->keep_lit = g_value_get_double (value);
+      break;
     case PROP_CHROMA:
       self->chroma = g_value_get_enum (value);
       break;
@@ -222,6 +241,9 @@ gst_clf_histeq_get_property (GObject *object, guint id, GValue *value,
       break;
     case PROP_LINEARITY:
       g_value_set_double (value, self->linearity);
+      break;
+    case PROP_KEEP_LIT:
+      g_value_set_double (value, self->keep_lit);
       break;
     case PROP_CHROMA:
       g_value_set_enum (value, self->chroma);
@@ -283,6 +305,11 @@ gst_clf_histeq_class_init (GstClfHisteqClass *klass)
       g_param_spec_double ("linearity", "Linearity",
           "The share of a plain stretch in the mapping, which keeps the shape "
           "of small, bright subjects",
+          0, 1, 0, GST_CLF_SETTING));
+  g_object_class_install_property (object_class, PROP_KEEP_LIT,
+      g_param_spec_double ("keep-lit", "Keep lit",
+          "How far the mapping gives way to one that lifts only the shadows, "
+          "once a part of the picture is lit",
           0, 1, 0, GST_CLF_SETTING));
   g_object_class_install_property (object_class, PROP_CHROMA,
       g_param_spec_enum ("chroma", "Chroma",

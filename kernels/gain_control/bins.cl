@@ -12,8 +12,9 @@
 
 #define EVEN_BIN_LEVELS (N_LEVELS / CLF_TILE_BINS)
 
-/* Returns the bin curve at `level`. It is smoothed as the mapping is, or one
- * black frame would put the whole scene's past into a single bin. */
+/* Returns the bin curve at `level`. It is smoothed, or one black frame would
+ * put the whole scene's past into a single bin. But the past gets no more than
+ * half of the bins, so that whatever comes into view has some at once. */
 INLINE float
 bin_curve_at (const global ClfGain *gain, int level, float share, float stretch,
     float narrowness, int shift, const ClfGainArgs *a)
@@ -25,7 +26,7 @@ bin_curve_at (const global ClfGain *gain, int level, float share, float stretch,
     return height;
   return blend (height,
       gain->bin_curves[!a->turn][level_before_shift (level, shift)],
-      a->history_weight);
+      min (a->history_weight, 0.5f));
 }
 
 /* Returns the bin of the level after the one where the curve has this `height`.

@@ -116,20 +116,12 @@ share_of (uint sum, uint total, const ClfGainArgs *a)
       a->is_clahe ? FEWEST_CLAHE_LEVELS * STEP_PARTS : 1, 0.5f);
 }
 
-/* Returns 0 for black and 1 for white. */
-INLINE float
-brightness (int level, const ClfGainArgs *a)
-{
-  return clamp ((level - a->black) * (1.0f / max (a->white - a->black, 1)),
-      0.0f, 1.0f);
-}
-
 /* A flat frame is left alone, and a nearly flat one keeps its brightness. */
 INLINE float
 stretch_of (uint sum, uint total, int level, int darkest, const ClfGainArgs *a)
 {
   if (total == 0)
-    return brightness (level, a);
+    return brightness (level, a->black, a->white);
   return scale_steps (sum, total, FEWEST_STRETCHED_LEVELS * STEP_PARTS,
-      brightness (darkest, a));
+      brightness (darkest, a->black, a->white));
 }

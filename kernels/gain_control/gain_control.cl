@@ -3,8 +3,8 @@
 /* This program is the gain control that thermal cameras need: it finds the
  * levels that a scene really uses, however few they are and whatever outliers
  * lie beside them. It reads a frame's histogram and never its pixels. The
- * equaliser takes the results for smoothing, `linearity`, deep clip limits and
- * CLAHE's bins. docs/equalising.md states the method.
+ * equaliser takes the results for smoothing, `linearity`, `keep-lit`, deep clip
+ * limits and CLAHE's bins. docs/equalising.md states the method.
  *
  * The kernels run in the order of this file, with a work-group for each block
  * of levels. Each needs what all work-groups of the one before have stored.
@@ -14,10 +14,11 @@
  *   DEEP_GRAY  whether the frame is gray of over 12 bits, so can be narrow */
 
 #include "gain_control/bins.cl"
+#include "gain_control/light.cl"
 
 /* Every work-group measures the scene for itself, which saves a launch, and
  * then finds its block's steps. The first one also stores the measurements, so
- * it is enough to launch that one for the shift. */
+ * it is enough to launch that one for the shift and the light. */
 KERNEL (GROUP, 1)
 void
 measure_scene (global ClfGain *gain, ClfGainArgs a)
@@ -43,6 +44,9 @@ measure_scene (global ClfGain *gain, ClfGainArgs a)
         ? level_of_rank (&gain->counts, scene.starts, 0)
         : 0;
     gain->has_uneven_bins = false;
+    if (a.needs_light)
+      gain->light = measure_light (&gain->counts, scene.starts,
+          scene.quantiles[CLF_QUANTILES / 2] / PARTS, &a);
   }
 }
 

@@ -6,21 +6,16 @@
 
 #pragma once
 
-#include "gain_control/args.h"
-#include "levels/quotients.cl"
+#include "gain_control/quantiles.cl"
 #include "levels/sums.cl"
 
-/* Quantiles, and distances between them, count in these parts of a level. */
-#define PARTS 256
+#define PARTS CLF_QUANTILE_PARTS
 
 /* A scene counts as at least this many levels wide. */
 #define LEAST_WIDTH (DEEP_GRAY ? 128.0f : N_LEVELS / 8.0f)
 
 /* This takes the place of a value that select_value() is to leave out. */
 #define LEFT_OUT INT_MAX
-
-#define FOR_OWN_QUANTILES(i) \
-  for (int i = get_local_id (0); i < CLF_QUANTILES; i += GROUP)
 
 /* A work-group keeps this in local memory. */
 typedef struct {
@@ -31,15 +26,14 @@ typedef struct {
 
 #define N_PIXELS(scene) ((scene)->starts[N_BLOCKS])
 
-/* Quantile i has (2i + 1) / 64 of the pixels below it. A level's pixels count
- * as evenly spread from that level to the next. */
+/* A level's pixels count as evenly spread from that level to the next. */
 ALWAYS_INLINE void
 find_quantiles (local Scene *scene, const global ClfLevelSums *counts,
     local uint *scratch)
 {
   find_block_starts (scene->starts, counts, scratch);
   FOR_OWN_QUANTILES (i) {
-    const uint rank = part_of (N_PIXELS (scene), 2 * i + 1, 2 * CLF_QUANTILES);
+    const uint rank = quantile_rank (N_PIXELS (scene), i);
     int quantile = -1;
 
     if (N_PIXELS (scene) > 0) {

@@ -23,6 +23,16 @@
 /* The clip limit is a fixed-point number with this many bits of fraction. */
 #define CLF_CLIP_LIMIT_BITS 16
 
+/* Smoothing fades out as a change grows from small to large; see targets.cl. */
+#define CLF_SMALL_CHANGE 0.125f
+#define CLF_LARGE_CHANGE 0.25f
+#define CLF_ERROR_WEIGHT 1.5f
+
+/* `keep-lit` divides a frame into square patches, at most this many each way,
+ * and samples each of them CLF_PATCH_SAMPLES times each way. */
+#define CLF_MAX_PATCHES 48
+#define CLF_PATCH_SAMPLES 8
+
 /* A mapping is the memory that lasts from one frame to the next. It is one
  * buffer, because each further one makes a launch slower. */
 typedef struct {
@@ -34,6 +44,12 @@ typedef struct {
   ClfLevelSums clipped_counts;
   cl_float targets[2][CLF_MAX_LEVELS];
   cl_uint table[CLF_MAX_LEVELS / 2];
+
+  /* These belong to `keep-lit`, and count in levels above black. A patch has
+   * its surroundings in the low 16 bits, and those of the next in the high
+   * ones. */
+  cl_uint patch_means[CLF_MAX_PATCHES][CLF_MAX_PATCHES];
+  cl_uint surroundings[CLF_MAX_PATCHES + 1][CLF_MAX_PATCHES];
 
   cl_int next_slice; /* of the frame, while a CPU counts it */
 } ClfHisteqMapping;
@@ -58,17 +74,22 @@ typedef struct {
   cl_int black, white; /* the levels that the output spans */
   cl_int left, top; /* of the first tile */
   cl_int tile_width, tile_height, tiles_x, tiles_y;
+  cl_int patch_size, patches_x, patches_y;
+  cl_int patches_per_pixel; /* with 24 bits of fraction */
   cl_int n_copies; /* of the counts of all levels, which add up */
   cl_int rows_per_group; /* while the mapping is applied */
   cl_uint uses_gain; /* The gain control runs after the levels are counted. */
-  cl_uint use_cdf, scales_chroma;
+  cl_uint is_clahe, use_cdf, scales_chroma, is_pq;
   cl_uint clip_limit; /* in mean bins; 0 is no limit */
   cl_uint turn; /* which of two copies is this frame's */
-  cl_float linearity, input_weight, history_weight;
+  cl_float linearity, keep_lit, input_weight, history_weight;
 } ClfHisteqArgs;
 
 typedef struct {
   ClfChannels luma, chroma;
   cl_float black, white, neutral;
   cl_float chroma_range; /* from the lowest legal code to the highest */
+  cl_float luma_per_chroma; /* the ratio of their legal ranges */
+  cl_float last_valid; /* Higher luma is one of HDR's highlights, and stays. */
+  cl_uint is_pq;
 } ClfChromaArgs;

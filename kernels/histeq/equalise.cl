@@ -18,8 +18,9 @@
  *   CHANNELS       1, or 3 for RGB
  *   STEP           the number of samples from one pixel to the next
  *   SPAN           the number of pixels that a work-item loads at a time
- *   ALIGNED_SPANS  whether a span is 16 bytes, and aligned to that
- *   CHANNEL_LANES  each channel's lane in such a span's pixel, in two bits
+ *   ALIGNED_SPANS  whether a GPU loads a span in aligned parts of 16 bytes
+ *   WHOLE_PIXELS   whether a CPU reads and writes all of interleaved RGB pixels
+ *   CHANNEL_LANES  with either of those, each channel's lane, in two bits
  *   ITEMS_X        the number of a GPU's work-items that share a row
  *   BAND           the number of levels that a GPU has local counters for
  *   LARGE_GROUP    the number of work-items that share those counters
@@ -80,8 +81,7 @@ count_tiles (const global uchar *restrict src, global uint *counts,
     global ClfHisteqMapping *mapping, ClfHisteqArgs a)
 {
   local uint counters[COUNTERS (CLF_TILE_BINS)];
-  local uint scratch[GROUP];
-  local float past[CLF_TILE_EDGES];
+  local TileScratch scratch;
   const int slice = get_group_id (0);
   const int n_slices = get_num_groups (0);
   uint own[OWN_BINS];
@@ -99,5 +99,5 @@ count_tiles (const global uchar *restrict src, global uint *counts,
     return;
 
   drop_holes (own, FIRST_OWN_BIN, OWN_BINS, &a);
-  make_tile_table (mapping, OWN_TILE, own, past, scratch, &a);
+  make_tile_table (mapping, OWN_TILE, own, &scratch, &a);
 }

@@ -11,9 +11,9 @@ typedef struct {
   sample channel[CHANNELS];
 } Pixel;
 
-/* An aligned span is 16 bytes, and takes one load for each plane. If the
- * channels are interleaved, one load holds them all, and whatever lies between
- * them. */
+/* An aligned span takes one load of 16 bytes for each plane. If the channels
+ * are interleaved, one load holds them all, and whatever lies between them.
+ * Pixels of three samples need three such loads to come out even. */
 typedef union {
   uint4 bits;
   uint part[4];
@@ -23,11 +23,18 @@ typedef union {
  * `i`, and SPAN_PART_SHIFT says where in them. */
 #define PER_UINT (4 / SAMPLE_BYTES)
 #define LANE(c) (CHANNEL_LANES >> 2 * (c) &3)
-#define SPAN_LOADS (STEP > 1 ? 1 : CHANNELS)
+#define SPAN_LOADS (STEP == 3 ? 3 : STEP > 1 ? 1 : CHANNELS)
+#define SPAN_SAMPLE(i, c) (STEP > 1 ? (i) *STEP + LANE (c) : (c) *SPAN + (i))
 #define SPAN_PART(span, i, c) \
-  (span).loads[(c) % SPAN_LOADS].part[((i) *STEP + LANE (c)) / PER_UINT]
-#define SPAN_PART_SHIFT(i, c) \
-  (((i) *STEP + LANE (c)) % PER_UINT * 8 * SAMPLE_BYTES)
+  (span) \
+      .loads[SPAN_SAMPLE (i, c) / PER_UINT / 4] \
+      .part[SPAN_SAMPLE (i, c) / PER_UINT % 4]
+#define SPAN_PART_SHIFT(i, c) (SPAN_SAMPLE (i, c) % PER_UINT * 8 * SAMPLE_BYTES)
+
+/* Gives the address of one of the loads of the aligned span at (x, y). */
+#define SPAN_ADDRESS(memory, rows, load, x, y) \
+  (ROW (memory, (rows)[STEP > 1 ? 0 : load], y) + \
+      ((x) *STEP - LANE (0)) * SAMPLE_BYTES + (STEP > 1 ? 16 * (load) : 0))
 
 typedef struct {
   Pixel pixel[SPAN];
@@ -61,10 +68,9 @@ fetch_span (Span *span, const global uchar *src, int x, int y,
 {
 #if ALIGNED_SPANS
   UNROLL
-  for (int c = 0; c < SPAN_LOADS; c++)
-    span->loads[c].bits =
-        *(const global uint4 *) (ROW (src, planes->src[c], y) +
-            (x * STEP - LANE (c)) * SAMPLE_BYTES);
+  for (int i = 0; i < SPAN_LOADS; i++)
+    span->loads[i].bits =
+        *(const global uint4 *) SPAN_ADDRESS (src, planes->src, i, x, y);
 #else
   /* With one base address, the others are constant offsets from it. */
   UNROLL
@@ -107,12 +113,15 @@ store_span (global uchar *dst, int x, int y, Span *span,
     const ClfChannels *planes)
 {
 #if ALIGNED_SPANS
+  /* Between interleaved channels, the loaded bytes stay. A span that has no
+   * such bytes is quicker to merge into zeros. */
+  UNROLL
+  for (int i = 0; i < SPAN_LOADS; i++) {
+    if (STEP == 1 || STEP == CHANNELS)
+      span->loads[i].bits = 0;
+  }
   UNROLL
   for (int c = 0; c < CHANNELS; c++) {
-    /* Between interleaved channels, the loaded bytes stay. A planar span has no
-     * such bytes, and its samples are quicker to merge into zeros. */
-    if (STEP == 1)
-      span->loads[c].bits = 0;
     UNROLL
     for (int i = 0; i < SPAN; i++)
       SPAN_PART (*span, i, c) = bitselect (SPAN_PART (*span, i, c),
@@ -120,9 +129,9 @@ store_span (global uchar *dst, int x, int y, Span *span,
           (uint) (sample) ~0u << SPAN_PART_SHIFT (i, c));
   }
   UNROLL
-  for (int c = 0; c < SPAN_LOADS; c++)
-    *(global uint4 *) (ROW (dst, planes->dst[c], y) +
-        (x * STEP - LANE (c)) * SAMPLE_BYTES) = span->loads[c].bits;
+  for (int i = 0; i < SPAN_LOADS; i++)
+    *(global uint4 *) SPAN_ADDRESS (dst, planes->dst, i, x, y) =
+        span->loads[i].bits;
 #else
   UNROLL
   for (int i = 0; i < SPAN; i++)

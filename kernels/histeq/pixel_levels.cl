@@ -35,10 +35,10 @@ level_of (Pixel pixel, const ClfHisteqArgs *a)
       ? (int) clamp (level + 0.5f, 0.0f, N_LEVELS - 1.0f)
       : 0;
 #elif CHANNELS == 3
-  return (299u * code_of (pixel.channel[0]) +
-             587u * code_of (pixel.channel[1]) +
-             114u * code_of (pixel.channel[2])) /
-      1000;
+  const uint sum = 299u * code_of (pixel.channel[0]) +
+      587u * code_of (pixel.channel[1]) + 114u * code_of (pixel.channel[2]);
+  /* Both divide by 1000. The second needs no product of more than 32 bits. */
+  return DEEP ? sum / 1000 : (sum >> 3) * 33555 >> 22;
 #else
   return code_of (pixel.channel[0]);
 #endif
@@ -51,22 +51,23 @@ is_valid_level (int level, const ClfHisteqArgs *a)
       (uint) (a->last_valid - a->first_valid);
 }
 
-/* Returns whether a pixel is a deep hole. At 8 bits no pixel is checked: holes
- * are counted like the rest, their counts are dropped afterwards, and the
- * tables map them to themselves. */
+/* Returns whether a pixel is a deep hole, as HDR's highlights are too. At 8
+ * bits no pixel is checked: holes are counted like the rest, their counts are
+ * dropped afterwards, and the tables map them to themselves. */
 INLINE bool
 is_hole (Pixel pixel, const ClfHisteqArgs *a)
 {
   if (IS_FLOAT)
     return !is_valid (to_value (pixel.channel[0]), &a->planes);
-  return DEEP && CHANNELS == 1 && !is_valid_level (level_of (pixel, a), a);
+  return DEEP && !is_valid_level (level_of (pixel, a), a);
 }
 
 /* Adds the change of the pixel's level to each of its channels. */
 INLINE Pixel
-move_pixel (Pixel pixel, int target, const ClfHisteqArgs *a)
+move_pixel (Pixel pixel, int level, int target, const ClfHisteqArgs *a)
 {
-  if (is_hole (pixel, a)) {
+  /* An RGB hole has its own level as its target. */
+  if (CHANNELS == 1 && is_hole (pixel, a)) {
     pixel.channel[0] &= SWAP (SAMPLE_MASK);
     return pixel;
   }
@@ -77,7 +78,7 @@ move_pixel (Pixel pixel, int target, const ClfHisteqArgs *a)
   pixel.channel[0] =
       from_value (clamp (value, a->planes.valid_min, a->planes.valid_max), 0);
 #elif CHANNELS == 3
-  const int change = target - level_of (pixel, a);
+  const int change = target - level;
   UNROLL
   for (int c = 0; c < CHANNELS; c++)
     pixel.channel[c] = stored_code (clamp (code_of (pixel.channel[c]) + change,
@@ -92,9 +93,8 @@ DEFINE_SCALE_COLOUR (scale_colour, float)
 
 /* Multiplies an RGB pixel's channels, which keeps hue and saturation. */
 INLINE Pixel
-scale_pixel (Pixel pixel, int target, const ClfHisteqArgs *a)
+scale_pixel (Pixel pixel, int level, int target, const ClfHisteqArgs *a)
 {
-  const int level = level_of (pixel, a);
   int brightest = 0;
   float gain;
 
@@ -103,7 +103,7 @@ scale_pixel (Pixel pixel, int target, const ClfHisteqArgs *a)
     brightest = max (brightest, code_of (pixel.channel[c]));
 
   const float dimming = scale_colour (level - a->black, target - a->black,
-      brightest - level, a->white - a->black, &gain);
+      brightest - level, a->white - a->black, a->is_pq, &gain);
   const float luma = a->black + (target - a->black) * dimming + 0.5f;
   UNROLL
   for (int c = 0; c < CHANNELS; c++) {
@@ -117,8 +117,11 @@ scale_pixel (Pixel pixel, int target, const ClfHisteqArgs *a)
 INLINE Pixel
 map_pixel (Pixel pixel, int target, const ClfHisteqArgs *a)
 {
-  return CHANNELS == 3 && a->scales_chroma ? scale_pixel (pixel, target, a)
-                                           : move_pixel (pixel, target, a);
+  const int level = level_of (pixel, a);
+
+  return CHANNELS == 3 && a->scales_chroma
+      ? scale_pixel (pixel, level, target, a)
+      : move_pixel (pixel, level, target, a);
 }
 
 /* Does the same for a span, with one branch for all its pixels. */
@@ -128,10 +131,12 @@ map_span (Span *span, const int *targets, const ClfHisteqArgs *a)
   if (CHANNELS == 3 && a->scales_chroma) {
     UNROLL
     for (int i = 0; i < SPAN; i++)
-      span->pixel[i] = scale_pixel (span->pixel[i], targets[i], a);
+      span->pixel[i] = scale_pixel (span->pixel[i],
+          level_of (span->pixel[i], a), targets[i], a);
   } else {
     UNROLL
     for (int i = 0; i < SPAN; i++)
-      span->pixel[i] = move_pixel (span->pixel[i], targets[i], a);
+      span->pixel[i] = move_pixel (span->pixel[i], level_of (span->pixel[i], a),
+          targets[i], a);
   }
 }

@@ -23,6 +23,7 @@
   (OWN_BLOCK * BLOCK + (int) get_local_id (0) * OWN_LEVELS)
 
 #define NO_UNROLL _Pragma ("unroll 1")
+#define UNROLL_BY_4 _Pragma ("unroll 4")
 
 /* Unlike mix(), this rounds alike on every device, and the blend of two rising
  * curves never falls. */
@@ -30,6 +31,20 @@ INLINE float
 blend (float from, float to, float weight)
 {
   return from * (1.0f - weight) + to * weight;
+}
+
+/* Goes from 0 to 1 as `value` goes `from` one end `to` the other. */
+INLINE float
+ramp (float value, float from, float to)
+{
+  return clamp ((value - from) * (1.0f / (to - from)), 0.0f, 1.0f);
+}
+
+/* Returns 0 for black and 1 for white. */
+INLINE float
+brightness (int level, int black, int white)
+{
+  return ramp (level, black, max (white, black + 1));
 }
 
 /* Returns what `level` was in the previous frame, if the whole histogram has

@@ -52,6 +52,8 @@ class HisteqSettings(ImageSettings, total=False):
     tiles_x: int  # 8
     tiles_y: int  # 8
     linearity: float  # 0
+    keep_lit: float  # 0
+    hdr: Literal["none", "pq", "hlg"]  # "none"
     chroma: Literal["keep", "scale"]  # "keep"
     strength: float  # 1
     roi_x: int  # 0

@@ -51,6 +51,8 @@ histeq_params (const Settings *s, const ClfFrame *frame)
     .valid = valid_range (s, frame),
     .linearity = s->linearity,
     .chroma = s->chroma,
+    .keep_lit = s->keep_lit,
+    .hdr = s->hdr,
   };
 }
 

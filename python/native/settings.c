@@ -61,6 +61,8 @@ static const Keyword keywords[] = {
   { MEMBER (tiles_x), FILTER_HISTEQ, INTEGER, 1, G_MAXINT },
   { MEMBER (tiles_y), FILTER_HISTEQ, INTEGER, 1, G_MAXINT },
   { MEMBER (linearity), FILTER_HISTEQ, REAL, 0, INFINITY },
+  { MEMBER (keep_lit), FILTER_HISTEQ, REAL, 0, 1 },
+  { MEMBER (hdr), FILTER_HISTEQ, CHOICE, ONE_OF ("none", "pq", "hlg") },
   { MEMBER (roi_x), FILTER_HISTEQ, INTEGER, 0, CLF_MAX_SIZE },
   { MEMBER (roi_y), FILTER_HISTEQ, INTEGER, 0, CLF_MAX_SIZE },
   { MEMBER (roi_width), FILTER_HISTEQ, INTEGER, 0, CLF_MAX_SIZE },

@@ -37,9 +37,9 @@ typedef struct {
   gdouble sigma_space, sigma_range;
   gint iterations;
 
-  gint method, mapping, chroma, tiles_x, tiles_y;
+  gint method, mapping, chroma, hdr, tiles_x, tiles_y;
   gint roi_x, roi_y, roi_width, roi_height;
-  gdouble clip_limit, linearity, strength;
+  gdouble clip_limit, linearity, keep_lit, strength;
 
   gdouble chroma_strength, sigma;
   gint quality;

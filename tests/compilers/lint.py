@@ -45,6 +45,7 @@ CASES = [
         "minmaxfilter mode=snap threshold=9 | format=GRAY16_LE",
         "medianfilter valid-min=1 min-valid=0.5 | format=GRAY16_LE",
         "histeq chroma=scale linearity=0.5 | format=NV12",
+        "histeq keep-lit=1 | format=BGR",
     ]
 ]
 

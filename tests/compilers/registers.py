@@ -48,6 +48,7 @@ HARDEST = [
     f"bilateral radius=3 shape=disk {HOLES} | format=GRAY16_LE",
     "histeq method=clahe chroma=scale linearity=0.5 | format=NV12",
     "histeq method=clahe | format=GRAY16_LE",
+    "histeq keep-lit=1 | format=BGR",
     f"medianfilter isolated=true threshold=9 min-valid=0.5 {HOLES} | format=GRAY16_LE",
     f"minmaxfilter mode=snap radius=5 threshold=9 {HOLES} | format=GRAY16_LE",
     "fixedpattern | format=GRAY16_LE",

@@ -37,7 +37,7 @@ test_one_launch (Trial *trial)
 
     choose_histeq (&setup, &probe, trial->rand);
     setup.filter.histeq.method = CLF_HISTEQ_GLOBAL;
-    setup.filter.histeq.linearity = 0;
+    setup.filter.histeq.linearity = setup.filter.histeq.keep_lit = 0;
     check_sizes (trial, &setup);
     check_size (trial, &setup, TINY ? 61 : 1283, TINY ? 41 : 722);
   }

@@ -212,9 +212,9 @@ test_smoothing_starts (Trial *trial)
   g_auto (ClfFrame) second = new_picture ("GRAY8");
 
   picture_fill (&first, PATTERN_SMOOTH, trial->rand);
-  picture_fill (&second, PATTERN_RANDOM, trial->rand);
-  for (guint x = 0; x < 64; x++)
-    clf_frame_set (&second, 0, x, 0, clf_frame_get (&first, 0, x, 0));
+  for (guint i = 0; i < 64 * 48; i++)
+    clf_frame_set (&second, 0, i % 64, i / 64,
+        i < 64 * 45 ? clf_frame_get (&first, 0, i % 64, i / 64) : 0);
 
   g_auto (ClfFrame) before = equalise (trial, &first, (ClfHisteqParams){ 0 });
   g_auto (ClfFrame) after =
@@ -372,6 +372,30 @@ test_scaled_chroma (Trial *trial)
   }
 }
 
+/* Aligned rows of colour have loads of their own for each way of interleaving.
+ * The padding aligns rows whose last pixels fill no whole span. */
+static void
+test_layouts (Trial *trial)
+{
+  static const gchar *const layouts[] = { "BGR", "I420", "UYVY", "P010_10LE",
+    "NV12", "RGBA64_LE", "AYUV", "I422_10LE", "YUY2", "GBR", "RGBA" };
+
+  for (guint i = 0;
+       i < MIN (scaled_rounds (TINY ? 15 : 4), G_N_ELEMENTS (layouts)); i++) {
+    Setup setup = { layout_find (layouts[i]),
+      .filter = { FILTER_HISTEQ, .histeq = { .chroma = CLF_CHROMA_SCALE } } };
+    g_auto (ClfFrame) row = picture_new (setup.layout, 6, 2, setup.packing);
+
+    for (guint round = 0; round < (TINY ? 1 : 6); round++) {
+      setup.filter.histeq.hdr = round % 3;
+      setup.packing.row_padding = 0;
+      check_size (trial, &setup, TINY ? 32 : 1088, TINY ? 3 : 33);
+      setup.packing.row_padding = -row.planes[0].stride & 15;
+      check_size (trial, &setup, TINY ? 38 : 1094, TINY ? 3 : 33);
+    }
+  }
+}
+
 /* Gives a pixel's colour above black: R, G and B, or Y, U and V. */
 static void
 get_colour (const ClfFrame *picture, guint x, guint y, gdouble *colour)
@@ -428,7 +452,8 @@ static void
 test_refusals (Trial *trial)
 {
   static const ClfHisteqParams wrong[] = { { .linearity = 1.5 },
-    { .linearity = NAN }, { .chroma = CLF_CHROMA_SCALE + 1 } };
+    { .linearity = NAN }, { .chroma = CLF_CHROMA_SCALE + 1 },
+    { .keep_lit = -0.1 }, { .keep_lit = NAN }, { .hdr = CLF_HDR_HLG + 1 } };
   g_auto (ClfFrame) src = new_picture ("GRAY8");
   g_auto (ClfFrame) dst = new_picture ("GRAY8");
 
@@ -472,5 +497,6 @@ main (int argc, char **argv)
   add_variant_tests ("/histeq/chroma/colours", "default",
       test_scaling_keeps_colours);
   add_variant_tests ("/histeq/refusals", "default", test_refusals);
+  add_variant_tests ("/layouts", "cpu,gpu-small", test_layouts);
   return g_test_run ();
 }

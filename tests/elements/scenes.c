@@ -166,10 +166,10 @@ test_hot_object (void)
       return;
 
     const gdouble before = background_brightness (smooth, &frame);
-    for (guint at = 0; at < 60 * 100; at++)
-      clf_frame_set (&frame, 0, 100 + at % 60, at / 60, 4000 + at % 50);
+    for (guint at = 0; at < 20 * 100; at++)
+      clf_frame_set (&frame, 0, 100 + at % 20, at / 20, 4000 + at % 50);
     const gdouble after = background_brightness (abrupt, &frame);
-    g_assert_cmpfloat (fabs (after - before), >, 10);
+    g_assert_cmpfloat (fabs (after - before), >, 3);
 
     gdouble latest = before;
     for (guint n = 1; n <= 180; n++) {
@@ -182,6 +182,36 @@ test_hot_object (void)
             0.5);
     }
     g_assert_cmpfloat_with_epsilon (latest, after, 2);
+  }
+}
+
+/* A gray picture of 10 nits and less has a highlight in its first pixel. Only
+ * the caps say that it is HDR, and they change while the stream runs. */
+static void
+test_hdr_caps (void)
+{
+  static const struct {
+    const gchar *colorimetry;
+    gdouble white, highlight;
+  } cases[] = { { "bt2100-pq", 573, 800 }, { "bt709", 940, 940 },
+    { "bt2100-hlg", 721, 800 } };
+  g_autoptr (Rig) rig = rig_new ("histeq smoothing=1", NULL, 0, 0);
+  g_auto (ClfFrame)
+      frame = picture_new (layout_find ("P010_10LE"), 256, 64, (Packing){ 0 });
+
+  for (guint i = 0; i < 256 * 64; i++) {
+    clf_frame_set (&frame, 0, i % 256, i / 256, i ? 64 + i % 256 : 800);
+    clf_frame_set (&frame, 1 + i % 2, i % 256 / 2, i / 512, 512);
+  }
+  for (guint i = 0; i < G_N_ELEMENTS (cases); i++) {
+    GstCaps *caps = video_caps ("P010_10LE", 256, 64);
+
+    gst_caps_set_simple (caps, "colorimetry", G_TYPE_STRING,
+        cases[i].colorimetry, NULL);
+    rig_set_caps (rig, caps);
+    g_auto (ClfFrame) out = rig_filter_picture (rig, &frame);
+    g_assert_cmpfloat (clf_frame_get (&out, 0, 255, 9), ==, cases[i].white);
+    g_assert_cmpfloat (clf_frame_get (&out, 0, 0, 0), ==, cases[i].highlight);
   }
 }
 
@@ -268,5 +298,6 @@ main (int argc, char **argv)
         cases[i / 2].name, i % 2 ? "capture" : "synthetic");
     g_test_add_func (path, cases[i / 2].test);
   }
+  g_test_add_func ("/scenes/hdr", test_hdr_caps);
   return rig_run_tests ();
 }

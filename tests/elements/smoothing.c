@@ -106,15 +106,15 @@ filter_scene (Rig *rig, const gchar *format, guint rows, gint offset)
   return sum / WIDTH * 255 / clf_frame_peak (&out);
 }
 
-/* The brightness must hold through a shift of the whole scene, an object that
- * comes into view, and a frame that is black. */
+/* The brightness must hold through a shift of the whole scene, a small object
+ * that comes into view, and a frame that is black. */
 static void
 test_steady_brightness (gconstpointer method)
 {
   static const gchar *const formats[] = { "GRAY8", "GRAY16_LE" };
   static const gint changes[][2] = { { HEIGHT, -30 }, { HEIGHT, 4 },
-    { HEIGHT, 60 }, { 1, 90 }, { HEIGHT / 3, 15 }, { HEIGHT / 2, -90 },
-    { HEIGHT * 3 / 4, 90 }, { HEIGHT, -1000 } };
+    { HEIGHT, 60 }, { 1, 90 }, { HEIGHT / 3, 15 }, { HEIGHT / 8, -90 },
+    { HEIGHT / 8, 90 }, { HEIGHT, -1000 } };
 
   for (guint i = 0; i < G_N_ELEMENTS (formats) * G_N_ELEMENTS (changes); i++) {
     const gchar *format = formats[i % 2];

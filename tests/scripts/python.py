@@ -115,12 +115,21 @@ def test_gray_equals_the_elements():
         ("histeq", dict(mapping="cdf", strength=0.5, valid_min=1)),
         ("histeq", dict(roi_x=3, roi_y=9, roi_width=20, roi_height=11, clip_limit=1.5)),
         ("histeq", dict(linearity=0.4)),
+        ("histeq", dict(keep_lit=0.8)),
         ("histeq", dict(method="clahe")),
         ("histeq", dict(method="clahe", clip_limit=0, tiles_x=3, tiles_y=2)),
     ]
     for mode in "max", "range", "open", "close", "tophat", "blackhat":
         cases.append(("minmaxfilter", dict(mode=mode)))
     compare_with_elements([scene()], "video/x-raw,format=GRAY8", cases)
+
+
+def test_hdr_is_equalised_to_reference_white():
+    dim = np.tile(np.arange(64, dtype="u1"), (48, 1))
+    dim[0, 0] = 230
+    for hdr, white in ("pq", 148), ("hlg", 191):
+        result = clfilters.histeq(dim, hdr=hdr)
+        assert result[0, 0] == 230 and result[1:].max() == white
 
 
 def test_the_denoiser_equals_the_element():

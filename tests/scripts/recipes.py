@@ -51,6 +51,16 @@ def test_low_light():
     assert abs(red - green) < 1.5 and abs(blue - green) < 1.5, (red, green, blue)
 
 
+def test_low_light_leaves_what_is_lit():
+    scene = np.full((20, 96, 128), 28.0)
+    scene[:, 30:70, 40:90] = np.linspace(120, 190, 50)
+    yuy2(random.normal(scene, 1)).tofile("lit.raw")
+    recipe("low-light", "-s", "128x96", "-o", "o.raw", "lit.raw")
+    luma = np.fromfile("o.raw", "u1").reshape(20, 96, 128, 2)[-1, ..., 0]
+    rise = luma - scene[-1]
+    assert rise[:20].mean() > 24 and 0 < rise[35:65, 45:85].mean() < 20, rise
+
+
 def test_depth_cleanup():
     depths = np.full((3, 21, 37), 2313, "<u2")
     depths[:, 10, 10] = 0

@@ -82,11 +82,14 @@ parse_histeq (const gchar *text)
     .tiles_x = WHOLE ("tiles-x", 8),
     .tiles_y = WHOLE ("tiles-y", 8),
     .input_weight = 1 - NUMBER ("strength", 1),
+    .history_weight = exp (-1 / (30 * NUMBER ("smoothing", 0))),
     .region = { WHOLE ("roi-x", 0), WHOLE ("roi-y", 0), WHOLE ("roi-width", 0),
         WHOLE ("roi-height", 0) },
     .valid = parse_valid_range (text),
     .linearity = NUMBER ("linearity", 0),
     .chroma = choice (text, "chroma", "keep scale"),
+    .keep_lit = NUMBER ("keep-lit", 0),
+    .hdr = choice (text, "hdr", "none pq hlg"),
   };
 }
 

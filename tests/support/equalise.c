@@ -68,6 +68,10 @@ choose_histeq (Setup *setup, const ClfFrame *probe, GRand *rand)
     .input_weight = one_in (rand, 4) ? 0.3 : 0,
     .valid = choose_valid_range (probe, rand),
     .linearity = PICK (rand, linearities),
+    .keep_lit = one_in (rand, 4) ? 0.7 : 0,
+    .hdr = one_in (rand, 3)
+        ? g_rand_int_range (rand, CLF_HDR_PQ, CLF_HDR_HLG + 1)
+        : CLF_HDR_NONE,
   };
 
   params.valid.enabled &= probe->format.type != CLF_SAMPLE_F32;

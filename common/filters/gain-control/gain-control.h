@@ -29,10 +29,18 @@ typedef struct {
   ClfGainArgs args;
 } ClfGainControl;
 
+/* The clip limit, of which 0 is none, bounds the gain of the shadows too. */
+static inline gdouble
+clf_most_shadow_gain (gdouble clip_limit)
+{
+  return clip_limit > 0 ? CLAMP (clip_limit, 1.01, 5) : 5;
+}
+
 const ClfProgram *clf_gain_control_require (const ClfJob *job,
     ClfLevels levels);
 
-/* Measures the shift, which is all that smoothing needs. */
+/* Measures the shift and the light, which are all that smoothing and `keep-lit`
+ * need. */
 void clf_gain_control_measure (ClfStream *stream, const ClfGainControl *gain);
 
 /* Does that, and makes the curves. For CLAHE on deep gray it places the bins

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define PARTS 256 /* of a level, in a quantile */
+#define PARTS CLF_QUANTILE_PARTS
 #define STEP_PARTS 16384 /* of a level, in a step */
 
 typedef struct {
@@ -187,6 +187,99 @@ make_curves (const Histogram *histogram, ClfGainResult *result)
     result->stretch[level] = brightness (settings, level);
 }
 
+static gdouble
+shade_of (const ClfGainSettings *settings, gdouble part)
+{
+  return settings->is_pq ? part * part : part;
+}
+
+typedef struct {
+  gdouble shade;
+  gdouble dark, subject; /* as fractions of the pixels above black */
+} Band;
+
+static void
+find_bands (const Histogram *histogram, Band *bands)
+{
+  const ClfGainSettings *settings = histogram->settings;
+  const gdouble *darker = histogram->darker;
+  gint first = settings->black + 1;
+  const gdouble total = fmax (darker[histogram->n_levels] - darker[first], 1);
+
+  for (gint i = 0; i < CLF_LIGHT_BANDS; i++) {
+    const gint above_black = (settings->white - settings->black) * (i + 1) /
+        CLF_LIGHT_BANDS;
+    const gint end = i < CLF_LIGHT_BANDS - 1 ? settings->black + 1 + above_black
+                                             : histogram->n_levels;
+    const gdouble part = (darker[end] - darker[first]) / total;
+    const gdouble shade = shade_of (settings, (i + 0.5) / CLF_LIGHT_BANDS);
+
+    bands[i] = (Band){ shade, part * clf_ramp (shade, 0.3, 0.1),
+      part * clf_ramp (shade, 0.1, 0.3) };
+    first = end;
+  }
+}
+
+/* Returns how far the scene has a lit part, from 0 to 1. */
+static gdouble
+find_lit (const Band *bands, gdouble median)
+{
+  const gdouble least = fmin (0.25 + median, 0.45);
+  gdouble lit = 0;
+
+  for (const Band *band = bands; band < bands + CLF_LIGHT_BANDS; band++)
+    lit += (band->dark + band->subject) *
+        clf_ramp (band->shade, least, least + 0.15);
+  return fmax (clf_ramp (lit, 0.001, 0.008), clf_ramp (median, 0.25, 0.4));
+}
+
+static gdouble
+most_lift (gdouble lower_loss, gdouble shade)
+{
+  return CLF_EVEN_LOSS * (1 - shade) + lower_loss * fmax (0.5 - shade, 0);
+}
+
+static void
+make_shadow_curve (const Histogram *histogram, ClfGainResult *result)
+{
+  const ClfGainSettings *settings = histogram->settings;
+  Band bands[CLF_LIGHT_BANDS];
+  gdouble dark = 0;
+  gdouble dark_shade = 0;
+  gdouble subject = 0;
+  gdouble lower_subject = 0;
+
+  find_bands (histogram, bands);
+  result->lit = find_lit (bands,
+      shade_of (settings,
+          brightness (settings, result->quantiles[CLF_QUANTILES / 2] / PARTS)));
+  for (const Band *band = bands; band < bands + CLF_LIGHT_BANDS; band++) {
+    dark += band->dark;
+    dark_shade += band->dark * band->shade;
+    subject += band->subject;
+    lower_subject += band->shade < 0.5 ? band->subject : 0;
+  }
+
+  const gdouble wanted = CLF_SHADOW_LIFT * dark_shade / fmax (dark, 1e-4);
+  const gdouble affordable = (CLF_SUBJECT_LOSS - CLF_EVEN_LOSS) *
+      fmax (subject, 1e-4) / fmax (lower_subject, 1e-6);
+  const gdouble lower_loss =
+      CLAMP (fmin (2 * (wanted - CLF_EVEN_LOSS), affordable), 0,
+          CLF_LOWER_LOSS);
+  const gdouble scale = clf_ramp (dark, 0.2, 0.45);
+  const gdouble knee = fmax (scale * most_lift (lower_loss, 0) /
+          (clf_most_shadow_gain (settings->clip_limit) - 1),
+      0.01);
+  for (gint level = 0; level < histogram->n_levels; level++) {
+    const gdouble shade = shade_of (settings, brightness (settings, level));
+    const gdouble lifted = shade +
+        scale * most_lift (lower_loss, shade) * shade /
+            sqrt (hypot (shade * shade, knee * knee));
+
+    result->shadow_curve[level] = settings->is_pq ? sqrt (lifted) : lifted;
+  }
+}
+
 static void
 place_bins (const ClfGainSettings *settings, ClfGainResult *result,
     const ClfGainResult *past)
@@ -203,7 +296,7 @@ place_bins (const ClfGainSettings *settings, ClfGainResult *result,
     if (past && settings->levels.deep_gray)
       height = clf_blend (height,
           past->bin_curve[CLAMP (level - result->shift, 0, n_levels - 1)],
-          settings->history_weight);
+          fmin (settings->history_weight, 0.5));
     result->bin_curve[level] = height;
     while (edge < CLF_TILE_BINS &&
         height + 0.5 / n_levels >= (gdouble) edge / CLF_TILE_BINS)
@@ -236,6 +329,8 @@ clf_gain_reference (const ClfGainSettings *settings, const gdouble *counts,
   if (past && past->smooths && past->n_pixels > 0 && result->n_pixels > 0)
     result->shift = find_shift (result->quantiles, past->quantiles);
   make_curves (&histogram, result);
+  if (settings->keeps_lit)
+    make_shadow_curve (&histogram, result);
   place_bins (settings, result, past);
   return result;
 }

@@ -9,8 +9,8 @@
 typedef struct {
   ClfLevels levels;
   gint black, white;
-  gboolean is_clahe;
-  gdouble history_weight;
+  gboolean is_clahe, is_pq, keeps_lit;
+  gdouble history_weight, clip_limit;
   gdouble bin_bias; /* added to the bin curve of a narrow scene */
 } ClfGainSettings;
 
@@ -21,6 +21,8 @@ typedef struct {
   gint shift;
   gdouble narrowness;
   gdouble share[CLF_MAX_LEVELS], stretch[CLF_MAX_LEVELS];
+  gdouble lit; /* 0 to 1: how far a part of the scene is */
+  gdouble shadow_curve[CLF_MAX_LEVELS];
   gdouble bin_curve[CLF_MAX_LEVELS];
   gint edges[CLF_TILE_EDGES]; /* the first level of each of CLAHE's bins */
 } ClfGainResult;
@@ -34,4 +36,11 @@ static inline gdouble
 clf_blend (gdouble from, gdouble to, gdouble weight)
 {
   return from + (to - from) * weight;
+}
+
+/* Goes from 0 to 1 as `value` goes `from` one end `to` the other. */
+static inline gdouble
+clf_ramp (gdouble value, gdouble from, gdouble to)
+{
+  return CLAMP ((value - from) / (to - from), 0, 1);
 }

@@ -6,7 +6,12 @@
 
 #include "runtime/channel-sets.h"
 
-/* Treats the chroma that belongs to `luma` as `mode` says, if the frame has
- * any. The destination already has the new luma, and a copy of the chroma. */
+/* Returns the planes, as bits, of which scaling will write every sample. They
+ * need no copy. */
+guint clf_histeq_scaled_planes (const ClfJob *job, const ClfChannelSet *luma,
+    const ClfHisteqParams *params);
+
+/* Treats the chroma that belongs to `luma` as `params` say, if the frame has
+ * any. The destination already has the new luma, and a copy of the rest. */
 void clf_histeq_follow_luma (const ClfJob *job, const ClfChannelSet *luma,
-    ClfChroma mode);
+    const ClfHisteqParams *params);

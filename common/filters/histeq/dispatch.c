@@ -127,7 +127,8 @@ needs_curves (const ClfEqualiser *eq)
 static gboolean
 uses_gain (const ClfEqualiser *eq)
 {
-  return needs_curves (eq) || eq->params->history_weight > 0;
+  return needs_curves (eq) || eq->args.keep_lit > 0 ||
+      eq->params->history_weight > 0;
 }
 
 static void
@@ -136,7 +137,8 @@ control_gain (const ClfEqualiser *eq)
   const ClfHisteqArgs *args = &eq->args;
   const ClfGainControl gain = { eq->gain_program, eq->levels, eq->mapping,
     { args->black, args->white, is_clahe (eq), args->linearity > 0, args->turn,
-        eq->follows_shift, args->history_weight } };
+        eq->follows_shift, args->history_weight, args->keep_lit > 0,
+        args->is_pq, (gfloat) clf_most_shadow_gain (eq->params->clip_limit) } };
 
   if (needs_curves (eq))
     clf_gain_control_run (eq->job->stream, &gain);
@@ -144,12 +146,30 @@ control_gain (const ClfEqualiser *eq)
     clf_gain_control_measure (eq->job->stream, &gain);
 }
 
-/* Launches a kernel of apply/. */
 static void
-apply (ClfEqualiser *eq, const gchar *name)
+find_surroundings (ClfEqualiser *eq)
+{
+  ClfHisteqArgs *args = &eq->args;
+  const guint size = clf_div_up (MAX (args->planes.width, args->planes.height),
+      CLF_MAX_PATCHES);
+
+  args->patch_size = (cl_int) size;
+  args->patches_x = (cl_int) clf_div_up (args->planes.width, size);
+  args->patches_y = (cl_int) clf_div_up (args->planes.height, size);
+  args->patches_per_pixel = (1 << 24) / args->patch_size;
+  launch (eq, "average_patches", CLF_BUFFERS (eq->job->src.mem, eq->mapping),
+      CLF_GROUPS (args->patches_y, 1, 1));
+  launch (eq, "find_surroundings", CLF_BUFFERS (eq->mapping),
+      CLF_GROUPS (args->patches_y, 1, 1));
+}
+
+/* Launches the method's `plain` kernel of apply/, or else the general one. */
+static void
+apply (ClfEqualiser *eq, const gchar *plain)
 {
   const ClfStream *stream = eq->job->stream;
   const ClfChannels *planes = &eq->args.planes;
+  const gboolean keeps_lit = eq->args.keep_lit > 0;
   guint across = 1;
   guint rows = CPU_ROWS_PER_GROUP;
 
@@ -162,10 +182,12 @@ apply (ClfEqualiser *eq, const gchar *name)
     const gsize rows_per_item =
         clf_div_up ((gsize) across * clf_div_up (planes->height, items_y),
             wanted_groups);
-    rows = items_y * MIN (rows_per_item, MAX_ROWS_PER_ITEM);
+    rows = items_y * MIN (rows_per_item, keeps_lit ? 1 : MAX_ROWS_PER_ITEM);
   }
   eq->args.rows_per_group = (cl_int) rows;
-  launch (eq, name,
+  if (keeps_lit)
+    find_surroundings (eq);
+  launch (eq, eq->has_plain_kernels && !keeps_lit ? plain : "apply_general",
       CLF_BUFFERS (eq->job->src.mem, eq->job->dst.mem, eq->mapping),
       CLF_GROUPS (across, clf_div_up (planes->height, rows), 1));
 }

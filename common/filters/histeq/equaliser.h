@@ -24,6 +24,7 @@ typedef struct {
   const ClfProgram *program, *gain_program;
   guint span, group, large_group;
   gboolean has_one_launch;
+  gboolean has_plain_kernels; /* Otherwise there is only apply_general(). */
 } ClfEqualiser;
 
 /* Gets the programs. Returns the planes that their kernels write, as bits. */

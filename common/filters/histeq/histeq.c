@@ -55,6 +55,38 @@ clf_histeq_float_range (const ClfValidRange *valid, gdouble *low, gdouble *high)
   return *low < *high;
 }
 
+gdouble
+clf_histeq_white (ClfHdr hdr, const ClfFormat *format)
+{
+  /* BT.2408 puts reference white at 203 nits, which is 75% of HLG's signal. */
+  static const gdouble signals[] = {
+    [CLF_HDR_NONE] = 1, [CLF_HDR_PQ] = 0.58069, [CLF_HDR_HLG] = 0.75
+  };
+
+  if (format->type == CLF_SAMPLE_F32)
+    return signals[hdr];
+  return round (clf_black_code (format) +
+      signals[hdr] * (clf_white_code (format) - clf_black_code (format)));
+}
+
+ClfValidRange
+clf_histeq_valid_range (const ClfHisteqParams *params, const ClfFormat *format)
+{
+  const gdouble white = clf_histeq_white (params->hdr, format);
+  ClfValidRange valid = params->valid;
+
+  if (params->hdr == CLF_HDR_NONE)
+    return valid;
+  if (!valid.enabled)
+    valid = (ClfValidRange){ TRUE, -INFINITY, INFINITY };
+
+  /* The range keeps one value even if all of it lies above white. */
+  const gdouble first = format->type == CLF_SAMPLE_F32 ? valid.min
+                                                       : ceil (valid.min);
+  valid.max = fmin (valid.max, fmax (white, first));
+  return valid;
+}
+
 static void
 set_float_levels (ClfHisteqArgs *args, const ClfValidRange *valid)
 {
@@ -148,31 +180,38 @@ equalise_set (const ClfJob *job, const ClfChannelSet *set,
   const guint most_down = is_clahe ? set->first->height : 1;
   const gdouble clip_limit =
       ceil (ldexp (params->clip_limit, CLF_CLIP_LIMIT_BITS));
+  const ClfValidRange valid = clf_histeq_valid_range (params, &job->format);
   ClfEqualiser eq = {
     .job = job,
     .params = params,
     .levels = clf_levels (&job->format, set->first->role),
     .args = {
-      .planes = clf_channels (job, set, &job->src, &job->dst, &params->valid),
+      .planes = clf_channels (job, set, &job->src, &job->dst, &valid),
       .tiles_x = (cl_int) MIN (params->tiles_x, most_across),
       .tiles_y = (cl_int) MIN (params->tiles_y, most_down),
       .scales_chroma = params->chroma == CLF_CHROMA_SCALE,
+      .is_pq = params->hdr == CLF_HDR_PQ,
+      .is_clahe = is_clahe,
       .use_cdf = params->mapping == CLF_MAPPING_CDF,
       .clip_limit = (cl_uint) fmin (clip_limit, G_MAXUINT32),
       .linearity = (gfloat) params->linearity,
+      .keep_lit = (gfloat) params->keep_lit,
       .input_weight = (gfloat) params->input_weight,
       .history_weight = (gfloat) params->history_weight,
     },
   };
 
   if (job->format.type == CLF_SAMPLE_F32)
-    set_float_levels (&eq.args, &params->valid);
+    set_float_levels (&eq.args, &valid);
   else
     set_integer_levels (&eq.args, &job->format);
-  clf_copy_planes (job, &job->dst, ~clf_equaliser_require_programs (&eq, set));
+
+  const guint written = clf_equaliser_require_programs (&eq, set) |
+      clf_histeq_scaled_planes (job, set, params);
+  clf_copy_planes (job, &job->dst, ~written);
   prepare_memory (&eq);
   clf_equaliser_dispatch (&eq);
-  clf_histeq_follow_luma (job, set, params->chroma);
+  clf_histeq_follow_luma (job, set, params);
 }
 
 static void
@@ -237,8 +276,11 @@ clf_histeq (ClfStream *stream, const ClfFrame *src, const ClfFrame *dst,
       clf_check_range ("The number of tiles",
           MAX (params.tiles_x, params.tiles_y), 0, CLF_MAX_TILES, error) &&
       clf_check_range ("The linearity", params.linearity, 0, 1, error) &&
+      clf_check_range ("The share for lit subjects", params.keep_lit, 0, 1,
+          error) &&
       clf_check_range ("The chroma mode", params.chroma, 0, CLF_CHROMA_SCALE,
           error) &&
+      clf_check_range ("The kind of HDR", params.hdr, 0, CLF_HDR_HLG, error) &&
       clf_check_range ("The input's weight", params.input_weight, 0, 1,
           error) &&
       clf_check_range ("The history's weight", params.history_weight, 0, 1,

@@ -13,12 +13,20 @@
 static const ClfSourceKind kind = { "histeq/equalise.cl",
   sizeof (ClfHisteqArgs), NULL };
 
-/* This says how a GPU's work-item loads a span of pixels at once. */
+/* This says how the kernels load and store pixels. With neither flag they do so
+ * sample by sample. */
 typedef struct {
-  gboolean is_aligned; /* Otherwise it loads sample by sample. */
+  gboolean is_aligned, has_whole_pixels;
   guint lanes; /* each channel's lane in a pixel, two bits each */
-  guint planes; /* the planes that an aligned span holds */
+  guint planes; /* all that such loads hold */
 } SpanAccess;
+
+/* Returns the fewest pixels that fill whole parts of an aligned span. */
+static guint
+aligned_span (const ClfJob *job, guint step)
+{
+  return SPAN_BYTES / clf_sample_bytes (&job->format) / (step == 3 ? 1 : step);
+}
 
 static SpanAccess
 find_span_access (const ClfJob *job, const ClfChannelSet *set)
@@ -26,7 +34,7 @@ find_span_access (const ClfJob *job, const ClfChannelSet *set)
   const ClfCluster cluster = clf_cluster (job, clf_first_plane (set->planes));
   const guint step = set->first->step;
   const guint sample_bytes = clf_sample_bytes (&job->format);
-  SpanAccess access = { TRUE, .planes = cluster.planes };
+  SpanAccess access = { .planes = cluster.planes };
   guint bits = 0;
 
   for (guint i = 0, channel = 0; i < job->n_planes; i++) {
@@ -40,15 +48,19 @@ find_span_access (const ClfJob *job, const ClfChannelSet *set)
         << 2 * channel++;
   }
 
-  /* An interleaved row has to end with a whole span, and hold every channel. */
-  const gboolean whole = step != 3 &&
-      cluster.samples == set->first->width * step &&
-      cluster.samples * sample_bytes % SPAN_BYTES == 0 &&
+  const gboolean is_whole = cluster.samples == set->first->width * step &&
       !(set->planes & ~cluster.planes);
-  if (job->stream->capabilities.cpu_shape || bits % SPAN_BYTES ||
-      (step > 1 && !whole))
-    return (SpanAccess){ 0 };
-  return access;
+  /* The pixels after a row's last span are stored without what lies between
+   * their channels. */
+  const gboolean ends_evenly = set->count == step ||
+      set->first->width % aligned_span (job, step) == 0;
+  if (job->stream->capabilities.cpu_shape)
+    access.has_whole_pixels = is_whole && set->count == 3;
+  else
+    access.is_aligned = bits % SPAN_BYTES == 0 &&
+        (step == 1 || (is_whole && ends_evenly));
+  return access.is_aligned || access.has_whole_pixels ? access
+                                                      : (SpanAccess){ 0 };
 }
 
 /* Returns the largest power of two of 32-bit counters that leaves some local
@@ -68,10 +80,13 @@ clf_equaliser_require_programs (ClfEqualiser *eq, const ClfChannelSet *set)
   const ClfCapabilities *capabilities = &job->stream->capabilities;
   const gboolean cpu = capabilities->cpu_shape;
   const SpanAccess access = find_span_access (job, set);
-  const guint pixel_bytes = clf_sample_bytes (&job->format) * set->first->step;
   ClfSource source = clf_levels_source (job, &kind, eq->levels);
 
-  eq->span = cpu ? CPU_SPAN : access.is_aligned ? SPAN_BYTES / pixel_bytes : 1;
+  eq->span = cpu          ? CPU_SPAN
+      : access.is_aligned ? aligned_span (job, set->first->step)
+                          : 1;
+  eq->has_plain_kernels = !cpu ||
+      (set->count == 1 && job->format.type != CLF_SAMPLE_F32);
   eq->group = (guint) clf_source_get (&source, "GROUP");
   /* Fewer work-groups have fewer counts to add up. NVIDIA's GPUs all take
    * 1,024 work-items, unless a test asks for small work-groups. */
@@ -82,6 +97,7 @@ clf_equaliser_require_programs (ClfEqualiser *eq, const ClfChannelSet *set)
   clf_source_define (&source, "STEP", set->first->step);
   clf_source_define (&source, "SPAN", eq->span);
   clf_source_define (&source, "ALIGNED_SPANS", access.is_aligned);
+  clf_source_define (&source, "WHOLE_PIXELS", access.has_whole_pixels);
   clf_source_define (&source, "CHANNEL_LANES", access.lanes);
   clf_source_define (&source, "ITEMS_X", MIN (eq->group, CLF_HISTEQ_ITEMS_X));
   clf_source_define (&source, "BAND",

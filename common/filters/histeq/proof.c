@@ -20,6 +20,7 @@ typedef struct {
   ClfLevels levels;
   gint darkest, spacing; /* of the shades, in levels */
   gboolean has_holes;
+  gboolean is_dimmed; /* All but the brightest shades are in the dark. */
 } Scene;
 
 /* Every call draws the same shades and holes, so a brighter scene is an exact
@@ -39,9 +40,12 @@ draw (const ClfFrame *frame, const Scene *scene)
     for (guint at = 0; at < plane->width * plane->height; at++) {
       const guint x = at % plane->width;
       const guint y = at / plane->width;
-      const gint shade = ((gint) (x * SHADES / plane->width) +
-                             g_rand_int_range (rand, 0, 10 + (gint) y / 4)) %
+      gint shade = ((gint) (x * SHADES / plane->width) +
+                       g_rand_int_range (rand, 0, 10 + (gint) y / 4)) %
           SHADES;
+      if (scene->is_dimmed && shade < SHADES * 3 / 4)
+        shade = shade / 3 - SHADES / 3;
+
       gint level = scene->darkest +
           (shade + tint * (gint) (at % 7)) * scene->spacing;
 
@@ -75,7 +79,8 @@ check_frame (ClfProof *proof, ClfHisteqReference *reference, const Scene *scene,
 
 /* The global method first takes a frame with its defaults, for which it has
  * kernels of its own. Each method then starts smoothing, and has to follow a
- * shift with every option on. */
+ * shift with the options on, and a lamp that goes out. Last comes a frame of
+ * HDR, whose brightest shades are highlights. */
 static void
 check_methods (ClfProof *proof, Scene scene)
 {
@@ -98,6 +103,19 @@ check_methods (ClfProof *proof, Scene scene)
     params.input_weight = 0.125;
     if (proof->src.format.type != CLF_SAMPLE_F32)
       params.chroma = CLF_CHROMA_SCALE;
+    check_frame (proof, &reference, &scene, &params);
+
+    /* Scaling would magnify the rounding of such dark colours. */
+    ClfHisteqParams in_the_dark = params;
+    in_the_dark.chroma = CLF_CHROMA_KEEP;
+    in_the_dark.clip_limit = 0;
+    in_the_dark.keep_lit = 0.25;
+    scene.is_dimmed = TRUE;
+    check_frame (proof, &reference, &scene, &in_the_dark);
+    scene.is_dimmed = FALSE;
+
+    params.history_weight = 0;
+    params.hdr = CLF_HDR_PQ;
     check_frame (proof, &reference, &scene, &params);
   }
 }

@@ -3,8 +3,11 @@
 #include "filters/histeq/reference.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "filters/histeq/histeq.h"
+#include "filters/histeq/surroundings-reference.h"
+#include "histeq/args.h"
 
 #define HOLE (-1)
 
@@ -14,6 +17,7 @@ typedef struct {
   ClfGainSettings settings;
   gint n_levels, black, white;
   gboolean deep;
+  ClfValidRange valid;
   gdouble low, high; /* the values of the first and the last level of floats */
 
   ClfGrid *channels[3], *chroma[2];
@@ -29,13 +33,13 @@ typedef struct {
 static gdouble
 level_of (const Picture *picture, gsize at)
 {
-  const gdouble value = picture->channels[0]->values[at];
+  gdouble value = picture->channels[0]->values[at];
 
   if (picture->n_channels == 3)
-    return floor ((299 * value + 587 * picture->channels[1]->values[at] +
-                      114 * picture->channels[2]->values[at]) /
+    value = floor ((299 * value + 587 * picture->channels[1]->values[at] +
+                       114 * picture->channels[2]->values[at]) /
         1000);
-  if (!isfinite (value) || !clf_is_valid (&picture->params->valid, value))
+  if (!isfinite (value) || !clf_is_valid (&picture->valid, value))
     return HOLE;
   if (picture->frame->format.type != CLF_SAMPLE_F32)
     return value;
@@ -64,12 +68,54 @@ count_levels (const Picture *picture, ClfRegion area, guint row_step)
 }
 
 static gdouble
-blend_in_stretch (const Picture *picture, gint level, gdouble target)
+blend_curves (const Picture *picture, gint level, gdouble target)
 {
-  return clf_blend (target,
-      picture->black +
-          picture->gain->stretch[level] * (picture->white - picture->black),
+  const ClfGainResult *gain = picture->gain;
+  const gdouble range = picture->white - picture->black;
+
+  target = clf_blend (target, picture->black + gain->stretch[level] * range,
       picture->params->linearity);
+  return clf_blend (target, picture->black + gain->shadow_curve[level] * range,
+      picture->params->keep_lit * gain->lit);
+}
+
+/* Blends the `past` into the `n` targets of a table, whose entries have these
+ * `counts` of pixels. */
+static void
+smooth_table (const Picture *picture, gdouble *table, const gdouble *past,
+    const gdouble *counts, gint n)
+{
+  gint quantiles[CLF_QUANTILES] = { 0 };
+  gdouble total = 0;
+  gdouble darker = 0;
+  gdouble error = 0;
+  gdouble lost = 0;
+
+  for (gint i = 0; i < n; i++)
+    total += counts[i];
+  for (gint i = 0, at = 0; total > 0 && i < CLF_QUANTILES; i++) {
+    while (darker + counts[at] <= floor (total * (i + 0.5) / CLF_QUANTILES))
+      darker += counts[at++];
+    quantiles[i] = at;
+    error += fabs (table[at] - past[at]) / CLF_QUANTILES;
+  }
+
+  const gdouble range = picture->white + 1 - picture->black;
+  const gdouble span =
+      fmax (table[quantiles[CLF_QUANTILES - 1]] - table[quantiles[0]],
+          range / 4);
+  for (gint i = 1; i < CLF_QUANTILES; i++) {
+    const gdouble now = table[quantiles[i]] - table[quantiles[i - 1]];
+    const gdouble before = past[quantiles[i]] - past[quantiles[i - 1]];
+    lost += CLAMP ((now - 2 * before) / span, 0, 1.5 / CLF_QUANTILES);
+  }
+
+  const gdouble change = fmax (CLF_ERROR_WEIGHT * error / range,
+      lost - 1 / sqrt (fmax (total, 1)));
+  const gdouble weight = picture->params->history_weight *
+      clf_ramp (change, CLF_LARGE_CHANGE, CLF_SMALL_CHANGE);
+  for (gint i = 0; i < n; i++)
+    table[i] = clf_blend (table[i], past[i], weight);
 }
 
 /* Returns the most that an 8-bit bin may hold, of `total` pixels. */
@@ -107,8 +153,10 @@ accumulate_levels (const Picture *picture, gdouble *counts)
 }
 
 static ClfGrid
-make_global_table (const Picture *picture, gdouble *counts)
+make_global_table (const Picture *picture, const gdouble *pixels)
 {
+  g_autofree gdouble *counts =
+      g_memdup2 (pixels, picture->n_levels * sizeof (gdouble));
   const ClfGrid table = clf_grid_new (picture->n_levels, 1);
   const gdouble total = (gdouble) picture->gain->n_pixels;
   const gdouble range = picture->white - picture->black;
@@ -135,16 +183,17 @@ make_global_table (const Picture *picture, gdouble *counts)
     else
       target = picture->black + round (above * range / (total - first));
 
-    target = blend_in_stretch (picture, level, target);
-    if (picture->past) {
-      const gint before = level - picture->gain->shift;
-      target = clf_blend (target,
-          picture->past->tables
-              .values[CLAMP (before, 0, picture->n_levels - 1)],
-          picture->params->history_weight);
-    }
-    table.values[level] = target;
+    table.values[level] = blend_curves (picture, level, target);
   }
+  if (!picture->past)
+    return table;
+
+  g_autofree gdouble *past = g_new (gdouble, picture->n_levels);
+  for (gint level = 0; level < picture->n_levels; level++)
+    past[level] =
+        picture->past->tables.values[CLAMP (level - picture->gain->shift, 0,
+            picture->n_levels - 1)];
+  smooth_table (picture, table.values, past, pixels, picture->n_levels);
   return table;
 }
 
@@ -249,19 +298,24 @@ make_tile_table (const Picture *picture, gint tile, ClfRegion area,
       total += level != HOLE;
     }
   }
+
+  /* A bin's pixels count for the edge after it. */
+  gdouble edge_counts[CLF_TILE_EDGES] = { 0 };
+  memcpy (edge_counts + 1, counts, sizeof (counts));
   if (picture->deep)
     equalise_by_shares (picture, counts, total, table);
   else
     equalise_as_opencv (picture, counts, total, table);
 
-  for (gint edge = 0; edge < CLF_TILE_EDGES; edge++) {
-    table[edge] =
-        blend_in_stretch (picture, MAX (edges[edge] - 1, 0), table[edge]);
-    if (picture->past)
-      table[edge] = clf_blend (table[edge],
-          past_target (picture, tile, edges[edge]),
-          picture->params->history_weight);
-  }
+  for (gint edge = 0; edge < CLF_TILE_EDGES; edge++)
+    table[edge] = blend_curves (picture, MAX (edges[edge] - 1, 0), table[edge]);
+  if (!picture->past)
+    return;
+
+  gdouble past[CLF_TILE_EDGES];
+  for (gint edge = 0; edge < CLF_TILE_EDGES; edge++)
+    past[edge] = past_target (picture, tile, edges[edge]);
+  smooth_table (picture, table, past, edge_counts, CLF_TILE_EDGES);
 }
 
 typedef struct {
@@ -298,13 +352,12 @@ make_tile_tables (const Picture *picture)
 
 /* Interpolates within the pixel's bin, and between the four nearest tiles. */
 static gdouble
-target_among_tiles (const Picture *picture, const ClfGrid *tables, gint x,
-    gint y)
+target_among_tiles (const Picture *picture, const ClfGrid *tables, gint level,
+    gint x, gint y)
 {
   const Tiles tiles = find_tiles (picture);
   const gdouble tile_x = (gdouble) x / tiles.width - 0.5;
   const gdouble tile_y = (gdouble) y / tiles.height - 0.5;
-  const gint level = (gint) CLF_GRID_AT (&picture->levels, x, y);
   const gint *edges = picture->gain->edges;
   const gint bin = bin_of (edges, level);
   const gdouble within =
@@ -336,9 +389,11 @@ scale_colour (const Picture *picture, gdouble level, gdouble target,
   const gdouble range = picture->white - picture->black;
   const gdouble from = level - picture->black;
   const gdouble to = fmax (target - picture->black, 1 / 1024.0);
-  const gdouble gain = to / fmax (from, fmin (to, range / 128));
+  const gdouble ratio = to / fmax (from, fmin (to, range / 128));
+  const gdouble gain = picture->params->hdr == CLF_HDR_PQ ? sqrt (ratio)
+                                                          : ratio;
   const gdouble dimming =
-      fmin (fmax (range, from + excess) / (to + gain * excess), 1);
+      fmin (fmax (fmax (range, to), from + excess) / (to + gain * excess), 1);
 
   return (Scaling){ dimming, gain * dimming };
 }
@@ -386,15 +441,18 @@ scale_chroma (const Picture *picture, gint x, gint y)
     const gint row = y * picture->sub_y + i / picture->sub_x;
     const gsize at = (gsize) MIN (row, luma->height - 1) * luma->width +
         MIN (column, luma->width - 1);
-    level += picture->levels.values[at] / n_covered;
+    const gboolean stays = picture->levels.values[at] == HOLE;
+    level += (stays ? luma : &picture->levels)->values[at] / n_covered;
     target += luma->values[at] / n_covered;
   }
 
   /* Each primary has the larger of its BT.601 and BT.709 weights. */
   const gdouble excess =
       fmax (fmax (1.575 * v, 1.856 * u), -0.344 * u - 0.714 * v);
-  const Scaling scaling = scale_colour (picture, level, target,
-      excess * (picture->white - picture->black) / legal);
+  const gdouble luma_range = clf_white_code (&picture->frame->format) -
+      picture->black;
+  const Scaling scaling =
+      scale_colour (picture, level, target, excess * luma_range / legal);
   const gdouble gain =
       fmin (scaling.gain, fmax (legal / 2 / fmax (fabs (u), fabs (v)), 1));
   CLF_GRID_AT (picture->chroma[0], x, y) = neutral + u * gain;
@@ -403,7 +461,8 @@ scale_chroma (const Picture *picture, gint x, gint y)
   for (gint i = 0; i < n_covered; i++) {
     const gint column = x * picture->sub_x + i % picture->sub_x;
     const gint row = y * picture->sub_y + i / picture->sub_x;
-    if (column < luma->width && row < luma->height)
+    if (column < luma->width && row < luma->height &&
+        CLF_GRID_AT (&picture->levels, column, row) != HOLE)
       CLF_GRID_AT (luma, column, row) = clf_blend (picture->black,
           CLF_GRID_AT (luma, column, row), scaling.dimming);
   }
@@ -432,8 +491,9 @@ static void
 find_levels (Picture *picture)
 {
   const ClfFormat *format = &picture->frame->format;
-  const ClfValidRange *valid = &picture->params->valid;
+  const ClfValidRange *valid = &picture->valid;
 
+  picture->valid = clf_histeq_valid_range (picture->params, format);
   picture->n_levels = (gint) picture->settings.levels.count;
   picture->deep = format->type != CLF_SAMPLE_U8;
   if (format->type == CLF_SAMPLE_F32) {
@@ -477,22 +537,41 @@ count_frame (const Picture *picture)
       1);
 }
 
+/* Returns a pixel's rounded target. One that is darker than its surroundings
+ * takes their gain. */
+static gdouble
+find_target (const Picture *picture, const ClfGrid *tables,
+    const ClfSurroundings *surroundings, gint x, gint y)
+{
+  const gdouble black = picture->black;
+  const gdouble own = CLF_GRID_AT (&picture->levels, x, y);
+  const gdouble level = own < black
+      ? own
+      : fmax (own, black + clf_surroundings_at (surroundings, x, y));
+  const gdouble equalised = picture->settings.is_clahe
+      ? target_among_tiles (picture, tables, (gint) level, x, y)
+      : tables->values[(gint) level];
+  const gdouble target =
+      round (clf_blend (equalised, level, picture->params->input_weight));
+
+  if (level == own)
+    return target;
+  return round (clf_blend (black, target, (own - black) / (level - black)));
+}
+
 static void
 map_picture (const Picture *picture, const ClfGrid *tables)
 {
   const ClfGrid *levels = &picture->levels;
+  const ClfSurroundings surroundings = clf_surroundings_find (levels,
+      picture->black, picture->white,
+      picture->params->keep_lit * picture->gain->lit);
 
   for (gint y = 0; y < levels->height; y++) {
     for (gint x = 0; x < levels->width; x++) {
-      const gdouble level = CLF_GRID_AT (levels, x, y);
-      if (level == HOLE)
-        continue;
-
-      const gdouble target = picture->settings.is_clahe
-          ? target_among_tiles (picture, tables, x, y)
-          : tables->values[(gint) level];
-      move_pixel (picture, (gsize) y * levels->width + x,
-          round (clf_blend (target, level, picture->params->input_weight)));
+      if (CLF_GRID_AT (levels, x, y) != HOLE)
+        move_pixel (picture, (gsize) y * levels->width + x,
+            find_target (picture, tables, &surroundings, x, y));
     }
   }
 
@@ -547,7 +626,10 @@ clf_histeq_reference (ClfHisteqReference *reference, const ClfFrame *src,
 {
   const Picture picture = { params, src,
     .settings = { .is_clahe = params->method == CLF_HISTEQ_CLAHE,
+        .is_pq = params->hdr == CLF_HDR_PQ,
+        .keeps_lit = params->keep_lit > 0,
         .history_weight = params->history_weight,
+        .clip_limit = params->clip_limit,
         .bin_bias = reference->bin_bias } };
 
   for (guint field = 0; field < (src->interlaced ? 2 : 1); field++) {
@@ -575,7 +657,7 @@ clf_histeq_tolerance (const ClfHisteqParams *params, const ClfFormat *format)
 {
   const gboolean is_float = format->type == CLF_SAMPLE_F32;
   const gboolean has_curves = params->method == CLF_HISTEQ_CLAHE ||
-      params->linearity > 0 ||
+      params->linearity > 0 || params->keep_lit > 0 ||
       (format->type != CLF_SAMPLE_U8 && params->clip_limit > 0);
   gdouble levels = params->input_weight > 0 || params->history_weight > 0 ||
       params->chroma == CLF_CHROMA_SCALE;

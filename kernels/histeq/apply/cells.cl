@@ -52,6 +52,8 @@ target_in_cell (int level, Position column, Position row,
       LERP (edges[0], edges[1], (float4) (((place & 255) + 1) * 0x1p-8f));
   const float2 sides = LERP (corners.lo, corners.hi, row.within);
   const float target = LERP (sides.x, sides.y, column.within);
+  if (CHANNELS == 3 && !is_valid_level (level, a))
+    return level;
   return (int) (LERP (target, (float) level, a->input_weight) + 0.5f);
 #else
   return blend_bytes ((cells + 1)[first_edge + level], level, column.within,

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1-or-later */
 
-/* Takes one channel of integers through CLAHE's cells on a CPU, 16 pixels at a
- * time. The arithmetic is that of target_in_cell(), on vectors.
+/* Takes pixels through CLAHE's cells on a CPU, 16 at a time. The arithmetic is
+ * that of target_in_cell(), on vectors.
  *
  * Each pixel needs a load of its own from a table. The indices of those loads
  * pass through volatile memory. Otherwise the compiler takes them out of their
@@ -11,9 +11,7 @@
 
 #include "histeq/apply/cells.cl"
 
-#define CELLS_BY_VECTORS (CPU_SHAPE && !IS_FLOAT && CHANNELS == 1)
-
-#if CELLS_BY_VECTORS
+#if CPU_SHAPE
 #define CONVERT(v, type) __builtin_convertvector(v, type)
 
 /* This says where sixteen pixels lie in a row of cells. */
@@ -24,32 +22,18 @@ typedef struct {
   float down;
 } Positions;
 
-typedef sample Samples __attribute__ ((ext_vector_type (16), aligned (1)));
+#define SIXTEEN_COLUMNS \
+  ((float16) (0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15))
 
-/* Not every compiler joins the loads of adjacent samples by itself. */
-INLINE Samples
-load_sixteen (const global uchar *from)
+INLINE Positions
+find_positions (float16 columns, Position row,
+    const global ClfHisteqMapping *restrict mapping, const ClfHisteqArgs *a)
 {
-  Samples samples;
+  const float16 across = MUL_ADD (columns, 1.0f / a->tile_width, 0.5f);
+  const int16 cell = CONVERT (across, int16);
 
-  if (STEP == 1)
-    return *(const global Samples *) from;
-  UNROLL
-  for (int i = 0; i < 16; i++)
-    samples[i] = load_sample (from, i * STEP);
-  return samples;
-}
-
-INLINE void
-store_sixteen (global uchar *to, Samples samples)
-{
-  if (STEP == 1) {
-    *(global Samples *) to = samples;
-    return;
-  }
-  UNROLL
-  for (int i = 0; i < 16; i++)
-    store_sample (to, i * STEP, samples[i]);
+  return (Positions){ CELL (mapping, 0, row.cell, a), cell,
+    across - CONVERT (cell, float16), row.within };
 }
 
 #if DEEP
@@ -118,69 +102,115 @@ find_places (int16 levels, const global ClfGain *gain)
   return CONVERT (places, int16);
 }
 
-INLINE Samples
-map_sixteen (Samples samples, const Positions *at,
+/* Returns the targets of sixteen levels, after `strength`. */
+INLINE int16
+sixteen_targets (int16 levels, const Positions *at,
     const global ClfHisteqMapping *restrict mapping, const ClfHisteqArgs *a)
 {
-  const ushort16 stored = samples & (sample) SWAP (SAMPLE_MASK);
-  const int16 levels = CONVERT (SWAP (stored) >> SHIFT, int16);
   const float16 targets =
       blend_cells (at, find_places (levels, &mapping->gain));
   const float16 mixed =
       LERP (targets, CONVERT (levels, float16), a->input_weight);
-  const ushort16 moved =
-      CONVERT (CONVERT (mixed + 0.5f, int16) << SHIFT, ushort16);
-  const short16 holes =
-      CONVERT (levels < a->first_valid || levels > a->last_valid, short16);
 
-  return holes ? stored : SWAP (moved);
+  return levels < a->first_valid || levels > a->last_valid
+      ? levels
+      : CONVERT (mixed + 0.5f, int16);
 }
 #else
 DEFINE_BLEND_BYTES (blend_sixteen_bytes, float16, uint16)
 
-INLINE Samples
-map_sixteen (Samples samples, const Positions *at,
+INLINE int16
+sixteen_targets (int16 levels, const Positions *at,
     const global ClfHisteqMapping *restrict mapping, const ClfHisteqArgs *a)
 {
-  const uint16 levels = CONVERT (samples, uint16);
-  const volatile uint16 bins = as_uint16 (at->cell) * CLF_TILE_EDGES + levels;
+  const volatile uint16 bins = as_uint16 (at->cell * CLF_TILE_EDGES + levels);
   const volatile global Corners *upper_edges = at->cells + 1;
   uint16 corners;
 
   UNROLL
   for (int i = 0; i < 16; i++)
     corners[i] = upper_edges[((const volatile uint *) &bins)[i]];
-  return CONVERT (blend_sixteen_bytes (corners, levels, at->across, at->down,
-                      a->input_weight),
-      uchar16);
+  return as_int16 (blend_sixteen_bytes (corners, as_uint16 (levels), at->across,
+      at->down, a->input_weight));
 }
 #endif
 
-/* Returns how many of the row's pixels it has mapped. */
+/* Replaces the `levels` of the `n` pixels from (x, y) on by their targets. The
+ * array has room for a multiple of sixteen. */
+INLINE void
+levels_through_cells (int *restrict levels, int x, int y, int n,
+    const global ClfHisteqMapping *restrict mapping, const ClfHisteqArgs *a)
+{
+  typedef int Levels __attribute__ ((ext_vector_type (16), aligned (4)));
+  const Position row = position_of (y, a->tile_height);
+  const float16 last = a->planes.width - 1;
+
+  for (int i = n; i % 16; i++)
+    levels[i] = 0;
+  for (int i = 0; i < n; i += 16) {
+    const float16 columns = SIXTEEN_COLUMNS + (float) (x + i);
+    const Positions at =
+        find_positions (LESSER (columns, last), row, mapping, a);
+    Levels *sixteen = (Levels *) (levels + i);
+
+    *sixteen = sixteen_targets (*sixteen, &at, mapping, a);
+  }
+}
+
+#if CHANNELS == 1 && !IS_FLOAT
+typedef sample Samples __attribute__ ((ext_vector_type (16), aligned (1)));
+
+/* Not every compiler joins the loads of adjacent samples by itself. */
+INLINE Samples
+load_sixteen (const global uchar *from)
+{
+  Samples samples;
+
+  if (STEP == 1)
+    return *(const global Samples *) from;
+  UNROLL
+  for (int i = 0; i < 16; i++)
+    samples[i] = load_sample (from, i * STEP);
+  return samples;
+}
+
+INLINE void
+store_sixteen (global uchar *to, Samples samples)
+{
+  if (STEP == 1) {
+    *(global Samples *) to = samples;
+    return;
+  }
+  UNROLL
+  for (int i = 0; i < 16; i++)
+    store_sample (to, i * STEP, samples[i]);
+}
+
+/* Maps one channel of integers, whose samples are their levels. Returns how
+ * many of the row's pixels it has mapped. */
 INLINE int
 row_through_cells (const global uchar *restrict src, global uchar *restrict dst,
     int y, const global ClfHisteqMapping *restrict mapping,
     const ClfHisteqArgs *a)
 {
   const Position row = position_of (y, a->tile_height);
-  const global Corners *cells = CELL (mapping, 0, row.cell, a);
   const global uchar *from = ROW (src, a->planes.src[0], y);
   global uchar *to = ROW (dst, a->planes.dst[0], y);
-  const float cells_per_pixel = 1.0f / a->tile_width;
   const int width = a->planes.width & ~15;
-  float16 columns =
-      (float16) (0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+  float16 columns = SIXTEEN_COLUMNS;
 
   for (ptrdiff_t x = 0; x < width; x += 16, columns += 16.0f) {
-    const float16 across = MUL_ADD (columns, cells_per_pixel, 0.5f);
-    const int16 cell = CONVERT (across, int16);
-    const Positions at = { cells, cell, across - CONVERT (cell, float16),
-      row.within };
+    const Positions at = find_positions (columns, row, mapping, a);
     const ptrdiff_t offset = x * STEP * SAMPLE_BYTES;
+    const Samples stored = load_sixteen (from + offset) &
+        (sample) SWAP (SAMPLE_MASK);
+    const int16 levels = CONVERT (SWAP (stored) >> SHIFT, int16);
+    const Samples moved =
+        CONVERT (sixteen_targets (levels, &at, mapping, a) << SHIFT, Samples);
 
-    store_sixteen (to + offset,
-        map_sixteen (load_sixteen (from + offset), &at, mapping, a));
+    store_sixteen (to + offset, SWAP (moved));
   }
   return width;
 }
+#endif
 #endif

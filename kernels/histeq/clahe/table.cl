@@ -14,6 +14,7 @@
 #include "histeq/clahe/cells.cl"
 #include "histeq/clip_limit.cl"
 #include "histeq/pixel_levels.cl"
+#include "histeq/targets.cl"
 
 #define TILE_TABLE(mapping, tile, a) \
   ((global float *) ((global float4 *) (mapping) + CLF_CLAHE_TABLES) + \
@@ -86,27 +87,39 @@ equalise_deep_bins (uint *counts, uint total, float *targets,
   }
 }
 
-/* Blends the plain stretch and the tile's `past` table into an edge's target,
- * and stores it in the table and in the cells. */
-INLINE void
-store_edge (global ClfHisteqMapping *mapping, const local float *past,
-    int2 tile, int edge, float target, const ClfHisteqArgs *a)
+/* This is the local memory that making a tile's table takes. */
+typedef struct {
+  uint scan[GROUP];
+  Probe edges[CLF_TILE_EDGES];
+  int quantile_bins[CLF_QUANTILES];
+  Probe probes[CLF_QUANTILES];
+} TileScratch;
+
+/* Finishes an edge's equalised target, and finds its past one. */
+INLINE Probe
+probe_edge (const global ClfHisteqMapping *mapping, int2 tile, int edge,
+    float target, const ClfHisteqArgs *a)
 {
   const global ClfGain *gain = &mapping->gain;
+  Probe probe = { clamp (target, (float) a->black, (float) a->white), 0 };
 
-  target = clamp (target, (float) a->black, (float) a->white);
-  if (a->linearity > 0) {
-    const int level_below = max (edge_level (edge, gain, a) - 1, 0);
-    target = blend (target,
-        a->black + gain->stretch[level_below] * (a->white - a->black),
-        a->linearity);
-  }
+  if (blends_curves (a))
+    probe.now = blend_curves (probe.now,
+        max (edge_level (edge, gain, a) - 1, 0), gain, a);
   if (a->history_weight > 0) {
+    const global float *past = TILE_TABLE (mapping, tile, a);
     const float position = past_edge (edge, gain);
     const int bin = min ((int) position, CLF_TILE_BINS - 1);
-    target = blend (target, blend (past[bin], past[bin + 1], position - bin),
-        a->history_weight);
+    probe.past = blend (past[bin], past[bin + 1], position - bin);
   }
+  return probe;
+}
+
+/* Stores an edge's target in the table and in the cells. */
+INLINE void
+store_edge (global ClfHisteqMapping *mapping, int2 tile, int edge, float target,
+    const ClfHisteqArgs *a)
+{
   TILE_TABLE (mapping, tile, a)[edge] = target;
 
   /* An 8-bit level reads the edge after it, which is rounded to a byte. A hole
@@ -129,29 +142,62 @@ store_edge (global ClfHisteqMapping *mapping, const local float *past,
   }
 }
 
-/* Each work-item has the `counts` of its own bins. `past` has room for a copy
- * of the tile's table, which is about to be overwritten. */
+/* Notes which of the tile's quantiles lie in this work-item's bins, which have
+ * `darker` pixels below them. */
+INLINE void
+find_quantile_bins (local int *bins, const uint *counts, uint darker,
+    uint total)
+{
+  int quantile = 0;
+
+  for (int step = CLF_QUANTILES / 2; step > 0; step /= 2)
+    quantile += quantile_rank (total, quantile + step - 1) < darker ? step : 0;
+  quantile += quantile_rank (total, quantile) < darker;
+  for (int i = 0; i < OWN_BINS; i++) {
+    darker += counts[i];
+    while (quantile < CLF_QUANTILES && quantile_rank (total, quantile) < darker)
+      bins[quantile++] = FIRST_OWN_BIN + i;
+  }
+}
+
+/* Each work-item has the `counts` of its own bins. */
 ALWAYS_INLINE void
 make_tile_table (global ClfHisteqMapping *mapping, int2 tile, uint *counts,
-    local float *past, local uint *scratch, const ClfHisteqArgs *a)
+    local TileScratch *scratch, const ClfHisteqArgs *a)
 {
+  /* A work-item has the edge after each of its bins. The first has one more. */
+  const int first = FIRST_OWN_BIN > 0;
   float targets[OWN_BINS + 1];
   uint sum = 0;
   uint total;
 
-  for (int edge = get_local_id (0);
-       a->history_weight > 0 && edge < CLF_TILE_EDGES; edge += GROUP)
-    past[edge] = TILE_TABLE (mapping, tile, a)[edge];
   for (int i = 0; i < OWN_BINS; i++)
     sum += counts[i];
-  group_scan (scratch, sum, &total);
+  sum = group_scan (scratch->scan, sum, &total);
+  if (a->history_weight > 0)
+    find_quantile_bins (scratch->quantile_bins, counts, sum, total);
 
   if (DEEP)
-    equalise_deep_bins (counts, total, targets, scratch, &mapping->gain, a);
+    equalise_deep_bins (counts, total, targets, scratch->scan, &mapping->gain,
+        a);
   else
-    equalise_8_bit_bins (counts, total, targets, scratch, a);
-  if (FIRST_OWN_BIN == 0)
-    store_edge (mapping, past, tile, 0, targets[0], a);
-  for (int i = 1; i <= OWN_BINS; i++)
-    store_edge (mapping, past, tile, FIRST_OWN_BIN + i, targets[i], a);
+    equalise_8_bit_bins (counts, total, targets, scratch->scan, a);
+  for (int i = 0; i <= OWN_BINS; i++) {
+    if (i >= first)
+      scratch->edges[FIRST_OWN_BIN + i] =
+          probe_edge (mapping, tile, FIRST_OWN_BIN + i, targets[i], a);
+  }
+  GROUP_SYNC ();
+  if (a->history_weight > 0 && total > 0) {
+    FOR_OWN_QUANTILES (i)
+      scratch->probes[i] = scratch->edges[scratch->quantile_bins[i] + 1];
+  }
+
+  const float past_weight = weigh_past (scratch->probes, total, a);
+  for (int edge = FIRST_OWN_BIN + first; edge <= FIRST_OWN_BIN + OWN_BINS;
+       edge++) {
+    const Probe probe = scratch->edges[edge];
+    store_edge (mapping, tile, edge, blend (probe.now, probe.past, past_weight),
+        a);
+  }
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "histeq/count/histogram.cl"
+#include "histeq/strips.cl"
 
 #if CPU_SHAPE
 /* A tile's rows are too short for the processor's own prefetcher. */
@@ -12,6 +13,26 @@
 
 /* Counts a row's whole spans from `x` to before `end`. Returns where the rest
  * starts. */
+#if CHANNELS == 3
+ALWAYS_INLINE int
+count_spans (Histogram *histogram, const global uchar *src, int x, int end,
+    int y, const ClfHisteqArgs *a)
+{
+  for (int n; (n = min (STRIP, (end - x) / SPAN * SPAN)) > 0; x += n) {
+    int levels[STRIP];
+
+    find_strip_levels (src, x, y, n, levels, a);
+    for (const int *span = levels; span < levels + n; span += SPAN) {
+      UNROLL
+      for (int i = 0; i < SPAN; i++) {
+        if (!DEEP || is_valid_level (span[i], a))
+          count_in_bin (histogram, find_bin (histogram, span[i]), i);
+      }
+    }
+  }
+  return x;
+}
+#else
 ALWAYS_INLINE int
 count_spans (Histogram *histogram, const global uchar *src, int x, int end,
     int y, const ClfHisteqArgs *a)
@@ -27,6 +48,7 @@ count_spans (Histogram *histogram, const global uchar *src, int x, int end,
   }
   return x;
 }
+#endif
 
 ALWAYS_INLINE void
 count_slice (Histogram *histogram, const global uchar *src, int slice,

@@ -8,6 +8,7 @@
 
 #include "levels/quotients.cl"
 #include "histeq/pixel_levels.cl"
+#include "histeq/targets.cl"
 
 #if DEEP
 typedef ushort Entry;
@@ -58,23 +59,36 @@ table_entry (int level, float target, const ClfHisteqArgs *a)
       : level;
 }
 
-/* Blends the plain stretch and the previous frame into the `targets` of this
- * work-item's levels, and stores them. */
-INLINE void
-store_table (global ClfHisteqMapping *mapping, float *targets,
+INLINE float
+past_target (const global ClfHisteqMapping *mapping, int level,
     const ClfHisteqArgs *a)
 {
-  const global ClfGain *gain = &mapping->gain;
+  return mapping
+      ->targets[!a->turn][level_before_shift (level, mapping->gain.shift)];
+}
+
+/* `target` is the equalised one of this level. */
+INLINE Probe
+probe_level (const global ClfHisteqMapping *mapping, int level, float target,
+    const ClfHisteqArgs *a)
+{
+  return (Probe){ blend_curves (target, level, &mapping->gain, a),
+    past_target (mapping, level, a) };
+}
+
+/* Finishes the equalised `targets` of this work-item's levels, and stores them.
+ */
+INLINE void
+store_table (global ClfHisteqMapping *mapping, float *targets,
+    float past_weight, const ClfHisteqArgs *a)
+{
   const int first = FIRST_OWN_LEVEL;
 
-  for (int i = 0; a->linearity > 0 && i < OWN_LEVELS; i++)
-    targets[i] = blend (targets[i],
-        a->black + gain->stretch[first + i] * (a->white - a->black),
-        a->linearity);
-  for (int i = 0; a->history_weight > 0 && i < OWN_LEVELS; i++)
-    targets[i] = blend (targets[i],
-        mapping->targets[!a->turn][level_before_shift (first + i, gain->shift)],
-        a->history_weight);
+  for (int i = 0; blends_curves (a) && i < OWN_LEVELS; i++)
+    targets[i] = blend_curves (targets[i], first + i, &mapping->gain, a);
+  for (int i = 0; past_weight > 0 && i < OWN_LEVELS; i++)
+    targets[i] =
+        blend (targets[i], past_target (mapping, first + i, a), past_weight);
   for (int i = 0; i < OWN_LEVELS; i++) {
     mapping->targets[a->turn][first + i] = targets[i];
     TABLE (mapping)[first + i] = table_entry (first + i, targets[i], a);

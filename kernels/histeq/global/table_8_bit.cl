@@ -16,6 +16,7 @@
 typedef struct {
   uint scan[GROUP];
   uint first_count, is_flat;
+  Probe probes[CLF_QUANTILES];
 } TableScratch;
 
 /* Returns how much of the `excess` goes to the levels up to `level`. */
@@ -79,6 +80,13 @@ make_table_block (global ClfHisteqMapping *mapping, local TableScratch *scratch,
   for (int i = 0; i < OWN_LEVELS; i++)
     counts[i] = value_at (&mapping->gain.counts, FIRST_OWN_LEVEL + i);
   equalise_levels (counts, targets, scratch, a);
-  store_table (mapping, targets, a);
+  for (int i = 0; a->history_weight > 0 && i < CLF_QUANTILES; i++) {
+    const int level = quantile_level (&mapping->gain, a->turn, i);
+    const uint own = level - FIRST_OWN_LEVEL;
+    if (own < OWN_LEVELS)
+      scratch->probes[i] = probe_level (mapping, level, targets[own], a);
+  }
+  store_table (mapping, targets,
+      weigh_past (scratch->probes, mapping->gain.counts.totals[0], a), a);
 }
 #endif

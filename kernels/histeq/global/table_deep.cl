@@ -16,6 +16,7 @@
 typedef struct {
   uint scan[GROUP];
   BlockStarts starts, clipped_starts;
+  Probe probes[CLF_QUANTILES];
 } TableScratch;
 
 /* A level's limit is often a few pixels, so clipped counts have this many bits
@@ -99,6 +100,17 @@ make_table_block (global ClfHisteqMapping *mapping, local TableScratch *scratch,
         start + kept->running[level] + excess_through (excess, gain, level),
         totals, a);
   }
-  store_table (mapping, targets, a);
+
+  /* Every work-group probes the whole mapping, which saves a launch. */
+  if (a->history_weight > 0) {
+    FOR_OWN_QUANTILES (i) {
+      const int level = quantile_level (gain, a->turn, i);
+      const uint cumulative = sum_through (kept, kept_starts, level) +
+          excess_through (excess, gain, level);
+      scratch->probes[i] = probe_level (mapping, level,
+          equalised (level, cumulative, totals, a), a);
+    }
+  }
+  store_table (mapping, targets, weigh_past (scratch->probes, n_pixels, a), a);
 }
 #endif
