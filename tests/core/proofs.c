@@ -8,7 +8,7 @@
 
 /* The filter with the shortest builds that also has specialised programs. */
 #define FILTER "minmaxfilter"
-#define GENERAL_PROGRAMS 2 /* One filters, and one refines the result. */
+#define GENERAL_PROGRAMS 3 /* They filter, apply min-valid, and snap. */
 #define ONLY_SPECIALISED "#define RX "
 
 static void

@@ -161,7 +161,8 @@ test_history_is_reset (gconstpointer chain)
   g_autoptr (GstBuffer) other = video_random (rig->caps, 2);
   g_autoptr (GstBuffer) fresh = rig_filter (rig, first);
 
-  gst_buffer_memset (other, 0, 9, 3000);
+  /* A larger change would be followed at once. */
+  gst_buffer_memset (other, 0, 9, 300);
   for (guint how = 0; how < 3; how++) {
     gst_buffer_unref (rig_filter (rig, other));
     if (how == 1)

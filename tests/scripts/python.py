@@ -172,7 +172,8 @@ def test_every_property_is_a_keyword():
         writable = re.findall(
             r"^  (\w+) *: .*\n +flags: readable, writable", said, re.M
         )
-        expected = {*writable, "layout", "bits"}
+        # An element takes these from its caps.
+        expected = {*writable, "layout", "bits", *["hdr"] * (element == "histeq")}
         expected -= {"name", "parent", "qos", "device", "luma_only", "smoothing"}
         typed = getattr(clfilters.settings, kind + "Settings").__annotations__
         assert set(typed) == expected, set(typed) ^ expected

@@ -1,4 +1,4 @@
-#!/usr/bin/python3
+#!/usr/bin/python3 -B
 # SPDX-License-Identifier: LGPL-2.1-or-later
 """Makes the manual's pictures of how histeq treats light, in docs/images."""
 
@@ -9,7 +9,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from pictures import ROOT, to_bytes
+from general import ROOT, to_bytes
 from skimage import data
 
 SIZE = 192
