@@ -54,6 +54,11 @@ class Case:
         return sigma_range, float(self.text("sigma-space", "2"))
 
     @property
+    def suits_element(self) -> bool:
+        """The elements take no floats, and learn of HDR only from their caps."""
+        return self.format != "F32" and "hdr" not in self.properties
+
+    @property
     def frame_file(self) -> str:
         content = self.text("content", "photo")
         holes = "-holes" if self.text("holes", "") == "true" else ""
@@ -68,6 +73,7 @@ class Case:
 U16 = "format=GRAY16_LE"
 F32 = "format=F32"
 RGB = "format=BGR"
+P010 = "format=P010_10LE"
 MEDIAN = "medianfilter radius"
 MAX = "minmaxfilter mode=max radius"
 BILATERAL = "bilateral sigma-range=20 radius"
@@ -93,6 +99,21 @@ BY_RADIUS = {
     ],
 }
 
+# These have no peers. They stand beside a copy, at a camera's size and at 4K.
+CORRECTION_SIZES = ("640x480", FULL_SIZE)
+CORRECTIONS = [
+    Case("fixedpattern u16", f"fixedpattern | {U16}"),
+    Case(
+        "snap u16, holes",
+        f"minmaxfilter mode=snap radius=5 threshold=5000 {HOLES} content=smooth",
+    ),
+    Case("denoise u16, holes", f"cameradenoise {HOLES}"),
+    Case("histeq P010", f"histeq | {P010}"),
+    Case("histeq P010, PQ", f"histeq hdr=pq | {P010}"),
+    Case("histeq P010, smoothing", f"histeq smoothing=1 | {P010}"),
+    Case("histeq P010, keep-lit", f"histeq keep-lit=1 | {P010}"),
+]
+
 PLOTTED = [case for series in BY_RADIUS.values() for case in series]
 
 PHOTOGRAPH = [
@@ -113,7 +134,7 @@ PHOTOGRAPH = [
     Case("median 5x5 u8 1920x1080", f"{MEDIAN}=2 | size=1920x1080"),
     Case("median 3x3 u8 3838x2159", f"{MEDIAN}=1 | size=3838x2159"),
     Case("median 3x3 I420", f"{MEDIAN}=1 | format=I420"),
-    Case("median 3x3 P010", f"{MEDIAN}=1 | format=P010_10LE"),
+    Case("median 3x3 P010", f"{MEDIAN}=1 | {P010}"),
     Case("median 5x5 NV12", f"{MEDIAN}=2 | format=NV12"),
     Case("median 5x5 YUY2", f"{MEDIAN}=2 | format=YUY2"),
     Case("median 5x5 RGBA", f"{MEDIAN}=2 | format=RGBA"),
@@ -152,8 +173,7 @@ PHOTOGRAPH = [
     Case("CLAHE 8x8 u8", f"{CLAHE} |"),
     Case("CLAHE 8x8 u16", f"{CLAHE} | {U16}"),
     Case("CLAHE 8x8 u16 640x512", f"{CLAHE} | {U16} size=640x512"),
-    Case("fixedpattern u16", f"fixedpattern | {U16}"),
-    Case("fixedpattern u16 640x512", f"fixedpattern | {U16} size=640x512"),
+    *(case.at(size) for case in CORRECTIONS for size in CORRECTION_SIZES),
     Case("denoise fast 1080p NV12", f"{DENOISE}fast | {NV12_1080P}"),
     Case("denoise best 1080p NV12", f"{DENOISE}best | {NV12_1080P}"),
 ]

@@ -12,6 +12,7 @@ import numpy as np
 from cases import Case
 
 FUNCTIONS = {"medianfilter": "median", "minmaxfilter": "minmax"}
+CLASSES = {"cameradenoise": "Denoiser", "fixedpattern": "FixedPattern"}
 
 
 def keyword_value(text: str) -> object:
@@ -38,8 +39,9 @@ class Package:
         if frame.ndim > 2:
             settings["layout"] = case.format
         out = frame.copy()
-        if case.element == "fixedpattern":
-            return partial(self.module.FixedPattern(**settings), frame, out=out)
+        if case.element in CLASSES:
+            stream = getattr(self.module, CLASSES[case.element])(**settings)
+            return partial(stream, frame, out=out)
         function = getattr(self.module, FUNCTIONS.get(case.element, case.element))
         outs = (out, frame.copy()) if case.element == "extrema" else out
         return partial(function, frame, out=outs, **settings)

@@ -216,9 +216,10 @@ def tool_versions() -> list[str]:
 
 
 def takes(case: Case) -> bool:
-    """No peer has the format of a YUV frame, or measures noise."""
+    """No peer has the format of a YUV frame, measures noise, or snaps."""
     is_automatic = case.element == "bilateral" and "sigma-range" not in case.properties
-    return case.format in FORMATS and not is_automatic
+    snaps = case.text("mode", "") == "snap"
+    return case.format in FORMATS and not is_automatic and not snaps
 
 
 def warm_up(rivals: list[Peer], chosen: list[Case]) -> None:

@@ -13,9 +13,11 @@ import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import cases
+import numpy as np
 import peers
 from cases import Case
 from package import Package
@@ -92,6 +94,13 @@ def time_videomedian(case: Case, ours: Ours) -> float | None:
     return ours.time([line])[0].microseconds
 
 
+def time_copy(path: Path) -> float:
+    """Returns the microseconds that one core takes to copy a frame."""
+    frame = np.fromfile(path, np.uint8)
+    copy = partial(np.copyto, frame.copy(), frame)
+    return peers.time_queued(copy, lambda: None, 0.01)
+
+
 def peer_columns(
     case: Case, ours: Ours, rivals: list[Peer], package: Package | None, frames: Path
 ) -> tuple[dict[str, float | None], str]:
@@ -129,9 +138,8 @@ def compare(
         peers.warm_up(rivals if ours.on_gpu else [], chosen)
         list(builds)
 
-    # On a CPU the time is that of the element, which takes no floats.
     lines = [
-        c.line if ours.on_gpu or c.format == "F32" else f"{c.line} through=element"
+        c.line + " through=element" * (c.suits_element and not ours.on_gpu)
         for c in by_frame
     ]
     print("Timing the filters", flush=True)
@@ -151,9 +159,10 @@ def compare(
         second = portable_timings.get(case)
         if ours.on_gpu:
             row["portable us"] = figure(second.microseconds if second else None)
-            row["of limit"] = f"{timing.floor / timing.microseconds:.0%} {timing.bound}"
         else:
             row["package ratio"] = figure(fastest and own and fastest / own, 2)
+            timing.floor, timing.bound = time_copy(frames / case.frame_file), "copy"
+        row["of limit"] = f"{timing.floor / timing.microseconds:.1%} {timing.bound}"
         wrong = second and second.verdict == "WRONG"
         row["output"] = "WRONG" if wrong else timing.verdict
         rows.append(row | {"peers' output": peer_verdict, "setting": case.line})

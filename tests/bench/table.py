@@ -55,6 +55,11 @@ def lead(row: dict[str, str], column: str = "ratio") -> str:
     return f"{ratio:.0f}x" if ratio >= 10 else f"{ratio:.1f}x"
 
 
+def cost(row: dict[str, str]) -> str:
+    copies = 100 / float(row["of limit"].split("%")[0])
+    return f"{float(row['ours us']):,.0f} ({copies:.1f})"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("gpu", type=Path, help="speed.py's file for a GPU")
@@ -77,6 +82,14 @@ def main() -> None:
         leads = [f"{lead(row, 'package ratio')}, {lead(row)}" for row in sized]
         body.append([case.name, *leads])
     print_markdown(["Package, element", *cases.SIZES], body)
+
+    body = []
+    for case in cases.CORRECTIONS:
+        names = [case.at(size).name for size in cases.CORRECTION_SIZES]
+        costs = [cost(rows[name]) for rows in (gpu, cpu) for name in names]
+        body.append([case.name, *costs])
+    head = [f"{d}, {size}" for d in (device, "CPU") for size in cases.CORRECTION_SIZES]
+    print_markdown(["µs (copies)", *head], body)
 
 
 if __name__ == "__main__":
