@@ -118,20 +118,28 @@ patch_position (int pixel, int n_patches, const ClfHisteqArgs *a)
       (n_patches - 1) * 256);
 }
 
-/* Returns the level whose gain a pixel takes: its own, or that of its
- * surroundings if that is higher. Integers make it the same on every device. */
-INLINE int
-level_for_gain (int level, int x, int y,
+/* Returns the surroundings in row `y`, at the centre of a patch and of the next
+ * one, in 256ths of a level. */
+INLINE uint2
+surroundings_across (uint patch, int y,
     const global ClfHisteqMapping *restrict mapping, const ClfHisteqArgs *a)
 {
-  const uint column = patch_position (x, a->patches_x, a);
   const uint row = patch_position (y, a->patches_y, a);
-  const uint top = mapping->surroundings[row / 256][column / 256];
-  const uint bottom = mapping->surroundings[row / 256 + 1][column / 256];
-  const uint across = column % 256;
+  const uint top = mapping->surroundings[row / 256][patch];
+  const uint bottom = mapping->surroundings[row / 256 + 1][patch];
   const uint down = row % 256;
-  const uint left = (top & 0xffff) * (256 - down) + (bottom & 0xffff) * down;
-  const uint right = (top >> 16) * (256 - down) + (bottom >> 16) * down;
+
+  return (uint2) ((top & 0xffff) * (256 - down) + (bottom & 0xffff) * down,
+      (top >> 16) * (256 - down) + (bottom >> 16) * down);
+}
+
+/* Returns the level whose gain a pixel in column `x` takes: its own, or that of
+ * its surroundings if that is higher. Integers make it the same on every
+ * device. */
+INLINE int
+level_for_gain (int level, int x, uint left, uint right, const ClfHisteqArgs *a)
+{
+  const uint across = patch_position (x, a->patches_x, a) % 256;
   const int around = (left * (256 - across) + right * across) >> 16;
 
   return level < a->black ? level : max (level, a->black + around);

@@ -57,6 +57,35 @@ apply_cells (const global uchar *restrict src, global uchar *restrict dst,
 }
 #endif
 
+/* Returns the first column at or after the centre of a patch. */
+INLINE int
+patch_centre (uint patch, const ClfHisteqArgs *a)
+{
+  return (((patch * 256 + 128) << 17) + a->patches_per_pixel - 1) /
+      a->patches_per_pixel / 2;
+}
+
+/* Gives the `higher` levels whose gains the `n` pixels from (x, y) on take.
+ * From one patch's centre to the next the pixels share their look-ups, so the
+ * loop over them is vectorised without gathers. */
+INLINE void
+find_levels_for_gain (const int *restrict levels, int *restrict higher, int x,
+    int y, int n, const global ClfHisteqMapping *restrict mapping,
+    const ClfHisteqArgs *a)
+{
+  for (int first = 0, end; first < n; first = end) {
+    const uint patch = patch_position (x + first, a->patches_x, a) / 256;
+    const uint2 sides = surroundings_across (patch, y, mapping, a);
+
+    end = patch + 1 < (uint) a->patches_x
+        ? min (patch_centre (patch + 1, a) - x, n)
+        : n;
+#pragma clang loop vectorize_width(8) interleave_count(1)
+    for (int i = first; i < end; i++)
+      higher[i] = level_for_gain (levels[i], x + i, sides.x, sides.y, a);
+  }
+}
+
 /* Gives the `targets` of the `n` pixels from (x, y) on, from their `levels`. */
 INLINE void
 find_strip_targets (const int *restrict levels, int *restrict targets, int x,
@@ -67,8 +96,7 @@ find_strip_targets (const int *restrict levels, int *restrict targets, int x,
   int higher[STRIP];
 
   if (a->keep_lit > 0) {
-    for (int i = 0; i < n; i++)
-      higher[i] = level_for_gain (levels[i], x + i, y, mapping, a);
+    find_levels_for_gain (levels, higher, x, y, n, mapping, a);
     looked_up = higher;
   }
   if (a->is_clahe) {
@@ -83,8 +111,10 @@ find_strip_targets (const int *restrict levels, int *restrict targets, int x,
     for (int i = 0; i < n; i++)
       targets[i] = table[looked_up[i]];
   }
-  for (int i = 0; a->keep_lit > 0 && i < n; i++)
-    targets[i] = take_gain (levels[i], higher[i], targets[i], a);
+  if (a->keep_lit > 0) {
+    FOR_STRIP (i, n)
+      targets[i] = take_gain (levels[i], higher[i], targets[i], a);
+  }
 }
 
 /* This serves either method with any format, and with `keep-lit`. */

@@ -75,8 +75,13 @@ find_targets (const Pixel *pixels, int *targets, int x, int y, int n,
 {
   int higher[SPAN];
 
-  FOR_PIXELS (i, n)
-    higher[i] = level_for_gain (level_of (pixels[i], a), x + i, y, mapping, a);
+  FOR_PIXELS (i, n) {
+    const uint patch = patch_position (x + i, a->patches_x, a) / 256;
+    const uint2 sides = surroundings_across (patch, y, mapping, a);
+
+    higher[i] =
+        level_for_gain (level_of (pixels[i], a), x + i, sides.x, sides.y, a);
+  }
   if (a->is_clahe) {
     FOR_PIXELS (i, n)
       targets[i] = target_in_cell (higher[i],
