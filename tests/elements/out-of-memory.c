@@ -56,19 +56,21 @@ filter_with_room (const Case *test, GstBuffer *in, rlim_t room)
 {
   g_autoptr (Rig) rig = rig_new (test->chain, "GRAY8", WIDTH, HEIGHT);
   g_autoptr (GstBuffer) out = NULL;
-  guint8 last = 0;
+  GstMapInfo map;
 
   cap_memory (room);
   if (rig_push (rig, in) == GST_FLOW_OK)
     out = gst_harness_pull (rig->harness);
-  const gboolean came_out = out &&
-      gst_buffer_extract (out, FRAME_BYTES - 1, &last, 1) == 1;
+  /* On a GPU the download can fail too, which gst_buffer_extract() ignores. */
+  const gboolean came_out = out && gst_buffer_map (out, &map, GST_MAP_READ);
   cap_memory (RLIM_INFINITY);
 
-  if (came_out)
-    g_assert_cmpuint (last, ==, LEVEL);
-  else
+  if (came_out) {
+    g_assert_cmpuint (map.data[FRAME_BYTES - 1], ==, LEVEL);
+    gst_buffer_unmap (out, &map);
+  } else {
     assert_contains (bus_error (rig->bus), "memory");
+  }
   return came_out;
 }
 
