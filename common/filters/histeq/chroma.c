@@ -31,11 +31,13 @@ is_aligned (const ClfJob *job, guint plane, guint bytes, guint *lane)
       0;
 }
 
-/* Spans serve planar, semi-planar and packed frames whose rows are aligned. */
+/* Spans serve planar, semi-planar and packed frames whose rows are aligned.
+ * They would spill on a GPU with few registers. */
 static Spans
 find_spans (const ClfJob *job, const ClfChannelSet *luma,
     const ClfChannelSet *chroma)
 {
+  const ClfCapabilities *capabilities = &job->stream->capabilities;
   const guint y = clf_first_plane (luma->planes);
   const guint u = clf_first_plane (chroma->planes);
   const guint v = clf_first_plane (chroma->planes & ~(1U << u));
@@ -54,8 +56,9 @@ find_spans (const ClfJob *job, const ClfChannelSet *luma,
       cluster.samples == 4 * chroma->first->width;
   guint lanes[3];
 
-  if (job->stream->capabilities.cpu_shape || !(is_planar || is_packed) ||
-      chroma_bytes < 4 || !is_aligned (job, y, SPAN_LUMA_BYTES, &lanes[0]) ||
+  if (capabilities->cpu_shape || !capabilities->many_registers ||
+      !(is_planar || is_packed) || chroma_bytes < 4 ||
+      !is_aligned (job, y, SPAN_LUMA_BYTES, &lanes[0]) ||
       !is_aligned (job, u, chroma_bytes, &lanes[1]) ||
       !is_aligned (job, v, chroma_bytes, &lanes[2]))
     return (Spans){ 1 };

@@ -182,7 +182,8 @@ apply (ClfEqualiser *eq, const gchar *plain)
     const gsize rows_per_item =
         clf_div_up ((gsize) across * clf_div_up (planes->height, items_y),
             wanted_groups);
-    rows = items_y * MIN (rows_per_item, keeps_lit ? 1 : MAX_ROWS_PER_ITEM);
+    rows = items_y *
+        (keeps_lit ? 1 : CLAMP (rows_per_item, 1, MAX_ROWS_PER_ITEM));
   }
   eq->args.rows_per_group = (cl_int) rows;
   if (keeps_lit)

@@ -54,11 +54,13 @@ find_span_access (const ClfJob *job, const ClfChannelSet *set)
    * their channels. */
   const gboolean ends_evenly = set->count == step ||
       set->first->width % aligned_span (job, step) == 0;
+  /* A span of pixels with three samples takes three loads. */
+  const gboolean fits = step != 3 || job->stream->capabilities.many_registers;
   if (job->stream->capabilities.cpu_shape)
     access.has_whole_pixels = is_whole && set->count == 3;
   else
     access.is_aligned = bits % SPAN_BYTES == 0 &&
-        (step == 1 || (is_whole && ends_evenly));
+        (step == 1 || (is_whole && ends_evenly && fits));
   return access.is_aligned || access.has_whole_pixels ? access
                                                       : (SpanAccess){ 0 };
 }
