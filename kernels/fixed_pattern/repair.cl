@@ -58,7 +58,7 @@ destripe (const Repair *repair, const Picture *picture, int x, int y,
   const codes down = CONVERT (HIGHER (shift, (shorts) 0), codes);
   const codes up = LOWER (down - CONVERT (shift, codes), max_code);
   const codes shifted = LOWER (EXCESS (own, down), max_code - up) + up;
-  return (left == own) & (right == own) ? own : shifted;
+  return ((left == own) & (right == own)) ? own : shifted;
 }
 
 #if !CPU_SHAPE

@@ -21,7 +21,9 @@ M1, M2, C1, C2, C3 = 2610 / 16384, 78.84375, 0.8359375, 18.8515625, 18.6875
 
 def save(name: str, *panels: np.ndarray) -> None:
     path = ROOT / f"docs/images/{name}.png"
-    cv2.imwrite(str(path), to_bytes(np.hstack(panels)), [cv2.IMWRITE_PNG_COMPRESSION, 9])
+    cv2.imwrite(
+        str(path), to_bytes(np.hstack(panels)), [cv2.IMWRITE_PNG_COMPRESSION, 9]
+    )
 
 
 def equalise(settings: str, caps: str, clip: np.ndarray) -> np.ndarray:
@@ -29,7 +31,9 @@ def equalise(settings: str, caps: str, clip: np.ndarray) -> np.ndarray:
     launch += f" ! histeq {settings} ! filesink location=out"
     with tempfile.TemporaryDirectory() as directory:
         clip.tofile(Path(directory, "in"))
-        subprocess.run(["gst-launch-1.0", "-q", *launch.split()], cwd=directory, check=True)
+        subprocess.run(
+            ["gst-launch-1.0", "-q", *launch.split()], cwd=directory, check=True
+        )
         return np.fromfile(Path(directory, "out"), clip.dtype).reshape(clip.shape)
 
 
@@ -55,7 +59,9 @@ def show_hdr(gray: np.ndarray) -> None:
         return 255 * (light / 406) ** (1 / 2.4)
 
     results = [
-        equalise("linearity=0.7", f"format=gray16-le colorimetry=1:6:{transfer}:7", scene)
+        equalise(
+            "linearity=0.7", f"format=gray16-le colorimetry=1:6:{transfer}:7", scene
+        )
         for transfer in (5, 14)
     ]
     save("histeq-hdr", *map(on_screen, [scene, *results]))
