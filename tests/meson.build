@@ -81,50 +81,57 @@ specialised = {'CLFILTERS_DEBUG': 'specialised'}
 copying = {'CLFILTERS_DEBUG': 'specialised,copy'}
 two_devices = {'POCL_DEVICES': 'pthread pthread cpu cpu'}
 unlike_devices = {'POCL_DEVICES': 'basic pthread cpu-minimal cpu'}
+# The second variable keeps PoCL from compiling each kernel a second time, for its
+# work-group size. The other tests run that second form.
+every_format = specialised + {
+  'CLFILTERS_TEST_EVERY_FORMAT': '1',
+  'POCL_WORK_GROUP_SPECIALIZATION': '0',
+}
 
-# The slow suite runs only when it is asked for.
+# The slow suite runs only when it is asked for. The drivers suite compares each
+# filter with its reference, and is short enough for a software GPU.
 add_test_setup('usual', exclude_suites: 'slow', is_default: true)
 
 # A name, a program, the tests to take of it, an environment, further suites.
 foreach entry : [
-  ['small medians', 'core/rank', '/median/small', {}, []],
-  ['large medians', 'core/rank', '/median/large', {}, []],
-  ['minmax', 'core/rank', '/minmax', {}, []],
-  ['refine', 'core/refine', '', {}, []],
-  ['bilateral', 'core/bilateral', '', {}, []],
-  ['histeq', 'core/histeq', '/histeq', {}, []],
+  ['every format', 'elements/formats', '/every-format', every_format, ['slow']],
+  ['small medians', 'core/rank', '/median/small', {}, ['drivers']],
+  ['large medians', 'core/rank', '/median/large', {}, ['drivers']],
+  ['minmax', 'core/rank', '/minmax', {}, ['drivers']],
+  ['refine', 'core/refine', '', {}, ['drivers']],
+  ['bilateral', 'core/bilateral', '', {}, ['drivers']],
+  ['histeq', 'core/histeq', '/histeq', {}, ['drivers']],
   ['histeq layouts', 'core/histeq', '/layouts', {}, ['slow']],
   ['histeq light', 'core/histeq-light', '', {}, []],
-  ['histeq counting', 'core/histeq-counting', '', {}, []],
-  ['stray bits', 'core/stray-bits', '', {}, []],
-  ['footprints', 'core/footprints', '', {}, []],
+  ['histeq counting', 'core/histeq-counting', '', {}, ['slow']],
+  ['stray bits', 'core/stray-bits', '', {}, ['slow']],
+  ['footprints', 'core/footprints', '', {}, ['drivers']],
   ['row ends', 'core/row-ends', '', {}, []],
-  ['dispatch', 'core/dispatch', '', {}, []],
-  ['rank proofs', 'core/rank', '/rank-proofs', {}, []],
+  ['dispatch', 'core/dispatch', '', {}, ['slow']],
+  ['rank proofs', 'core/rank', '/rank-proofs', {}, ['slow']],
   ['denoise', 'core/denoise', '', {}, []],
-  ['denoise, holes', 'core/denoise-holes', '', {}, []],
-  ['denoise kernels', 'core/denoise-kernels', '', {}, []],
+  ['denoise, holes', 'core/denoise-holes', '', {}, ['drivers']],
+  ['denoise kernels', 'core/denoise-kernels', '', {}, ['drivers']],
   ['denoise scenes', 'core/denoise-scenes', '', {}, []],
-  ['fixed pattern', 'core/fixed-pattern', '', {}, []],
+  ['fixed pattern', 'core/fixed-pattern', '', {}, ['drivers']],
   ['fixed pattern, scenes', 'core/fixed-pattern-scenes', '', {}, []],
   ['cameras', 'core/cameras', '', {}, []],
-  ['cameras, best', 'core/cameras', '', {'CLFILTERS_TEST_BEST': '1'}, []],
-  ['noise', 'core/noise', '', {}, []],
-  ['library', 'core/library', '', {}, ['asan']],
+  ['cameras, best', 'core/cameras', '', {'CLFILTERS_TEST_BEST': '1'}, ['slow']],
+  ['noise', 'core/noise', '', {}, ['slow']],
+  ['library', 'core/library', '', {}, ['asan', 'drivers']],
   ['queues', 'core/queues', '', {}, ['asan', 'tsan']],
   ['queues, copying', 'core/queues', '', copying, []],
-  ['proofs', 'core/proofs', '', {}, ['asan', 'tsan']],
+  ['proofs', 'core/proofs', '', {}, ['asan', 'tsan', 'slow']],
   ['caches', 'core/caches', '', {}, ['asan', 'tsan']],
   ['helper', 'core/helper', '', {}, ['asan', 'tsan']],
   ['host memory', 'core/host-memory', '', {}, ['asan', 'tsan']],
   ['devices', 'core/devices', '', {}, ['asan']],
   ['test frames', 'core/test-frames', '', {}, ['asan']],
   ['formats', 'elements/formats', '', specialised, ['asan']],
-  ['every format', 'elements/formats', '/every-format', specialised + {'CLFILTERS_TEST_EVERY_FORMAT': '1'}, ['slow']],
   ['metadata', 'elements/metadata', '', specialised, ['asan']],
   ['properties', 'elements/properties', '', {}, ['asan']],
   ['states', 'elements/states', '', {}, ['asan', 'tsan']],
-  ['bad compilers', 'elements/builds', '', unlike_devices, ['asan', 'tsan']],
+  ['bad compilers', 'elements/builds', '', unlike_devices, ['asan', 'tsan', 'slow']],
   ['scenes', 'elements/scenes', '', specialised, []],
   ['smoothing', 'elements/smoothing', '', {}, []],
   ['streaming', 'elements/streaming', '', {'LOCPATH': meson.current_build_dir()}, ['asan', 'tsan']],
@@ -136,8 +143,8 @@ foreach entry : [
   ['cuda, neighbours', 'elements/cuda-neighbours', '', {}, ['asan']],
   ['cuda, order', 'elements/cuda-order', '', {}, []],
   ['out of memory', 'elements/out-of-memory', '', specialised, []],
-  ['stress', 'elements/stress', '', copying, ['asan', 'tsan']],
-  ['storm', 'elements/storm', '', {'CLFILTERS_DEBUG': 'copy'}, ['asan', 'tsan']],
+  ['stress', 'elements/stress', '', copying, ['asan', 'tsan', 'slow']],
+  ['storm', 'elements/storm', '', {'CLFILTERS_DEBUG': 'copy'}, ['asan', 'tsan', 'slow']],
 ]
   test(entry[0], programs[entry[1]],
     args: ['--tap', '--keep-going'] + (entry[2] == '' ? [] : ['--run-prefix', entry[2]]),
@@ -200,7 +207,7 @@ if run_command(python, '-c', 'import cv2, scipy', check: false).returncode() == 
   test('conformance', python, args: files('conformance.py'), depends: plugin,
     suite: 'scripts', kwargs: script)
   test('harm', python, args: ['-B', files('bench/harm.py'), '--tap'],
-    depends: [plugin, precompiler], suite: 'scripts', kwargs: script)
+    depends: [plugin, precompiler], suite: 'slow', kwargs: script)
 else
   warning('The tests of conformance and harm need SciPy and OpenCV for Python')
 endif

@@ -28,8 +28,9 @@ install_packages() {
 
   ((EUID == 0)) || as_root=(sudo)
   echo "Installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}"
-  "${as_root[@]}" apt-get -qq update
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+  # Scripts may run side by side, and apt-get fails if another one is at work.
+  flock "$root/tools" "${as_root[@]}" apt-get -qq update
+  flock "$root/tools" "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get -qq install --no-install-recommends "${missing[@]}" >/dev/null
 }
 

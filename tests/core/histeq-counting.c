@@ -129,8 +129,10 @@ equalise_many_frames (gpointer data)
   picture_fill (&src, PATTERN_SMOOTH, rand);
   assert_as_reference (&trial, &src, (ClfHisteqParams){ 0 });
 
+  /* A CPU has too few threads for much to vary from frame to frame. */
+  const guint frames = scaled_rounds (test_device ()->info.is_cpu ? 2 : 10);
   g_auto (ClfFrame) expected = equalise (&trial, &src, (ClfHisteqParams){ 0 });
-  for (guint i = 0; i < scaled_rounds (10); i++) {
+  for (guint i = 0; i < frames; i++) {
     g_auto (ClfFrame) dst = equalise (&trial, &src, (ClfHisteqParams){ 0 });
     g_assert_cmpmem (dst.data, dst.size, expected.data, expected.size);
   }

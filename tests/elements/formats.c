@@ -14,22 +14,27 @@
 static const gchar *const all_elements[] = { "medianfilter", "minmaxfilter",
   "bilateral", "histeq", "cameradenoise", "fixedpattern" };
 
+static gboolean
+in_slow_suite (void)
+{
+  return g_getenv ("CLFILTERS_TEST_EVERY_FORMAT") || scaled_rounds (1) > 1;
+}
+
 /* Each depth, byte order and packing has programs of its own, which take
- * seconds to build. So only the slow suite takes P010 and every 8-bit format,
- * and only its cheapest filter takes the other deep ones, unless the effort is
- * high. */
+ * seconds to build. So only the slow suite takes more than two formats, and
+ * most of the deep ones go through its cheapest filter alone, unless the effort
+ * is high. */
 static gboolean
 is_worth_building (const gchar *chain, const gchar *format)
 {
-  static const gchar *const chosen[] = { "GRAY8", "I420", "NV12", "RGB", "rggb",
-    "GRAY16_LE", NULL };
+  static const gchar *const usual[] = { "GRAY8", "NV12", NULL };
+  static const gchar *const deep[] = { "GRAY16_LE", "P010_10LE", NULL };
   g_autoptr (GstCaps) caps = video_caps (format, 4, 4);
 
-  if (g_strv_contains (chosen, format) || scaled_rounds (1) > 1)
+  if (g_strv_contains (usual, format) || scaled_rounds (1) > 1)
     return TRUE;
-  return g_getenv ("CLFILTERS_TEST_EVERY_FORMAT") &&
-      (video_info (caps).finfo->bits == 8 ||
-          g_str_equal (format, "P010_10LE") ||
+  return in_slow_suite () &&
+      (video_info (caps).finfo->bits == 8 || g_strv_contains (deep, format) ||
           g_str_has_prefix (chain, "minmaxfilter"));
 }
 
@@ -202,7 +207,6 @@ static const Storage storages[] = {
   { "wide-stride", "I420", 37, 21, 4099, 21 },
   { "odd-width-unpadded", "RGB", 37, 21, 111, 21 },
   { "unpadded-without-meta", "GRAY8", 37, 21, 37, 21, .without_meta = TRUE },
-  { "odd-stride-16-bit", "GRAY16_LE", 37, 21, 77, 21 },
   { "separate-memories", "I420", 37, 21, 64, 22, .separate = TRUE },
   { "bayer/padded-rows", "rggb", 38, 22, 64, 22, .without_meta = TRUE },
   { "bayer/unpadded-rows", "rggb", 38, 22, 38, 22, .without_meta = TRUE },
@@ -210,6 +214,9 @@ static const Storage storages[] = {
   { "bayer/both-with-meta", "rggb", 38, 22, 64, 32 },
   { "bayer/libcamera", "rggb16le", 2028, 22, 4064, 22, .without_meta = TRUE },
 };
+
+/* Samples at odd addresses need another program of every filter. */
+static const Storage odd_stride = { "odd-stride", "GRAY16_LE", 37, 21, 77, 21 };
 
 static void
 test_storage (gconstpointer data)
@@ -545,6 +552,9 @@ main (int argc, char **argv)
     g_autofree gchar *path = g_strconcat ("/storage/", storages[i].name, NULL);
     g_test_add_data_func (path, &storages[i], test_storage);
   }
+  if (in_slow_suite ())
+    g_test_add_data_func ("/every-format/odd-stride", &odd_stride,
+        test_storage);
   g_test_add_func ("/storage/camera-memory", test_camera_memory);
   g_test_add_func ("/every-format/narrow-unpadded", test_narrow_unpadded);
   g_test_add_func ("/errors/short-buffer", test_short_buffer);

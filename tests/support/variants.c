@@ -108,9 +108,14 @@ load_unproven (ClfStream *stream, const ClfSource *source, gboolean specialised)
   if (clf_program_cache_find (&cache, source, &program))
     return program;
 
+  /* No user gets a GPU's kernels from a CPU's compiler, so its optimiser would
+   * prove nothing about them, and it takes most of the build's time. */
+  const gboolean imitates_gpu = stream->device->capabilities.cpu_shape &&
+      !stream->capabilities.cpu_shape;
   g_autofree gchar *text = clf_source_to_text (source);
   program = clf_program_compile (&stream->device->compiler, source->kind->file,
-      text, source->kind->args_size, CLF_BUILD_NORMAL, &stream->error);
+      text, source->kind->args_size,
+      imitates_gpu ? CLF_BUILD_UNOPTIMISED : CLF_BUILD_NORMAL, &stream->error);
   if (program)
     clf_program_cache_add (&cache, source, program);
   return program;
@@ -148,6 +153,12 @@ run_entry (gconstpointer data)
   if (test_device ()->info.family == CLF_DRIVER_RUSTICL &&
       stream->capabilities.groups_can_wait) {
     g_test_skip ("llvmpipe ends loops after 65,535 turns, so it cannot wait");
+    return;
+  }
+  if (test_device ()->info.family == CLF_DRIVER_RUSTICL &&
+      stream->capabilities.many_registers && scaled_rounds (10) < 10) {
+    g_test_skip ("llvmpipe takes minutes to build these, so they need an "
+                 "effort of 1");
     return;
   }
   entry->test (&(Trial){ entry->variant, stream, rand,
