@@ -55,7 +55,9 @@ def lead(row: dict[str, str], column: str = "ratio") -> str:
     return f"{ratio:.0f}x" if ratio >= 10 else f"{ratio:.1f}x"
 
 
-def cost(row: dict[str, str]) -> str:
+def cost(row: dict[str, str] | None) -> str:
+    if not row:
+        return ""
     copies = 100 / float(row["of limit"].split("%")[0])
     return f"{float(row['ours us']):,.0f} ({copies:.1f})"
 
@@ -86,7 +88,7 @@ def main() -> None:
     body = []
     for case in cases.CORRECTIONS:
         names = [case.at(size).name for size in cases.CORRECTION_SIZES]
-        costs = [cost(rows[name]) for rows in (gpu, cpu) for name in names]
+        costs = [cost(rows.get(name)) for rows in (gpu, cpu) for name in names]
         body.append([case.name, *costs])
     head = [f"{d}, {size}" for d in (device, "CPU") for size in cases.CORRECTION_SIZES]
     print_markdown(["µs (copies)", *head], body)
