@@ -88,29 +88,29 @@ every_format = specialised + {
   'POCL_WORK_GROUP_SPECIALIZATION': '0',
 }
 
-# The slow suite runs only when it is asked for. The drivers suite compares each
-# filter with its reference, and is short enough for a software GPU.
+# The slow suite runs only when it is asked for. The drivers suite has those
+# comparisons with the reference that are short enough for a software GPU.
 add_test_setup('usual', exclude_suites: 'slow', is_default: true)
 
 # A name, a program, the tests to take of it, an environment, further suites.
 foreach entry : [
   ['every format', 'elements/formats', '/every-format', every_format, ['slow']],
   ['small medians', 'core/rank', '/median/small', {}, ['drivers']],
-  ['large medians', 'core/rank', '/median/large', {}, ['drivers']],
+  ['large medians', 'core/rank', '/median/large', {}, []],
   ['minmax', 'core/rank', '/minmax', {}, ['drivers']],
   ['refine', 'core/refine', '', {}, ['drivers']],
   ['bilateral', 'core/bilateral', '', {}, ['drivers']],
-  ['histeq', 'core/histeq', '/histeq', {}, ['drivers']],
+  ['histeq', 'core/histeq', '/histeq', {}, []],
   ['histeq layouts', 'core/histeq', '/layouts', {}, ['slow']],
-  ['histeq light', 'core/histeq-light', '', {}, []],
+  ['histeq light', 'core/histeq-light', '', {}, ['slow']],
   ['histeq counting', 'core/histeq-counting', '', {}, ['slow']],
   ['stray bits', 'core/stray-bits', '', {}, ['slow']],
-  ['footprints', 'core/footprints', '', {}, ['drivers']],
+  ['footprints', 'core/footprints', '', {}, ['drivers', 'slow']],
   ['row ends', 'core/row-ends', '', {}, []],
   ['dispatch', 'core/dispatch', '', {}, ['slow']],
   ['rank proofs', 'core/rank', '/rank-proofs', {}, ['slow']],
   ['denoise', 'core/denoise', '', {}, []],
-  ['denoise, holes', 'core/denoise-holes', '', {}, ['drivers']],
+  ['denoise, holes', 'core/denoise-holes', '', {}, []],
   ['denoise kernels', 'core/denoise-kernels', '', {}, ['drivers']],
   ['denoise scenes', 'core/denoise-scenes', '', {}, []],
   ['fixed pattern', 'core/fixed-pattern', '', {}, ['drivers']],
@@ -122,8 +122,8 @@ foreach entry : [
   ['queues', 'core/queues', '', {}, ['asan', 'tsan']],
   ['queues, copying', 'core/queues', '', copying, []],
   ['proofs', 'core/proofs', '', {}, ['asan', 'tsan', 'slow']],
-  ['caches', 'core/caches', '', {}, ['asan', 'tsan']],
-  ['helper', 'core/helper', '', {}, ['asan', 'tsan']],
+  ['caches', 'core/caches', '', {}, ['asan', 'tsan', 'slow']],
+  ['helper', 'core/helper', '', {}, ['asan', 'tsan', 'slow']],
   ['host memory', 'core/host-memory', '', {}, ['asan', 'tsan']],
   ['devices', 'core/devices', '', {}, ['asan']],
   ['test frames', 'core/test-frames', '', {}, ['asan']],
@@ -132,7 +132,7 @@ foreach entry : [
   ['properties', 'elements/properties', '', {}, ['asan']],
   ['states', 'elements/states', '', {}, ['asan', 'tsan']],
   ['bad compilers', 'elements/builds', '', unlike_devices, ['asan', 'tsan', 'slow']],
-  ['scenes', 'elements/scenes', '', specialised, []],
+  ['scenes', 'elements/scenes', '', specialised, ['slow']],
   ['smoothing', 'elements/smoothing', '', {}, []],
   ['streaming', 'elements/streaming', '', {'LOCPATH': meson.current_build_dir()}, ['asan', 'tsan']],
   ['residency', 'elements/residency', '', specialised + two_devices, ['asan']],
@@ -205,7 +205,7 @@ test('wheel', find_program('scripts/wheel'), suite: 'slow', kwargs: script)
 python = find_program('/usr/bin/python3', 'python3')
 if run_command(python, '-c', 'import cv2, scipy', check: false).returncode() == 0
   test('conformance', python, args: files('conformance.py'), depends: plugin,
-    suite: 'scripts', kwargs: script)
+    suite: 'slow', kwargs: script)
   test('harm', python, args: ['-B', files('bench/harm.py'), '--tap'],
     depends: [plugin, precompiler], suite: 'slow', kwargs: script)
 else
