@@ -28,6 +28,15 @@
 #define STRIP_LANE(c) (WHOLE_PIXELS ? LANE (c) : 0)
 #define PIXEL_OFFSET(i) ((i) * (STEP * SAMPLE_BYTES))
 
+/* Whole pixels of four bytes are moved as words. Shifts take those apart in
+ * fewer instructions than the shuffles that bytes would need. */
+#define AS_WORDS (WHOLE_PIXELS && STEP == 4 && SAMPLE_BYTES == 1)
+#define WORD(memory, rows, x, y, i) \
+  (*(global unaligned_word *) (STRIP_START (memory, rows, 0, x, y) + \
+      PIXEL_OFFSET (i)))
+
+typedef uint unaligned_word __attribute__ ((aligned (1)));
+
 INLINE Pixel
 load_from_strip (const global uchar *src, int x, int y, ptrdiff_t i,
     const ClfChannels *planes)
@@ -36,9 +45,11 @@ load_from_strip (const global uchar *src, int x, int y, ptrdiff_t i,
 
   UNROLL
   for (int c = 0; c < CHANNELS; c++)
-    pixel.channel[c] =
-        load_sample (STRIP_START (src, planes->src, c, x, y) + PIXEL_OFFSET (i),
-            STRIP_LANE (c));
+    pixel.channel[c] = AS_WORDS
+        ? WORD (src, planes->src, x, y, i) >> 8 * LANE (c)
+        : load_sample (STRIP_START (src, planes->src, c, x, y) +
+                  PIXEL_OFFSET (i),
+              STRIP_LANE (c));
   return pixel;
 }
 
@@ -47,17 +58,26 @@ INLINE void
 store_in_strip (const global uchar *restrict src, global uchar *restrict dst,
     int x, int y, ptrdiff_t i, Pixel pixel, const ClfChannels *planes)
 {
+  const int fourth = 6 - LANE (0) - LANE (1) - LANE (2);
+
+  if (AS_WORDS) {
+    uint word = WORD (src, planes->src, x, y, i) & 0xffu << 8 * fourth;
+
+    UNROLL
+    for (int c = 0; c < CHANNELS; c++)
+      word |= (uint) pixel.channel[c] << 8 * LANE (c);
+    WORD (dst, planes->dst, x, y, i) = word;
+    return;
+  }
   UNROLL
   for (int c = 0; c < CHANNELS; c++)
     store_sample (STRIP_START (dst, planes->dst, c, x, y) + PIXEL_OFFSET (i),
         STRIP_LANE (c), pixel.channel[c]);
   if (WHOLE_PIXELS && STEP == 4) {
-    const int lane = 6 - LANE (0) - LANE (1) - LANE (2);
-
     store_sample (STRIP_START (dst, planes->dst, 0, x, y) + PIXEL_OFFSET (i),
-        lane,
+        fourth,
         load_sample (STRIP_START (src, planes->src, 0, x, y) + PIXEL_OFFSET (i),
-            lane));
+            fourth));
   }
 }
 
