@@ -175,6 +175,24 @@ test_depths (Trial *trial)
   check_cases (trial, cases, G_N_ELEMENTS (cases), 1);
 }
 
+/* A GPU's network applies the threshold itself, to pairs of keys. */
+static void
+test_threshold (Trial *trial)
+{
+  static const Case cases[] = {
+    { "GRAY16_LE", { 0 }, "medianfilter valid-min=9000 holes-only=true" },
+    { "GRAY16_BE", { 2, 2 },
+        "medianfilter threshold=33000 valid-min=1 fill-holes=true" },
+    { "bayer14le", { 0 },
+        "medianfilter radius=2 threshold=700 valid-min=900 valid-max=12000" },
+    { "P010_10LE", { 0 }, "medianfilter threshold=100" },
+    { "GRAY8", { 3, 1 }, "medianfilter threshold=254 percentile=100" },
+    { "BGR", { 0 }, "medianfilter threshold=0.5" },
+  };
+
+  check_cases (trial, cases, G_N_ELEMENTS (cases), 1);
+}
+
 /* Planes with the same window share a launch. The paddings give their rows
  * every alignment. */
 static void
@@ -354,6 +372,8 @@ main (int argc, char **argv)
       test_small_median);
   add_variant_tests ("/median/small/depths", "gpu-paired,sm80,sm70,sm50",
       test_depths);
+  add_variant_tests ("/median/small/threshold", "gpu-paired,sm80,sm70",
+      test_threshold);
   add_variant_tests ("/median/small/planes", "gpu-paired,sm80,sm70",
       test_joined_planes);
   add_variant_tests ("/median/small/oblong", "gpu-paired,sm80",

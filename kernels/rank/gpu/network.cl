@@ -28,8 +28,8 @@
  *   TILE_WIDTH, TILE_HEIGHT
  *                 the size of a work-group's tile, in pixels
  *   GROUP         the number of work-items in a work-group
- *   KEEPS_HOLES   whether keep_holes() does the work of CLF_FINISH_HOLES,
- *                 which it can if the tile holds the filter's input
+ *   KEEPS_CENTRES whether keep_centres() does the work of FINISH, which it
+ *                 can if the tile holds the filter's input
  *   FILLS_HOLES   whether it fills holes
  *   ITEM_HEIGHT   the number of rows that one run of the network gives
  *   SHAPE, PERCENTILE, FOLDED, DERIVED
@@ -51,7 +51,11 @@ typedef struct {
 } Window;
 
 typedef struct {
-  packed_keys last_valid, minus_last_valid;
+  packed_keys key, negated;
+} Limit;
+
+typedef struct {
+  Limit last_valid, threshold;
 } Constants;
 
 #define IN(x, y) AT (in.first + (y) *in.down * 4 * ROW_CHUNKS, x, 0)
@@ -96,20 +100,27 @@ multiply_add (uint a, uint b, uint c)
 #define MASK_OF_ONE (PAIRED ? 0xffffu : ~0u)
 #define COUNT_OF_MASK (-ONES)
 
-#define IS_HOLE(key) hole_mask (key, c)
+#define IS_HOLE(key) exceeds (key, c.last_valid)
 #define CHOOSE(mask, clear, set) bitselect (clear, set, mask)
 #define LOWERED(key, mask) ((key) & ~(mask))
 
+INLINE Limit
+make_limit (sample key)
+{
+  return (Limit){ broadcast (key), broadcast (-key) };
+}
+
+/* Returns the mask of the keys that are above the limit. */
 INLINE packed_keys
-hole_mask (packed_keys key, Constants c)
+exceeds (packed_keys key, Limit limit)
 {
   if (!PAIRED)
-    return key > c.last_valid ? MASK_OF_ONE : 0;
+    return key > limit.key ? MASK_OF_ONE : 0;
 
-  /* Pairs have no comparison. This is max (key, last_valid) - last_valid,
-   * which is 0 unless the key is a hole. */
+  /* Pairs have no comparison. This is max (key, limit) - limit, which is 0
+   * unless the key is higher. */
   const packed_keys beyond =
-      add_pairs (packed_max (key, c.last_valid), c.minus_last_valid);
+      add_pairs (packed_max (key, limit.key), limit.negated);
   return packed_min (beyond, ONES) * (MASK_OF_ONE * opaque_one ());
 }
 
@@ -149,17 +160,26 @@ run_rows_with_holes (Window in, packed_keys *out, Constants c)
 }
 #endif
 
-/* Puts back the holes at the windows' centres, except those that are to be
- * filled and whose window has a valid sample. finish() would do the same, but
- * would load the frame again. */
+/* Puts back the samples at the windows' centres that stay. Those are the ones
+ * within the threshold of their result, and holes, unless they are to be filled
+ * and their window has a valid sample. finish() would do the same, but would
+ * load the frame again and take one sample at a time. */
 INLINE void
-keep_holes (Window in, packed_keys *out, Constants c)
+keep_centres (Window in, packed_keys *out, const bool has_holes, Constants c)
 {
-#if KEEPS_HOLES
+#if KEEPS_CENTRES
   UNROLL
   for (int i = 0; i < 4 * ITEM_HEIGHT; i++) {
     const packed_keys centre = IN (i % 4, i / 4);
-    out[i] = CHOOSE (IS_HOLE (FILLS_HOLES ? out[i] : centre), out[i], centre);
+
+    if (FINISH == CLF_FINISH_THRESHOLD) {
+      const packed_keys change = HI (out[i], centre) - LO (out[i], centre);
+      out[i] = CHOOSE (exceeds (change, c.threshold) |
+              (has_holes && FILLS_HOLES ? IS_HOLE (centre) : 0),
+          centre, out[i]);
+    }
+    if (has_holes)
+      out[i] = CHOOSE (IS_HOLE (FILLS_HOLES ? out[i] : centre), out[i], centre);
   }
 #endif
 }
@@ -174,8 +194,7 @@ filter (const global uchar *restrict src, global uchar *dst,
   int2 origin;
   const ClfRankArgs a = find_tile (&args, &origin);
   const KeyMap map = tile_key_map (&a, PICK);
-  const Constants c = { broadcast (map.last_valid),
-    broadcast (-map.last_valid) };
+  const Constants c = { make_limit (map.last_valid), make_limit (a.threshold) };
 
   if (HOLES_HEIGHT > 0) {
     if (get_local_id (0) == 0)
@@ -205,13 +224,14 @@ filter (const global uchar *restrict src, global uchar *dst,
 #if HOLES_HEIGHT > 0
     if (any_hole) {
       run_rows_with_holes (in, out, c);
-      keep_holes (in, out, c);
+      keep_centres (in, out, true, c);
     } else {
       run_network (in, out, c);
+      keep_centres (in, out, false, c);
     }
 #else
     run_network (in, out, c);
-    keep_holes (in, out, c);
+    keep_centres (in, out, HOLES, c);
 #endif
 
     /* Registers cannot be indexed, so this lane's results go last in `results`,
@@ -227,6 +247,6 @@ filter (const global uchar *restrict src, global uchar *dst,
   }
 
   const Outputs to = { dst, original, other,
-    KEEPS_HOLES ? CLF_FINISH_NONE : FINISH };
+    KEEPS_CENTRES ? CLF_FINISH_NONE : FINISH };
   store_results (to, at.x, at.y, results, ITEM_HEIGHT, &a, map);
 }

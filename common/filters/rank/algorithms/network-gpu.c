@@ -158,11 +158,20 @@ count_derived (const ClfPass *pass)
   return size <= 25 ? 6 : size <= 121 ? 5 : 0;
 }
 
+/* Returns whether the kernel can finish its results from the keys in its tile.
+ * The keys of floats have the right order, but not the right differences. */
+static gboolean
+keeps_centres (const ClfPass *pass)
+{
+  return pass->src.mem == pass->job->src.mem &&
+      (pass->args.finish == CLF_FINISH_HOLES ||
+          (pass->args.finish == CLF_FINISH_THRESHOLD &&
+              pass->job->format.type != CLF_SAMPLE_F32));
+}
+
 static gboolean
 launch (const ClfPass *pass)
 {
-  const gboolean keeps_holes = pass->args.finish == CLF_FINISH_HOLES &&
-      pass->src.mem == pass->job->src.mem;
   Tuning tuning;
 
   tune (pass, &tuning);
@@ -171,9 +180,9 @@ launch (const ClfPass *pass)
   ClfSource source = clf_tile_source (&tile, pass, &kind);
   clf_source_define (&source, "FOLDED", tuning.folded);
   clf_source_define (&source, "DERIVED", count_derived (pass));
-  clf_source_define (&source, "KEEPS_HOLES", keeps_holes);
+  clf_source_define (&source, "KEEPS_CENTRES", keeps_centres (pass));
   clf_source_define (&source, "FILLS_HOLES",
-      keeps_holes && pass->args.fill_holes);
+      keeps_centres (pass) && pass->holes && pass->args.fill_holes);
   clf_network_define (&source, pass, tuning.item_height, tuning.holes_height);
 
   const ClfProgram *program = clf_stream_prefer (pass->job->stream, &source);
