@@ -3,35 +3,13 @@
 #include "filters/histeq/reference.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "filters/histeq/histeq.h"
 #include "filters/histeq/surroundings-reference.h"
-#include "histeq/args.h"
-
-#define HOLE (-1)
-
-typedef struct {
-  const ClfHisteqParams *params;
-  const ClfFrame *frame;
-  ClfGainSettings settings;
-  gint n_levels, black, white;
-  gboolean deep;
-  ClfValidRange valid;
-  gdouble low, high; /* the values of the first and the last level of floats */
-
-  ClfGrid *channels[3], *chroma[2];
-  guint n_channels, n_chroma;
-  gboolean is_luma;
-  gint sub_x, sub_y; /* the luma samples that a chroma sample covers */
-
-  ClfGrid levels; /* by pixel */
-  const ClfHisteqPast *past; /* NULL if nothing is smoothed in */
-  ClfGainResult *gain;
-} Picture;
+#include "filters/histeq/tables-reference.h"
 
 static gdouble
-level_of (const Picture *picture, gsize at)
+level_of (const ClfHisteqPicture *picture, gsize at)
 {
   gdouble value = picture->channels[0]->values[at];
 
@@ -40,7 +18,7 @@ level_of (const Picture *picture, gsize at)
                        114 * picture->channels[2]->values[at]) /
         1000);
   if (!isfinite (value) || !clf_is_valid (&picture->valid, value))
-    return HOLE;
+    return CLF_HISTEQ_HOLE;
   if (picture->frame->format.type != CLF_SAMPLE_F32)
     return value;
 
@@ -52,7 +30,7 @@ level_of (const Picture *picture, gsize at)
 
 /* Counts the levels in every `row_step`th row of an area. */
 static gdouble *
-count_levels (const Picture *picture, ClfRegion area, guint row_step)
+count_levels (const ClfHisteqPicture *picture, ClfRegion area, guint row_step)
 {
   const ClfGrid *levels = &picture->levels;
   gdouble *counts = g_new0 (gdouble, picture->n_levels);
@@ -60,321 +38,11 @@ count_levels (const Picture *picture, ClfRegion area, guint row_step)
   for (guint y = area.y; y + row_step <= area.y + area.height; y += row_step) {
     for (guint x = area.x; x < area.x + area.width; x++) {
       const gdouble level = CLF_GRID_AT (levels, x, y);
-      if (level != HOLE)
+      if (level != CLF_HISTEQ_HOLE)
         counts[(gint) level]++;
     }
   }
   return counts;
-}
-
-static gdouble
-blend_curves (const Picture *picture, gint level, gdouble target)
-{
-  const ClfGainResult *gain = picture->gain;
-  const gdouble range = picture->white - picture->black;
-
-  target = clf_blend (target, picture->black + gain->stretch[level] * range,
-      picture->params->linearity);
-  return clf_blend (target, picture->black + gain->shadow_curve[level] * range,
-      picture->params->keep_lit * gain->lit);
-}
-
-/* Blends the `past` into the `n` targets of a table, whose entries have these
- * `counts` of pixels. */
-static void
-smooth_table (const Picture *picture, gdouble *table, const gdouble *past,
-    const gdouble *counts, gint n)
-{
-  gint quantiles[CLF_QUANTILES] = { 0 };
-  gdouble total = 0;
-  gdouble darker = 0;
-  gdouble error = 0;
-  gdouble lost = 0;
-
-  for (gint i = 0; i < n; i++)
-    total += counts[i];
-  for (gint i = 0, at = 0; total > 0 && i < CLF_QUANTILES; i++) {
-    while (darker + counts[at] <= floor (total * (i + 0.5) / CLF_QUANTILES))
-      darker += counts[at++];
-    quantiles[i] = at;
-    error += fabs (table[at] - past[at]) / CLF_QUANTILES;
-  }
-
-  const gdouble range = picture->white + 1 - picture->black;
-  const gdouble span =
-      fmax (table[quantiles[CLF_QUANTILES - 1]] - table[quantiles[0]],
-          range / 4);
-  for (gint i = 1; i < CLF_QUANTILES; i++) {
-    const gdouble now = table[quantiles[i]] - table[quantiles[i - 1]];
-    const gdouble before = past[quantiles[i]] - past[quantiles[i - 1]];
-    lost += CLAMP ((now - 2 * before) / span, 0, 1.5 / CLF_QUANTILES);
-  }
-
-  const gdouble change = fmax (CLF_ERROR_WEIGHT * error / range,
-      lost - 1 / sqrt (fmax (total, 1)));
-  const gdouble weight = picture->params->history_weight *
-      clf_ramp (change, CLF_LARGE_CHANGE, CLF_SMALL_CHANGE);
-  for (gint i = 0; i < n; i++)
-    table[i] = clf_blend (table[i], past[i], weight);
-}
-
-/* Returns the most that an 8-bit bin may hold, of `total` pixels. */
-static gdouble
-whole_limit (const Picture *picture, gdouble total)
-{
-  const gint n_bins = picture->white - picture->black + 1;
-  const gdouble clip_limit = picture->params->clip_limit;
-
-  return clip_limit > 0 ? fmax (floor (clip_limit * total / n_bins), 1) : total;
-}
-
-/* Clips the global method's counts, shares out what is cut off, and makes them
- * cumulative. */
-static void
-accumulate_levels (const Picture *picture, gdouble *counts)
-{
-  const gdouble total = (gdouble) picture->gain->n_pixels;
-  const gdouble *share = picture->gain->share;
-  const gdouble clip_limit = picture->params->clip_limit;
-  const gint n_bins = picture->white - picture->black + 1;
-  gdouble kept = 0;
-
-  for (gint level = 0; level < picture->n_levels; level++) {
-    const gdouble limit = picture->deep && clip_limit > 0
-        ? clip_limit * total * (share[level] - (level ? share[level - 1] : 0))
-        : whole_limit (picture, total);
-    counts[level] = kept += fmin (counts[level], limit);
-  }
-  for (gint level = 0; level < picture->n_levels; level++)
-    counts[level] += picture->deep
-        ? (total - kept) * share[level]
-        : floor ((total - kept) *
-              CLAMP (level + 1 - picture->black, 0, n_bins) / n_bins);
-}
-
-static ClfGrid
-make_global_table (const Picture *picture, const gdouble *pixels)
-{
-  g_autofree gdouble *counts =
-      g_memdup2 (pixels, picture->n_levels * sizeof (gdouble));
-  const ClfGrid table = clf_grid_new (picture->n_levels, 1);
-  const gdouble total = (gdouble) picture->gain->n_pixels;
-  const gdouble range = picture->white - picture->black;
-  const gboolean use_cdf = picture->params->mapping == CLF_MAPPING_CDF;
-  gboolean is_flat = FALSE;
-  gdouble first = 0;
-
-  for (gint level = 0; level < picture->n_levels; level++)
-    is_flat |= counts[level] == total;
-  accumulate_levels (picture, counts);
-  for (gint level = 0; level < picture->n_levels && first == 0; level++)
-    first = counts[level];
-
-  for (gint level = 0; level < picture->n_levels; level++) {
-    const gdouble above = fmax (counts[level] - first, 0);
-    gdouble target;
-
-    if (total == 0 || (!use_cdf && (is_flat || first == total)))
-      target = level;
-    else if (use_cdf)
-      target = picture->black + floor (counts[level] * range / total);
-    else if (!picture->deep && range == 255) /* as OpenCV rounds */
-      target = rintf ((gfloat) above * (255.0F / (gfloat) (total - first)));
-    else
-      target = picture->black + round (above * range / (total - first));
-
-    table.values[level] = blend_curves (picture, level, target);
-  }
-  if (!picture->past)
-    return table;
-
-  g_autofree gdouble *past = g_new (gdouble, picture->n_levels);
-  for (gint level = 0; level < picture->n_levels; level++)
-    past[level] =
-        picture->past->tables.values[CLAMP (level - picture->gain->shift, 0,
-            picture->n_levels - 1)];
-  smooth_table (picture, table.values, past, pixels, picture->n_levels);
-  return table;
-}
-
-static gint
-bin_of (const gint *edges, gint level)
-{
-  gint bin = 0;
-
-  for (gint step = CLF_TILE_BINS / 2; step > 0; step /= 2)
-    bin += edges[bin + step] <= level ? step : 0;
-  return bin;
-}
-
-/* The next two give the target of each edge, from a tile's counts by bin. */
-
-static void
-equalise_as_opencv (const Picture *picture, gdouble *counts, gdouble total,
-    gdouble *table)
-{
-  const gint n_bins = picture->white - picture->black + 1;
-  const gdouble limit = whole_limit (picture, total);
-  gint excess = 0;
-
-  for (gint bin = 0; bin < CLF_TILE_BINS; bin++) {
-    excess += (gint) fmax (counts[bin] - limit, 0);
-    counts[bin] = fmin (counts[bin], limit);
-  }
-
-  const gint per_bin = excess / n_bins;
-  const gint remainder = excess % n_bins;
-  for (gint i = 0; i < n_bins; i++)
-    counts[picture->black + i] += per_bin;
-  for (gint i = 0; i < remainder; i++)
-    counts[picture->black + i * (n_bins / remainder)]++;
-
-  gdouble sum = 0;
-  table[0] = picture->black;
-  for (gint bin = 0; bin < CLF_TILE_BINS; bin++) {
-    sum += counts[bin];
-    table[bin + 1] = total > 0 ? (gdouble) picture->black +
-            rintf ((gfloat) sum * ((gfloat) (n_bins - 1) / (gfloat) total))
-                               : CLAMP (bin, picture->black, picture->white);
-  }
-}
-
-static void
-equalise_by_shares (const Picture *picture, const gdouble *counts,
-    gdouble total, gdouble *table)
-{
-  const ClfGainResult *gain = picture->gain;
-  const gdouble clip_limit = picture->params->clip_limit;
-  const gdouble range = picture->white - picture->black;
-  gdouble shares[CLF_TILE_EDGES];
-  gdouble kept[CLF_TILE_EDGES] = { 0 };
-
-  for (gint edge = 0; edge < CLF_TILE_EDGES; edge++) {
-    const gint level = gain->edges[edge];
-    shares[edge] = clf_blend ((level - picture->black) / (range + 1),
-        level ? gain->share[level - 1] : 0, gain->narrowness);
-  }
-  for (gint bin = 0; bin < CLF_TILE_BINS; bin++)
-    kept[bin + 1] = kept[bin] +
-        fmin (counts[bin] / fmax (total, 1),
-            clip_limit > 0 ? clip_limit * (shares[bin + 1] - shares[bin]) : 1);
-  for (gint edge = 0; edge < CLF_TILE_EDGES; edge++)
-    table[edge] = picture->black +
-        range *
-            (kept[edge] +
-                (1 - kept[CLF_TILE_BINS]) * CLAMP (shares[edge], 0, 1));
-}
-
-/* Returns the previous frame's target in a tile, for an edge at `level`. */
-static gdouble
-past_target (const Picture *picture, gint tile, gint level)
-{
-  const gint *edges = picture->past->gain->edges;
-  const gint before =
-      CLAMP (level - picture->gain->shift, 0, picture->n_levels);
-  const gint bin = bin_of (edges, before);
-  const gdouble *table = &CLF_GRID_AT (&picture->past->tables, bin, tile);
-
-  return clf_blend (table[0], table[1],
-      (before - edges[bin]) / fmax (edges[bin + 1] - edges[bin], 1));
-}
-
-/* The frame is mirrored where the tile reaches beyond it. */
-static void
-make_tile_table (const Picture *picture, gint tile, ClfRegion area,
-    gdouble *table)
-{
-  const ClfGrid *levels = &picture->levels;
-  const gint *edges = picture->gain->edges;
-  gdouble counts[CLF_TILE_BINS] = { 0 };
-  gdouble total = 0;
-
-  for (guint y = area.y; y < area.y + area.height; y++) {
-    for (guint x = area.x; x < area.x + area.width; x++) {
-      const gdouble level = CLF_GRID_AT (levels,
-          clf_mirror_index ((gint) x, levels->width),
-          clf_mirror_index ((gint) y, levels->height));
-      counts[bin_of (edges, (gint) level)] += level != HOLE;
-      total += level != HOLE;
-    }
-  }
-
-  /* A bin's pixels count for the edge after it. */
-  gdouble edge_counts[CLF_TILE_EDGES] = { 0 };
-  memcpy (edge_counts + 1, counts, sizeof (counts));
-  if (picture->deep)
-    equalise_by_shares (picture, counts, total, table);
-  else
-    equalise_as_opencv (picture, counts, total, table);
-
-  for (gint edge = 0; edge < CLF_TILE_EDGES; edge++)
-    table[edge] = blend_curves (picture, MAX (edges[edge] - 1, 0), table[edge]);
-  if (!picture->past)
-    return;
-
-  gdouble past[CLF_TILE_EDGES];
-  for (gint edge = 0; edge < CLF_TILE_EDGES; edge++)
-    past[edge] = past_target (picture, tile, edges[edge]);
-  smooth_table (picture, table, past, edge_counts, CLF_TILE_EDGES);
-}
-
-typedef struct {
-  gint across, down; /* in tiles */
-  gint width, height; /* of one */
-} Tiles;
-
-static Tiles
-find_tiles (const Picture *picture)
-{
-  const ClfGrid *levels = &picture->levels;
-  const gint across = MIN ((gint) picture->params->tiles_x, levels->width);
-  const gint down = MIN ((gint) picture->params->tiles_y, levels->height);
-  const gboolean grows = levels->width % across || levels->height % down;
-
-  return (Tiles){ across, down, levels->width / across + grows,
-    levels->height / down + grows };
-}
-
-static ClfGrid
-make_tile_tables (const Picture *picture)
-{
-  const Tiles tiles = find_tiles (picture);
-  const ClfGrid tables =
-      clf_grid_new (CLF_TILE_EDGES, tiles.across * tiles.down);
-
-  for (gint i = 0; i < tables.height; i++)
-    make_tile_table (picture, i,
-        (ClfRegion){ i % tiles.across * tiles.width,
-            i / tiles.across * tiles.height, tiles.width, tiles.height },
-        &CLF_GRID_AT (&tables, 0, i));
-  return tables;
-}
-
-/* Interpolates within the pixel's bin, and between the four nearest tiles. */
-static gdouble
-target_among_tiles (const Picture *picture, const ClfGrid *tables, gint level,
-    gint x, gint y)
-{
-  const Tiles tiles = find_tiles (picture);
-  const gdouble tile_x = (gdouble) x / tiles.width - 0.5;
-  const gdouble tile_y = (gdouble) y / tiles.height - 0.5;
-  const gint *edges = picture->gain->edges;
-  const gint bin = bin_of (edges, level);
-  const gdouble within =
-      ceil (256.0 * (level + 1 - edges[bin]) / (edges[bin + 1] - edges[bin])) /
-      256;
-  gdouble target = 0;
-
-  for (gint corner = 0; corner < 4; corner++) {
-    const gint column = (gint) floor (tile_x) + corner % 2;
-    const gint row = (gint) floor (tile_y) + corner / 2;
-    const gdouble *table = &CLF_GRID_AT (tables, bin,
-        CLAMP (row, 0, tiles.down - 1) * tiles.across +
-            CLAMP (column, 0, tiles.across - 1));
-    target += (1 - fabs (tile_x - column)) * (1 - fabs (tile_y - row)) *
-        clf_blend (table[0], table[1], within);
-  }
-  return target;
 }
 
 typedef struct {
@@ -383,7 +51,7 @@ typedef struct {
 
 /* The colour's brightest primary is `excess` above its luma. */
 static Scaling
-scale_colour (const Picture *picture, gdouble level, gdouble target,
+scale_colour (const ClfHisteqPicture *picture, gdouble level, gdouble target,
     gdouble excess)
 {
   const gdouble range = picture->white - picture->black;
@@ -399,7 +67,7 @@ scale_colour (const Picture *picture, gdouble level, gdouble target,
 }
 
 static void
-move_pixel (const Picture *picture, gsize at, gdouble target)
+move_pixel (const ClfHisteqPicture *picture, gsize at, gdouble target)
 {
   const gdouble level = picture->levels.values[at];
   gdouble brightest = level;
@@ -423,7 +91,7 @@ move_pixel (const Picture *picture, gsize at, gdouble target)
 
 /* Scales one chroma sample, and dims the new luma that it covers. */
 static void
-scale_chroma (const Picture *picture, gint x, gint y)
+scale_chroma (const ClfHisteqPicture *picture, gint x, gint y)
 {
   const ClfGrid *luma = picture->channels[0];
   const gint n_covered = picture->sub_x * picture->sub_y;
@@ -441,7 +109,7 @@ scale_chroma (const Picture *picture, gint x, gint y)
     const gint row = y * picture->sub_y + i / picture->sub_x;
     const gsize at = (gsize) MIN (row, luma->height - 1) * luma->width +
         MIN (column, luma->width - 1);
-    const gboolean stays = picture->levels.values[at] == HOLE;
+    const gboolean stays = picture->levels.values[at] == CLF_HISTEQ_HOLE;
     level += (stays ? luma : &picture->levels)->values[at] / n_covered;
     target += luma->values[at] / n_covered;
   }
@@ -462,14 +130,14 @@ scale_chroma (const Picture *picture, gint x, gint y)
     const gint column = x * picture->sub_x + i % picture->sub_x;
     const gint row = y * picture->sub_y + i / picture->sub_x;
     if (column < luma->width && row < luma->height &&
-        CLF_GRID_AT (&picture->levels, column, row) != HOLE)
+        CLF_GRID_AT (&picture->levels, column, row) != CLF_HISTEQ_HOLE)
       CLF_GRID_AT (luma, column, row) = clf_blend (picture->black,
           CLF_GRID_AT (luma, column, row), scaling.dimming);
   }
 }
 
 static void
-find_planes (Picture *picture, ClfGrid *grids)
+find_planes (ClfHisteqPicture *picture, ClfGrid *grids)
 {
   for (guint i = 0; i < picture->frame->n_planes; i++) {
     const ClfPlane *plane = &picture->frame->planes[i];
@@ -488,7 +156,7 @@ find_planes (Picture *picture, ClfGrid *grids)
 }
 
 static void
-find_levels (Picture *picture)
+find_levels (ClfHisteqPicture *picture)
 {
   const ClfFormat *format = &picture->frame->format;
   const ClfValidRange *valid = &picture->valid;
@@ -517,7 +185,7 @@ find_levels (Picture *picture)
 
 /* Returns the counts that the gain control and the global method take. */
 static gdouble *
-count_frame (const Picture *picture)
+count_frame (const ClfHisteqPicture *picture)
 {
   const guint width = picture->levels.width;
   const guint height = picture->levels.height;
@@ -540,7 +208,7 @@ count_frame (const Picture *picture)
 /* Returns a pixel's rounded target. One that is darker than its surroundings
  * takes their gain. */
 static gdouble
-find_target (const Picture *picture, const ClfGrid *tables,
+find_target (const ClfHisteqPicture *picture, const ClfGrid *tables,
     const ClfSurroundings *surroundings, gint x, gint y)
 {
   const gdouble black = picture->black;
@@ -549,7 +217,7 @@ find_target (const Picture *picture, const ClfGrid *tables,
       ? own
       : fmax (own, black + clf_surroundings_at (surroundings, x, y));
   const gdouble equalised = picture->settings.is_clahe
-      ? target_among_tiles (picture, tables, (gint) level, x, y)
+      ? clf_histeq_target_among_tiles (picture, tables, (gint) level, x, y)
       : tables->values[(gint) level];
   const gdouble target =
       round (clf_blend (equalised, level, picture->params->input_weight));
@@ -560,7 +228,7 @@ find_target (const Picture *picture, const ClfGrid *tables,
 }
 
 static void
-map_picture (const Picture *picture, const ClfGrid *tables)
+map_picture (const ClfHisteqPicture *picture, const ClfGrid *tables)
 {
   const ClfGrid *levels = &picture->levels;
   const ClfSurroundings surroundings = clf_surroundings_find (levels,
@@ -569,7 +237,7 @@ map_picture (const Picture *picture, const ClfGrid *tables)
 
   for (gint y = 0; y < levels->height; y++) {
     for (gint x = 0; x < levels->width; x++) {
-      if (CLF_GRID_AT (levels, x, y) != HOLE)
+      if (CLF_GRID_AT (levels, x, y) != CLF_HISTEQ_HOLE)
         move_pixel (picture, (gsize) y * levels->width + x,
             find_target (picture, tables, &surroundings, x, y));
     }
@@ -597,7 +265,7 @@ past_clear (ClfHisteqPast *past)
 
 /* Equalises one field's `grids` in place, and makes it the `past`. */
 static void
-equalise_field (Picture picture, ClfGrid *grids, ClfHisteqPast *past)
+equalise_field (ClfHisteqPicture picture, ClfGrid *grids, ClfHisteqPast *past)
 {
   find_planes (&picture, grids);
   if (picture.n_channels == 0 || picture.channels[0]->height == 0)
@@ -611,8 +279,8 @@ equalise_field (Picture picture, ClfGrid *grids, ClfHisteqPast *past)
       picture.past ? past->gain : NULL);
 
   const ClfGrid tables = picture.settings.is_clahe
-      ? make_tile_tables (&picture)
-      : make_global_table (&picture, counts);
+      ? clf_histeq_tile_tables (&picture)
+      : clf_histeq_global_table (&picture, counts);
   map_picture (&picture, &tables);
 
   clf_grid_clear (&picture.levels);
@@ -624,7 +292,7 @@ void
 clf_histeq_reference (ClfHisteqReference *reference, const ClfFrame *src,
     const ClfFrame *dst, const ClfHisteqParams *params)
 {
-  const Picture picture = { params, src,
+  const ClfHisteqPicture picture = { params, src,
     .settings = { .is_clahe = params->method == CLF_HISTEQ_CLAHE,
         .is_pq = params->hdr == CLF_HDR_PQ,
         .keeps_lit = params->keep_lit > 0,
